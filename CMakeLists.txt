@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+project(signalbus VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A plugin host for AI-agent lifecycle events")
+
+set(SIGNALBUS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(SIGNALBUS_TESTS "Build the tests and benchmarks" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+# Callbacks share a signature whether or not they need each parameter.
+add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-unused-parameter
+                    -Wno-missing-field-initializers -fstack-protector-strong)
+if(SIGNALBUS_SANITIZE)
+  add_compile_options(-fsanitize=${SIGNALBUS_SANITIZE} -fno-sanitize-recover=all -O1
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SIGNALBUS_SANITIZE})
+endif()
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0)
+
+# Each folder below `parent` that has a CMakeLists.txt is part of the build.
+function(add_each_subdirectory parent)
+  file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+  foreach(list ${lists})
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+add_library(plugin-api INTERFACE)
+target_include_directories(plugin-api INTERFACE plugin-api)
+
+add_subdirectory(host)
+add_subdirectory(plugins)
+if(SIGNALBUS_TESTS)
+  enable_testing()
+  add_each_subdirectory(tests)
+endif()

@@ -1,0 +1,9 @@
+# Builds the folder's C files as the static library host-NAME, linked to the other arguments.
+function(add_host_module name)
+  file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+  add_library(host-${name} STATIC ${sources})
+  target_include_directories(host-${name} PUBLIC ${PROJECT_SOURCE_DIR}/host)
+  target_link_libraries(host-${name} PUBLIC plugin-api PkgConfig::glib Threads::Threads ${ARGN})
+endfunction()
+
+add_each_subdirectory(${CMAKE_CURRENT_SOURCE_DIR})
