@@ -1,0 +1,43 @@
+/* Writes each report as one line, whatever the event's type is called. */
+#include "report.h"
+
+#include "kind.h"
+
+#include <inttypes.h>
+#include <signalbus/escape.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum {
+    LONGEST_TYPE = 128,
+};
+
+static void report(const sb_event *event, const char *problem)
+{
+    char escaped[SB_ESCAPE_MAX(LONGEST_TYPE) + 1];
+    sb_str type = bus_event_type(event);
+    bool cut = type.len > LONGEST_TYPE;
+
+    if (cut) {
+        type.len = LONGEST_TYPE;
+        while (type.len > 0 && (type.ptr[type.len] & 0xc0) == 0x80)
+            type.len--;
+    }
+    *sb_escape(escaped, type, SB_ESCAPE_JSON) = '\0';
+    fprintf(stderr, "signalbus: event \"%s%s\" seq %" PRIu64 ": %s\n", escaped, cut ? "..." : "",
+            event->seq, problem);
+}
+
+void bus_report_failure(const sb_event *event, const struct bus_handler *handler, sb_status status)
+{
+    char problem[80];
+
+    snprintf(problem, sizeof problem, "handler %#" PRIxPTR " failed with status %" PRId32,
+             (uintptr_t)handler->call, status);
+    report(event, problem);
+}
+
+void bus_report_wrong_kind(const sb_event *event)
+{
+    report(event, "its `kind` is not this type's SB_KIND_..., so the type's handlers did not run");
+}
