@@ -1,0 +1,33 @@
+/* Whole reads and writes. Each returns false with errno set. */
+#ifndef HOST_BASE_IO_H
+#define HOST_BASE_IO_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Also waits for a descriptor that another process made non-blocking. */
+bool io_write(int fd, const void *data, size_t len);
+bool io_write_at(int fd, const void *data, size_t len, uint64_t offset);
+
+/* An early end of file is ENODATA. */
+bool io_read(int fd, void *data, size_t len);
+bool io_read_at(int fd, void *data, size_t len, uint64_t offset);
+
+/* Whether `fd` has something to read within `timeout_ms`; -1 waits for ever. */
+bool io_readable(int fd, int timeout_ms);
+
+/* Makes the folder's entries durable. */
+bool io_sync_folder(const char *path);
+
+/* Closes `*fd` if it is open, and sets it to -1. */
+void io_close(int *fd);
+
+/* Declares a descriptor that is closed at the end of its scope. */
+#define AUTO_FD __attribute__((cleanup(io_close))) int
+
+/* Zeroed memory that a child can map through `*fd`. Aborts when memory runs out. */
+void *io_shared_new(const char *name, size_t size, int *fd);
+
+#endif

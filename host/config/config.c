@@ -1,0 +1,229 @@
+#include "config/config.h"
+
+#include "base/error.h"
+#include "base/io.h"
+#include "base/paths.h"
+#include "base/suggest.h"
+#include "config/ini.h"
+#include "config/value.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/stat.h>
+
+#define SYSTEM_CONFIG "/etc/signalbus/signalbus.ini"
+
+static const char *const plain_kinds[] = {"host", "prices", "otlp", NULL};
+static const char *const named_kinds[] = {"plugin", "price", NULL};
+
+int config_open_trusted(const char *path, GError **error)
+{
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat info;
+
+    if (fd < 0 || fstat(fd, &info) != 0)
+        error_set_errno(error, "cannot open %s", path);
+    else if (!S_ISREG(info.st_mode))
+        error_set(error, "%s is not a regular file", path);
+    else if (info.st_mode & S_IWOTH)
+        error_set(error, "%s is writable by anyone, who could run code as this user; run chmod o-w",
+                  path);
+    else
+        return fd;
+    io_close(&fd);
+    return -1;
+}
+
+static bool read_file(struct config *config, const char *path, GError **error)
+{
+    int fd = config_open_trusted(path, error);
+
+    if (fd < 0)
+        return false;
+    FILE *stream = fdopen(fd, "r");
+    bool ok = ini_read(stream, path, config->sections, error);
+    fclose(stream);
+    return ok;
+}
+
+static struct config *read_main_file(const char *path, GError **error)
+{
+    struct config *config = g_new0(struct config, 1);
+
+    config->sections = g_ptr_array_new_with_free_func((GDestroyNotify)section_free);
+    if (!read_file(config, path, error))
+        g_clear_pointer(&config, config_free);
+    return config;
+}
+
+static void add_if_absent(struct config *config, const char *kind, const char *path)
+{
+    if (!config_section(config, kind))
+        g_ptr_array_add(config->sections, section_new(kind, "", path, 1));
+}
+
+char **config_path_list(const struct section *section, const char *list)
+{
+    g_autofree char *folder = g_path_get_dirname(section->file);
+    g_auto(GStrv) items = g_strsplit(list ? list : "", ",", -1);
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+
+    for (char **item = items; *item; item++) {
+        sb_value path;
+
+        if (value_parse(&(sb_option){.type = SB_OPT_PATH}, g_strstrip(*item), folder, &path, NULL)) {
+            g_strv_builder_add(paths, path.text.ptr);
+            g_free((char *)path.text.ptr);
+        }
+    }
+    return g_strv_builder_end(paths);
+}
+
+static int stop_if_unreadable(const char *folder, int cause)
+{
+    return cause != ENOENT;
+}
+
+/* A pattern may match nothing, but a plain name must exist. */
+static bool read_included(struct config *config, const char *pattern, GError **error)
+{
+    glob_t found;
+    int result = glob(pattern, GLOB_NOMAGIC, stop_if_unreadable, &found);
+    bool ok = result == 0 || result == GLOB_NOMATCH ||
+              section_error(config_section(config, "host"), "include", error,
+                            "include: cannot list %s", pattern);
+
+    for (size_t i = 0; ok && result == 0 && i < found.gl_pathc; i++)
+        ok = read_file(config, found.gl_pathv[i], error);
+    globfree(&found);
+    return ok;
+}
+
+static bool check_kind(const struct section *section, GError **error)
+{
+    static const char *const headers[] = {"host", "plugin NAME", "prices", "price NAME", "otlp", 0};
+    bool named = g_strv_contains(named_kinds, section->kind);
+
+    if (!named && !g_strv_contains(plain_kinds, section->kind)) {
+        g_autofree char *word = g_strconcat(section->kind, *section->name ? " NAME" : "", NULL);
+        g_autofree char *advice = suggest_advice(word, headers);
+
+        return section_error(section, NULL, error, "unknown section; %s", advice);
+    }
+    if (named != (*section->name != '\0'))
+        return section_error(section, NULL, error, "expected [%s%s]", section->kind,
+                             named ? " NAME" : "");
+    return true;
+}
+
+static bool check_sections(const struct config *config, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = 0; i < config->sections->len; i++) {
+        struct section *section = config->sections->pdata[i];
+        g_autofree char *header = g_strconcat(section->kind, " ", section->name, NULL);
+        g_autofree char *key = g_ascii_strdown(header, -1);
+        const struct section *first = g_hash_table_lookup(seen, key);
+
+        if (first)
+            return section_error(section, NULL, error, "duplicate section; it is also at %s:%d",
+                                 first->file, first->line);
+        if (!check_kind(section, error))
+            return false;
+        g_hash_table_insert(seen, g_steal_pointer(&key), section);
+    }
+    return true;
+}
+
+static bool read_host(struct config *config, GError **error)
+{
+    const struct section *section = config_section(config, "host");
+
+    if (!(config->host = settings_read(section, host_options, error)))
+        return false;
+    const char *zone = settings_get(config->host, "timezone").text.ptr;
+    if (!(config->zone = g_time_zone_new_identifier(zone)))
+        return section_error(section, "timezone", error,
+                             "timezone: found \"%s\", expected a zone such as UTC or Europe/Berlin",
+                             zone);
+
+    g_auto(GStrv) patterns =
+        config_path_list(section, settings_get(config->host, "include").text.ptr);
+    for (char **pattern = patterns; *pattern; pattern++) {
+        if (!read_included(config, *pattern, error))
+            return false;
+    }
+    return check_sections(config, error);
+}
+
+struct config *config_load(const char *path, GError **error)
+{
+    struct config *config = read_main_file(path, error);
+
+    if (!config)
+        return NULL;
+    add_if_absent(config, "host", path);
+    if (!read_host(config, error)) {
+        config_free(config);
+        return NULL;
+    }
+    for (const char *const *kind = plain_kinds; *kind; kind++)
+        add_if_absent(config, *kind, path);
+    return config;
+}
+
+char *config_find_socket(const char *path, GError **error)
+{
+    static const sb_option options[] = {
+        {"state_dir", SB_OPT_PATH}, {"socket", SB_OPT_PATH}, {0}};
+    struct config *config = read_main_file(path, error);
+
+    if (!config)
+        return NULL;
+    add_if_absent(config, "host", path);
+    config->host = settings_read_some(config_section(config, "host"), options, error);
+    char *socket = config->host ? config_socket(config->host) : NULL;
+    config_free(config);
+    return socket;
+}
+
+void config_free(struct config *config)
+{
+    if (!config)
+        return;
+    g_ptr_array_unref(config->sections);
+    settings_free(config->host);
+    g_clear_pointer(&config->zone, g_time_zone_unref);
+    g_free(config);
+}
+
+GPtrArray *config_sections(const struct config *config, const char *kind)
+{
+    GPtrArray *found = g_ptr_array_new();
+
+    for (guint i = 0; i < config->sections->len; i++) {
+        struct section *section = config->sections->pdata[i];
+
+        if (g_str_equal(section->kind, kind))
+            g_ptr_array_add(found, section);
+    }
+    return found;
+}
+
+const struct section *config_section(const struct config *config, const char *kind)
+{
+    g_autoptr(GPtrArray) found = config_sections(config, kind);
+
+    return found->len ? found->pdata[0] : NULL;
+}
+
+char *config_default_path(void)
+{
+    if (g_getenv("SIGNALBUS_CONFIG"))
+        return g_strdup(g_getenv("SIGNALBUS_CONFIG"));
+    if (g_file_test(SYSTEM_CONFIG, G_FILE_TEST_EXISTS))
+        return g_strdup(SYSTEM_CONFIG);
+    return paths_bundled("default.ini");
+}

@@ -1,0 +1,44 @@
+/* A whole configuration: the main INI file and those that it includes. */
+#ifndef HOST_CONFIG_CONFIG_H
+#define HOST_CONFIG_CONFIG_H
+
+#include "config/settings.h"
+
+struct config {
+    GPtrArray *sections;   /* Of every file, in order. */
+    struct settings *host; /* See host_options. */
+    GTimeZone *zone;
+};
+
+/* The keys of [host]. */
+extern const sb_option host_options[];
+
+/* The file to use without -c: $SIGNALBUS_CONFIG, else /etc/signalbus/signalbus.ini
+ * if it exists, else the bundled one, which prints costs. Free it. */
+char *config_default_path(void);
+
+/* Checks the sections' names and all of [host]. Whoever uses another section checks its keys. */
+struct config *config_load(const char *path, GError **error);
+void config_free(struct config *config);
+
+/* The one section of a kind that takes no name; an empty one if the files have none. */
+const struct section *config_section(const struct config *config, const char *kind);
+
+/* The sections of a kind that takes a name, in order. Unref the array. */
+GPtrArray *config_sections(const struct config *config, const char *kind);
+
+/* The daemon's state folder and Unix socket. Free the results. */
+char *config_state_dir(const struct settings *host);
+char *config_socket(const struct settings *host);
+
+/* Reads no more of a file than it takes to find the socket, so that it works
+ * without the daemon's environment. */
+char *config_find_socket(const char *path, GError **error);
+
+/* Opens a regular file to read, and refuses one that any user may write to. */
+int config_open_trusted(const char *path, GError **error);
+
+/* Splits a list with commas between, and makes each item absolute from the section's folder. */
+char **config_path_list(const struct section *section, const char *list);
+
+#endif

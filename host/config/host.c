@@ -1,0 +1,49 @@
+/* The keys of [host], and the defaults that depend on who runs the daemon. */
+#include "config/config.h"
+
+#include <unistd.h>
+
+// clang-format off
+const sb_option host_options[] = {
+    {"include", SB_OPT_TEXT, .help = "More INI files to read: patterns, with commas between."},
+    {"timezone", SB_OPT_TEXT, .fallback = "UTC", .help = "The zone of event times that name none."},
+    {"dedup_window", SB_OPT_INT, .fallback = "4000000", .help = "How many of the latest ids are remembered."},
+    {"state_dir", SB_OPT_PATH, .help = "Where the daemon keeps its journal and the plugins' state."},
+    {"socket", SB_OPT_PATH, .help = "The Unix socket for events and commands."},
+    {"http", SB_OPT_TEXT, .fallback = "127.0.0.1:4318", .help = "The address to listen on, or off."},
+    {"token", SB_OPT_TEXT, SB_OPT_SECRET, .help = "The bearer token that HTTP clients must send."},
+    {"tls_cert", SB_OPT_PATH, .help = "A PEM certificate chain; turns HTTPS on."},
+    {"tls_key", SB_OPT_PATH, .help = "Its PEM private key."},
+    {"follow", SB_OPT_TEXT, .help = "Files of events to follow: patterns, with commas between."},
+    {"journal_cap", SB_OPT_SIZE, .fallback = "10GiB", .help = "The most that the journal may hold."},
+    {"retain_time", SB_OPT_DURATION, .fallback = "24h", .help = "How long delivered events stay, for replay."},
+    {"retain_size", SB_OPT_SIZE, .fallback = "1GiB", .help = "How much of them stays."},
+    {"stop_timeout", SB_OPT_DURATION, .fallback = "10s", .help = "How long plugins get to finish at shutdown."},
+    {"max_connections", SB_OPT_INT, .fallback = "1000", .help = "The most clients at once, on each of HTTP and the socket."},
+    {"max_buffered", SB_OPT_SIZE, .fallback = "256MiB", .help = "The most memory for request bodies, all clients together."},
+    {"request_timeout", SB_OPT_DURATION, .fallback = "30s", .help = "How long a client may take to send one request."},
+    {0},
+};
+// clang-format on
+
+char *config_state_dir(const struct settings *host)
+{
+    const char *chosen = settings_get(host, "state_dir").text.ptr;
+    const char *from_systemd = g_getenv("STATE_DIRECTORY");
+
+    if (chosen)
+        return g_strdup(chosen);
+    if (from_systemd)
+        return g_strndup(from_systemd, strcspn(from_systemd, ":"));
+    if (geteuid() == 0)
+        return g_strdup("/var/lib/signalbus");
+    return g_build_filename(g_get_user_state_dir(), "signalbus", NULL);
+}
+
+char *config_socket(const struct settings *host)
+{
+    const char *chosen = settings_get(host, "socket").text.ptr;
+    g_autofree char *state_dir = config_state_dir(host);
+
+    return chosen ? g_strdup(chosen) : g_build_filename(state_dir, "signalbus.sock", NULL);
+}

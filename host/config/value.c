@@ -1,0 +1,183 @@
+#include "config/value.h"
+
+#include "base/decimal.h"
+#include "base/error.h"
+#include "event/types.h"
+
+#include <signalbus/format.h>
+
+struct unit {
+    const char *name;
+    int64_t worth;
+};
+
+// clang-format off
+static const struct unit durations[] = {
+    {"ms", 1}, {"s", 1000}, {"sec", 1000}, {"m", 60000}, {"min", 60000}, {"h", 3600000},
+    {"d", 86400000}, {"w", 604800000}, {0},
+};
+static const struct unit sizes[] = {
+    {"", 1}, {"b", 1}, {"kb", 1000}, {"mb", 1000000}, {"gb", 1000000000}, {"tb", 1000000000000},
+    {"kib", 1 << 10}, {"mib", 1 << 20}, {"gib", 1 << 30}, {"tib", (int64_t)1 << 40},
+    {"k", 1 << 10}, {"m", 1 << 20}, {"g", 1 << 30}, {0},
+};
+
+static const struct {
+    const char *name;
+    const char *expected;
+} types[] = {
+    [SB_OPT_TEXT] = {"text", "text"},
+    [SB_OPT_PATH] = {"path", "a path"},
+    [SB_OPT_BOOL] = {"true|false", "true or false"},
+    [SB_OPT_INT] = {"number", "a whole number, 0 or more, in digits alone"},
+    [SB_OPT_MONEY] = {"dollars", "dollars with a decimal point and no commas, such as 1250.50"},
+    [SB_OPT_DURATION] = {"duration", "a duration with its unit, such as 250ms, 30s, 5m, 24h or 7d"},
+    [SB_OPT_SIZE] = {"size", "a size such as 512KiB, 64MiB or 10GiB"},
+    [SB_OPT_CHOICE] = {"choice", "one of "},
+    [SB_OPT_TYPES] = {"types", "event types"},
+};
+// clang-format on
+
+static bool append_variable(GString *out, const char *inside, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(inside, ":-", 2);
+    const char *value = parts[0] ? g_getenv(parts[0]) : NULL;
+
+    if (parts[0] && parts[1] && (!value || !*value))
+        value = parts[1];
+    if (!value)
+        return error_set(error, "the environment variable %s is not set", inside);
+    g_string_append(out, value);
+    return true;
+}
+
+char *value_expand(const char *text, GError **error)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+
+    for (const char *at = text; *at; at++) {
+        if (!g_str_has_prefix(at, "${")) {
+            g_string_append_c(out, *at);
+            at += g_str_has_prefix(at, "$${");
+            continue;
+        }
+        const char *close = strchr(at, '}');
+        if (!close) {
+            error_set(error, "${ is not closed; write $${ for those two characters");
+            return NULL;
+        }
+        g_autofree char *inside = g_strndup(at + 2, (size_t)(close - at - 2));
+        if (!append_variable(out, inside, error))
+            return NULL;
+        at = close;
+    }
+    return g_strdup(out->str);
+}
+
+static bool parse_choice(const char *choices, const char *text, int64_t *index)
+{
+    g_auto(GStrv) names = g_strsplit(choices ? choices : "", "|", -1);
+
+    for (*index = 0; names[*index]; ++*index) {
+        if (g_ascii_strcasecmp(names[*index], text) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool parse_bool(const char *text, int64_t *value)
+{
+    bool known = parse_choice("false|true|no|yes|off|on|0|1", text, value);
+
+    *value %= 2;
+    return known;
+}
+
+static bool parse_money(const char *text, int64_t *picousd)
+{
+    struct decimal number;
+
+    return decimal_parse(sb_str_of(text + (*text == '$')), &number) && !number.negative &&
+           decimal_scale(number, DECIMAL_PICO, picousd);
+}
+
+static bool parse_quantity(const char *text, const struct unit *units, int64_t *value)
+{
+    /* Leaves room to add a duration to the time, also in nanoseconds. */
+    const double largest = units == durations ? 4e12 : 1e18;
+    size_t digits = strspn(text, "0123456789.");
+    const char *name = text + digits + strspn(text + digits, " ");
+    double amount;
+
+    if (!decimal_to_double((sb_str){text, digits}, &amount))
+        return false;
+    while (units->name && g_ascii_strcasecmp(units->name, name) != 0)
+        units++;
+    if ((!units->name && (amount != 0 || *name)) || amount * (double)units->worth > largest)
+        return false;
+    *value = (int64_t)(amount * (double)units->worth + 0.5); // NOLINT: never negative
+    return true;
+}
+
+static char *absolute_path(const char *text, const char *folder)
+{
+    if (g_str_equal(text, "-") || g_path_is_absolute(text))
+        return g_strdup(text);
+    if (g_str_has_prefix(text, "~/"))
+        return g_build_filename(g_get_home_dir(), text + 2, NULL);
+    g_autofree char *base = g_canonicalize_filename(folder, NULL);
+    return g_build_filename(base, g_str_has_prefix(text, "./") ? text + 2 : text, NULL);
+}
+
+static bool parse_scalar(const sb_option *option, const char *text, sb_value *value)
+{
+    value->kind = SB_VALUE_INT;
+    switch (option->type) {
+    case SB_OPT_BOOL:
+        value->kind = SB_VALUE_BOOL;
+        return parse_bool(text, &value->integer);
+    case SB_OPT_INT:
+        return !text[strspn(text, "0123456789")] &&
+               decimal_to_int(sb_str_of(text), &value->integer);
+    case SB_OPT_MONEY:
+        value->kind = SB_VALUE_MONEY;
+        return parse_money(text, &value->integer);
+    case SB_OPT_DURATION:
+        return parse_quantity(text, durations, &value->integer);
+    case SB_OPT_SIZE:
+        return parse_quantity(text, sizes, &value->integer);
+    case SB_OPT_CHOICE:
+        return parse_choice(option->choices, text, &value->integer);
+    default:
+        value->kind = SB_VALUE_TEXT;
+        return option->type != SB_OPT_PATH || *text;
+    }
+}
+
+bool value_parse(const sb_option *option, const char *text, const char *folder, sb_value *value,
+                 GError **error)
+{
+    *value = (sb_value){0};
+    if (option->type >= G_N_ELEMENTS(types))
+        return error_set(error, "the plugin gives it a type that this host does not know");
+    if (!parse_scalar(option, text, value))
+        return error_set(error, "expected %s%s", types[option->type].expected,
+                         option->type == SB_OPT_CHOICE ? value_type_name(option) : "");
+    if (option->type == SB_OPT_TYPES) {
+        g_auto(GStrv) list = event_types_parse(text, error);
+
+        if (!list)
+            return false;
+    }
+    value->number = (double)value->integer / (value->kind == SB_VALUE_MONEY ? SB_PICO_PER_USD : 1);
+    value->text =
+        sb_str_of(option->type == SB_OPT_PATH ? absolute_path(text, folder) : g_strdup(text));
+    return true;
+}
+
+const char *value_type_name(const sb_option *option)
+{
+    if (option->type == SB_OPT_CHOICE && option->choices)
+        return option->choices;
+    return option->type < G_N_ELEMENTS(types) ? types[option->type].name : "unknown";
+}

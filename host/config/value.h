@@ -1,0 +1,21 @@
+/* Turns an option's text into a value of its declared type. */
+#ifndef HOST_CONFIG_VALUE_H
+#define HOST_CONFIG_VALUE_H
+
+#include <glib.h>
+#include <signalbus/option.h>
+#include <signalbus/value.h>
+#include <stdbool.h>
+
+/* Replaces ${VAR} and ${VAR:-default}; $${ stands for ${. Free the result. */
+char *value_expand(const char *text, GError **error);
+
+/* On success the caller frees `value->text.ptr`. A path is made absolute from
+ * `folder`. The error says what was expected, and quotes only a list of types. */
+bool value_parse(const sb_option *option, const char *text, const char *folder, sb_value *value,
+                 GError **error);
+
+/* A word for the option's type, such as "duration", or its choices. */
+const char *value_type_name(const sb_option *option);
+
+#endif

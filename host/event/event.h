@@ -1,0 +1,59 @@
+/* An event inside the host: the ABI's struct, and what only the host needs. */
+#ifndef HOST_EVENT_EVENT_H
+#define HOST_EVENT_EVENT_H
+
+#include <glib.h>
+#include <signalbus/event-types.h>
+#include <stdbool.h>
+
+enum {
+    EVENT_KINDS = SB_KIND_MODEL_CALL_FAILED + 1,
+    EVENT_MAX_BYTES = 8 << 20,
+    EVENT_MAX_HOPS = 8,
+};
+
+/* Bits of event.traits. The first two are stored in the journal. */
+enum {
+    EVENT_HAS_KEY = 1,       /* Without it, the key is made from the place in the journal. */
+    EVENT_DEDUPLICATE = 2,   /* Only the first event with this key is delivered. */
+    EVENT_LAUREN_FORM = 4,   /* It came with `signal_type`: its cost is a rough estimate. */
+    EVENT_USAGE_UNSURE = 8,  /* Its producer sends no cache counts: a cost is a guess. */
+};
+
+/* Its text belongs to whatever filled it in, and ends with a NUL only once it
+ * has been read from a record. It points into itself, so do not copy it. */
+struct event {
+    union {
+        sb_event base;
+        sb_model_call_started model_started;
+        sb_model_call_complete call;
+        sb_tool_call_started tool_started;
+        sb_tool_call_complete tool;
+        sb_agent_run_complete run;
+        sb_model_call_failed model_failed;
+    };
+    sb_usage usage; /* What call.usage or run.total_usage points at. */
+    uint8_t traits;
+    uint8_t hops; /* The number of emits between an input and this event. */
+};
+
+/* Sets every field to its default. A custom event still needs its type. */
+void event_init(struct event *event, uint32_t kind);
+
+/* Gives a ModelCallComplete or an AgentRunComplete a zeroed usage, and returns it. */
+sb_usage *event_add_usage(struct event *event);
+
+/* Sets the cost of a ModelCallComplete or an AgentRunComplete. */
+void event_set_cost(struct event *event, int64_t picousd, int64_t source);
+
+/* If the event has an id, makes its key from its service, type and id. */
+void event_key_from_id(struct event *event);
+
+/* The built-in kind that `type` names, whatever its case, `_`, `-` or `.`;
+ * otherwise SB_KIND_CUSTOM. */
+uint32_t event_kind_of(sb_str type);
+
+/* NULL for SB_KIND_CUSTOM. */
+const char *event_kind_name(uint32_t kind);
+
+#endif

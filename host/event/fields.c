@@ -1,0 +1,153 @@
+#include "event/fields.h"
+
+// clang-format off
+#define STR(text) {(text), sizeof(text) - 1}
+
+#define STARTED(member) [SB_KIND_MODEL_CALL_STARTED] = offsetof(sb_model_call_started, member)
+#define CALL(member) [SB_KIND_MODEL_CALL_COMPLETE] = offsetof(sb_model_call_complete, member)
+#define TOOL_STARTED(member) [SB_KIND_TOOL_CALL_STARTED] = offsetof(sb_tool_call_started, member)
+#define TOOL(member) [SB_KIND_TOOL_CALL_COMPLETE] = offsetof(sb_tool_call_complete, member)
+#define RUN(member) [SB_KIND_AGENT_RUN_COMPLETE] = offsetof(sb_agent_run_complete, member)
+#define FAILED(member) [SB_KIND_MODEL_CALL_FAILED] = offsetof(sb_model_call_failed, member)
+#define MODELS(member) STARTED(member), CALL(member), FAILED(member)
+#define TOOLS(member) TOOL_STARTED(member), TOOL(member)
+#define ALL(member) offsetof(sb_event, member), MODELS(base.member), TOOLS(base.member), RUN(base.member)
+
+enum { OPTIONAL = FIELD_OPTIONAL, PRIVATE = FIELD_PRIVATE, ID = FIELD_IDENTIFIER };
+
+const struct field event_fields[] = {
+    {STR("seq"),                    0, FIELD_SEQ,    OPTIONAL,      {ALL(seq)}},
+    {STR("ts"),                     0, FIELD_TIME,   0,             {ALL(ts_ns)}},
+    {STR("id"),                     3, FIELD_TEXT,   OPTIONAL | ID, {ALL(id)}},
+    {STR("service"),                4, FIELD_TEXT,   OPTIONAL,      {ALL(service)}},
+    {STR("trace_id"),               5, FIELD_TEXT,   OPTIONAL | ID, {ALL(trace_id)}},
+    {STR("span_id"),                6, FIELD_TEXT,   OPTIONAL | ID, {ALL(span_id)}},
+    {STR("parent_span_id"),         7, FIELD_TEXT,   OPTIONAL | ID, {ALL(parent_span_id)}},
+    {STR("labels"),                 8, FIELD_LABELS, OPTIONAL,      {ALL(labels)}},
+    {STR("model"),                  9, FIELD_TEXT,   0,             {MODELS(model)}},
+    {STR("provider"),              10, FIELD_TEXT,   OPTIONAL,      {MODELS(provider)}},
+    {STR("service_tier"),          11, FIELD_TEXT,   OPTIONAL,      {MODELS(service_tier)}},
+    {STR("tool_name"),             12, FIELD_TEXT,   0,             {TOOLS(tool_name)}},
+    {STR("tool_use_id"),           13, FIELD_TEXT,   ID,            {TOOLS(tool_use_id)}},
+    {STR("agent_id"),              14, FIELD_TEXT,   ID,            {MODELS(agent_id), TOOLS(agent_id), RUN(agent_id)}},
+    {STR("agent_class"),           15, FIELD_TEXT,   0,             {MODELS(agent_class), RUN(agent_class)}},
+    {STR("agent_name"),            16, FIELD_TEXT,   0,             {MODELS(agent_name), RUN(agent_name)}},
+    {STR("messages_count"),        17, FIELD_COUNT,  0,             {STARTED(messages_count)}},
+    {STR("input_tokens_estimate"), 18, FIELD_COUNT,  0,             {STARTED(input_tokens_estimate)}},
+    {STR("input"),                 19, FIELD_JSON,   PRIVATE,       {TOOL_STARTED(input)}},
+    {STR("cache_hit"),             20, FIELD_BOOL,   0,             {TOOL_STARTED(cache_hit)}},
+    {STR("usage"),                 21, FIELD_USAGE,  0,             {CALL(usage)}},
+    {STR("total_usage"),           22, FIELD_USAGE,  0,             {RUN(total_usage)}},
+    {STR("duration_ms"),           23, FIELD_MILLIS, 0,             {CALL(duration_ms), FAILED(duration_ms), TOOL(duration_ms), RUN(duration_ms)}},
+    {STR("success"),               24, FIELD_BOOL,   0,             {TOOL(success)}},
+    {STR("error"),                 25, FIELD_TEXT,   PRIVATE,       {TOOL(error), FAILED(error)}},
+    {STR("stop_reason"),           26, FIELD_TEXT,   0,             {CALL(stop_reason), RUN(stop_reason)}},
+    {STR("cost_usd"),              27, FIELD_COST,   0,             {CALL(cost_picousd)}},
+    {STR("total_cost_usd"),        28, FIELD_COST,   0,             {RUN(total_cost_picousd)}},
+    {STR("cost_source"),           29, FIELD_COST_SOURCE, 0,        {CALL(cost_source), RUN(cost_source)}},
+    {STR("reported_cost_usd"),     30, FIELD_MONEY,  OPTIONAL,      {CALL(reported_cost_picousd), RUN(reported_cost_picousd)}},
+    {STR("priced_as"),             31, FIELD_TEXT,   OPTIONAL,      {CALL(priced_as)}},
+    {STR("total_tokens"),          32, FIELD_COUNT,  0,             {CALL(total_tokens)}},
+    {STR("turns"),                 33, FIELD_COUNT,  0,             {CALL(turns), RUN(turns)}},
+    {{0}},
+};
+
+#define USAGE(member) {#member, offsetof(sb_usage, member)}
+
+const struct usage_field usage_fields[] = {
+    USAGE(input_tokens), USAGE(cache_read_tokens), USAGE(cache_write_tokens), USAGE(output_tokens),
+    USAGE(reasoning_tokens), USAGE(cache_write_1h_tokens), USAGE(web_searches),
+};
+
+#define DEFAULTS(name, struct_type, ...) \
+    [SB_KIND_##name] = (const sb_event *)&(const struct_type){ \
+        .base = {sizeof(struct_type), SB_KIND_##name, STR(SB_##name)}, __VA_ARGS__}
+
+/* Stored records leave defaults out, so these never change either. */
+static const sb_event *const defaults[EVENT_KINDS] = {
+    [SB_KIND_CUSTOM] = &(const sb_event){sizeof(sb_event), SB_KIND_CUSTOM},
+    DEFAULTS(MODEL_CALL_STARTED, sb_model_call_started, .model = STR(""), .agent_name = STR("")),
+    DEFAULTS(MODEL_CALL_COMPLETE, sb_model_call_complete, .model = STR(""), .agent_name = STR(""),
+             .stop_reason = STR("unknown"), .turns = 1),
+    DEFAULTS(TOOL_CALL_STARTED, sb_tool_call_started, .tool_name = STR(""), .tool_use_id = STR(""),
+             .input = STR("{}")),
+    DEFAULTS(TOOL_CALL_COMPLETE, sb_tool_call_complete, .tool_name = STR(""),
+             .tool_use_id = STR(""), .success = 1),
+    DEFAULTS(AGENT_RUN_COMPLETE, sb_agent_run_complete, .agent_id = STR(""), .agent_name = STR(""),
+             .stop_reason = STR("unknown")),
+    DEFAULTS(MODEL_CALL_FAILED, sb_model_call_failed, .model = STR(""), .agent_name = STR("")),
+};
+// clang-format on
+
+enum { NAME_SLOTS = 512 };
+
+static const struct field *by_name[NAME_SLOTS];
+static const struct field *by_kind[EVENT_KINDS][G_N_ELEMENTS(event_fields)];
+
+static size_t name_slot(sb_str name)
+{
+    size_t first = (unsigned char)name.ptr[0];
+    size_t last = (unsigned char)name.ptr[name.len - 1];
+
+    return (first * 31 + last * 7 + name.len * 83) % NAME_SLOTS;
+}
+
+__attribute__((constructor)) static void index_fields(void)
+{
+    size_t counts[EVENT_KINDS] = {0};
+
+    for (const struct field *field = event_fields; field->name.ptr; field++) {
+        size_t slot = name_slot(field->name);
+
+        while (by_name[slot])
+            slot = (slot + 1) % NAME_SLOTS;
+        by_name[slot] = field;
+        for (uint32_t kind = 0; kind < EVENT_KINDS; kind++) {
+            if (field->offset[kind])
+                by_kind[kind][counts[kind]++] = field;
+        }
+    }
+}
+
+const struct field *field_find(sb_str name)
+{
+    if (name.len == 0)
+        return NULL;
+    size_t slot = name_slot(name);
+    while (by_name[slot] && !sb_str_equal(by_name[slot]->name, name))
+        slot = (slot + 1) % NAME_SLOTS;
+    return by_name[slot];
+}
+
+const struct field *const *fields_of(uint32_t kind)
+{
+    return by_kind[kind];
+}
+
+const sb_event *fields_defaults(uint32_t kind)
+{
+    return defaults[kind];
+}
+
+bool field_is_null(const struct field *field, const sb_event *event)
+{
+    const void *value = field_in(field, event);
+
+    switch ((enum field_type)field->type) {
+    case FIELD_TEXT:
+    case FIELD_JSON:
+        return !((const sb_str *)value)->ptr;
+    case FIELD_USAGE:
+        return !*(const sb_usage *const *)value;
+    case FIELD_LABELS:
+        return event->label_count == 0;
+    case FIELD_COST:
+        /* In both structs the source comes right after the picodollars. */
+        return ((const int64_t *)value)[1] == SB_COST_UNPRICED;
+    case FIELD_MONEY:
+    case FIELD_SEQ:
+        return *(const int64_t *)value == 0;
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,228 @@
+#include "event/read.h"
+
+#include "base/decimal.h"
+#include "base/timestamp.h"
+#include "event/fields.h"
+#include "event/usage.h"
+
+#include <signalbus/text.h>
+
+/* Each read_ function returns NULL, or why the value is bad. None gets a null. */
+
+static const char *read_text(struct event_reader *reader, const struct field *field,
+                             const struct json *value, sb_str *text)
+{
+    bool numeric_id = value->kind == JSON_NUMBER && field->flags & FIELD_IDENTIFIER;
+
+    if (json_is_string(value) || numeric_id)
+        *text = json_text(reader->json, value);
+    else if (field->flags & FIELD_PRIVATE) /* An error may come as an object or a code. */
+        *text = json_one_line(reader->json, value);
+    else
+        return "expected a string";
+    return NULL;
+}
+
+static bool spelt(sb_str text, const char *word)
+{
+    return text.len == strlen(word) && g_ascii_strncasecmp(text.ptr, word, text.len) == 0;
+}
+
+static const char *read_bool(sb_str text, int64_t *value)
+{
+    *value = text.len && (text.ptr[0] | 0x20) != 'f' && text.ptr[0] != '0';
+    if (*value ? spelt(text, "true") || spelt(text, "1") : spelt(text, "false") || spelt(text, "0"))
+        return NULL;
+    return "expected true or false";
+}
+
+static const char *read_money(sb_str text, int64_t *picousd)
+{
+    struct decimal number;
+
+    if (!decimal_parse(text, &number))
+        return "expected a number of dollars, such as 0.001";
+    if (!decimal_scale(number, DECIMAL_PICO, picousd))
+        return "one event's cost cannot exceed $9,223,372";
+    return *picousd < 0 ? "a cost cannot be negative" : NULL;
+}
+
+static const char *read_cost_source(sb_str text, int64_t *source)
+{
+    for (*source = SB_COST_GUESSED; *source >= 0; --*source) {
+        if (spelt(text, sb_cost_source_name(*source)))
+            return NULL;
+    }
+    return "expected reported, computed, guessed or unpriced";
+}
+
+static const char *read_labels(struct event_reader *reader, const struct json *object,
+                               sb_event *event)
+{
+    if (object->kind != JSON_OBJECT)
+        return "expected an object of strings";
+    g_array_set_size(reader->labels, 0);
+    JSON_FOR_EACH_MEMBER (key, object) {
+        if (key[1].kind == JSON_OBJECT || key[1].kind == JSON_ARRAY)
+            return "expected an object of strings";
+        sb_label label = {json_text(reader->json, key), json_text(reader->json, key + 1)};
+        if (key[1].kind != JSON_NULL)
+            g_array_append_val(reader->labels, label);
+    }
+    event->labels = (const sb_label *)reader->labels->data;
+    event->label_count = reader->labels->len;
+    return NULL;
+}
+
+static const char *read_field(struct event_reader *reader, const struct field *field,
+                              const struct json *value, struct event *event)
+{
+    void *slot = field_slot(field, event);
+
+    switch ((enum field_type)field->type) {
+    case FIELD_TEXT:
+        return read_text(reader, field, value, slot);
+    case FIELD_JSON:
+        *(sb_str *)slot = json_one_line(reader->json, value);
+        return NULL;
+    case FIELD_COUNT:
+        return usage_read_count(json_text(reader->json, value), slot);
+    case FIELD_BOOL:
+        return read_bool(json_text(reader->json, value), slot);
+    case FIELD_MILLIS:
+        return decimal_to_double(json_text(reader->json, value), slot) ? NULL : "expected a number";
+    case FIELD_COST:
+    case FIELD_MONEY:
+        return read_money(json_text(reader->json, value), slot);
+    case FIELD_COST_SOURCE:
+        return read_cost_source(json_text(reader->json, value), slot);
+    case FIELD_USAGE:
+        return usage_read(reader->json, value, event);
+    case FIELD_LABELS:
+        return read_labels(reader, value, &event->base);
+    case FIELD_TIME:
+        event->base.flags |= SB_EVENT_TS_GIVEN;
+        if (timestamp_parse(json_text(reader->json, value), reader->zone, slot))
+            return NULL;
+        return "expected a time such as 2027-01-31T09:30:00Z, or an epoch number, from 1970 on";
+    case FIELD_SEQ:
+        break;
+    }
+    return NULL;
+}
+
+static void keep_unknown(struct event_reader *reader, const struct json *key)
+{
+    sb_str value = json_one_line(reader->json, key + 1);
+
+    sb_text_puts(reader->extra, reader->extra->len ? "," : "{");
+    sb_text_add(reader->extra, key->text - 1, key->len + 2);
+    sb_text_puts(reader->extra, ":");
+    sb_text_add(reader->extra, value.ptr, value.len);
+}
+
+static bool is_type_key(struct event_reader *reader, const struct json *key)
+{
+    return sb_str_equal(json_text(reader->json, key), sb_str_of("type"));
+}
+
+/* Starts the event from its type, and returns that member's value. */
+static const struct json *read_type(struct event_reader *reader, const struct json *root,
+                                    struct event *event)
+{
+    bool comes_first = root->span > 1 && is_type_key(reader, root + 1);
+    const struct json *own = comes_first ? root + 2 : json_member(reader->json, root, "type");
+    const struct json *type = own ? own : json_member(reader->json, root, "signal_type");
+
+    if (!type || !json_is_string(type) || type->len == 0)
+        return NULL;
+    sb_str name = json_text(reader->json, type);
+    event_init(event, event_kind_of(name));
+    if (event->base.kind == SB_KIND_CUSTOM)
+        event->base.type = name;
+    if (!own)
+        event->traits |= EVENT_LAUREN_FORM;
+    return type;
+}
+
+/* A cost of 0 means "not given", unless an earlier host worked it out. */
+static void settle_cost(struct event *event, int64_t picousd, int64_t source)
+{
+    if (source == SB_COST_UNPRICED || source == SB_COST_REPORTED)
+        source = picousd > 0 ? SB_COST_REPORTED : SB_COST_UNPRICED;
+    event_set_cost(event, picousd, source);
+}
+
+static void finish(struct event_reader *reader, struct event *event, bool has_cost)
+{
+    if (reader->extra->len) {
+        sb_text_puts(reader->extra, "}");
+        event->base.extra = sb_text_view(reader->extra);
+    }
+    if (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE)
+        settle_cost(event, event->call.cost_picousd, has_cost ? event->call.cost_source : 0);
+    if (event->base.kind == SB_KIND_AGENT_RUN_COMPLETE)
+        settle_cost(event, event->run.total_cost_picousd, has_cost ? event->run.cost_source : 0);
+}
+
+static bool refuse(struct refusal *refusal, const char *field, const char *cause)
+{
+    *refusal = (struct refusal){field, cause};
+    return false;
+}
+
+bool event_read(struct event_reader *reader, const struct json *root, struct event *event,
+                struct refusal *refusal)
+{
+    bool has_cost = false;
+
+    if (root->kind != JSON_OBJECT)
+        return refuse(refusal, NULL, "expected a JSON object");
+    const struct json *type = read_type(reader, root, event);
+    if (!type)
+        return refuse(refusal, "type", "expected a type's name, such as ModelCallComplete");
+
+    sb_text_end(reader->extra, reader->extra->str);
+    JSON_FOR_EACH_MEMBER (key, root) {
+        if (key + 1 == type)
+            continue;
+        const struct field *field = field_find(json_text(reader->json, key));
+        if (!field || !field->offset[event->base.kind]) {
+            if (is_type_key(reader, key))
+                return refuse(refusal, "type", "it is given twice");
+            keep_unknown(reader, key);
+        } else if (key[1].kind != JSON_NULL) {
+            const char *cause = read_field(reader, field, key + 1, event);
+
+            if (cause)
+                return refuse(refusal, field->name.ptr, cause);
+            has_cost |= field->type == FIELD_COST;
+        }
+    }
+    finish(reader, event, has_cost);
+    return true;
+}
+
+char *refusal_text(struct refusal refusal)
+{
+    if (!refusal.field)
+        return g_strdup(refusal.cause);
+    return g_strdup_printf("field %s: %s", refusal.field, refusal.cause);
+}
+
+void event_reader_init(struct event_reader *reader, GTimeZone *zone)
+{
+    *reader = (struct event_reader){
+        .json = json_parser_new(),
+        .zone = zone,
+        .labels = g_array_new(false, false, sizeof(sb_label)),
+        .extra = g_string_new(NULL),
+    };
+}
+
+void event_reader_clear(struct event_reader *reader)
+{
+    json_parser_free(reader->json);
+    g_array_unref(reader->labels);
+    g_string_free(reader->extra, true);
+}

@@ -1,0 +1,46 @@
+/* An event as the journal stores it: flat, position-independent, little-endian.
+ *
+ * After the header comes each field that is not at its default: its tag, then
+ * eight bytes for a number, seven such for usage, or for text a 32-bit length,
+ * the bytes and a NUL. Labels are a 32-bit count and two texts each. Nothing
+ * is aligned.
+ */
+#ifndef HOST_EVENT_RECORD_H
+#define HOST_EVENT_RECORD_H
+
+#include "event/event.h"
+
+struct __attribute__((packed, may_alias)) record {
+    uint32_t size; /* With this header. */
+    uint8_t kind;
+    uint8_t flags;  /* sb_event.flags */
+    uint8_t traits; /* event.traits */
+    uint8_t hops;
+    int64_t ts_ns;
+    sb_key key;
+};
+
+_Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "stored formats are little-endian");
+
+void record_append(GString *out, const struct event *event);
+
+/* Fills in all but `seq`. The event points into the record and into `labels`,
+ * an array of sb_label. False if the record is malformed. */
+bool record_read(const struct record *record, struct event *event, GArray *labels);
+
+/* The record at `at`, or NULL if no whole one lies before `end`. */
+static inline const struct record *record_at(const char *at, const char *end)
+{
+    const struct record *record = (const struct record *)at;
+    size_t left = (size_t)(end - at);
+
+    if (left < sizeof *record || record->size < sizeof *record || record->size > left)
+        return NULL;
+    return record->kind < EVENT_KINDS ? record : NULL;
+}
+
+#define RECORD_FOR_EACH(name, start, end)                                                          \
+    for (const struct record *name = record_at(start, end); name;                                  \
+         (name) = record_at((const char *)(name) + (name)->size, end))
+
+#endif

@@ -1,0 +1,18 @@
+/* Converts usage, as we or a model's API spell it, to counts that do not overlap. */
+#ifndef HOST_EVENT_USAGE_H
+#define HOST_EVENT_USAGE_H
+
+#include "event/event.h"
+#include "json/json.h"
+
+/* Keeps any sum of counts far from overflow. */
+static const int64_t USAGE_MAX_COUNT = 1000000000000000;
+
+/* Both return NULL, or a constant that says why the value is bad. */
+
+const char *usage_read_count(sb_str text, int64_t *count);
+
+/* An object that holds no count that we know leaves the usage null, not zero. */
+const char *usage_read(struct json_parser *parser, const struct json *object, struct event *event);
+
+#endif

@@ -1,0 +1,232 @@
+/* Checks the order of simdjson's tokens and lays them out as values. */
+#include "json/parser.h"
+#include "json/tokens.h"
+
+/* Enough for the densest event, and bounds the values' memory at 128 MiB. */
+enum { MOST_TOKENS = 16 << 20 };
+
+struct walk {
+    const char *text;
+    const char *end;
+    const uint32_t *token;
+    const uint32_t *tokens_end;
+    const char *backslash; /* The next one, or `end`. */
+    struct json *out;
+    bool has_nonfinite;
+};
+
+static inline char peek(const struct walk *walk)
+{
+    return walk->token < walk->tokens_end ? walk->text[*walk->token] : '\0';
+}
+
+static inline bool accept(struct walk *walk, char expected)
+{
+    bool found = peek(walk) == expected;
+
+    walk->token += found;
+    return found;
+}
+
+/* Takes a token that is not punctuation, without the white space after it. */
+static inline sb_str take_token(struct walk *walk)
+{
+    const char *start = walk->text + walk->token[0];
+    const char *end = walk->text + walk->token[1];
+
+    walk->token++;
+    while (G_UNLIKELY((unsigned char)end[-1] <= ' ') &&
+           (end[-1] == ' ' || end[-1] == '\n' || end[-1] == '\r' || end[-1] == '\t'))
+        end--;
+    return (sb_str){start, (size_t)(end - start)};
+}
+
+static const char *find_backslash(const char *from, const char *end)
+{
+    const char *found = memchr(from, '\\', (size_t)(end - from));
+
+    return found ? found : end;
+}
+
+/* Moves past the escapes of the string that ends at `quote`. */
+static bool check_escapes(struct walk *walk, const char *quote)
+{
+    for (const char *at; (at = walk->backslash) < quote;) {
+        if (at[1] == 'u') {
+            for (int i = 2; i < 6; i++) {
+                if (!g_ascii_isxdigit(at[i]))
+                    return false;
+            }
+        } else if (!strchr("\"\\/bfnrt", at[1])) {
+            return false;
+        }
+        walk->backslash = find_backslash(at + 2, walk->end);
+    }
+    return true;
+}
+
+static inline const char *take_string(struct walk *walk)
+{
+    sb_str token = take_token(walk);
+    const char *quote = token.ptr + token.len - 1;
+    bool escaped = walk->backslash < quote;
+
+    *walk->out++ = (struct json){token.ptr + 1, (uint32_t)token.len - 2,
+                                 escaped ? JSON_ESCAPED_STRING : JSON_STRING, 1};
+    return escaped && !check_escapes(walk, quote) ? "a string has a bad escape" : NULL;
+}
+
+/* Returns the end of at least one digit, or NULL. */
+static inline const char *skip_digits(const char *at, const char *end)
+{
+    const char *first = at;
+
+    while (at < end && *at >= '0' && *at <= '9')
+        at++;
+    return at > first ? at : NULL;
+}
+
+static inline bool is_number(sb_str token)
+{
+    const char *end = token.ptr + token.len;
+    const char *at = token.ptr + (*token.ptr == '-');
+
+    at = at < end && *at == '0' ? at + 1 : skip_digits(at, end);
+    if (at && at < end && *at == '.')
+        at = skip_digits(at + 1, end);
+    if (at && at < end && (*at == 'e' || *at == 'E'))
+        at = skip_digits(at + 1 + (end - at > 1 && (at[1] == '+' || at[1] == '-')), end);
+    return at == end;
+}
+
+static inline bool is_word(sb_str token, const char *word)
+{
+    return sb_str_equal(token, sb_str_of(word));
+}
+
+static inline const char *take_scalar(struct walk *walk)
+{
+    sb_str token = take_token(walk);
+    enum json_kind kind;
+
+    if (is_number(token)) {
+        kind = JSON_NUMBER;
+    } else if (is_word(token, "true") || is_word(token, "false")) {
+        kind = JSON_BOOL;
+    } else if (is_word(token, "null")) {
+        kind = JSON_NULL;
+    } else if (is_word(token, "NaN") || is_word(token, "Infinity") || is_word(token, "-Infinity")) {
+        kind = JSON_NONFINITE;
+        walk->has_nonfinite = true;
+    } else {
+        return "expected a value";
+    }
+    *walk->out++ = (struct json){token.ptr, (uint32_t)token.len, kind, 1};
+    return NULL;
+}
+
+static const char *take_container(struct walk *walk, int depth);
+
+static inline const char *take_value(struct walk *walk, int depth)
+{
+    char first = peek(walk);
+
+    if (first == '"')
+        return take_string(walk);
+    if (first == '{' || first == '[')
+        return take_container(walk, depth + 1);
+    return first ? take_scalar(walk) : "expected a value";
+}
+
+static inline const char *take_key(struct walk *walk)
+{
+    const char *cause = peek(walk) == '"' ? take_string(walk) : "expected a key in double quotes";
+
+    return cause || accept(walk, ':') ? cause : "expected a colon after a key";
+}
+
+static const char *take_container(struct walk *walk, int depth)
+{
+    const char *start = walk->text + *walk->token++;
+    bool is_object = *start == '{';
+    char closer = is_object ? '}' : ']';
+    struct json *container = walk->out++;
+
+    if (depth > JSON_MAX_DEPTH)
+        return "nesting is deeper than the limit of 128";
+    if (!accept(walk, closer)) {
+        do {
+            const char *cause = is_object ? take_key(walk) : NULL;
+
+            if (cause || (cause = take_value(walk, depth)))
+                return cause;
+        } while (accept(walk, ','));
+        if (!accept(walk, closer))
+            return "expected a comma or a closing bracket";
+    }
+    *container = (struct json){start, (uint32_t)(walk->text + walk->token[-1] + 1 - start),
+                               is_object ? JSON_OBJECT : JSON_ARRAY,
+                               (uint32_t)(walk->out - container)};
+    return NULL;
+}
+
+static void make_room(struct json_parser *parser, size_t token_count)
+{
+    /* Each value comes with a token of punctuation, but for brackets that never close. */
+    size_t needed = token_count / 2 + JSON_MAX_DEPTH + 2;
+
+    if (needed > parser->capacity) {
+        g_free(parser->values);
+        parser->values = g_new(struct json, parser->capacity = needed + needed / 4);
+    }
+    if (parser->full_blocks->len)
+        g_ptr_array_set_size(parser->full_blocks, 0);
+    parser->block_used = 0;
+}
+
+const struct json *json_parse(struct json_parser *parser, sb_str text, const char **cause)
+{
+    struct tokens tokens;
+
+    if ((*cause = tokenizer_run(parser->tokenizer, text.ptr, text.len, &tokens)))
+        return NULL;
+    if (tokens.count > MOST_TOKENS) {
+        *cause = "it has more than the limit of 8 million values";
+        return NULL;
+    }
+    make_room(parser, tokens.count);
+
+    struct walk walk = {
+        .text = text.ptr,
+        .end = text.ptr + text.len,
+        .token = tokens.offsets,
+        .tokens_end = tokens.offsets + tokens.count,
+        .backslash = find_backslash(text.ptr, text.ptr + text.len),
+        .out = parser->values,
+    };
+    *cause = take_value(&walk, 0);
+    if (!*cause && walk.token != walk.tokens_end)
+        *cause = "there is text after the value";
+    parser->has_nonfinite = walk.has_nonfinite;
+    return *cause ? NULL : parser->values;
+}
+
+struct json_parser *json_parser_new(void)
+{
+    struct json_parser *parser = g_new0(struct json_parser, 1);
+
+    parser->tokenizer = tokenizer_new();
+    parser->full_blocks = g_ptr_array_new_with_free_func(g_free);
+    return parser;
+}
+
+void json_parser_free(struct json_parser *parser)
+{
+    if (!parser)
+        return;
+    tokenizer_free(parser->tokenizer);
+    g_ptr_array_unref(parser->full_blocks);
+    g_free(parser->block);
+    g_free(parser->values);
+    g_free(parser);
+}
