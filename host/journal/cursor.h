@@ -1,0 +1,80 @@
+/* All that one plugin instance commits, in one piece: its position, its saved
+ * state and the lengths of its files.
+ *
+ * A cursor is written to two files in turn, in place. So a torn write leaves
+ * the one before, and a full disk does not stop it. Only one process may write
+ * at a time: the worker while it lives, and otherwise the host.
+ */
+#ifndef HOST_JOURNAL_CURSOR_H
+#define HOST_JOURNAL_CURSOR_H
+
+#include "journal/batch.h"
+
+/* A stretch of the journal or of the set-aside file. Empty once `at` reaches `end`. */
+struct span {
+    struct place at;
+    uint64_t end;
+    uint64_t wanted; /* 1 if `replay` has asked for it. */
+};
+
+enum {
+    UNSEEN_SPANS = 32
+};
+
+/* Stored as it is. */
+struct progress {
+    uint64_t journal; /* The identity of the journal that the offsets are in. */
+    struct place live;
+    uint64_t handled;
+    uint64_t failed;
+    uint64_t aside_size;
+    uint64_t aside_count;
+    struct span aside;                /* The part of that file to replay. */
+    struct span unseen[UNSEEN_SPANS]; /* Older than the instance, or skipped. */
+    uint64_t closed;                  /* 1 if the worker left its files whole. */
+    uint64_t removed;                 /* 1 if the instance was taken out of the config. */
+};
+
+/* How far a file was written. */
+struct mark {
+    char *path;
+    uint64_t inode;
+    uint64_t length;
+    uint32_t ending_crc; /* Of its last bytes, to tell it from a file that was rewritten. */
+};
+
+struct cursor_files {
+    int slots[2];
+    int aside;
+    bool durable;
+};
+
+struct cursor {
+    uint64_t generation; /* 0 if it was never saved. */
+    struct progress progress;
+    char *plugin;  /* The name of the plugin whose state this is; "" before its first start. */
+    GBytes *state; /* NULL if none. */
+    GArray *marks;
+};
+
+/* Opens or makes the files in `folder`; given NULL, in memory. */
+bool cursor_files_open(struct cursor_files *files, const char *folder, GError **error);
+void cursor_files_close(struct cursor_files *files);
+
+/* Gives an empty cursor if neither file holds a sound one. Clear it in any case. */
+bool cursor_load(struct cursor *cursor, const struct cursor_files *files, GError **error);
+bool cursor_save(struct cursor *cursor, const struct cursor_files *files, GError **error);
+void cursor_clear(struct cursor *cursor);
+
+static inline bool span_is_empty(const struct span *span)
+{
+    return span->at.offset >= span->end;
+}
+
+/* The earliest offset of the journal that is still to be delivered. */
+uint64_t progress_oldest_needed(const struct progress *progress);
+
+/* Records a stretch as unseen. With no room left, the oldest is forgotten. */
+void progress_add_unseen(struct progress *progress, struct span span);
+
+#endif

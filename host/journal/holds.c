@@ -1,0 +1,52 @@
+/* What the journal's readers still need. */
+#include "base/lock.h"
+#include "journal/internal.h"
+
+uint64_t journal_oldest_held(const struct journal *journal)
+{
+    uint64_t oldest = journal->synced.offset;
+
+    for (guint i = 0; i < journal->holds->len; i++)
+        oldest = MIN(oldest, ((const struct hold *)journal->holds->pdata[i])->offset);
+    return oldest;
+}
+
+void journal_hold(struct journal *journal, struct hold *hold, uint64_t offset)
+{
+    LOCKED(&journal->lock);
+    hold->offset = offset;
+    if (!g_ptr_array_find(journal->holds, hold, NULL))
+        g_ptr_array_add(journal->holds, hold);
+    pthread_cond_broadcast(&journal->holds_changed);
+}
+
+void journal_release(struct journal *journal, struct hold *hold)
+{
+    LOCKED(&journal->lock);
+    g_ptr_array_remove_fast(journal->holds, hold);
+    pthread_cond_broadcast(&journal->holds_changed);
+}
+
+void journal_keep_from(struct journal *journal, uint64_t offset)
+{
+    LOCKED(&journal->lock);
+    journal->keep_from = offset;
+}
+
+bool journal_wait_for_readers(struct journal *journal, uint64_t bytes)
+{
+    LOCKED(&journal->lock);
+    while (journal->holds->len && journal->written.offset - journal_oldest_held(journal) > bytes)
+        pthread_cond_wait(&journal->holds_changed, &journal->lock);
+    return journal->holds->len > 0;
+}
+
+uint64_t journal_crowding(struct journal *journal, uint64_t offset)
+{
+    LOCKED(&journal->lock);
+    uint64_t head = journal->synced.offset;
+    uint64_t quarter = journal->limits.cap / 4;
+
+    /* The last quarter takes new events while the reader makes way. */
+    return head > offset && head - offset > 3 * quarter ? head - quarter : 0;
+}

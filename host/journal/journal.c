@@ -1,0 +1,213 @@
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/io.h"
+#include "base/lock.h"
+#include "journal/internal.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A second descriptor through which a wayward plugin can do no harm. */
+static int reopen_read_only(int fd)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+struct journal *journal_new(enum store_kind kind, int store_fd, uint64_t identity)
+{
+    struct journal *journal = g_new(struct journal, 1);
+    AUTO_FD shared_fd = -1;
+    struct journal_shared *shared = io_shared_new("journal-head", sizeof *shared, &shared_fd);
+
+    shared->identity = identity;
+    shared->kind = kind;
+    *journal = (struct journal){
+        .access = {shared, reopen_read_only(shared_fd), reopen_read_only(store_fd)},
+        .session = hash_random(),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .synced_changed = PTHREAD_COND_INITIALIZER,
+        .holds_changed = PTHREAD_COND_INITIALIZER,
+        .limits = {.cap = UINT64_MAX},
+        .store = store_of_journal(shared, store_fd, O_RDWR | O_CREAT),
+        .written = {0, 1},
+        .synced = {0, 1},
+        .keep_from = UINT64_MAX,
+        .holds = g_ptr_array_new(),
+        .free_slots = g_array_new(false, false, sizeof(uint32_t)),
+    };
+    return journal;
+}
+
+void journal_close(struct journal *journal)
+{
+    if (!journal)
+        return;
+    store_close(&journal->store);
+    io_close(&journal->store.fd);
+    io_close(&journal->access.shared_fd);
+    io_close(&journal->access.store_fd);
+    munmap(journal->access.shared, sizeof *journal->access.shared);
+    g_ptr_array_unref(journal->holds);
+    g_array_unref(journal->free_slots);
+    g_free(journal);
+}
+
+static bool on_disk(const struct journal *journal)
+{
+    return journal->store.kind == STORE_FOLDER;
+}
+
+static uint64_t segment_size(const struct journal *journal)
+{
+    return on_disk(journal) ? DISK_SEGMENT : MEMORY_SEGMENT;
+}
+
+static bool write_stream(struct journal *journal, const void *data, size_t len, uint64_t position)
+{
+    for (size_t done = 0; done < len;) {
+        if ((position + done) / segment_size(journal) == journal->next_segment &&
+            !(on_disk(journal) ? disk_add_segment(journal) : memory_add_segment(journal)))
+            return false;
+        struct extent extent = store_locate(&journal->store, position + done);
+        size_t part = MIN(len - done, extent.room);
+
+        if (extent.fd < 0 ||
+            !io_write_at(extent.fd, (const char *)data + done, part, extent.offset))
+            return false;
+        done += part;
+    }
+    return true;
+}
+
+static bool write_batches(struct journal *journal, sb_str records)
+{
+    struct batch batch = {.session = journal->session, .arrival_ns = clock_wall_ns()};
+    struct place end = journal->written;
+    const char *last = records.ptr + records.len;
+
+    for (const char *at = records.ptr; at < last; at += batch.records_size) {
+        batch.position = end.offset;
+        batch.first_seq = end.seq;
+        batch_seal(&batch, at, last);
+        if (!write_stream(journal, &batch, sizeof batch, end.offset) ||
+            !write_stream(journal, at, batch.records_size, end.offset + sizeof batch)) {
+            if (on_disk(journal))
+                disk_cut_back(journal);
+            return false;
+        }
+        end = batch_end(&batch);
+    }
+    journal->written = end;
+    journal->last_batch = batch.position;
+    return true;
+}
+
+/* Events that were delivered give way to new ones, and the reserve to emitted ones. */
+static bool write_to_disk(struct journal *journal, sb_str records, bool reserved)
+{
+    if ((reserved || disk_make_reserve(journal)) && write_batches(journal, records))
+        return true;
+    if (errno != ENOSPC && errno != EDQUOT)
+        return false;
+    disk_trim(journal, true);
+    if (reserved)
+        disk_spend_reserve(journal);
+    return (reserved || disk_make_reserve(journal)) && write_batches(journal, records);
+}
+
+bool journal_append(struct journal *journal, sb_str records, bool reserved, uint64_t *end,
+                    GError **error)
+{
+    LOCKED(&journal->lock);
+
+    if (records.len > 0) {
+        if (!reserved &&
+            journal->written.offset - journal_oldest_held(journal) > journal->limits.cap)
+            return error_set(error, "the journal has reached journal_cap");
+        if (!(on_disk(journal) ? write_to_disk(journal, records, reserved)
+                               : write_batches(journal, records)))
+            return error_set_errno(error, "cannot write the journal");
+    }
+    *end = journal->written.offset;
+    return true;
+}
+
+/* Earlier segments were synced as they filled, so only the open one is left. */
+static void sync_open_segment(struct journal *journal)
+{
+    int open_fd = journal->store.segment_fd;
+    AUTO_FD copy = fcntl(open_fd, F_DUPFD_CLOEXEC, 0);
+
+    /* A copy lets others append meanwhile, even into the next segment. */
+    if (copy >= 0)
+        pthread_mutex_unlock(&journal->lock);
+    disk_sync(copy >= 0 ? copy : open_fd);
+    if (copy >= 0)
+        pthread_mutex_lock(&journal->lock);
+}
+
+static bool lead_sync(struct journal *journal, uint64_t end)
+{
+    LOCKED(&journal->lock);
+
+    while (journal->syncing && journal->synced.offset < end)
+        pthread_cond_wait(&journal->synced_changed, &journal->lock);
+    if (journal->synced.offset >= end)
+        return false;
+    struct place reached = journal->written;
+    journal->syncing = true;
+    if (journal->store.segment_fd >= 0)
+        sync_open_segment(journal);
+    journal->syncing = false;
+    journal->synced = reached;
+    journal->access.shared->head = reached.offset;
+    return true;
+}
+
+void journal_sync(struct journal *journal, uint64_t end)
+{
+    if (!lead_sync(journal, end))
+        return;
+    pthread_cond_broadcast(&journal->synced_changed);
+    journal_shared_ring(journal->access.shared);
+}
+
+struct place journal_head(struct journal *journal)
+{
+    LOCKED(&journal->lock);
+    return journal->synced;
+}
+
+uint64_t journal_tail(struct journal *journal)
+{
+    LOCKED(&journal->lock);
+    return journal->first_segment * segment_size(journal);
+}
+
+void journal_set_limits(struct journal *journal, struct journal_limits limits)
+{
+    LOCKED(&journal->lock);
+    journal->limits = limits;
+}
+
+void journal_tidy(struct journal *journal)
+{
+    LOCKED(&journal->lock);
+    if (on_disk(journal))
+        disk_trim(journal, false);
+}
+
+struct journal_access journal_access(const struct journal *journal)
+{
+    return journal->access;
+}
+
+void journal_reader_init(const struct journal *journal, struct reader *reader)
+{
+    const struct journal_access *access = &journal->access;
+
+    reader_init(reader, store_of_journal(access->shared, access->store_fd, O_RDONLY));
+}
