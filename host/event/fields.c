@@ -79,7 +79,9 @@ static const sb_event *const defaults[EVENT_KINDS] = {
 };
 // clang-format on
 
-enum { NAME_SLOTS = 512 };
+enum {
+    NAME_SLOTS = 512
+};
 
 static const struct field *by_name[NAME_SLOTS];
 static const struct field *by_kind[EVENT_KINDS][G_N_ELEMENTS(event_fields)];

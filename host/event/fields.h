@@ -65,7 +65,9 @@ struct usage_field {
     size_t offset;
 };
 
-enum { USAGE_FIELD_COUNT = 7 };
+enum {
+    USAGE_FIELD_COUNT = 7
+};
 
 extern const struct usage_field usage_fields[USAGE_FIELD_COUNT];
 

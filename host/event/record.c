@@ -5,7 +5,10 @@
 #include <signalbus/text.h>
 
 /* The two tags that belong to no row of the field table. */
-enum { TAG_TYPE = 1, TAG_EXTRA = 2 };
+enum {
+    TAG_TYPE = 1,
+    TAG_EXTRA = 2
+};
 
 enum {
     WORD = 8,

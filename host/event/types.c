@@ -6,12 +6,22 @@
 
 #define CUSTOM_PREFIX "custom:"
 
-enum { SLIP_EDITS = 3 };
+enum {
+    SLIP_EDITS = 3
+};
 
-static const char *const known_types[] = {
-    SB_MODEL_CALL_STARTED, SB_MODEL_CALL_COMPLETE, SB_MODEL_CALL_FAILED, SB_TOOL_CALL_STARTED,
-    SB_TOOL_CALL_COMPLETE, SB_AGENT_RUN_COMPLETE,  "PluginFailed",       "PluginRecovered",
-    "BudgetWarning",       "BudgetExceeded",       NULL,
+const char *const event_known_types[] = {
+    SB_MODEL_CALL_STARTED,
+    SB_MODEL_CALL_COMPLETE,
+    SB_MODEL_CALL_FAILED,
+    SB_TOOL_CALL_STARTED,
+    SB_TOOL_CALL_COMPLETE,
+    SB_AGENT_RUN_COMPLETE,
+    "PluginFailed",
+    "PluginRecovered",
+    "BudgetWarning",
+    "BudgetExceeded",
+    NULL,
 };
 
 char *event_type_parse(const char *name, GError **error)
@@ -20,7 +30,7 @@ char *event_type_parse(const char *name, GError **error)
     g_auto(GStrv) words = g_strsplit_set(name, "_-.", -1);
     g_autofree char *joined = g_strjoinv("", words);
     size_t edits;
-    const char *nearest = suggest_nearest(joined, known_types, &edits);
+    const char *nearest = suggest_nearest(joined, event_known_types, &edits);
 
     if (kind != SB_KIND_CUSTOM)
         return g_strdup(event_kind_name(kind));
@@ -55,4 +65,19 @@ char **event_types_parse(const char *list, GError **error)
     }
     g_ptr_array_add(types, NULL);
     return (char **)g_ptr_array_steal(types, NULL);
+}
+
+const char *const *event_type_own_fields(const char *type)
+{
+    static const char *const plugin[] = {"plugin", "error", "backlog", "message", NULL};
+    static const char *const budget[] = {
+        "budget",    "by",        "key",       "period",         "period_start", "period_end",
+        "limit_usd", "spent_usd", "threshold", "unpriced_calls", "message",      NULL,
+    };
+
+    if (!g_strv_contains(event_known_types, type))
+        return NULL;
+    return g_str_has_prefix(type, "Plugin")   ? plugin
+           : g_str_has_prefix(type, "Budget") ? budget
+                                              : NULL;
 }

@@ -4,9 +4,9 @@
 
 /* What a producer's count means. */
 enum meaning {
-    INPUT,            /* Uncached, unless INPUT_DETAIL_... are there too. */
-    PROMPT,           /* All input, cached or not. */
-    TOOL_PROMPT,      /* Input that PROMPT leaves out. */
+    INPUT,       /* Uncached, unless INPUT_DETAIL_... are there too. */
+    PROMPT,      /* All input, cached or not. */
+    TOOL_PROMPT, /* Input that PROMPT leaves out. */
     CACHE_READ,
     CACHE_WRITE,
     INPUT_DETAIL_READ,  /* Cache reads that are a part of INPUT or PROMPT. */

@@ -5,7 +5,9 @@
 #include "event/fields.h"
 
 /* With the SB_JSON_... bits: leave out a time that the producer did not give. */
-enum { EVENT_WRITE_GIVEN_TS_ONLY = 1 << 16 };
+enum {
+    EVENT_WRITE_GIVEN_TS_ONLY = 1 << 16
+};
 
 /* Appends one JSON object, without a newline. */
 void event_write(GString *out, const sb_event *event, uint32_t flags);

@@ -1,0 +1,217 @@
+/* Parses a filter:
+ *
+ *     any     = all {"or" all}
+ *     all     = factor {"and" factor}
+ *     factor  = "not" factor | "(" any ")" | operand [operator operand]
+ *     operand = field | number | quoted text | true | false | null
+ */
+#include "base/decimal.h"
+#include "base/error.h"
+#include "expr/tree.h"
+
+enum {
+    MOST_NESTING = 64
+};
+
+struct parser {
+    const char *at;
+    const char *culprit; /* Where an error points. */
+    const char *const *types;
+    int nesting;
+    GError **error;
+};
+
+// clang-format off
+static const struct comparison {
+    const char *spelling;
+    enum node_kind kind;
+    unsigned mask;
+} comparisons[] = {
+    {"=~", NODE_GLOB, SAME}, {"~", NODE_GLOB, SAME}, {"matches", NODE_GLOB, SAME},
+    {"!~", NODE_GLOB, APART},
+    {"==", NODE_COMPARE, SAME}, {"=", NODE_COMPARE, SAME},
+    {"!=", NODE_COMPARE, LESS | GREATER | APART},
+    {"<=", NODE_COMPARE, LESS | SAME}, {"<", NODE_COMPARE, LESS},
+    {">=", NODE_COMPARE, GREATER | SAME}, {">", NODE_COMPARE, GREATER},
+    {0},
+};
+// clang-format on
+
+void filter_free(struct filter *filter)
+{
+    if (!filter)
+        return;
+    g_clear_pointer(&filter->children, g_ptr_array_unref);
+    g_clear_pointer(&filter->glob, g_pattern_spec_free);
+    path_free(filter->left.path);
+    path_free(filter->right.path);
+    g_free((char *)filter->left.constant.text.ptr);
+    g_free((char *)filter->right.constant.text.ptr);
+    g_free(filter);
+}
+
+static struct filter *parent_of(enum node_kind kind, struct filter *child)
+{
+    struct filter node = {kind, g_ptr_array_new_with_free_func((GDestroyNotify)filter_free)};
+
+    g_ptr_array_add(node.children, child);
+    return g_memdup2(&node, sizeof node);
+}
+
+static struct filter *discard(struct filter *node)
+{
+    filter_free(node);
+    return NULL;
+}
+
+static bool accept(struct parser *parser, const char *token)
+{
+    size_t len = strlen(token);
+
+    parser->culprit = parser->at += strspn(parser->at, " \t\r\n");
+    if (g_ascii_strncasecmp(parser->at, token, len) != 0 ||
+        (g_ascii_isalpha(*token) && path_length(parser->at) != len))
+        return false;
+    parser->at += len;
+    return true;
+}
+
+static bool read_quoted(struct parser *parser, sb_value *constant)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    char quote = *parser->at++;
+
+    for (; *parser->at != quote; parser->at++) {
+        if (!*parser->at)
+            return error_set(parser->error, "the quote is not closed");
+        parser->at += *parser->at == '\\' && (parser->at[1] == quote || parser->at[1] == '\\');
+        g_string_append_c(text, *parser->at);
+    }
+    parser->at++;
+    *constant = (sb_value){SB_VALUE_TEXT, .text = sb_str_of(g_strdup(text->str))};
+    return true;
+}
+
+static bool read_number(struct parser *parser, sb_value *constant)
+{
+    const char *start = parser->at + (*parser->at == '$');
+    sb_str text = {start, strspn(start, "0123456789+-.eE")};
+
+    parser->at = start + text.len;
+    if (!decimal_to_double(text, &constant->number) || path_length(parser->at))
+        return error_set(parser->error, "expected a field, a plain number or text in quotes");
+    constant->kind = decimal_to_int(text, &constant->integer) ? SB_VALUE_INT : SB_VALUE_NUMBER;
+    constant->text = sb_str_of(g_strndup(text.ptr, text.len));
+    return true;
+}
+
+static bool read_value(struct parser *parser, struct operand *operand)
+{
+    bool is_true = accept(parser, "true");
+
+    if (is_true || accept(parser, "false")) {
+        operand->constant = (sb_value){SB_VALUE_BOOL, is_true, is_true};
+        return true;
+    }
+    if (accept(parser, "null"))
+        return true;
+    if (*parser->at == '"' || *parser->at == '\'')
+        return read_quoted(parser, &operand->constant);
+    if (!path_length(parser->at))
+        return read_number(parser, &operand->constant);
+
+    g_autofree char *name = g_strndup(parser->at, path_length(parser->at));
+    parser->at += strlen(name);
+    return (operand->path = path_compile(name, parser->types, parser->error)) != NULL;
+}
+
+/* Returns the operand as typed, or NULL. */
+static char *read_operand(struct parser *parser, struct operand *operand)
+{
+    if (!read_value(parser, operand))
+        return NULL;
+    return g_strndup(parser->culprit, (size_t)(parser->at - parser->culprit));
+}
+
+static struct filter *parse_test(struct parser *parser)
+{
+    struct filter *node = g_new0(struct filter, 1);
+    const struct comparison *comparison = comparisons;
+    g_autofree char *left = read_operand(parser, &node->left);
+
+    if (!left)
+        return discard(node);
+    while (comparison->spelling && !accept(parser, comparison->spelling))
+        comparison++;
+    node->kind = comparison->spelling ? comparison->kind : NODE_TRUTH;
+    node->mask = comparison->mask;
+    if (node->kind == NODE_TRUTH) {
+        if (node->left.path || node->left.constant.kind == SB_VALUE_BOOL)
+            return node;
+        error_set(parser->error, "expected a comparison, such as ==, > or ~");
+        return discard(node);
+    }
+    g_autofree char *right = read_operand(parser, &node->right);
+    if (!right && path_length(parser->culprit))
+        g_prefix_error(parser->error, "text needs quotes, and ");
+    if (!right || !filter_fit_operands(node, (char *[]){left, right}, parser->error))
+        return discard(node);
+    return node;
+}
+
+static struct filter *parse_list(struct parser *parser, enum node_kind kind);
+
+static struct filter *parse_factor(struct parser *parser)
+{
+    struct filter *node = NULL;
+
+    if (++parser->nesting > MOST_NESTING) {
+        error_set(parser->error, "nesting is deeper than the limit of %d", MOST_NESTING);
+    } else if (accept(parser, "not") || accept(parser, "!")) {
+        node = parse_factor(parser);
+        node = node ? parent_of(NODE_NOT, node) : NULL;
+    } else if (!accept(parser, "(")) {
+        node = parse_test(parser);
+    } else if ((node = parse_list(parser, NODE_ANY)) && !accept(parser, ")")) {
+        error_set(parser->error, "expected \"and\", \"or\" or \")\"");
+        node = discard(node);
+    }
+    parser->nesting--;
+    return node;
+}
+
+static struct filter *parse_item(struct parser *parser, enum node_kind list)
+{
+    return list == NODE_ANY ? parse_list(parser, NODE_ALL) : parse_factor(parser);
+}
+
+static struct filter *parse_list(struct parser *parser, enum node_kind kind)
+{
+    struct filter *first = parse_item(parser, kind);
+    struct filter *list = NULL;
+
+    while (first && (accept(parser, kind == NODE_ANY ? "or" : "and") ||
+                     accept(parser, kind == NODE_ANY ? "||" : "&&"))) {
+        struct filter *next = parse_item(parser, kind);
+
+        list = list ? list : parent_of(kind, first);
+        if (!next)
+            return discard(list);
+        g_ptr_array_add(list->children, next);
+    }
+    return list ? list : first;
+}
+
+struct filter *filter_compile(const char *text, const char *const *types, GError **error)
+{
+    struct parser parser = {.at = text, .culprit = text, .types = types, .error = error};
+    struct filter *filter = parse_list(&parser, NODE_ANY);
+
+    if (filter && *parser.at) {
+        error_set(error, "expected a comparison, \"and\", \"or\" or the end");
+        filter = discard(filter);
+    }
+    if (!filter)
+        g_prefix_error(error, "column %ld: ", g_utf8_strlen(text, parser.culprit - text) + 1);
+    return filter;
+}

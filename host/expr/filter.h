@@ -1,0 +1,18 @@
+/* A condition on events: cost_usd > 0.5 and labels.team == "search". */
+#ifndef HOST_EXPR_FILTER_H
+#define HOST_EXPR_FILTER_H
+
+#include "expr/path.h"
+
+#include <stdbool.h>
+
+struct filter;
+
+/* For `types`, see path_compile(). An error names the column. */
+struct filter *filter_compile(const char *text, const char *const *types, GError **error);
+void filter_free(struct filter *filter);
+
+/* A NULL filter matches everything. */
+bool filter_matches(const struct filter *filter, const sb_event *event, struct scratch *scratch);
+
+#endif

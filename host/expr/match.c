@@ -1,0 +1,54 @@
+/* Runs a compiled filter. */
+#include "expr/tree.h"
+
+static sb_value value_of(const struct operand *operand, const sb_event *event,
+                         struct scratch *scratch)
+{
+    return operand->path ? path_get(operand->path, event, scratch) : operand->constant;
+}
+
+static bool is_numeric(int64_t kind)
+{
+    return kind == SB_VALUE_INT || kind == SB_VALUE_NUMBER || kind == SB_VALUE_MONEY;
+}
+
+#define ORDER_OF(a, b) ((a) < (b) ? LESS : (a) > (b) ? GREATER : SAME)
+
+static enum order compare(const sb_value *a, const sb_value *b)
+{
+    if (a->kind != b->kind || a->kind == SB_VALUE_NUMBER)
+        return is_numeric(a->kind) && is_numeric(b->kind) ? ORDER_OF(a->number, b->number) : APART;
+    if (a->kind != SB_VALUE_TEXT && a->kind != SB_VALUE_JSON)
+        return ORDER_OF(a->integer, b->integer);
+    int difference = memcmp(a->text.ptr, b->text.ptr, MIN(a->text.len, b->text.len));
+    return difference ? ORDER_OF(difference, 0) : ORDER_OF(a->text.len, b->text.len);
+}
+
+static bool test_holds(const struct filter *node, const sb_event *event, struct scratch *scratch)
+{
+    sb_value left = value_of(&node->left, event, scratch);
+
+    if (node->kind == NODE_TRUTH)
+        return left.number != 0 || left.text.len > 0;
+    if (node->kind == NODE_GLOB) {
+        bool matches = left.text.ptr && g_pattern_spec_match_string(node->glob, left.text.ptr);
+
+        return node->mask & (matches ? SAME : APART);
+    }
+    sb_value right = value_of(&node->right, event, scratch);
+    return node->mask & compare(&left, &right);
+}
+
+bool filter_matches(const struct filter *filter, const sb_event *event, struct scratch *scratch)
+{
+    if (!filter)
+        return true;
+    if (!filter->children)
+        return test_holds(filter, event, scratch);
+    bool decisive = filter->kind != NODE_ALL;
+    for (guint i = 0; i < filter->children->len; i++) {
+        if (filter_matches(filter->children->pdata[i], event, scratch) == decisive)
+            return filter->kind == NODE_ANY;
+    }
+    return filter->kind != NODE_ANY;
+}

@@ -1,0 +1,160 @@
+/* Works out what a field's name means, once. */
+#include "base/error.h"
+#include "base/suggest.h"
+#include "event/types.h"
+#include "expr/internal.h"
+
+#define UNKNOWN_PREFIX "extra."
+
+size_t path_length(const char *text)
+{
+    size_t len = 0;
+
+    if (!g_ascii_isalpha(*text) && *text != '_')
+        return 0;
+    while (g_ascii_isalnum(text[len]) || text[len] & 0x80 ||
+           (text[len] && strchr("_.-/", text[len])))
+        len++;
+    return len;
+}
+
+static void add_name(GPtrArray *names, const char *name)
+{
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, (char *)name);
+}
+
+/* False for a type of the user's own, which may have any field. */
+static bool add_names_of(GPtrArray *names, const char *type)
+{
+    uint32_t kind = event_kind_of(sb_str_of(type));
+    const char *const *own = event_type_own_fields(type);
+
+    for (const struct field *const *field = fields_of(kind); *field; field++)
+        add_name(names, (*field)->name.ptr);
+    for (const char *const *name = own; name && *name; name++)
+        add_name(names, *name);
+    return kind != SB_KIND_CUSTOM || own;
+}
+
+/* The name of a field that ends as `name` does, such as total_cost_usd for cost_usd. */
+static const char *longer_name(const GPtrArray *names, const char *name)
+{
+    for (guint i = 0; i < names->len; i++) {
+        if (g_str_has_suffix(names->pdata[i], name))
+            return names->pdata[i];
+    }
+    return name;
+}
+
+static bool check_first_step(const char *name, const char *const *types, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    add_name(names, "type");
+    for (const char *const *type = types ? types : event_known_types; *type; type++) {
+        if (!add_names_of(names, *type))
+            return true;
+    }
+    if (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        return true;
+    const char *meant = longer_name(names, name);
+    g_autofree char *which = types ? g_strjoinv(" or ", (char **)types) : g_strdup("an event");
+    g_ptr_array_add(names, NULL);
+    return error_set(error,
+                     "%s has no field \"%s\"; did you mean \"%s\"? For a field of your own, "
+                     "write " UNKNOWN_PREFIX "%s",
+                     which, name, suggest_nearest(meant, (const char *const *)names->pdata, NULL),
+                     name);
+}
+
+static bool find_count(sb_field *path, GError **error)
+{
+    const char *names[USAGE_FIELD_COUNT + 1] = {0};
+
+    for (size_t i = 0; i < USAGE_FIELD_COUNT; i++) {
+        names[i] = usage_fields[i].name;
+        path->count_index = i;
+        if (g_str_equal(names[i], path->rest.ptr))
+            return true;
+    }
+    g_autofree char *advice = suggest_advice(path->rest.ptr, names);
+    return error_set(error, "usage has no count \"%s\"; %s", path->rest.ptr, advice);
+}
+
+static bool choose_form(sb_field *path, GError **error)
+{
+    const struct field *field = path->field = field_find(sb_str_of(path->steps[0]));
+
+    if (g_str_equal(path->name, "type"))
+        path->form = PATH_TYPE;
+    else if (!field)
+        path->form = PATH_UNKNOWN;
+    else if (!path->rest.ptr)
+        path->form = PATH_FIELD;
+    else if (field->type == FIELD_USAGE)
+        path->form = PATH_COUNT;
+    else if (field->type == FIELD_LABELS)
+        path->form = PATH_LABEL;
+    else if (field->type == FIELD_JSON)
+        path->form = PATH_INSIDE;
+    else
+        return error_set(error,
+                         "%s has no parts; write " UNKNOWN_PREFIX "%s for a field of your own",
+                         field->name.ptr, path->name);
+    return path->form != PATH_COUNT || find_count(path, error);
+}
+
+sb_field *path_compile(const char *name, const char *const *types, GError **error)
+{
+    bool is_unknown = g_str_has_prefix(name, UNKNOWN_PREFIX);
+    const char *own_name = is_unknown ? name + strlen(UNKNOWN_PREFIX) : name;
+
+    if (!*own_name || g_str_has_suffix(name, ".")) {
+        error_set(error, "expected a field's name, found \"%s\"", name);
+        return NULL;
+    }
+    sb_field *path = g_new0(sb_field, 1);
+    path->form = PATH_UNKNOWN;
+    path->name = g_strdup(own_name);
+    path->steps = g_strsplit(own_name, ".", -1);
+    if (path->steps[1])
+        path->rest = sb_str_of(strchr(path->name, '.') + 1);
+    if (!is_unknown &&
+        !(check_first_step(path->steps[0], types, error) && choose_form(path, error)))
+        g_clear_pointer(&path, path_free);
+    return path;
+}
+
+void path_free(sb_field *path)
+{
+    if (!path)
+        return;
+    g_free(path->name);
+    g_strfreev(path->steps);
+    g_free(path);
+}
+
+int64_t path_kind(const sb_field *path)
+{
+    static const int64_t kinds[] = {
+        [FIELD_TEXT] = SB_VALUE_TEXT,     [FIELD_JSON] = SB_VALUE_JSON,
+        [FIELD_COUNT] = SB_VALUE_INT,     [FIELD_BOOL] = SB_VALUE_BOOL,
+        [FIELD_MILLIS] = SB_VALUE_NUMBER, [FIELD_COST] = SB_VALUE_MONEY,
+        [FIELD_MONEY] = SB_VALUE_MONEY,   [FIELD_COST_SOURCE] = SB_VALUE_TEXT,
+        [FIELD_USAGE] = SB_VALUE_JSON,    [FIELD_LABELS] = SB_VALUE_JSON,
+        [FIELD_TIME] = SB_VALUE_TIME,     [FIELD_SEQ] = SB_VALUE_INT,
+    };
+
+    switch (path->form) {
+    case PATH_TYPE:
+    case PATH_LABEL:
+        return SB_VALUE_TEXT;
+    case PATH_FIELD:
+        return kinds[path->field->type];
+    case PATH_COUNT:
+        return SB_VALUE_INT;
+    default:
+        return SB_VALUE_NULL;
+    }
+}

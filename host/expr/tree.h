@@ -1,0 +1,43 @@
+/* A compiled filter. Shared by the filter's own files only. */
+#ifndef HOST_EXPR_TREE_H
+#define HOST_EXPR_TREE_H
+
+#include "expr/filter.h"
+
+/* How two values stand. A comparison holds if its mask has their bit. */
+enum order {
+    LESS = 1,
+    SAME = 2,
+    GREATER = 4,
+    APART = 8 /* Of different kinds. */
+};
+
+enum node_kind {
+    NODE_ANY,
+    NODE_ALL,
+    NODE_NOT,
+    NODE_TRUTH,
+    NODE_COMPARE,
+    NODE_GLOB
+};
+
+/* A field, or a constant whose text it owns. */
+struct operand {
+    sb_field *path;
+    sb_value constant;
+};
+
+struct filter {
+    enum node_kind kind;
+    GPtrArray *children;
+    struct operand left;
+    struct operand right;
+    unsigned mask;
+    GPatternSpec *glob;
+};
+
+/* Refuses a comparison that could never hold as meant, and gives each constant
+ * the type of the field on the other side. `names` holds the operands as typed. */
+bool filter_fit_operands(struct filter *node, char *const names[2], GError **error);
+
+#endif
