@@ -39,6 +39,15 @@ function(add_each_subdirectory parent)
   endforeach()
 endfunction()
 
+# Ships `source` as `name`, where the host's paths_bundled() finds it.
+function(bundle_file source name)
+  configure_file(${source} ${PROJECT_BINARY_DIR}/${name} COPYONLY NO_SOURCE_PERMISSIONS)
+  cmake_path(GET name PARENT_PATH folder)
+  install(FILES ${PROJECT_BINARY_DIR}/${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/signalbus/${folder})
+endfunction()
+
+bundle_file(conf/signalbus.ini default.ini)
+
 add_library(plugin-api INTERFACE)
 target_include_directories(plugin-api INTERFACE plugin-api)
 

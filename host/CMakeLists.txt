@@ -7,3 +7,8 @@ function(add_host_module name)
 endfunction()
 
 add_each_subdirectory(${CMAKE_CURRENT_SOURCE_DIR})
+
+add_executable(signalbus main.c)
+target_link_libraries(signalbus PRIVATE host-cli)
+set_target_properties(signalbus PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS signalbus)

@@ -5,7 +5,10 @@
 #include <stdint.h>
 #include <time.h>
 
-enum { NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
+enum {
+    NS_PER_MS = 1000000,
+    NS_PER_SECOND = 1000000000
+};
 
 static const int64_t CLOCK_NEVER = INT64_MAX;
 

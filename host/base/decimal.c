@@ -3,7 +3,10 @@
 #include <math.h>
 #include <signalbus/text.h>
 
-enum { MOST_DIGITS = 19, MOST_EXPONENT = 100000 };
+enum {
+    MOST_DIGITS = 19,
+    MOST_EXPONENT = 100000
+};
 
 static const uint64_t EXACT_IN_DOUBLE = (uint64_t)1 << 53;
 

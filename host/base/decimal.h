@@ -7,7 +7,9 @@
 #include <signalbus/base.h>
 #include <stdbool.h>
 
-enum { DECIMAL_PICO = 12 };
+enum {
+    DECIMAL_PICO = 12
+};
 
 /* digits * 10^exponent. Digits past the nineteenth are dropped. */
 struct decimal {

@@ -4,7 +4,9 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { LONGEST_COMPARED = 64 };
+enum {
+    LONGEST_COMPARED = 64
+};
 
 /* Counts insertions, deletions, replacements and swaps of neighbours. */
 static size_t edit_distance(const char *first, const char *second)

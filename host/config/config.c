@@ -5,7 +5,6 @@
 #include "base/paths.h"
 #include "base/suggest.h"
 #include "config/ini.h"
-#include "config/value.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -65,17 +64,14 @@ static void add_if_absent(struct config *config, const char *kind, const char *p
 
 char **config_path_list(const struct section *section, const char *list)
 {
-    g_autofree char *folder = g_path_get_dirname(section->file);
     g_auto(GStrv) items = g_strsplit(list ? list : "", ",", -1);
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
 
     for (char **item = items; *item; item++) {
-        sb_value path;
+        g_autofree char *path = section_path(section, g_strstrip(*item));
 
-        if (value_parse(&(sb_option){.type = SB_OPT_PATH}, g_strstrip(*item), folder, &path, NULL)) {
-            g_strv_builder_add(paths, path.text.ptr);
-            g_free((char *)path.text.ptr);
-        }
+        if (**item)
+            g_strv_builder_add(paths, path);
     }
     return g_strv_builder_end(paths);
 }
@@ -176,8 +172,7 @@ struct config *config_load(const char *path, GError **error)
 
 char *config_find_socket(const char *path, GError **error)
 {
-    static const sb_option options[] = {
-        {"state_dir", SB_OPT_PATH}, {"socket", SB_OPT_PATH}, {0}};
+    static const sb_option options[] = {{"state_dir", SB_OPT_PATH}, {"socket", SB_OPT_PATH}, {0}};
     struct config *config = read_main_file(path, error);
 
     if (!config)

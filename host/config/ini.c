@@ -8,7 +8,10 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-enum { MAX_LINE = 8192, LINE_END_ROOM = 8 };
+enum {
+    MAX_LINE = 8192,
+    LINE_END_ROOM = 8
+};
 
 struct reading {
     FILE *stream;
@@ -147,7 +150,8 @@ static int add_entry(void *data, const char *section, const char *name, const ch
     g_autofree char *value = g_strdup(text);
 
     if (!reading->section)
-        return refuse(reading, "a key comes before any section; start with [host] or [plugin NAME]");
+        return refuse(reading,
+                      "a key comes before any section; start with [host] or [plugin NAME]");
     if (!*key)
         return refuse(reading, "expected a key before the =");
     const struct entry *first = section_find(reading->section, key);

@@ -65,6 +65,17 @@ bool section_error(const struct section *section, const char *key, GError **erro
                      section->name, message);
 }
 
+char *section_path(const struct section *section, const char *path)
+{
+    if (g_str_equal(path, "-") || g_path_is_absolute(path))
+        return g_strdup(path);
+    if (g_str_has_prefix(path, "~/"))
+        return g_build_filename(g_get_home_dir(), path + 2, NULL);
+    g_autofree char *folder = g_path_get_dirname(section->file);
+    g_autofree char *base = g_canonicalize_filename(folder, NULL);
+    return g_build_filename(base, g_str_has_prefix(path, "./") ? path + 2 : path, NULL);
+}
+
 bool section_equal(const struct section *a, const struct section *b)
 {
     /* Paths in a section are relative to its file's folder. */

@@ -31,6 +31,9 @@ const struct entry *section_find(const struct section *section, const char *key)
 bool section_error(const struct section *section, const char *key, GError **error,
                    const char *format, ...) G_GNUC_PRINTF(4, 5);
 
+/* Makes a path absolute from the folder of the section's file; "-" stays. Free it. */
+char *section_path(const struct section *section, const char *path);
+
 /* Whether both say the same, wherever their lines are. */
 bool section_equal(const struct section *a, const struct section *b);
 

@@ -34,8 +34,8 @@ static const sb_option *option_for(const sb_option *options, const char *key)
     return NULL;
 }
 
-static bool refuse_unknown(const struct section *section, const char *key,
-                           const sb_option *options, GError **error)
+static bool refuse_unknown(const struct section *section, const char *key, const sb_option *options,
+                           GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
@@ -54,11 +54,10 @@ static bool add_setting(struct settings *settings, const struct section *section
                         const sb_option *option, const char *key, const char *typed, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autofree char *folder = g_path_get_dirname(section->file);
     g_autofree char *text = value_expand(typed, &cause);
     struct setting setting = {.option = option};
 
-    if (!text || !value_parse(option, text, folder, &setting.value, &cause)) {
+    if (!text || !value_parse(option, text, section, &setting.value, &cause)) {
         if (!text || option->flags & SB_OPT_SECRET || option->type == SB_OPT_TYPES)
             return section_error(section, key, error, "%s: %s", key, cause->message);
         return section_error(section, key, error, "%s: found \"%s\", %s", key, typed,

@@ -119,16 +119,6 @@ static bool parse_quantity(const char *text, const struct unit *units, int64_t *
     return true;
 }
 
-static char *absolute_path(const char *text, const char *folder)
-{
-    if (g_str_equal(text, "-") || g_path_is_absolute(text))
-        return g_strdup(text);
-    if (g_str_has_prefix(text, "~/"))
-        return g_build_filename(g_get_home_dir(), text + 2, NULL);
-    g_autofree char *base = g_canonicalize_filename(folder, NULL);
-    return g_build_filename(base, g_str_has_prefix(text, "./") ? text + 2 : text, NULL);
-}
-
 static bool parse_scalar(const sb_option *option, const char *text, sb_value *value)
 {
     value->kind = SB_VALUE_INT;
@@ -154,8 +144,8 @@ static bool parse_scalar(const sb_option *option, const char *text, sb_value *va
     }
 }
 
-bool value_parse(const sb_option *option, const char *text, const char *folder, sb_value *value,
-                 GError **error)
+bool value_parse(const sb_option *option, const char *text, const struct section *section,
+                 sb_value *value, GError **error)
 {
     *value = (sb_value){0};
     if (option->type >= G_N_ELEMENTS(types))
@@ -171,7 +161,7 @@ bool value_parse(const sb_option *option, const char *text, const char *folder, 
     }
     value->number = (double)value->integer / (value->kind == SB_VALUE_MONEY ? SB_PICO_PER_USD : 1);
     value->text =
-        sb_str_of(option->type == SB_OPT_PATH ? absolute_path(text, folder) : g_strdup(text));
+        sb_str_of(option->type == SB_OPT_PATH ? section_path(section, text) : g_strdup(text));
     return true;
 }
 

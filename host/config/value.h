@@ -2,7 +2,8 @@
 #ifndef HOST_CONFIG_VALUE_H
 #define HOST_CONFIG_VALUE_H
 
-#include <glib.h>
+#include "config/section.h"
+
 #include <signalbus/option.h>
 #include <signalbus/value.h>
 #include <stdbool.h>
@@ -11,9 +12,10 @@
 char *value_expand(const char *text, GError **error);
 
 /* On success the caller frees `value->text.ptr`. A path is made absolute from
- * `folder`. The error says what was expected, and quotes only a list of types. */
-bool value_parse(const sb_option *option, const char *text, const char *folder, sb_value *value,
-                 GError **error);
+ * the
+ * section's folder. The error says what was expected, and quotes only a list of types. */
+bool value_parse(const sb_option *option, const char *text, const struct section *section,
+                 sb_value *value, GError **error);
 
 /* A word for the option's type, such as "duration", or its choices. */
 const char *value_type_name(const sb_option *option);

@@ -10,7 +10,9 @@
 #include <signalbus/base.h>
 #include <stdbool.h>
 
-enum { JSON_MAX_DEPTH = 128 };
+enum {
+    JSON_MAX_DEPTH = 128
+};
 
 enum json_kind {
     JSON_NULL,
@@ -36,6 +38,9 @@ struct json_parser;
 
 struct json_parser *json_parser_new(void);
 void json_parser_free(struct json_parser *parser);
+
+/* About how much memory it keeps from earlier documents. */
+size_t json_parser_size(const struct json_parser *parser);
 
 /* Returns the root, or NULL and a constant `*cause` that quotes nothing. Values,
  * and text from the functions below, live until the next parse, and no longer

@@ -3,7 +3,9 @@
 #include "json/tokens.h"
 
 /* Enough for the densest event, and bounds the values' memory at 128 MiB. */
-enum { MOST_TOKENS = 16 << 20 };
+enum {
+    MOST_TOKENS = 16 << 20
+};
 
 struct walk {
     const char *text;
@@ -164,9 +166,9 @@ static const char *take_container(struct walk *walk, int depth)
         if (!accept(walk, closer))
             return "expected a comma or a closing bracket";
     }
-    *container = (struct json){start, (uint32_t)(walk->text + walk->token[-1] + 1 - start),
-                               is_object ? JSON_OBJECT : JSON_ARRAY,
-                               (uint32_t)(walk->out - container)};
+    *container =
+        (struct json){start, (uint32_t)(walk->text + walk->token[-1] + 1 - start),
+                      is_object ? JSON_OBJECT : JSON_ARRAY, (uint32_t)(walk->out - container)};
     return NULL;
 }
 
@@ -229,4 +231,9 @@ void json_parser_free(struct json_parser *parser)
     g_free(parser->block);
     g_free(parser->values);
     g_free(parser);
+}
+
+size_t json_parser_size(const struct json_parser *parser)
+{
+    return parser->capacity * (sizeof *parser->values + 2 * sizeof(uint32_t)) + parser->block_size;
 }

@@ -1,7 +1,9 @@
 /* Gets text out of parsed values. */
 #include "json/parser.h"
 
-enum { REPLACEMENT_CHARACTER = 0xfffd };
+enum {
+    REPLACEMENT_CHARACTER = 0xfffd
+};
 
 /* Room for up to `len` bytes; finish_text() says how many were used. */
 static char *start_text(struct json_parser *parser, size_t len)

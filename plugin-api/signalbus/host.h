@@ -124,7 +124,7 @@ struct sb_host {
     /* The state as last saved, with `ptr` NULL if none. It lives until the next
      * `save_state`. Begin it with a format version of your own. */
     sb_str (*saved_state)(const sb_host *host);
-    /* Opens a file to append to, or stdout for "-". The host buffers it,
+    /* Opens a file to append to, or stdout for "-" and stderr for "/dev/stderr". The host buffers it,
      * reports failed writes, follows logrotate, and after a crash cuts a
      * regular file back to its committed length. Call it from `init`; under
      * `check` it only tests that the path can be written. NULL on failure.
@@ -139,7 +139,7 @@ struct sb_host {
     sb_status (*every)(const sb_host *host, int64_t ms, sb_callback timer, void *user);
     /* Answers GET requests for `path`, such as "/v1/budget", on the daemon's
      * port, once the instance has handled the events that came before the
-     * request. Answers for "/metrics" are added to the host's own. Of several
+     * request, or after a second if it is further behind. Answers for "/metrics" are added to the host's own. Of several
      * instances on another path, the one with the highest status is sent.
      * Call it from `init`. */
     sb_status (*serve)(const sb_host *host, const char *path, sb_callback responder, void *user);

@@ -39,9 +39,10 @@ typedef struct sb_plugin {
      * fail are set aside. */
     sb_status (*flush)(const sb_host *host, void *user);
 
-    /* Frees the instance. `drained` is 1 after a last successful flush, which
-     * is the time for a summary, and 0 if events will be delivered again. */
-    sb_status (*fini)(const sb_host *host, void *user, int32_t drained);
+    /* Frees the instance. `finished` is 1 when it ends in good order, after a
+     * last flush, which is the time for a summary. It is 0 when the instance
+     * is about to start again from its last commit. */
+    sb_status (*fini)(const sb_host *host, void *user, int32_t finished);
 } sb_plugin;
 
 #ifdef __cplusplus

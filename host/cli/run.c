@@ -1,0 +1,191 @@
+/* `signalbus run`: files in, through a journal in memory, to every plugin. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "cli/cli.h"
+#include "cli/progress.h"
+#include "input/file.h"
+#include "supervise/fleet.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+/* Input waits while a plugin is this far behind, which bounds memory. */
+enum {
+    MOST_UNDELIVERED = 8 << 20
+};
+
+struct job {
+    struct site site;
+    GPtrArray *instances;
+    struct progress_bar bar;
+    bool incomplete;
+};
+
+static int interrupt_fd;
+
+static void note_interrupt(int number)
+{
+    eventfd_write(interrupt_fd, 1); // NOLINT(bugprone-signal-handler): it is one write()
+}
+
+/* The first signal ends the input, so that totals are still written. The second kills. */
+static void catch_interrupts(void)
+{
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
+
+    interrupt_fd = eventfd(0, EFD_CLOEXEC);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+/* False if no more should be read, from this file or any other. */
+static bool wait_for_input(struct job *job, int fd)
+{
+    struct pollfd fds[] = {{interrupt_fd, POLLIN}, {fd, POLLIN}};
+
+    if (!journal_wait_for_readers(job->site.journal, MOST_UNDELIVERED) && job->instances->len > 0)
+        return false;
+    TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1));
+    if (fds[0].revents)
+        log_line("interrupted; finishing the events that were read");
+    return !fds[0].revents;
+}
+
+static bool read_file(struct job *job, const char *name)
+{
+    g_autoptr(GError) error = NULL;
+    struct input_file file;
+    bool go_on = true;
+
+    if (input_file_open(&file, name, &error)) {
+        while (!file.ended && (go_on = wait_for_input(job, file.fd)) &&
+               input_file_step(&file, job->site.intake, &error)) {
+            if (file.size)
+                progress_bar_update(&job->bar, name, file.read, file.size,
+                                    file.stream.counts.accepted);
+        }
+    }
+    progress_bar_erase(&job->bar);
+    if (error)
+        log_line("%s", error->message);
+    job->incomplete |= error || !go_on;
+    input_file_close(&file);
+    return go_on;
+}
+
+static void summarize_plugin(struct job *job, struct instance *instance)
+{
+    struct instance_status status = instance_status(instance);
+
+    if (status.state == STATE_GIVEN_UP)
+        log_line("plugin %s: given up, with %" PRIu64 " events not offered to it", status.name,
+                 status.backlog);
+    if (status.failed > 0)
+        log_line("plugin %s: %" PRIu64 " event%s failed", status.name, status.failed,
+                 status.failed == 1 ? "" : "s");
+    job->incomplete |= status.troubled || status.state == STATE_GIVEN_UP;
+    instance_status_clear(&status);
+}
+
+static void summarize(struct job *job)
+{
+    struct intake_status input = intake_status(job->site.intake);
+
+    if (input.refused > 1)
+        log_line("%" PRIu64 " events were refused", input.refused);
+    if (input.counts.duplicates > 0)
+        log_line("%" PRIu64 " event%s dropped for a repeated id", input.counts.duplicates,
+                 input.counts.duplicates == 1 ? " was" : "s were");
+    job->incomplete |= input.refused > 0;
+    for (guint i = 0; i < job->instances->len; i++)
+        summarize_plugin(job, job->instances->pdata[i]);
+}
+
+static int deliver_all(struct job *job, char **names)
+{
+    catch_interrupts();
+    if (!*names)
+        read_file(job, "-");
+    while (*names && read_file(job, *names))
+        names++;
+    for (guint i = 0; i < job->instances->len; i++)
+        instance_hurry(job->instances->pdata[i]);
+    /* What a plugin emits is journalled before it commits, so this waits for that too. */
+    journal_wait_for_readers(job->site.journal, 0);
+    fleet_stop(job->instances, true, CLOCK_NEVER);
+    summarize(job);
+    return job->incomplete ? EXIT_INCOMPLETE : EXIT_DONE;
+}
+
+static bool any_may_use_stdout(const GPtrArray *specs)
+{
+    for (guint i = 0; i < specs->len; i++) {
+        const struct entry *file = section_find(((struct spec *)specs->pdata[i])->section, "file");
+
+        if (!file || g_str_equal(file->value, "-"))
+            return true;
+    }
+    return false;
+}
+
+static bool prepare(struct job *job, const char *path, GError **error)
+{
+    struct config *config = config_load(path, error);
+    g_autoptr(GPtrArray) specs = config ? fleet_load_specs(config, error) : NULL;
+    struct intake_rules rules = {0};
+
+    if (specs && intake_rules_load(&rules, config, error))
+        job->site.intake = intake_new(job->site.journal, &rules, NULL, error);
+    intake_rules_clear(&rules);
+    config_free(config);
+    if (!specs || !job->site.intake)
+        return false;
+    if (specs->len == 0)
+        log_line("%s lists no [plugin NAME], so events are only checked", path);
+    job->bar = progress_bar_new(any_may_use_stdout(specs));
+    return fleet_open(job->instances, &job->site, specs, error) &&
+           fleet_start(job->instances, error);
+}
+
+static bool inputs_exist(char **names, GError **error)
+{
+    for (; *names; names++) {
+        if (!g_str_equal(*names, "-") && access(*names, R_OK) != 0)
+            return error_set_errno(error, "cannot open %s", *names);
+    }
+    return true;
+}
+
+static int run_files(const struct invocation *invocation)
+{
+    g_autoptr(GError) error = NULL;
+    struct job job = {
+        .site = {journal_open_memory(), .lock_fd = -1},
+        .instances = g_ptr_array_new_with_free_func((GDestroyNotify)instance_close),
+    };
+    int status;
+
+    if (inputs_exist(invocation->operands, &error) && prepare(&job, invocation->config, &error)) {
+        status = deliver_all(&job, invocation->operands);
+    } else {
+        status = cli_fail(EXIT_USAGE, error);
+        fleet_stop(job.instances, false, CLOCK_NEVER);
+    }
+    g_ptr_array_unref(job.instances);
+    intake_free(job.site.intake);
+    journal_close(job.site.journal);
+    return status;
+}
+
+const struct command command_run = {
+    .name = "run",
+    .operands = "[FILE...]",
+    .summary = "Hands the events of files, or of stdin, to the plugins.",
+    .details = "It returns when every plugin is done. It opens no port and leaves state_dir alone.",
+    .run = run_files,
+    .most_operands = ANY_NUMBER,
+};

@@ -1,0 +1,174 @@
+#include "input/framer.h"
+
+#include <glib.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+    GUESS_REACH = 4096
+};
+
+bool framer_seek(struct framer *framer, struct stretch *text)
+{
+    for (; !framer->scanning && text->at < text->end; text->at++) {
+        char c = *text->at;
+        size_t left = (size_t)(text->end - text->at);
+
+        if (c == '{')
+            return true;
+        if (c == '\n') {
+            framer->lines++;
+            framer->mid_line = false;
+            framer->indent = 0;
+        } else if (c == ' ' || c == '\t' || c == '\r') {
+            framer->indent += !framer->mid_line && c != '\r';
+        } else if (c == ',' || c == (framer->in_array ? ']' : '[')) {
+            framer->in_array ^= c != ',';
+            framer->mid_line = true;
+            framer->indent = 0;
+        } else if (left < 3 && !text->is_last && memcmp(text->at, BYTE_ORDER_MARK, left) == 0) {
+            return false;
+        } else if (left >= 3 && memcmp(text->at, BYTE_ORDER_MARK, 3) == 0) {
+            text->at += 2;
+        } else {
+            return true;
+        }
+    }
+    return framer->scanning;
+}
+
+/* The first brace that is followed by the next event or by the end of the array. */
+static const char *guess_in_array(const struct stretch *text)
+{
+    const char *end = text->at + MIN(text->end - text->at, GUESS_REACH);
+
+    for (const char *at = text->at; (at = memchr(at, '}', (size_t)(end - at)));) {
+        const char *next = ++at;
+
+        while (next < end && (*next == ',' || g_ascii_isspace(*next)))
+            next++;
+        if (*next == '{' || *next == ']')
+            return at;
+    }
+    return NULL;
+}
+
+const char *framer_guess(const struct framer *framer, const struct stretch *text)
+{
+    if (framer->scanning || *text->at != '{')
+        return NULL;
+    if (framer->in_array)
+        return guess_in_array(text);
+    /* Guessing once a line keeps a line of many events from being read many times. */
+    if (framer->mid_line)
+        return NULL;
+
+    const char *end = memchr(text->at, '\n', (size_t)(text->end - text->at));
+    if (!end && !(end = text->is_last ? text->end : NULL))
+        return NULL;
+    while (end[-1] == '\r' || end[-1] == ' ' || end[-1] == ',')
+        end--;
+    return end[-1] == '}' ? end : NULL;
+}
+
+/* Text that starts no object is one bad event, up to the end of its line or item. */
+static const char *scan_junk(struct framer *framer, const struct stretch *text, const char *at)
+{
+    for (; at < text->end; at++) {
+        bool after_zeros = *at == '{' && at > text->at && at[-1] == '\0';
+
+        if (*at == '\n' || after_zeros || (framer->in_array && (*at == ',' || *at == ']')))
+            return at;
+    }
+    framer->scanned = (size_t)(at - text->at);
+    return NULL;
+}
+
+enum next_line {
+    SAME_EVENT,
+    NEW_EVENT,
+    UNKNOWN
+};
+
+/* An object that is indented no deeper than the open event starts a new one. */
+static enum next_line look_past_newline(const struct framer *framer, const struct stretch *text,
+                                        const char *newline)
+{
+    const char *first = newline + 1;
+
+    if (framer->in_array && framer->indent == 0)
+        return framer->in_string ? NEW_EVENT : SAME_EVENT;
+    while (first < text->end && (size_t)(first - newline) <= framer->indent &&
+           (*first == ' ' || *first == '\t'))
+        first++;
+    if (first == text->end)
+        return text->is_last ? NEW_EVENT : UNKNOWN;
+    return *first == '{' ? NEW_EVENT : SAME_EVENT;
+}
+
+static const char *scan_value(struct framer *framer, const struct stretch *text, const char *at)
+{
+    for (; (at += strcspn(at, framer->in_string ? "\"\\\n" : "\"{}[]\n")) < text->end; at++) {
+        if (*at == '\n') {
+            enum next_line next = look_past_newline(framer, text, at);
+
+            if (next == NEW_EVENT)
+                return at;
+            if (next == UNKNOWN)
+                break;
+            framer->in_string = false;
+        } else if (*at == '\\') {
+            if (at + 1 == text->end)
+                break;
+            at += at[1] != '\n';
+        } else if (*at == '"') {
+            framer->in_string = !framer->in_string;
+            if (framer->depth == 0 && !framer->in_string)
+                return at + 1;
+        } else if (*at == '{' || *at == '[') {
+            framer->depth++;
+        } else if (*at != '\0' && (framer->depth == 0 || --framer->depth == 0)) {
+            return at + 1;
+        }
+    }
+    framer->scanned = (size_t)(at - text->at);
+    return NULL;
+}
+
+const char *framer_scan(struct framer *framer, const struct stretch *text)
+{
+    if (!framer->scanning) {
+        char first = *text->at;
+
+        framer->scanning = true;
+        framer->is_junk = first != '{' && !(framer->in_array && (first == '[' || first == '"'));
+        framer->in_string = false;
+        framer->scanned = framer->depth = 0;
+    }
+    const char *at = text->at + framer->scanned;
+    const char *end = framer->is_junk ? scan_junk(framer, text, at) : scan_value(framer, text, at);
+    return end || !text->is_last ? end : text->end;
+}
+
+static void count_lines(struct framer *framer, const char *at, const char *end)
+{
+    for (; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        framer->lines++;
+}
+
+void framer_pass(struct framer *framer, struct stretch *text, const char *end)
+{
+    if (framer->scanning || framer->in_array)
+        count_lines(framer, text->at, end);
+    framer->scanning = framer->oversized = false;
+    framer->mid_line = true;
+    text->at = end;
+}
+
+void framer_drop(struct framer *framer, struct stretch *text)
+{
+    count_lines(framer, text->at, text->at + framer->scanned);
+    text->at += framer->scanned;
+    framer->scanned = 0;
+    framer->oversized = true;
+}

@@ -1,0 +1,40 @@
+#include "base/log.h"
+#include "cli/cli.h"
+#include "worker/worker.h"
+
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static void prepare_process(void)
+{
+    /* Otherwise a file that we open could be taken for a closed stdout. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+    }
+    /* Both become errors of the write that caused them. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* A parent that ignores it would leave us nothing to wait for. */
+    signal(SIGCHLD, SIG_DFL);
+    /* A line that a plugin prints must not be lost when a later event crashes it. */
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    setlocale(LC_CTYPE, "C.UTF-8");
+}
+
+int main(int argc, char **argv)
+{
+    prepare_process();
+    if (argc == 4 && g_str_equal(argv[1], "worker"))
+        return worker_main((int)g_ascii_strtoll(argv[3], NULL, 10));
+
+    int status = cli_main(argc, argv);
+    if (status == EXIT_DONE && (fflush(stdout) != 0 || ferror(stdout))) {
+        log_line("cannot write stdout");
+        return EXIT_INCOMPLETE;
+    }
+    return status;
+}

@@ -1,0 +1,224 @@
+#include "supervise/child.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/io.h"
+#include "worker/worker.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <signalbus/text.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    HALF_MESSAGE_SECONDS = 10,
+    EXIT_WAIT_MS = 5000
+};
+
+static const char TIMED_OUT[] = "timed out";
+
+static void *run_thread(void *control)
+{
+    int link_fd = ((struct control *)control)->orders.link_fd;
+
+    worker_run(control);
+    close(link_fd);
+    return NULL;
+}
+
+/* A session of its own keeps the terminal's Ctrl-C from it, and lets us end all that it starts. */
+static int spawn(struct child *child, const char *name, int control_fd)
+{
+    const struct orders *orders = &child->control->orders;
+    const int passed[] = {control_fd,          orders->link_fd,           orders->image_fd,
+                          orders->journal_fd,  orders->journal_shared_fd, orders->lock_fd,
+                          orders->files.aside, orders->files.slots[0],    orders->files.slots[1]};
+    g_autofree char *number = g_strdup_printf("%d", control_fd);
+    char *argv[] = {"signalbus", "worker", (char *)name, number, NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none;
+
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(passed); i++) {
+        if (passed[i] > STDERR_FILENO)
+            posix_spawn_file_actions_adddup2(&actions, passed[i], passed[i]);
+    }
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    /* This path still leads to our own binary after an upgrade has replaced the file. */
+    int cause = posix_spawn(&child->pid, "/proc/self/exe", &actions, &attributes, argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return cause;
+}
+
+bool child_start(struct child *child, const struct spec *spec, struct orders orders, bool threaded,
+                 GError **error)
+{
+    g_autoptr(GBytes) section = section_pack(spec->section);
+    AUTO_FD control_fd = -1;
+    int pair[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+        return error_set_errno(error, "cannot start a worker");
+    setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){HALF_MESSAGE_SECONDS},
+               sizeof(struct timeval));
+    *child = (struct child){
+        .control = io_shared_new("control", sizeof *child->control, &control_fd),
+        .link_fd = pair[0],
+        .message.body = g_string_new(NULL),
+        .timeout_ms = spec->timeout_ms,
+        .last_beat_ms = clock_ms(),
+        .ending = ENDED_DEAD,
+    };
+    orders.host = getpid();
+    orders.link_fd = pair[1];
+    orders.image_fd = spec->image_fd;
+    child->control->orders = orders;
+    child->control->careful = orders.search.careful;
+
+    errno = threaded ? pthread_create(&child->thread, NULL, run_thread, child->control)
+                     : spawn(child, spec->name, control_fd);
+    if (errno || !threaded)
+        io_close(&pair[1]);
+    if (errno) {
+        error_set_errno(error, "cannot start a worker");
+        child_clear(child);
+        return false;
+    }
+    link_send(child->link_fd, LINK_SECTION, 0,
+              (sb_str){g_bytes_get_data(section, NULL), g_bytes_get_size(section)});
+    return true;
+}
+
+void child_kill(struct child *child, const char *because)
+{
+    if (child->pid && !child->killed_because) {
+        child->killed_because = because;
+        kill(child->pid, SIGKILL);
+    }
+}
+
+/* It stays a zombie, so that its number cannot yet name another process. */
+static bool has_exited(const struct child *child)
+{
+    siginfo_t info = {0};
+
+    return child->pid && waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           info.si_pid != 0;
+}
+
+static void watch_for_hang(struct child *child)
+{
+    uint64_t beat = child->control->beat;
+    int64_t now_ms = clock_ms();
+
+    if (beat != child->last_beat || child->control->phase == PHASE_HOST) {
+        child->last_beat = beat;
+        child->last_beat_ms = now_ms;
+    } else if (now_ms - child->last_beat_ms >= child->timeout_ms) {
+        child_kill(child, TIMED_OUT);
+    }
+}
+
+enum child_news child_poll(struct child *child, int wake_fd, int wait_ms)
+{
+    struct pollfd fds[] = {{child->link_fd, POLLIN}, {wake_fd, POLLIN}};
+    struct message *message = &child->message;
+
+    poll(fds, G_N_ELEMENTS(fds), (int)MIN(wait_ms, child->timeout_ms / 8 + 1));
+    watch_for_hang(child);
+    /* Something that the plugin forked may be holding the link open. */
+    if (!fds[0].revents)
+        return has_exited(child) && !io_readable(child->link_fd, 0) ? CHILD_GONE : CHILD_QUIET;
+    if (!link_receive(child->link_fd, message))
+        return CHILD_GONE;
+    if (message->type != LINK_END)
+        return CHILD_MESSAGE;
+    child->ending = MIN(message->number, ENDED_DEAD);
+    child->end_text = child->ending == ENDED_WELL ? NULL : g_strdup(message->body->str);
+    return CHILD_GONE;
+}
+
+static int collect_process(struct child *child)
+{
+    int64_t deadline_ms = clock_ms() + EXIT_WAIT_MS;
+    int status = 0;
+
+    for (gulong pause_us = 20; !has_exited(child) && clock_ms() < deadline_ms;
+         pause_us = MIN(pause_us * 5 / 4, 10000))
+        g_usleep(pause_us);
+    if (!has_exited(child))
+        child_kill(child, "would not exit");
+    kill(-child->pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
+    return status;
+}
+
+static char *describe_death(const struct child *child, int status)
+{
+    g_autofree char *place = control_describe(child->control, child->control->phase);
+
+    if (child->killed_because == TIMED_OUT)
+        return g_strdup_printf("%s after %gs %s", TIMED_OUT, (double)child->timeout_ms / 1000,
+                               place);
+    if (child->killed_because)
+        return g_strdup_printf("%s %s", child->killed_because, place);
+    if (WIFSIGNALED(status))
+        return g_strdup_printf("crashed with SIG%s (%s) %s", sigabbrev_np(WTERMSIG(status)),
+                               g_strsignal(WTERMSIG(status)), place);
+    return g_strdup_printf("exited with status %d %s", WEXITSTATUS(status), place);
+}
+
+void child_reap(struct child *child)
+{
+    int status = 0;
+
+    if (child->pid)
+        status = collect_process(child);
+    else
+        pthread_join(child->thread, NULL);
+    if (child->ending == ENDED_DEAD || (child->ending == ENDED_WELL && status != 0)) {
+        child->ending = ENDED_DEAD;
+        g_free(child->end_text);
+        child->end_text = describe_death(child, status);
+    }
+}
+
+void child_clear(struct child *child)
+{
+    munmap(child->control, sizeof *child->control);
+    io_close(&child->link_fd);
+    g_string_free(child->message.body, true);
+    g_free(child->end_text);
+}
+
+bool child_inspect(const struct spec *spec, enum job job, GString *reply, GError **error)
+{
+    struct child child;
+    enum child_news news;
+
+    if (!child_start(&child, spec, (struct orders){.job = job}, false, error))
+        return false;
+    while ((news = child_poll(&child, -1, 100)) != CHILD_GONE) {
+        if (reply && news == CHILD_MESSAGE && child.message.type == LINK_DESCRIPTION)
+            sb_text_add(reply, child.message.body->str, child.message.body->len);
+    }
+    child_reap(&child);
+    bool ok = child.ending == ENDED_WELL;
+    if (child.ending == ENDED_REFUSED)
+        error_set(error, "%s", child.end_text);
+    else if (!ok)
+        section_error(spec->section, NULL, error, "the plugin %s", child.end_text);
+    child_clear(&child);
+    return ok;
+}

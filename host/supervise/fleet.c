@@ -1,0 +1,56 @@
+#include "supervise/fleet.h"
+
+#include "base/log.h"
+
+GPtrArray *fleet_load_specs(const struct config *config, GError **error)
+{
+    g_autoptr(GPtrArray) sections = config_sections(config, "plugin");
+    g_autoptr(GPtrArray) specs = g_ptr_array_new_with_free_func((GDestroyNotify)spec_free);
+
+    for (guint i = 0; i < sections->len; i++) {
+        struct spec *spec = spec_load(sections->pdata[i], error);
+
+        if (!spec)
+            return NULL;
+        g_ptr_array_add(specs, spec);
+    }
+    return g_steal_pointer(&specs);
+}
+
+bool fleet_open(GPtrArray *instances, const struct site *site, GPtrArray *specs, GError **error)
+{
+    while (specs->len > 0) {
+        struct instance *instance = instance_open(site, g_ptr_array_steal_index(specs, 0), error);
+
+        if (!instance)
+            return false;
+        g_ptr_array_add(instances, instance);
+    }
+    return true;
+}
+
+bool fleet_start(const GPtrArray *instances, GError **error)
+{
+    for (guint i = 0; i < instances->len; i++)
+        instance_start(instances->pdata[i], !instance_has_history(instances->pdata[i]));
+    for (guint i = 0; i < instances->len; i++) {
+        if (!instance_wait_ready(instances->pdata[i], error))
+            return false;
+    }
+    return true;
+}
+
+bool fleet_stop(const GPtrArray *instances, bool finished, int64_t deadline_ms)
+{
+    bool all_stopped = true;
+
+    for (guint i = 0; i < instances->len; i++)
+        instance_ask_to_stop(instances->pdata[i], finished, deadline_ms);
+    for (guint i = 0; i < instances->len; i++) {
+        if (instance_wait_stopped(instances->pdata[i]))
+            continue;
+        log_line("plugin %s: its thread does not stop", instance_spec(instances->pdata[i])->name);
+        all_stopped = false;
+    }
+    return all_stopped;
+}

@@ -1,0 +1,101 @@
+/* Tells operators, and through events other plugins, when a plugin fails and recovers. */
+#include "base/lock.h"
+#include "input/emitted.h"
+#include "supervise/internal.h"
+
+#include <inttypes.h>
+#include <signalbus/text.h>
+
+enum {
+    CALM_TO_RECOVER_MS = 1000,
+    CALM_TO_FORGET_MS = 600000, /* After this, faults are logged in full again. */
+};
+
+static void emit_health(struct instance *instance, const char *type, const char *message)
+{
+    struct instance_status status = instance_status(instance);
+    struct intake *intake = instance->site->intake;
+    g_autoptr(GString) json = g_string_new(NULL);
+
+    g_string_printf(json,
+                    "{\"type\":\"%s\",\"plugin\":\"%s\",\"backlog\":%" PRIu64 ",\"error\":", type,
+                    status.name, status.backlog);
+    sb_text_quote(json, sb_str_of(status.last_error));
+    sb_text_puts(json, ",\"message\":");
+    sb_text_quote(json, sb_str_of(message));
+    sb_text_puts(json, "}");
+    instance_status_clear(&status);
+
+    /* The count of hops ends a plugin's failing on news of its own failure. */
+    if (instance->faults.hops >= EVENT_MAX_HOPS)
+        return;
+    struct decoder *decoder = intake_borrow(intake);
+    emitted_decode(decoder, sb_text_view(json), (sb_str){0}, instance->faults.hops + 1U);
+    intake_submit(intake, decoder, true, NULL, NULL);
+    intake_return(intake, decoder);
+}
+
+static uint64_t record_error(struct instance *instance, const char *text)
+{
+    struct instance_status status = instance_status(instance);
+
+    instance_status_clear(&status);
+    LOCKED(&instance->lock);
+    g_free(instance->status.last_error);
+    instance->status.last_error = g_strdup(text);
+    return status.handled;
+}
+
+void health_fault(struct instance *instance, const char *text, uint8_t hops, bool blames_event)
+{
+    struct faults *faults = &instance->faults;
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *message = g_strdup_printf("plugin %s: %s", instance->spec->name, valid);
+    int64_t now_ms = clock_ms();
+
+    if (now_ms - faults->last_ms > CALM_TO_FORGET_MS)
+        faults->complaint = (struct complaint){0};
+    log_complain(&faults->complaint, "%s", message);
+    faults->last_ms = now_ms;
+    faults->hops = hops;
+    faults->blamed_event = blames_event;
+    faults->handled_then = record_error(instance, valid);
+    /* Under `run`, what plugins get depends on the input alone. */
+    if (!faults->announced && instance->files.durable) {
+        faults->announced = true;
+        emit_health(instance, "PluginFailed", message);
+    }
+}
+
+void health_trouble(struct instance *instance)
+{
+    LOCKED(&instance->lock);
+    instance->status.troubled = true;
+}
+
+/* Where an event was to blame, only handling another one is proof. */
+static bool seems_well(struct instance *instance)
+{
+    const struct faults *faults = &instance->faults;
+    struct instance_status status = instance_status(instance);
+
+    instance_status_clear(&status);
+    if (!instance->is_ready || status.state == STATE_RETRYING)
+        return false;
+    return status.handled > faults->handled_then || (!faults->blamed_event && status.backlog == 0);
+}
+
+void health_check_recovery(struct instance *instance)
+{
+    struct faults *faults = &instance->faults;
+
+    if (!faults->announced || clock_ms() - faults->last_ms < CALM_TO_RECOVER_MS ||
+        !seems_well(instance))
+        return;
+    g_autofree char *message = g_strdup_printf("plugin %s: recovered", instance->spec->name);
+    instance_set_state(instance, STATE_RUNNING);
+    faults->announced = false;
+    faults->deaths = 0;
+    log_line("%s", message);
+    emit_health(instance, "PluginRecovered", message);
+}

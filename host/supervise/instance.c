@@ -1,0 +1,194 @@
+#include "base/io.h"
+#include "base/lock.h"
+#include "supervise/internal.h"
+
+#include <sys/eventfd.h>
+
+enum {
+    REAP_ALLOWANCE_MS = 1000
+};
+
+const char *state_name(enum state state)
+{
+    static const char *const names[STATES] = {"stopped",    "starting", "running", "retrying",
+                                              "restarting", "paused",   "given-up"};
+
+    return names[state];
+}
+
+struct instance *instance_open(const struct site *site, struct spec *spec, GError **error)
+{
+    g_autofree char *folder =
+        site->folder ? g_build_filename(site->folder, spec->name, NULL) : NULL;
+    struct instance *instance = g_new(struct instance, 1);
+
+    *instance = (struct instance){
+        .site = site,
+        .spec = spec,
+        .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .kinds = BATCH_ALL_KINDS,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .status.name = g_strdup(spec->name),
+    };
+    if (cursor_files_open(&instance->files, folder, error) && backlog_open(instance, error))
+        return instance;
+    g_prefix_error(error, "plugin %s: ", spec->name);
+    instance_close(instance);
+    return NULL;
+}
+
+void instance_close(struct instance *instance)
+{
+    journal_release(instance->site->journal, &instance->hold);
+    cursor_files_close(&instance->files);
+    io_close(&instance->wake_fd);
+    spec_free(instance->spec);
+    instance_status_clear(&instance->status);
+    g_clear_error(&instance->refusal);
+    g_strfreev(instance->paths);
+    g_free(instance);
+}
+
+const struct spec *instance_spec(const struct instance *instance)
+{
+    return instance->spec;
+}
+
+struct spec *instance_swap_spec(struct instance *instance, struct spec *spec)
+{
+    struct spec *old = instance->spec;
+
+    instance->spec = spec;
+    instance->kinds = BATCH_ALL_KINDS;
+    return old;
+}
+
+bool instance_has_history(const struct instance *instance)
+{
+    return instance->has_history;
+}
+
+void instance_set_state(struct instance *instance, enum state state)
+{
+    LOCKED(&instance->lock);
+    instance->status.state = state;
+    pthread_cond_broadcast(&instance->changed);
+}
+
+void instance_adopt_cursor(struct instance *instance, const struct cursor *cursor)
+{
+    const struct progress *progress = &cursor->progress;
+
+    journal_hold(instance->site->journal, &instance->hold, progress_oldest_needed(progress));
+    LOCKED(&instance->lock);
+    instance->acked_seq = progress->live.seq;
+    instance->status.handled = progress->handled;
+    instance->status.failed = progress->failed;
+    instance->status.set_aside = progress->aside_count;
+}
+
+void instance_start(struct instance *instance, bool strict)
+{
+    LOCKED(&instance->lock);
+
+    /* Whatever was mended, it gets a fresh chance. */
+    instance->faults.deaths = instance->faults.strikes = 0;
+    instance->faults.search = (struct search){0};
+    instance->spec->image_in_use |= instance->spec->threaded;
+    instance->status.state = STATE_STARTING;
+    instance->strict = strict;
+    instance->requests = 0;
+    instance->kill_ms = CLOCK_NEVER;
+    g_clear_error(&instance->refusal);
+    if ((errno = pthread_create(&instance->thread, NULL, supervisor_run, instance)))
+        g_error("cannot start a thread: %s", g_strerror(errno));
+    instance->has_thread = true;
+}
+
+bool instance_wait_ready(struct instance *instance, GError **error)
+{
+    LOCKED(&instance->lock);
+
+    while (instance->strict && instance->status.state == STATE_STARTING)
+        pthread_cond_wait(&instance->changed, &instance->lock);
+    if (!instance->refusal)
+        return true;
+    g_propagate_error(error, g_error_copy(instance->refusal));
+    return false;
+}
+
+static void request(struct instance *instance, uint32_t requests, int64_t kill_ms)
+{
+    LOCKED(&instance->lock);
+
+    instance->requests |= requests;
+    instance->kill_ms = MIN(instance->kill_ms, kill_ms);
+    if (instance->child)
+        instance->child->control->requests |= requests;
+    journal_shared_ring(journal_access(instance->site->journal).shared);
+    eventfd_write(instance->wake_fd, 1);
+}
+
+void instance_hurry(struct instance *instance)
+{
+    request(instance, REQUEST_HURRY, CLOCK_NEVER);
+}
+
+void instance_ask_to_stop(struct instance *instance, bool finished, int64_t deadline_ms)
+{
+    request(instance, REQUEST_STOP | (finished ? REQUEST_FINISH : 0), deadline_ms);
+}
+
+static bool has_stopped(struct instance *instance)
+{
+    LOCKED(&instance->lock);
+    /* A process can always be killed, so only a thread is ever given up on. */
+    bool may_hang = instance->spec->threaded && instance->kill_ms != CLOCK_NEVER;
+
+    while (instance->status.state != STATE_STOPPED && instance->status.state != STATE_GIVEN_UP) {
+        if (!may_hang)
+            pthread_cond_wait(&instance->changed, &instance->lock);
+        else if (!lock_wait(&instance->changed, &instance->lock,
+                            instance->kill_ms + REAP_ALLOWANCE_MS))
+            return false;
+    }
+    return true;
+}
+
+bool instance_wait_stopped(struct instance *instance)
+{
+    if (!has_stopped(instance))
+        return false;
+    if (instance->has_thread)
+        pthread_join(instance->thread, NULL);
+    instance->has_thread = false;
+    return true;
+}
+
+struct instance_status instance_status(struct instance *instance)
+{
+    uint64_t next_seq = journal_head(instance->site->journal).seq;
+    LOCKED(&instance->lock);
+    struct instance_status status = instance->status;
+    uint64_t acked_seq = instance->acked_seq;
+
+    if (instance->child) {
+        const struct control *control = instance->child->control;
+
+        status.pid = instance->child->pid;
+        acked_seq = MAX(acked_seq, control->acked_seq);
+        status.handled = MAX(status.handled, control->handled);
+        status.failed = MAX(status.failed, control->failed);
+    }
+    status.name = g_strdup(status.name);
+    status.last_error = g_strdup(status.last_error);
+    status.backlog = next_seq - MIN(next_seq, MAX(acked_seq, 1));
+    return status;
+}
+
+void instance_status_clear(struct instance_status *status)
+{
+    g_free(status->name);
+    g_free(status->last_error);
+}

@@ -1,0 +1,81 @@
+/* Shared by the files that supervise an instance only. */
+#ifndef HOST_SUPERVISE_INTERNAL_H
+#define HOST_SUPERVISE_INTERNAL_H
+
+#include "base/log.h"
+#include "supervise/child.h"
+#include "supervise/instance.h"
+
+/* The supervising thread's memory of what has gone wrong. */
+struct faults {
+    int deaths;  /* In a row, with no event done between them. */
+    int strikes; /* Against the suspect. */
+    struct search search;
+    struct complaint complaint;
+    int64_t last_ms;
+    bool announced; /* PluginFailed was emitted, and PluginRecovered not yet. */
+    bool blamed_event;
+    uint64_t handled_then;
+    uint8_t hops;
+};
+
+struct instance {
+    const struct site *site;
+    struct spec *spec;
+    struct cursor_files files;
+    bool has_history;
+    bool has_thread;
+    pthread_t thread;
+    int wake_fd;
+
+    /* For the supervising thread or, while there is none, for whoever edits the instance. */
+    struct hold hold;
+    struct faults faults;
+    bool is_ready;  /* Its current worker has come through init. */
+    uint32_t kinds; /* That its last worker had handlers for. */
+
+    pthread_mutex_t lock; /* Guards all that follows. */
+    pthread_cond_t changed;
+    struct instance_status status; /* Its counts are the cursor's, unless there is a child. */
+    uint64_t acked_seq;
+    struct child *child;
+    bool strict;
+    GError *refusal;
+    uint32_t requests;
+    int64_t kill_ms;
+    char **paths;
+    GList *questions;
+    uint64_t questions_asked;
+};
+
+/* instance.c */
+void instance_set_state(struct instance *instance, enum state state);
+/* Makes a cursor, which is saved, the basis of the instance's hold and status. */
+void instance_adopt_cursor(struct instance *instance, const struct cursor *cursor);
+
+/* supervisor.c */
+void *supervisor_run(void *instance);
+
+/* relay.c */
+void relay_message(struct instance *instance, struct child *child);
+
+/* health.c */
+/* Logs a fault, and emits PluginFailed if it is the first in a while. */
+void health_fault(struct instance *instance, const char *text, uint8_t hops, bool blames_event);
+/* Notes that something was not delivered, or that a callback failed for good. */
+void health_trouble(struct instance *instance);
+void health_check_recovery(struct instance *instance);
+
+/* question.c */
+void question_answered(struct instance *instance, const struct message *message);
+
+/* backlog.c */
+bool backlog_open(struct instance *instance, GError **error);
+/* Stores what a dead worker had acknowledged since its last commit. */
+void backlog_take_stock(struct instance *instance, const struct control *control);
+
+/* shed.c */
+/* Sets aside the events before `target`. */
+void backlog_shed(struct instance *instance, uint64_t target);
+
+#endif

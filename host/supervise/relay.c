@@ -1,0 +1,100 @@
+/* Acts on a worker's messages. */
+#include "base/lock.h"
+#include "input/emitted.h"
+#include "supervise/internal.h"
+
+#include <inttypes.h>
+
+static void relay_ready(struct instance *instance, const struct child *child)
+{
+    LOCKED(&instance->lock);
+    g_strfreev(instance->paths);
+    instance->paths = g_strsplit(child->message.body->str, "\n", -1);
+    instance->strict = false;
+    instance->is_ready = true;
+    /* Being ready is not yet being cured: a paused plugin has to handle something first. */
+    if (instance->status.state != STATE_PAUSED)
+        instance->status.state = STATE_RUNNING;
+    pthread_cond_broadcast(&instance->changed);
+}
+
+static void relay_commit(struct instance *instance, const struct child *child)
+{
+    journal_hold(instance->site->journal, &instance->hold, child->message.number);
+    LOCKED(&instance->lock);
+    instance->status.set_aside = child->control->aside_count;
+}
+
+static void relay_loss(struct instance *instance, uint64_t count)
+{
+    g_autofree char *text = g_strdup_printf(
+        "lost %" PRIu64 " events to damage in the journal, and goes on with the next", count);
+
+    health_fault(instance, text, 0, false);
+    LOCKED(&instance->lock);
+    instance->status.lost += count;
+}
+
+static bool journal_emits(struct intake *intake, const GString *body)
+{
+    struct decoder *decoder = intake_borrow(intake);
+    struct emitted header;
+
+    for (size_t at = 0; at + sizeof header < body->len;) {
+        memcpy(&header, body->str + at, sizeof header);
+        sb_str id = {body->str + at + sizeof header, header.id_len};
+
+        at += sizeof header + header.id_len + header.json_len + 1;
+        if (at <= body->len)
+            emitted_decode(decoder, (sb_str){id.ptr + id.len, header.json_len}, id, header.hops);
+    }
+    bool ok = intake_submit(intake, decoder, true, NULL, NULL);
+    intake_return(intake, decoder);
+    return ok;
+}
+
+static void relay_emits(struct instance *instance, const struct child *child)
+{
+    bool ok = journal_emits(instance->site->intake, child->message.body);
+
+    /* The lock keeps a question from landing in the middle of the reply. */
+    LOCKED(&instance->lock);
+    link_send(child->link_fd, LINK_EMITTED, ok, (sb_str){0});
+}
+
+void relay_message(struct instance *instance, struct child *child)
+{
+    const struct message *message = &child->message;
+
+    switch (message->type) {
+    case LINK_READY:
+        relay_ready(instance, child);
+        break;
+    case LINK_COMMITTED:
+        relay_commit(instance, child);
+        break;
+    case LINK_EMIT:
+        relay_emits(instance, child);
+        break;
+    case LINK_ANSWER:
+        question_answered(instance, message);
+        break;
+    case LINK_FAILED:
+        instance->faults.deaths = 0;
+        health_trouble(instance);
+        health_fault(instance, message->body->str, (uint8_t)message->number, true);
+        break;
+    case LINK_RETRYING:
+        instance_set_state(instance, STATE_RETRYING);
+        health_fault(instance, message->body->str, (uint8_t)message->number, true);
+        break;
+    case LINK_RESUMED:
+        instance_set_state(instance, STATE_RUNNING);
+        break;
+    case LINK_LOST:
+        relay_loss(instance, message->number);
+        break;
+    default:
+        child_kill(child, "broke the protocol, and was killed");
+    }
+}

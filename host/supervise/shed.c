@@ -1,0 +1,73 @@
+/* Moves a stalled instance's events to its set-aside file, before they fill the journal. */
+#include "expr/filter.h"
+#include "journal/aside.h"
+#include "supervise/internal.h"
+
+#include <inttypes.h>
+
+struct shedding {
+    const struct cursor_files *files;
+    struct progress *progress;
+    struct filter *when;
+    struct scratch *scratch;
+    GString *pending;
+    GError *error;
+};
+
+static bool set_aside_if_wanted(struct event *event, void *data)
+{
+    struct shedding *shedding = data;
+
+    scratch_reset(shedding->scratch);
+    if (filter_matches(shedding->when, &event->base, shedding->scratch))
+        aside_add(shedding->pending, shedding->progress, event);
+    return shedding->pending->len < DISK_SEGMENT ||
+           aside_write(shedding->pending, shedding->progress, shedding->files, &shedding->error);
+}
+
+static bool shed(struct instance *instance, struct shedding *shedding, uint64_t target)
+{
+    struct journal *journal = instance->site->journal;
+    struct progress *progress = shedding->progress;
+    struct reader reader;
+
+    journal_reader_init(journal, &reader);
+    bool ok = reader_visit(&reader, &progress->live, target, journal_head(journal).offset,
+                           &instance->kinds, set_aside_if_wanted, shedding);
+    reader_clear(&reader);
+    /* A replay that holds the journal back is dropped; it can be asked for again. */
+    for (int i = 0; i < UNSEEN_SPANS; i++)
+        progress->unseen[i].wanted &= progress->unseen[i].at.offset >= target;
+    return ok && aside_write(shedding->pending, progress, shedding->files, &shedding->error);
+}
+
+void backlog_shed(struct instance *instance, uint64_t target)
+{
+    /* The worker has checked the filter's names, so here any will do. */
+    static const char *const any_fields[] = {"*", NULL};
+    const char *when = settings_get(instance->spec->settings, "when").text.ptr;
+    struct cursor cursor;
+    struct shedding shedding = {&instance->files, &cursor.progress,
+                                when ? filter_compile(when, any_fields, NULL) : NULL, scratch_new(),
+                                g_string_new(NULL)};
+    bool loaded = cursor_load(&cursor, &instance->files, &shedding.error);
+    uint64_t before = cursor.progress.aside_count;
+
+    if (loaded && shed(instance, &shedding, target) &&
+        cursor_save(&cursor, &instance->files, &shedding.error)) {
+        g_autofree char *text =
+            g_strdup_printf("fell so far behind that %" PRIu64 " events were set aside",
+                            cursor.progress.aside_count - before);
+
+        instance_adopt_cursor(instance, &cursor);
+        health_fault(instance, text, 0, true);
+    } else {
+        health_fault(instance, shedding.error ? shedding.error->message : "cannot read the journal",
+                     0, false);
+    }
+    cursor_clear(&cursor);
+    filter_free(shedding.when);
+    scratch_free(shedding.scratch);
+    g_string_free(shedding.pending, true);
+    g_clear_error(&shedding.error);
+}

@@ -1,0 +1,179 @@
+/* Callbacks without an event: timers, and responders for the daemon's port. */
+#include "base/clock.h"
+#include "worker/internal.h"
+
+#include <signalbus/text.h>
+
+enum {
+    LONGEST_CATCH_UP_MS = 1000
+};
+
+struct callback {
+    sb_callback function;
+    void *user;
+};
+
+struct timer {
+    struct callback callback;
+    int64_t period_ms;
+    int64_t due_ms;
+};
+
+struct question {
+    uint64_t id;
+    uint64_t head; /* Of the journal, when it was asked. */
+    int64_t due_ms;
+    GString *words;
+};
+
+static sb_status api_every(const sb_host *host, int64_t ms, sb_callback function, void *user)
+{
+    struct worker *worker = worker_of(host);
+
+    if (ms < 1 || !function)
+        return host->fail(host, SB_FAIL, "every() needs a callback and at least 1 ms");
+    ms = MIN(ms, INT64_MAX / 4);
+    struct timer timer = {{function, user}, ms, clock_ms() + ms};
+    g_array_append_val(worker->timers, timer);
+    worker->next_timer_ms = MIN(worker->next_timer_ms, timer.due_ms);
+    return SB_OK;
+}
+
+static sb_status api_serve(const sb_host *host, const char *path, sb_callback function, void *user)
+{
+    struct callback responder = {function, user};
+
+    if (!path || *path != '/' || strchr(path, '\n') || !function)
+        return host->fail(host, SB_FAIL, "serve() needs a path that starts with / and a callback");
+    g_hash_table_insert(worker_of(host)->responders, g_strdup(path),
+                        g_memdup2(&responder, sizeof responder));
+    return SB_OK;
+}
+
+static const char *next_word(const char *word)
+{
+    return word + strlen(word) + 1;
+}
+
+static const char *api_parameter(const sb_host *host, const char *name)
+{
+    const struct question *question = worker_of(host)->question;
+
+    if (!question)
+        return NULL;
+    const char *end = question->words->str + question->words->len;
+    for (const char *key = next_word(question->words->str); key < end;
+         key = next_word(next_word(key))) {
+        if (g_str_equal(key, name))
+            return next_word(key);
+    }
+    return NULL;
+}
+
+static void api_respond(const sb_host *host, int32_t http_status, const char *content_type,
+                        const char *body, size_t len)
+{
+    GString *answer = worker_of(host)->answer;
+
+    g_string_printf(answer, "%d %s\n", http_status, content_type);
+    sb_text_add(answer, body, len);
+}
+
+static void call(struct worker *worker, struct callback callback)
+{
+    worker_call(worker, PHASE_CALLBACK);
+    sb_status status = callback.function(&worker->api, callback.user);
+    worker_enter(worker, PHASE_HOST);
+    if (status != SB_OK)
+        failure_report(worker, LINK_FAILED, PHASE_CALLBACK);
+}
+
+static void run_timers(struct worker *worker, int64_t now_ms)
+{
+    worker->next_timer_ms = CLOCK_NEVER;
+    for (guint i = 0; i < worker->timers->len; i++) {
+        struct timer timer = g_array_index(worker->timers, struct timer, i);
+
+        if (timer.due_ms <= now_ms) {
+            timer.due_ms = now_ms + timer.period_ms;
+            g_array_index(worker->timers, struct timer, i) = timer;
+            call(worker, timer.callback);
+            worker->needs_flush = true;
+        }
+        worker->next_timer_ms = MIN(worker->next_timer_ms, timer.due_ms);
+    }
+}
+
+void callbacks_queue_question(struct worker *worker)
+{
+    const GString *body = worker->message.body;
+    struct question question = {worker->message.number, worker->journal->head,
+                                clock_ms() + LONGEST_CATCH_UP_MS,
+                                g_string_new_len(body->str, (gssize)body->len)};
+
+    worker->questions_read++;
+    g_queue_push_tail(&worker->questions, g_memdup2(&question, sizeof question));
+}
+
+static void question_free(void *question)
+{
+    g_string_free(((struct question *)question)->words, true);
+    g_free(question);
+}
+
+static void answer(struct worker *worker, struct question *question)
+{
+    const struct callback *responder =
+        g_hash_table_lookup(worker->responders, question->words->str);
+
+    g_string_assign(worker->answer, "500 text/plain\nthe plugin gave no answer\n");
+    worker->question = question;
+    if (responder)
+        call(worker, *responder);
+    worker->question = NULL;
+    link_send(worker->orders.link_fd, LINK_ANSWER, question->id, sb_text_view(worker->answer));
+    question_free(question);
+}
+
+void callbacks_run(struct worker *worker, int64_t now_ms)
+{
+    if (now_ms >= worker->next_timer_ms)
+        run_timers(worker, now_ms);
+    while (worker->questions_read < worker->control->questions &&
+           link_receive(worker->orders.link_fd, &worker->message))
+        callbacks_queue_question(worker);
+    while (worker->questions.head) {
+        const struct question *first = worker->questions.head->data;
+
+        if (worker->progress.live.offset < first->head && now_ms < first->due_ms)
+            break;
+        answer(worker, g_queue_pop_head(&worker->questions));
+    }
+}
+
+char *callbacks_paths(const struct worker *worker)
+{
+    g_autofree char **paths = (char **)g_hash_table_get_keys_as_array(worker->responders, NULL);
+
+    return g_strjoinv("\n", paths);
+}
+
+void callbacks_init(struct worker *worker)
+{
+    worker->api.every = api_every;
+    worker->api.serve = api_serve;
+    worker->api.parameter = api_parameter;
+    worker->api.respond = api_respond;
+    worker->timers = g_array_new(false, false, sizeof(struct timer));
+    worker->responders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    worker->answer = g_string_new(NULL);
+    worker->next_timer_ms = CLOCK_NEVER;
+}
+
+void callbacks_clear(struct worker *worker)
+{
+    g_array_unref(worker->timers);
+    g_hash_table_unref(worker->responders);
+    g_string_free(worker->answer, true);
+    g_queue_clear_full(&worker->questions, question_free);
+}

@@ -1,0 +1,25 @@
+#include "worker/control.h"
+
+#include <inttypes.h>
+
+char *control_describe(const struct control *control, enum phase phase)
+{
+    static const char *const places[PHASES] = {
+        [PHASE_HOST] = "between callbacks",
+        [PHASE_LOAD] = "while being loaded",
+        [PHASE_CHECK] = "in check",
+        [PHASE_INIT] = "in init",
+        [PHASE_HANDLER] = "on",
+        [PHASE_FLUSH] = "in flush",
+        [PHASE_CALLBACK] = "in a timer or responder",
+        [PHASE_FINI] = "in fini",
+    };
+    bool flushing_events = phase == PHASE_FLUSH && control->uncommitted > 0;
+
+    if (phase != PHASE_HANDLER && !flushing_events)
+        return g_strdup(places[phase < PHASES ? phase : PHASE_HOST]);
+    g_autofree char *type =
+        g_utf8_make_valid(control->type, (gssize)strnlen(control->type, sizeof control->type));
+    return g_strdup_printf("%s%s %s seq %" PRIu64, places[phase], flushing_events ? " after" : "",
+                           type, control->seq);
+}

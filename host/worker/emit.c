@@ -1,0 +1,152 @@
+/* Events that a plugin emits. They travel to the host in the wire form, so that
+ * they are checked and priced like any other input. */
+#include "base/error.h"
+#include "event/write.h"
+#include "worker/internal.h"
+
+#include <signalbus/text.h>
+
+enum {
+    BULKY_EMITS = 256 << 10
+};
+
+static bool validate(struct worker *worker, sb_str json, struct refusal *refusal)
+{
+    struct event event;
+    const struct json *root = NULL;
+
+    *refusal = (struct refusal){NULL, "the event is larger than the limit of 8 MiB"};
+    if (json.len <= EVENT_MAX_BYTES)
+        root = json_parse(worker->emit_reader.json, json, &refusal->cause);
+    return root && event_read(&worker->emit_reader, root, &event, refusal);
+}
+
+/* The same cause gives the same ids, however often it is delivered. */
+static void append_derived_id(struct worker *worker)
+{
+    GString *out = worker->emits;
+
+    sb_text_puts(out, worker->spec->name);
+    sb_text_puts(out, ":");
+    sb_text_end(
+        out, sb_format_key(sb_text_reserve(out, SB_FORMAT_MAX), worker->delivery.event->base.key));
+    sb_text_puts(out, ":");
+    sb_text_uint(out, worker->delivery.emits++);
+}
+
+static sb_status api_emit_json(const sb_host *host, const char *json, size_t len)
+{
+    struct worker *worker = worker_of(host);
+    const struct event *cause = worker->delivery.event;
+    struct emitted header = {cause ? cause->hops + 1U : 1, 0, (uint32_t)len};
+    GString *out = worker->emits;
+    size_t start = out->len;
+    struct refusal refusal;
+
+    if (worker->control->phase == PHASE_CHECK)
+        return host->fail(host, SB_FAIL, "emit cannot be called from check");
+    if (header.hops > EVENT_MAX_HOPS)
+        return host->fail(host, SB_FAIL, "emit: a chain of emits ends after %d steps",
+                          EVENT_MAX_HOPS);
+    if (!validate(worker, (sb_str){json, len}, &refusal)) {
+        g_autofree char *reason = refusal_text(refusal);
+
+        return host->fail(host, SB_FAIL, "emit: %s", reason);
+    }
+    sb_text_add(out, &header, sizeof header);
+    if (cause)
+        append_derived_id(worker);
+    header.id_len = (uint32_t)(out->len - start - sizeof header);
+    memcpy(out->str + start, &header, sizeof header);
+    sb_text_add(out, json, len);
+    sb_text_add(out, "", 1);
+    worker->unsettled = true;
+    worker->bulky |= out->len > BULKY_EMITS;
+    return SB_OK;
+}
+
+static void fill_cost(struct event *event, double usd, int64_t picousd, int64_t source)
+{
+    if (picousd == 0 && usd > 0 && usd < (double)(INT64_MAX / SB_PICO_PER_USD))
+        picousd = (int64_t)(usd * SB_PICO_PER_USD + 0.5); // NOLINT: never negative
+    event_set_cost(event, picousd, source || !picousd ? source : SB_COST_REPORTED);
+}
+
+/* Takes as much of the plugin's struct as both sides know. */
+static void import_event(struct event *event, const sb_event *given, uint32_t kind)
+{
+    event_init(event, kind);
+    sb_event defaults = event->base;
+    memcpy(event, given, MIN(given->size, defaults.size));
+    event->base.kind = kind;
+    event->base.type = kind == SB_KIND_CUSTOM ? given->type : defaults.type;
+    event->base.flags = given->ts_ns ? SB_EVENT_TS_GIVEN : 0;
+
+    const sb_usage *usage = kind == SB_KIND_MODEL_CALL_COMPLETE  ? event->call.usage
+                            : kind == SB_KIND_AGENT_RUN_COMPLETE ? event->run.total_usage
+                                                                 : NULL;
+    if (usage)
+        memcpy(event_add_usage(event), usage,
+               usage->size ? MIN(usage->size, sizeof *usage) : sizeof *usage);
+    if (kind == SB_KIND_MODEL_CALL_COMPLETE)
+        fill_cost(event, event->call.cost_usd, event->call.cost_picousd, event->call.cost_source);
+    if (kind == SB_KIND_AGENT_RUN_COMPLETE)
+        fill_cost(event, event->run.total_cost_usd, event->run.total_cost_picousd,
+                  event->run.cost_source);
+}
+
+static sb_status api_emit(const sb_host *host, const sb_event *given)
+{
+    g_autoptr(GString) json = g_string_new(NULL);
+    const struct event *cause = worker_of(host)->delivery.event;
+    struct event event;
+
+    if (!given || given->size < sizeof *given || given->kind >= EVENT_KINDS)
+        return host->fail(host, SB_FAIL, "emit: expected an event with its size and kind set");
+    import_event(&event, given, given->kind ? given->kind : event_kind_of(given->type));
+    /* A copy of its cause would otherwise be dropped as a duplicate of it. */
+    if (cause && event.base.id.ptr == cause->base.id.ptr)
+        event.base.id = (sb_str){0};
+    event_write(json, &event.base, EVENT_WRITE_GIVEN_TS_ONLY);
+    return api_emit_json(host, json->str, json->len);
+}
+
+bool emit_send(struct worker *worker, GError **error)
+{
+    struct message *reply = &worker->message;
+    int link = worker->orders.link_fd;
+
+    if (worker->emits->len == 0)
+        return true;
+    bool ok = link_send(link, LINK_EMIT, 0, sb_text_view(worker->emits));
+    while (ok && (ok = link_receive(link, reply)) && reply->type == LINK_QUESTION)
+        callbacks_queue_question(worker);
+    if (!ok || !reply->number)
+        return error_set(error, "the journal cannot take the events that it emitted");
+    g_string_truncate(worker->emits, 0);
+    return true;
+}
+
+static sb_status api_sync(const sb_host *host)
+{
+    struct worker *worker = worker_of(host);
+    g_autoptr(GError) error = NULL;
+
+    return emit_send(worker, &error) ? SB_OK : host->fail(host, SB_RETRY, "%s", error->message);
+}
+
+void emit_init(struct worker *worker)
+{
+    worker->api.emit = api_emit;
+    worker->api.emit_json = api_emit_json;
+    worker->api.sync = api_sync;
+    worker->emits = g_string_new(NULL);
+    event_reader_init(&worker->emit_reader, g_time_zone_new_utc());
+}
+
+void emit_clear(struct worker *worker)
+{
+    g_string_free(worker->emits, true);
+    g_time_zone_unref(worker->emit_reader.zone);
+    event_reader_clear(&worker->emit_reader);
+}

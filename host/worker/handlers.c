@@ -1,0 +1,175 @@
+/* A plugin's handlers on the worker's bus, and what their results lead to. */
+#include "worker/internal.h"
+
+#include "base/hash.h"
+
+/* One for each pair of handler and `user`, so that `off` can find what `on` registered. */
+struct binding {
+    sb_handler handler;
+    void *user;
+    struct worker *worker;
+};
+
+static guint binding_hash(const void *binding)
+{
+    return (guint)hash_64(binding, sizeof(struct binding), 0);
+}
+
+static gboolean binding_equal(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct binding)) == 0;
+}
+
+static struct binding *binding_for(const sb_host *host, sb_handler handler, void *user)
+{
+    struct binding wanted = {handler, user, worker_of(host)};
+    struct binding *binding = g_hash_table_lookup(wanted.worker->bindings, &wanted);
+
+    if (!binding)
+        g_hash_table_add(wanted.worker->bindings, binding = g_memdup2(&wanted, sizeof wanted));
+    return binding;
+}
+
+/* What a try that ends in SB_RETRY wrote or emitted is taken back. */
+static sb_status try_handler(const struct binding *binding, const sb_event *event)
+{
+    struct worker *worker = binding->worker;
+    size_t emitted_bytes = worker->emits->len;
+    uint32_t emits = worker->delivery.emits;
+
+    files_remember(worker);
+    worker_call(worker, PHASE_HANDLER);
+    sb_status status = binding->handler(&worker->api, event, binding->user);
+    worker_enter(worker, PHASE_HOST);
+    if (status == SB_RETRY) {
+        files_forget_since(worker);
+        g_string_truncate(worker->emits, emitted_bytes);
+        worker->delivery.emits = emits;
+    }
+    return status;
+}
+
+/* The wait may be long, so earlier events are committed first, unless another
+ * handler has this event already and the commit would hold half of it. */
+static bool prepare_to_retry(struct worker *worker, struct retrying *retrying)
+{
+    struct delivery delivery = worker->delivery;
+    g_autofree char *cause = g_strdup(worker->cause->str);
+    int64_t retry_after_ms = worker->retry_after_ms;
+
+    worker->delivery.event = NULL;
+    bool ok = delivery.handlers_done > 0 || commit(worker);
+    worker->delivery = delivery;
+    worker->retry_after_ms = retry_after_ms;
+    g_string_assign(worker->cause, cause);
+    return ok && failure_wait(worker, retrying, PHASE_HANDLER);
+}
+
+static sb_status run_handler(const sb_event *event, void *data)
+{
+    const struct binding *binding = data;
+    struct worker *worker = binding->worker;
+    struct retrying retrying = {0};
+    sb_status status;
+
+    if (worker->interrupted)
+        return SB_OK;
+    while ((status = try_handler(binding, event)) == SB_RETRY) {
+        if (!prepare_to_retry(worker, &retrying)) {
+            worker->interrupted = true;
+            worker->torn |= worker->delivery.handlers_done > 0;
+            return SB_OK;
+        }
+    }
+    if (retrying.tries > 0)
+        failure_resumed(worker, &retrying);
+    worker->delivery.handlers_done++;
+    if (status != SB_OK) {
+        worker->delivery.failed = true;
+        failure_report(worker, LINK_FAILED, PHASE_HANDLER);
+    }
+    return SB_OK;
+}
+
+/* Kinds are only ever added: the bus has the last word, and this only saves reading. */
+static void want_kinds(struct worker *worker, uint32_t kinds)
+{
+    worker->kinds |= kinds;
+    worker->control->kinds = worker->kinds;
+}
+
+/* Built-in types are named as loosely here as on the wire. */
+static const char *canonical(const char *type)
+{
+    const char *built_in = type ? event_kind_name(event_kind_of(sb_str_of(type))) : NULL;
+
+    return built_in ? built_in : type;
+}
+
+static sb_status api_on(const sb_host *host, const char *type, sb_handler handler, void *user)
+{
+    if (!type || !*type || !handler)
+        return host->fail(host, SB_FAIL, "on() needs a type and a handler");
+    want_kinds(worker_of(host), 1U << event_kind_of(sb_str_of(type)));
+    return sb_bus_on(worker_of(host)->bus, canonical(type), run_handler,
+                     binding_for(host, handler, user));
+}
+
+static void api_off(const sb_host *host, const char *type, sb_handler handler, void *user)
+{
+    if (type)
+        sb_bus_off(worker_of(host)->bus, canonical(type), run_handler,
+                   binding_for(host, handler, user));
+}
+
+static sb_status api_on_any(const sb_host *host, sb_handler handler, void *user)
+{
+    if (!handler)
+        return host->fail(host, SB_FAIL, "on_any() needs a handler");
+    want_kinds(worker_of(host), BATCH_ALL_KINDS);
+    return sb_bus_on_any(worker_of(host)->bus, run_handler, binding_for(host, handler, user));
+}
+
+static void api_off_any(const sb_host *host, sb_handler handler, void *user)
+{
+    sb_bus_off_any(worker_of(host)->bus, run_handler, binding_for(host, handler, user));
+}
+
+static sb_status api_on_listed(const sb_host *host, sb_handler handler, void *user)
+{
+    char **types = worker_of(host)->types;
+    sb_status status = types ? SB_OK : api_on_any(host, handler, user);
+
+    for (; types && *types && status == SB_OK; types++)
+        status = api_on(host, *types, handler, user);
+    return status;
+}
+
+static void api_clear_handlers(const sb_host *host, const char *type)
+{
+    sb_bus_clear(worker_of(host)->bus, canonical(type));
+}
+
+static size_t api_handler_count(const sb_host *host, const char *type)
+{
+    return sb_bus_handler_count(worker_of(host)->bus, canonical(type));
+}
+
+void handlers_init(struct worker *worker)
+{
+    worker->api.on = api_on;
+    worker->api.off = api_off;
+    worker->api.on_any = api_on_any;
+    worker->api.off_any = api_off_any;
+    worker->api.on_listed = api_on_listed;
+    worker->api.clear = api_clear_handlers;
+    worker->api.handler_count = api_handler_count;
+    worker->bus = sb_bus_new(SB_BUS_SERIAL);
+    worker->bindings = g_hash_table_new_full(binding_hash, binding_equal, g_free, NULL);
+}
+
+void handlers_clear(struct worker *worker)
+{
+    sb_bus_free(worker->bus);
+    g_hash_table_unref(worker->bindings);
+}

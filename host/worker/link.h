@@ -1,0 +1,59 @@
+/* Messages between the host and a worker, over a pair of sockets. */
+#ifndef HOST_WORKER_LINK_H
+#define HOST_WORKER_LINK_H
+
+#include <glib.h>
+#include <signalbus/base.h>
+#include <stdbool.h>
+
+enum link_type {
+    /* From the host. */
+    LINK_SECTION,  /* First of all: the instance's section, packed. */
+    LINK_QUESTION, /* number: its id. body: a path, then names and values, each with a NUL. */
+    LINK_EMITTED,  /* number: 1 if the events of LINK_EMIT are synced. */
+
+    /* From the worker. */
+    LINK_READY,       /* body: the paths that it serves, with newlines between. */
+    LINK_COMMITTED,   /* number: the oldest offset that it still needs. */
+    LINK_EMIT,        /* body: for each event a struct emitted, its id, its JSON and a NUL. */
+    LINK_ANSWER,      /* number: the question's id. body: "STATUS TYPE\n" and the document. */
+    LINK_FAILED,      /* number: the event's hops. body: what happened. */
+    LINK_RETRYING,    /* The same. */
+    LINK_RESUMED,     /* The retrying is over. */
+    LINK_LOST,        /* number: of events that damage to the journal has cost. */
+    LINK_DESCRIPTION, /* body: a GVariant of DESCRIPTION_TYPE. */
+    LINK_END,         /* Last of all. number: an enum ending. body: what happened. */
+};
+
+enum ending {
+    ENDED_WELL,
+    ENDED_REFUSED, /* It could not start. The text names its place in the config. */
+    ENDED_FLUSH,   /* A flush of several events failed. */
+    ENDED_STUCK,   /* Something failed for which no event is to blame. */
+    ENDED_DEAD,    /* Never sent: it crashed, exited or hung. */
+};
+
+/* Name, help, ABI major and minor; and each option's name, type, flags, default and help. */
+#define DESCRIPTION_TYPE "(ssqqa(ssumss))"
+
+struct emitted {
+    uint32_t hops;
+    uint32_t id_len; /* The id to give it if it has none. */
+    uint32_t json_len;
+};
+
+struct message {
+    enum link_type type;
+    uint64_t number;
+    GString *body; /* The receiver's own; it is overwritten. */
+};
+
+bool link_send(int fd, enum link_type type, uint64_t number, sb_str body);
+
+/* For a short message to a worker that may be hung: all of it at once, or nothing. */
+bool link_offer(int fd, enum link_type type, uint64_t number, sb_str body);
+
+/* False if the other side has gone, or does not follow the protocol. */
+bool link_receive(int fd, struct message *message);
+
+#endif

@@ -1,0 +1,147 @@
+/* Loads a plugin, and refuses it with the place in the config and the reason. */
+#include "base/error.h"
+#include "config/value.h"
+#include "event/types.h"
+#include "worker/internal.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#define DESCRIPTOR_SYMBOL "signalbus_plugin"
+
+/* The copy cannot find libraries through $ORIGIN, and its errors name no real
+ * file, so the original gets the second try. Nothing is ever dlclosed. */
+static void *open_library(const struct worker *worker)
+{
+    g_autofree char *copy = g_strdup_printf("/proc/%d/fd/%d", getpid(), worker->orders.image_fd);
+    void *library = dlopen(copy, RTLD_NOW | RTLD_LOCAL);
+
+    return library ? library : dlopen(worker->spec->path, RTLD_NOW | RTLD_LOCAL);
+}
+
+static bool check_descriptor(const sb_plugin *found, const char *path, GError **error)
+{
+    if (!found)
+        return error_set(error,
+                         "found no symbol \"" DESCRIPTOR_SYMBOL "\" in %s; expected the one that "
+                         "SB_PLUGIN(...) defines",
+                         path);
+    if (found->abi_major != SB_ABI_MAJOR || found->abi_minor > SB_ABI_MINOR)
+        return error_set(error,
+                         "found ABI %u.%u in %s, expected ABI %d.%d or an earlier %d.x; rebuild it "
+                         "with this host's headers",
+                         found->abi_major, found->abi_minor, path, SB_ABI_MAJOR, SB_ABI_MINOR,
+                         SB_ABI_MAJOR);
+    if (found->size < offsetof(sb_plugin, flush) || !found->name || !found->init ||
+        found->option_size < sizeof(const char *))
+        return error_set(error, "found an incomplete descriptor in %s; expected .name and .init",
+                         path);
+    return true;
+}
+
+/* Copies as much of each struct as both sides know; the rest stays zero. */
+static bool copy_descriptor(struct worker *worker, const sb_plugin *found, GError **error)
+{
+    memcpy(&worker->plugin, found, MIN(found->size, sizeof worker->plugin));
+    for (const char *at = (const char *)found->options; at; at += found->option_size) {
+        sb_option option = {0};
+
+        memcpy(&option, at, MIN(found->option_size, sizeof option));
+        if (!option.name)
+            break;
+        for (const sb_option *own = instance_options; own->name; own++) {
+            if (g_ascii_strcasecmp(own->name, option.name) == 0)
+                return error_set(error, "the plugin declares \"%s\", which is the host's own key",
+                                 own->name);
+        }
+        g_array_append_val(worker->options, option);
+    }
+    return true;
+}
+
+bool plugin_load(struct worker *worker, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+
+    worker_enter(worker, PHASE_LOAD);
+    void *library = open_library(worker);
+    worker_enter(worker, PHASE_HOST);
+    if (!library)
+        return section_error(worker->spec->section, "use", error,
+                             "cannot load %s; expected a library built with cc -shared -fPIC",
+                             dlerror());
+    const sb_plugin *found = dlsym(library, DESCRIPTOR_SYMBOL);
+    if (!check_descriptor(found, worker->spec->path, &cause) ||
+        !copy_descriptor(worker, found, &cause))
+        return section_error(worker->spec->section, "use", error, "%s", cause->message);
+    return true;
+}
+
+/* A cause that starts with "KEY: " is reported at that key's line. */
+static bool refuse_callback(const struct worker *worker, const char *callback, sb_status status,
+                            GError **error)
+{
+    const struct section *section = worker->spec->section;
+    const char *cause = worker->cause->str;
+    g_autofree char *key = g_strndup(cause, strcspn(cause, ":"));
+
+    if (section_find(section, key))
+        return section_error(section, key, error, "%s", cause);
+    return section_error(section, NULL, error, "%s returned %s, expected SB_OK%s%s", callback,
+                         status == SB_RETRY ? "SB_RETRY" : "SB_FAIL", *cause ? ": " : "", cause);
+}
+
+static bool compile_when(struct worker *worker, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    const char *text = settings_get(worker->settings, "when").text.ptr;
+
+    for (const sb_option *option = (const sb_option *)worker->options->data; option->name;
+         option++) {
+        const char *list = settings_get(worker->settings, option->name).text.ptr;
+
+        if (option->type == SB_OPT_TYPES && g_str_equal(option->name, "on") && list)
+            worker->types = event_types_parse(list, NULL);
+    }
+    if (text && !(worker->when = filter_compile(text, (const char *const *)worker->types, &cause)))
+        return section_error(worker->spec->section, "when", error, "when: %s", cause->message);
+    return true;
+}
+
+bool plugin_configure(struct worker *worker, GError **error)
+{
+    for (const sb_option *own = instance_options; own->name; own++)
+        g_array_append_vals(worker->options, own, 1);
+    worker->settings =
+        settings_read(worker->spec->section, (const sb_option *)worker->options->data, error);
+    if (!worker->settings || !compile_when(worker, error))
+        return false;
+
+    worker_call(worker, PHASE_CHECK);
+    sb_status status = worker->plugin.check ? worker->plugin.check(&worker->api) : SB_OK;
+    worker_enter(worker, PHASE_HOST);
+    return status == SB_OK || refuse_callback(worker, "check", status, error);
+}
+
+bool plugin_init(struct worker *worker, GError **error)
+{
+    worker_call(worker, PHASE_INIT);
+    sb_status status = worker->plugin.init(&worker->api, &worker->user);
+    worker_enter(worker, PHASE_HOST);
+    return status == SB_OK || refuse_callback(worker, "init", status, error);
+}
+
+GBytes *plugin_describe(const struct worker *worker)
+{
+    const sb_plugin *plugin = &worker->plugin;
+    GVariantBuilder options;
+
+    g_variant_builder_init(&options, G_VARIANT_TYPE("a(ssumss)"));
+    for (const sb_option *option = (const sb_option *)worker->options->data; option->name; option++)
+        g_variant_builder_add(&options, "(ssumss)", option->name, value_type_name(option),
+                              option->flags, option->fallback, option->help ? option->help : "");
+    g_autoptr(GVariant) description = g_variant_ref_sink(
+        g_variant_new(DESCRIPTION_TYPE, plugin->name, plugin->help ? plugin->help : "",
+                      plugin->abi_major, plugin->abi_minor, &options));
+    return g_variant_get_data_as_bytes(description);
+}

@@ -1,0 +1,153 @@
+#include "worker/spec.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/io.h"
+#include "base/paths.h"
+#include "base/suggest.h"
+#include "config/config.h"
+
+#include <glob.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."
+
+enum {
+    LONGEST_NAME = 100,
+    LARGEST_IMAGE = 1 << 30
+};
+
+// clang-format off
+const sb_option instance_options[] = {
+    {"use", SB_OPT_TEXT, .help = "A bundled plugin's name, or the path of a .so; by default NAME."},
+    {"when", SB_OPT_TEXT, .help = "A filter: only matching events are delivered."},
+    {"timeout", SB_OPT_DURATION, .fallback = "30s", .help = "The longest that one callback may take."},
+    {"isolation", SB_OPT_CHOICE, .fallback = "process", .choices = "process|thread",
+     .help = "A thread is for trusted plugins: its crash or hang is the host's."},
+    {0},
+};
+// clang-format on
+
+char **spec_bundled_names(void)
+{
+    g_autofree char *pattern = paths_bundled("plugins/*.so");
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    glob_t found = {0};
+
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        *strrchr(found.gl_pathv[i], '.') = '\0';
+        g_strv_builder_add(names, strrchr(found.gl_pathv[i], '/') + 1);
+    }
+    globfree(&found);
+    return g_strv_builder_end(names);
+}
+
+static const char *spec_use(const struct spec *spec)
+{
+    const char *use = settings_get(spec->settings, "use").text.ptr;
+
+    return use ? use : spec->name;
+}
+
+static bool is_bundled(const char *use)
+{
+    return !strchr(use, '/') && !g_str_has_suffix(use, ".so");
+}
+
+static bool read_section(struct spec *spec, GError **error)
+{
+    const char *name = spec->name = spec->section->name;
+
+    /* It names a folder, and appears in metrics. */
+    if (name[strspn(name, NAME_CHARACTERS)] || *name == '.' || strlen(name) > LONGEST_NAME)
+        return section_error(spec->section, NULL, error,
+                             "expected a name of up to %d letters, digits, - _ and . that "
+                             "starts with no dot; a path goes in \"use\"",
+                             LONGEST_NAME);
+    if (!(spec->settings = settings_read_some(spec->section, instance_options, error)))
+        return false;
+    spec->threaded = settings_get(spec->settings, "isolation").integer == 1;
+    spec->timeout_ms = settings_get(spec->settings, "timeout").integer;
+    if (spec->timeout_ms == 0)
+        return section_error(spec->section, "timeout", error, "timeout: expected more than 0");
+
+    g_autofree char *bundled = g_strdup_printf("plugins/%s.so", spec_use(spec));
+    spec->path = is_bundled(spec_use(spec)) ? paths_bundled(bundled)
+                                            : section_path(spec->section, spec_use(spec));
+    return true;
+}
+
+struct spec *spec_new(const struct section *section, GError **error)
+{
+    g_autoptr(GBytes) packed = section_pack(section);
+    struct spec *spec = g_new(struct spec, 1);
+
+    *spec = (struct spec){section_unpack(packed), .image_fd = -1};
+    if (!read_section(spec, error))
+        g_clear_pointer(&spec, spec_free);
+    return spec;
+}
+
+static bool copy_image(struct spec *spec, GError **error)
+{
+    AUTO_FD fd = config_open_trusted(spec->path, error);
+    struct stat info;
+
+    if (fd < 0)
+        return false;
+    if (fstat(fd, &info) != 0 || info.st_size > LARGEST_IMAGE)
+        return error_set(error, "%s is larger than the limit of 1 GiB", spec->path);
+    size_t size = (size_t)info.st_size;
+    g_autofree char *bytes = g_malloc(size);
+    if (!io_read(fd, bytes, size) || (spec->image_fd = memfd_create(spec->name, MFD_CLOEXEC)) < 0 ||
+        !io_write(spec->image_fd, bytes, size))
+        return error_set_errno(error, "cannot copy %s", spec->path);
+    spec->digest = hash_128(bytes, size, 0);
+    return true;
+}
+
+static void explain_missing(const struct spec *spec, const GError *cause, GError **error)
+{
+    if (!is_bundled(spec_use(spec)) || cause->code != ENOENT) {
+        section_error(spec->section, "use", error, "%s%s", cause->message,
+                      cause->code == ENOENT ? "; expected a plugin's .so there" : "");
+        return;
+    }
+    g_auto(GStrv) names = spec_bundled_names();
+    g_autofree char *advice = suggest_advice(spec_use(spec), (const char *const *)names);
+    section_error(spec->section, "use", error,
+                  "no bundled plugin is named \"%s\"; %s; or set \"use\" to the path of a .so",
+                  spec_use(spec), advice);
+}
+
+struct spec *spec_load(const struct section *section, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    struct spec *spec = spec_new(section, error);
+
+    if (spec && !copy_image(spec, &cause)) {
+        explain_missing(spec, cause, error);
+        g_clear_pointer(&spec, spec_free);
+    }
+    return spec;
+}
+
+void spec_free(struct spec *spec)
+{
+    if (!spec)
+        return;
+    if (!spec->image_in_use)
+        io_close(&spec->image_fd);
+    section_free(spec->section);
+    settings_free(spec->settings);
+    g_free(spec->path);
+    g_free(spec);
+}
+
+bool spec_equal(const struct spec *a, const struct spec *b)
+{
+    return section_equal(a->section, b->section) &&
+           memcmp(&a->digest, &b->digest, sizeof a->digest) == 0;
+}

@@ -1,0 +1,38 @@
+/* What the host itself reads from a [plugin NAME] section. */
+#ifndef HOST_WORKER_SPEC_H
+#define HOST_WORKER_SPEC_H
+
+#include "config/settings.h"
+
+#include <signalbus/event.h>
+
+/* The keys that every instance takes. */
+extern const sb_option instance_options[];
+
+struct spec {
+    struct section *section;
+    struct settings *settings;
+    const char *name;
+    char *path; /* Of the plugin's file. */
+    int64_t timeout_ms;
+    bool threaded;
+
+    /* A copy of that file, so that writing over it harms no worker. */
+    int image_fd;
+    sb_key digest;
+    bool image_in_use; /* By this process, which knows it by the descriptor's number for ever. */
+};
+
+/* Copies the section. Does not touch the plugin's file. */
+struct spec *spec_new(const struct section *section, GError **error);
+
+/* Copies the plugin's file too. */
+struct spec *spec_load(const struct section *section, GError **error);
+void spec_free(struct spec *spec);
+
+bool spec_equal(const struct spec *a, const struct spec *b);
+
+/* The bundled plugins' names, sorted. */
+char **spec_bundled_names(void);
+
+#endif

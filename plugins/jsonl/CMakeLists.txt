@@ -1,0 +1,1 @@
+add_plugin(jsonl SOURCES jsonl.c)

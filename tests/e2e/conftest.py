@@ -1,0 +1,30 @@
+import pytest
+from harness import Host
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the fault tests at full length")
+
+
+@pytest.fixture
+def long(request):
+    return request.config.getoption("--long")
+
+
+@pytest.fixture
+def make_host(tmp_path):
+    """Makes hosts, each in a folder of its own, and stops their daemons afterwards."""
+    hosts = []
+
+    def make(name):
+        hosts.append(Host(tmp_path / name))
+        return hosts[-1]
+
+    yield make
+    for made in hosts:
+        made.close()
+
+
+@pytest.fixture
+def host(make_host):
+    return make_host("host")
