@@ -120,17 +120,19 @@ void sb_bus_clear(sb_bus *bus, const char *type)
 size_t sb_bus_handler_count(sb_bus *bus, const char *type)
 {
     struct bus_frame reserve;
-    struct bus_frame *frame = bus_spare_frames ? bus_frame_take() : bus_frame_take_first(&reserve);
+    struct bus_frame *frame = bus_frame_take(&reserve);
     sb_str name = sb_str_of(type);
     struct bus_lists lists = bus_table_read(&bus->table, frame, bus_kind_of(name), &name);
     size_t count = type ? lists.typed->count : lists.any->count;
 
-    bus_frame_give_back_first(frame, &reserve);
+    bus_frame_give_back(frame, &reserve);
     return count;
 }
 
-static inline void emit_in_frame(sb_bus *bus, const sb_event *event, struct bus_frame *frame)
+__attribute__((noinline)) static void emit_in_frame(sb_bus *bus, const sb_event *event)
 {
+    struct bus_frame reserve;
+    struct bus_frame *frame = bus_frame_take(&reserve);
     struct bus_lists lists = bus_table_read(&bus->table, frame, event->kind, &event->type);
     size_t count = bus_lists_count(lists);
 
@@ -141,25 +143,22 @@ static inline void emit_in_frame(sb_bus *bus, const sb_event *event, struct bus_
         bus_run_serially(lists, event);
     else
         bus_run_watched(frame, lists, event, count);
+    bus_frame_give_back(frame, &reserve);
 }
 
-__attribute__((cold, noinline)) static void emit_in_first_frame(sb_bus *bus, const sb_event *event)
-{
-    struct bus_frame reserve;
-    struct bus_frame *frame = bus_frame_take_first(&reserve);
-
-    emit_in_frame(bus, event, frame);
-    bus_frame_give_back_first(frame, &reserve);
-}
-
+/* A lone handler is copied out of its list and has no others to hold up, so a
+ * spare frame serves for the look-up and stays spare during the call. */
 void sb_bus_emit(sb_bus *bus, const sb_event *event)
 {
-    struct bus_frame *frame = bus_frame_take();
+    struct bus_frame *spare = bus_spare_frames;
 
-    if (!frame) {
-        emit_in_first_frame(bus, event);
-        return;
+    if (__builtin_expect(spare && bus_kind_is_built_in(event->kind), 1)) {
+        struct bus_lists lists = bus_table_read(&bus->table, spare, event->kind, &event->type);
+
+        if (__builtin_expect(bus_lists_count(lists) == 1, 1)) {
+            bus_run_one(*bus_lists_at(lists, 0), event);
+            return;
+        }
     }
-    emit_in_frame(bus, event, frame);
-    bus_frame_give_back(frame);
+    emit_in_frame(bus, event);
 }

@@ -20,15 +20,6 @@ void bus_frame_init(struct bus_frame *frame)
     *frame = (struct bus_frame){.alert = true, .helpers_done = PTHREAD_COND_INITIALIZER};
 }
 
-struct bus_frame *bus_frame_new(void)
-{
-    struct bus_frame *frame = aligned_alloc(BUS_CACHE_LINE, sizeof *frame);
-
-    if (frame)
-        bus_frame_init(frame);
-    return frame;
-}
-
 void bus_frame_link(struct bus_frame *frame)
 {
     frame->owner = thread_identity();
@@ -55,36 +46,34 @@ void bus_frame_await_helpers(struct bus_frame *frame)
     pthread_setcancelstate(cancel_state, NULL);
 }
 
-struct bus_frame *bus_frame_take_first(struct bus_frame *reserve)
+struct bus_frame *bus_frame_create(struct bus_frame *reserve)
 {
     bool freed_at_exit = pthread_setspecific(exit_key, thread_identity()) == 0;
-    struct bus_frame *frame = freed_at_exit ? bus_frame_new() : NULL;
+    struct bus_frame *frame = freed_at_exit ? aligned_alloc(BUS_CACHE_LINE, sizeof *frame) : NULL;
 
-    if (!frame) {
+    if (!frame)
         frame = reserve;
-        bus_frame_init(frame);
-    }
+    bus_frame_init(frame);
     pthread_mutex_lock(&bus_frames_lock);
     bus_frame_link(frame);
     pthread_mutex_unlock(&bus_frames_lock);
     return frame;
 }
 
-void bus_frame_give_back_first(struct bus_frame *frame, struct bus_frame *reserve)
+void bus_frame_drop_reserve(struct bus_frame *reserve)
 {
-    if (frame != reserve) {
-        bus_frame_give_back(frame);
-        return;
-    }
     pthread_mutex_lock(&bus_frames_lock);
-    bus_frame_unlink(frame);
+    bus_frame_unlink(reserve);
     pthread_mutex_unlock(&bus_frames_lock);
 }
 
 static void thread_exits(void *identity)
 {
     pthread_mutex_lock(&bus_frames_lock);
-    for (struct bus_frame *frame; (frame = bus_frame_take());) {
+    while (bus_spare_frames) {
+        struct bus_frame *frame = bus_spare_frames;
+
+        bus_spare_frames = frame->next_spare;
         bus_frame_unlink(frame);
         free(frame);
     }

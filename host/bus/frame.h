@@ -56,29 +56,31 @@ void bus_frame_unlink(struct bus_frame *frame);
 
 void bus_frame_init(struct bus_frame *frame);
 
-/* An unlinked frame, to free(); NULL if memory runs out. */
-struct bus_frame *bus_frame_new(void);
-
 /* Returns when no helper runs for `frame`. The lock is held. */
 void bus_frame_await_helpers(struct bus_frame *frame);
 
-/* For a thread with no spare frame. Gives a new one or, if memory runs out,
- * `reserve`; either goes back through bus_frame_give_back_first. */
-struct bus_frame *bus_frame_take_first(struct bus_frame *reserve);
-void bus_frame_give_back_first(struct bus_frame *frame, struct bus_frame *reserve);
+/* The slow halves of the two functions below. */
+struct bus_frame *bus_frame_create(struct bus_frame *reserve);
+void bus_frame_drop_reserve(struct bus_frame *reserve);
 
-/* NULL if the thread has no spare frame. */
-static inline struct bus_frame *bus_frame_take(void)
+/* A frame for the calling thread. It is `reserve` only if memory runs out, so
+ * that an emit cannot fail. */
+static inline struct bus_frame *bus_frame_take(struct bus_frame *reserve)
 {
     struct bus_frame *frame = bus_spare_frames;
 
-    if (frame)
-        bus_spare_frames = frame->next_spare;
+    if (__builtin_expect(!frame, 0))
+        return bus_frame_create(reserve);
+    bus_spare_frames = frame->next_spare;
     return frame;
 }
 
-static inline void bus_frame_give_back(struct bus_frame *frame)
+static inline void bus_frame_give_back(struct bus_frame *frame, struct bus_frame *reserve)
 {
+    if (__builtin_expect(frame == reserve, 0)) {
+        bus_frame_drop_reserve(reserve);
+        return;
+    }
     frame->next_spare = bus_spare_frames;
     bus_spare_frames = frame;
 }

@@ -28,12 +28,12 @@ static void report(const sb_event *event, const char *problem)
             event->seq, problem);
 }
 
-void bus_report_failure(const sb_event *event, const struct bus_handler *handler, sb_status status)
+void bus_report_failure(const sb_event *event, sb_bus_handler handler, sb_status status)
 {
     char problem[80];
 
     snprintf(problem, sizeof problem, "handler %#" PRIxPTR " failed with status %" PRId32,
-             (uintptr_t)handler->call, status);
+             (uintptr_t)handler, status);
     report(event, problem);
 }
 

@@ -2,10 +2,10 @@
 #ifndef BUS_REPORT_H
 #define BUS_REPORT_H
 
-#include "list.h"
+#include <signalbus/bus.h>
 
 __attribute__((cold)) void bus_report_failure(const sb_event *event,
-                                              const struct bus_handler *handler, sb_status status);
+                                              sb_bus_handler handler, sb_status status);
 
 /* The event has a built-in type's name but not its kind. */
 __attribute__((cold)) void bus_report_wrong_kind(const sb_event *event);

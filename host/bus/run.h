@@ -18,18 +18,18 @@ static inline size_t bus_lists_count(struct bus_lists lists)
     return lists.typed->count + lists.any->count;
 }
 
-static inline void bus_run_one(const struct bus_handler *handler, const sb_event *event)
+static inline void bus_run_one(struct bus_handler handler, const sb_event *event)
 {
-    sb_status status = handler->call(event, handler->user);
+    sb_status status = handler.call(event, handler.user);
 
     if (__builtin_expect(status != SB_OK, 0))
-        bus_report_failure(event, handler, status);
+        bus_report_failure(event, handler.call, status);
 }
 
 static inline void bus_run_serially(struct bus_lists lists, const sb_event *event)
 {
     for (size_t i = 0, count = bus_lists_count(lists); i < count; i++)
-        bus_run_one(bus_lists_at(lists, i), event);
+        bus_run_one(*bus_lists_at(lists, i), event);
 }
 
 /* Runs the last `left` handlers of the lists that `frame` holds, telling the
@@ -47,7 +47,7 @@ static inline void bus_run_watched(struct bus_frame *frame, struct bus_lists lis
         if (__builtin_expect(atomic_load_explicit(&frame->alert, memory_order_relaxed), 0) &&
             !bus_watcher_consult(frame))
             return;
-        bus_run_one(bus_lists_at(lists, i), event);
+        bus_run_one(*bus_lists_at(lists, i), event);
     }
 }
 

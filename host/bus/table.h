@@ -67,7 +67,7 @@ static inline struct bus_lists bus_table_read(const struct bus_table *table,
 
         atomic_store_explicit(&frame->typed, lists.typed, memory_order_release);
         atomic_store_explicit(&frame->any, lists.any, memory_order_release);
-        if (bus_table_is_at(table, version))
+        if (__builtin_expect(bus_table_is_at(table, version), 1))
             return lists;
     }
 }
