@@ -4,6 +4,7 @@
 #include "kind.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <signalbus/escape.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@ static void report(const sb_event *event, const char *problem)
     char escaped[SB_ESCAPE_MAX(LONGEST_TYPE) + 1];
     sb_str type = bus_event_type(event);
     bool cut = type.len > LONGEST_TYPE;
+    int cancel_state;
 
     if (cut) {
         type.len = LONGEST_TYPE;
@@ -24,8 +26,11 @@ static void report(const sb_event *event, const char *problem)
             type.len--;
     }
     *sb_escape(escaped, type, SB_ESCAPE_JSON) = '\0';
+    /* Cancelled here, the thread would leave its emit half done. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     fprintf(stderr, "signalbus: event \"%s%s\" seq %" PRIu64 ": %s\n", escaped, cut ? "..." : "",
             event->seq, problem);
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
 void bus_report_failure(const sb_event *event, sb_bus_handler handler, sb_status status)

@@ -4,8 +4,8 @@
 
 #include <signalbus/bus.h>
 
-__attribute__((cold)) void bus_report_failure(const sb_event *event,
-                                              sb_bus_handler handler, sb_status status);
+__attribute__((cold)) void bus_report_failure(const sb_event *event, sb_bus_handler handler,
+                                              sb_status status);
 
 /* The event has a built-in type's name but not its kind. */
 __attribute__((cold)) void bus_report_wrong_kind(const sb_event *event);

@@ -59,7 +59,7 @@ static void index_replace(struct bus_table *table, struct bus_index *index)
 }
 
 /* NULL for a custom type that has no handlers. */
-static bus_slot *table_slot(struct bus_table *table, sb_str type)
+__attribute__((nonnull)) static bus_slot *table_slot(struct bus_table *table, sb_str type)
 {
     uint32_t kind = bus_kind_of(type);
 

@@ -15,8 +15,8 @@
 
 enum {
     TICK_NS = 1000 * 1000,
-    /* Waking the watcher costs an emit a system call, so it stays up between close emits. */
-    QUIET_TICKS_BEFORE_SLEEP = 16,
+    /* A sleep and the system call that ends it cost about as much as this many ticks. */
+    QUIET_TICKS_BEFORE_SLEEP = 3,
 };
 
 static struct {
