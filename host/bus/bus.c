@@ -147,8 +147,9 @@ __attribute__((noinline)) static void emit_in_frame(sb_bus *bus, const sb_event 
 }
 
 /* A lone handler is copied out of its list and has no others to hold up, so a
- * spare frame serves for the look-up and stays spare during the call. */
-void sb_bus_emit(sb_bus *bus, const sb_event *event)
+ * spare frame serves for the look-up and stays spare during the call. The
+ * alignment keeps the speed from depending on where the linker puts it. */
+__attribute__((aligned(BUS_CACHE_LINE))) void sb_bus_emit(sb_bus *bus, const sb_event *event)
 {
     struct bus_frame *spare = bus_spare_frames;
 
