@@ -1,0 +1,183 @@
+#include "rule.h"
+
+#define LABEL_PREFIX "labels."
+
+enum {
+    PERIOD_RUN = UNIT_MONTH + 1,
+    FEWEST_KEYS = 100,
+    MOST_KEYS = 10000000,
+};
+
+// clang-format off
+const sb_option rule_options[] = {
+    {"limit", SB_OPT_MONEY, SB_OPT_REQUIRED, .help = "The dollars that each key may spend in a period."},
+    {"by", SB_OPT_TEXT, .help = "What has a limit of its own: run, agent, model, service or labels.NAME; by default all calls share one."},
+    {"period", SB_OPT_CHOICE, .choices = "hour|day|week|month|run", .help = "When spending starts again from 0; by default day, or run with by = run."},
+    {"timezone", SB_OPT_TEXT, .fallback = "UTC", .help = "The zone of the calendar, such as Europe/Paris."},
+    {"warn_at", SB_OPT_TEXT, .fallback = "80%", .help = "The shares of the limit that get a BudgetWarning, or none."},
+    {"max_keys", SB_OPT_INT, .fallback = "100000", .help = "The most sums that are kept: one for each key and period."},
+    {0},
+};
+
+static const struct {
+    const char *name;
+    const char *field;
+    enum by by;
+} groupings[] = {
+    {"all", "total", BY_ALL}, {"run", "agent_id", BY_RUN}, {"agent", "agent_name", BY_AGENT},
+    {"model", "model", BY_FIELD}, {"service", "service", BY_FIELD},
+};
+// clang-format on
+
+static sb_status read_by(const sb_host *host, struct rule *rule, const char *by)
+{
+    rule->by = BY_FIELD;
+    rule->by_name = g_str_has_prefix(by, LABEL_PREFIX) && by[strlen(LABEL_PREFIX)] ? by : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
+        if (!g_ascii_strcasecmp(by, groupings[i].name) ||
+            !g_ascii_strcasecmp(by, groupings[i].field)) {
+            rule->by = groupings[i].by;
+            rule->by_name = groupings[i].name;
+        }
+    }
+    if (!rule->by_name || strpbrk(by, ", "))
+        return host->fail(
+            host, SB_FAIL,
+            "by: expected one of all, run, agent, model, service or labels.NAME, found \"%s\"", by);
+    if (rule->by == BY_FIELD && !(rule->field = host->field(host, rule->by_name)))
+        return SB_FAIL;
+    return SB_OK;
+}
+
+static void read_period(struct rule *rule, sb_value period)
+{
+    static const char *const names[] = {"hour", "day", "week", "month", "run"};
+
+    if (period.kind == SB_VALUE_NULL)
+        period.integer = rule->by == BY_RUN ? PERIOD_RUN : UNIT_DAY;
+    rule->period_name = names[period.integer];
+    rule->per_run = period.integer == PERIOD_RUN;
+    rule->calendar.unit = rule->per_run ? UNIT_DAY : (enum unit)period.integer;
+}
+
+static int lowest_first(const void *a, const void *b)
+{
+    return *(const uint16_t *)a - *(const uint16_t *)b;
+}
+
+static sb_status read_thresholds(const sb_host *host, struct rule *rule, const char *list)
+{
+    bool none = !g_ascii_strcasecmp(list, "none") || !g_ascii_strcasecmp(list, "off");
+    size_t count = 0;
+
+    for (const char *at = none ? "" : list; *(at += strspn(at, ", ")); at++) {
+        char *end;
+        double share = g_ascii_strtod(at, &end) * (WHOLE_LIMIT / 100.0) + 0.5;
+
+        at = end + strspn(end, " ");
+        if (*at != '%' || !(share >= 1 && share < WHOLE_LIMIT))
+            return host->fail(host, SB_FAIL,
+                              "warn_at: expected percentages above 0%% and below 100%%, such as "
+                              "50%%, 80%%, or none; found \"%s\"",
+                              list);
+        if (count == MOST_THRESHOLDS)
+            return host->fail(host, SB_FAIL, "warn_at: more than %d percentages", MOST_THRESHOLDS);
+        rule->thresholds[count++] = (uint16_t)share;
+    }
+    qsort(rule->thresholds, count, sizeof *rule->thresholds, lowest_first);
+    rule->thresholds[count] = WHOLE_LIMIT;
+    return SB_OK;
+}
+
+static sb_status read_zone(const sb_host *host, struct rule *rule, const char *name)
+{
+    /* GLib would read UTC+2 in POSIX's way, as two hours behind. */
+    bool posix = !strchr(name, '/') && g_ascii_isalpha(*name) && strpbrk(name, "+-");
+
+    if (posix || !(rule->calendar.zone = g_time_zone_new_identifier(name)))
+        return host->fail(host, SB_FAIL,
+                          "timezone: expected a zone such as UTC, Europe/Paris or +02:00, "
+                          "found \"%s\"",
+                          name);
+    return SB_OK;
+}
+
+sb_status rule_read(const sb_host *host, struct rule *rule)
+{
+    sb_value period = host->option(host, "period");
+    const char *by = host->option(host, "by").text.ptr;
+
+    *rule = (struct rule){host->instance, (uint64_t)host->option(host, "limit").integer,
+                          .max_keys = (size_t)host->option(host, "max_keys").integer};
+    if (read_by(host, rule, by ? by : "all") != SB_OK ||
+        (rule->by == BY_ALL && period.integer == PERIOD_RUN && read_by(host, rule, "run")) ||
+        read_thresholds(host, rule, host->option(host, "warn_at").text.ptr) != SB_OK)
+        return SB_FAIL;
+    read_period(rule, period);
+    if (rule->max_keys < FEWEST_KEYS || rule->max_keys > MOST_KEYS)
+        return host->fail(host, SB_FAIL, "max_keys: expected %d to %d", FEWEST_KEYS, MOST_KEYS);
+    return read_zone(host, rule, host->option(host, "timezone").text.ptr);
+}
+
+void rule_clear(struct rule *rule)
+{
+    g_time_zone_unref(rule->calendar.zone);
+}
+
+static sb_str either(sb_str first, sb_str second)
+{
+    return first.len ? first : second;
+}
+
+/* What the rule reads of an event or of a query. Null is "not given". */
+struct names {
+    sb_str run, agent, service, field;
+};
+
+static bool choose_subject(const struct rule *rule, struct names names, struct subject *subject)
+{
+    subject->key = rule->by == BY_RUN                          ? names.run
+                   : rule->by != BY_AGENT                      ? names.field
+                   : names.agent.len == 0 && names.service.ptr ? names.service
+                                                               : names.agent;
+    subject->run = rule->per_run && rule->by != BY_RUN ? names.run : (sb_str){0};
+    return names.run.len > 0 || !(rule->per_run || rule->by == BY_RUN);
+}
+
+bool rule_subject_of_event(const sb_host *host, const struct rule *rule, const sb_event *event,
+                           struct subject *subject)
+{
+    const sb_model_call_complete *call = (const void *)event;
+    const sb_agent_run_complete *run = (const void *)event;
+    bool is_call = event->kind == SB_KIND_MODEL_CALL_COMPLETE;
+    struct names names = {either(is_call ? call->agent_id : run->agent_id, event->trace_id),
+                          is_call ? call->agent_name : run->agent_name, event->service};
+
+    if (rule->field)
+        names.field = host->get(host, rule->field, event).text;
+    subject->time = event->ts_ns / 1000000000;
+    return choose_subject(rule, names, subject);
+}
+
+static sb_str parameter(const sb_host *host, GStringChunk *texts, const char *name,
+                        const char *short_name)
+{
+    const char *value = host->parameter(host, name);
+
+    if (!value && short_name)
+        value = host->parameter(host, short_name);
+    g_autofree char *valid = value ? g_utf8_make_valid(value, -1) : NULL;
+    return sb_str_of(valid ? g_string_chunk_insert(texts, valid) : NULL);
+}
+
+bool rule_subject_of_query(const sb_host *host, const struct rule *rule, GStringChunk *texts,
+                           struct subject *subject)
+{
+    struct names names = {parameter(host, texts, "agent_id", "run"),
+                          parameter(host, texts, "agent_name", "agent"),
+                          parameter(host, texts, "service", NULL)};
+
+    if (rule->field)
+        names.field = parameter(host, texts, rule->by_name, NULL);
+    return choose_subject(rule, names, subject) && (subject->key.ptr || rule->by == BY_ALL);
+}

@@ -1,0 +1,26 @@
+/* Puts an account's standing into JSON and into words. */
+#ifndef BUDGET_STANDING_H
+#define BUDGET_STANDING_H
+
+#include "accounts.h"
+#include "rule.h"
+
+struct standing {
+    const struct rule *rule;
+    const struct subject *subject;
+    const struct account *account;
+};
+
+/* Whether it has spent this share of the limit, in hundredths of a percent. */
+bool standing_reaches(const struct standing *standing, unsigned threshold);
+
+/* Appends a BudgetWarning or, for WHOLE_LIMIT, a BudgetExceeded, in the wire
+ * form. A threshold of 0 makes it a warning that `cause` has no price. Alerts
+ * with the same `id` and threshold are duplicates to the host. */
+void standing_write_alert(GString *out, const struct standing *standing, unsigned threshold,
+                          uint64_t id, const sb_model_call_complete *cause);
+
+/* Appends an item of an answer's "budgets". */
+void standing_write_answer(GString *out, const struct standing *standing);
+
+#endif
