@@ -1,31 +1,174 @@
-/* Placeholder until pricing lands: a cost stays as it was reported. */
+/* Loads the price file and the config's part of pricing. */
 #include "price/prices.h"
+#include "base/error.h"
+#include "base/io.h"
+#include "base/paths.h"
+#include "base/suggest.h"
+#include "price/tariff.h"
+
+#include <sys/stat.h>
+
+enum {
+    LARGEST_FILE = 16 << 20
+};
+
+static const sb_option options[] = {
+    {"file", SB_OPT_PATH},
+    {"prefer", SB_OPT_CHOICE, .fallback = "reported", .choices = "reported|computed"},
+    {"default_provider", SB_OPT_TEXT},
+    {"provider", SB_OPT_TEXT, SB_OPT_FAMILY},
+    {0},
+};
+
+static struct table *read_file(const char *path, GError **error)
+{
+    AUTO_FD fd = config_open_trusted(path, error);
+    struct stat info;
+
+    if (fd < 0)
+        return NULL;
+    if (fstat(fd, &info) != 0 || info.st_size > LARGEST_FILE) {
+        error_set(error, "%s is larger than the limit of 16 MiB", path);
+        return NULL;
+    }
+    g_autofree char *text = g_malloc((size_t)info.st_size + 1);
+    if (!io_read(fd, text, (size_t)info.st_size)) {
+        error_set_errno(error, "cannot read %s", path);
+        return NULL;
+    }
+    return table_read((sb_str){text, (size_t)info.st_size}, path, error);
+}
+
+static bool load_table(struct prices *prices, const struct section *section, const char *file,
+                       GError **error)
+{
+    g_autofree char *path = file ? g_strdup(file) : paths_bundled("prices/prices.json");
+    g_autoptr(GError) cause = NULL;
+
+    return (prices->table = read_file(path, &cause)) ||
+           section_error(section, "file", error, "file: %s", cause->message);
+}
+
+static const struct provider *read_provider(const struct table *table,
+                                            const struct section *section, const char *key,
+                                            const char *text, GError **error)
+{
+    g_autofree char *name = g_ascii_strdown(text, -1);
+    const struct provider *provider = lookup_provider(table, name);
+
+    if (provider)
+        return provider;
+    g_autofree const char **ids = g_new0(const char *, table->provider_count + 1);
+    for (uint32_t i = 0; i < table->provider_count; i++)
+        ids[i] = table->providers[i].id;
+    g_autofree char *advice = suggest_advice(name, ids);
+    section_error(section, key, error, "%s: the price file has no provider \"%s\"; %s", key,
+                  section_find(section, key)->value, advice);
+    return NULL;
+}
+
+static bool load_providers(struct prices *prices, const struct section *section,
+                           const struct settings *settings, GError **error)
+{
+    const char *text;
+    const char *name;
+
+    for (size_t i = 0; (text = settings_at(settings, "provider", i, &name).text.ptr); i++) {
+        g_autofree char *key = g_strconcat("provider.", name, NULL);
+        const struct provider *provider = read_provider(prices->table, section, key, text, error);
+
+        if (!provider)
+            return false;
+        g_hash_table_insert(prices->providers, g_ascii_strdown(name, -1), (void *)provider);
+    }
+    text = settings_get(settings, "default_provider").text.ptr;
+    return !text || (prices->default_provider =
+                         read_provider(prices->table, section, "default_provider", text, error));
+}
+
+static bool load_settings(struct prices *prices, const struct section *section, GError **error)
+{
+    struct settings *settings = settings_read(section, options, error);
+
+    if (!settings)
+        return false;
+    prices->prefers_computed = settings_get(settings, "prefer").integer == 1;
+    bool ok = load_table(prices, section, settings_get(settings, "file").text.ptr, error) &&
+              load_providers(prices, section, settings, error);
+    settings_free(settings);
+    return ok;
+}
+
+static bool check_alias(const struct prices *prices, const struct section *section,
+                        const char *alias, GError **error)
+{
+    struct tariff tariff = tariff_of_alias(prices, alias);
+    bool is_known = tariff.match.model || tariff.label.ptr;
+
+    tariff_clear(&tariff);
+    return is_known ||
+           section_error(section, "alias", error,
+                         "alias: no price for \"%s\"; expected a known model, or PROVIDER:MODEL",
+                         section_find(section, "alias")->value);
+}
+
+static int globs_last(const void *a, const void *b)
+{
+    return override_is_glob(*(struct override *const *)a) -
+           override_is_glob(*(struct override *const *)b);
+}
+
+static bool load_overrides(struct prices *prices, const struct config *config, GError **error)
+{
+    g_autoptr(GPtrArray) sections = config_sections(config, "price");
+
+    for (guint i = 0; i < sections->len; i++) {
+        struct override *override = override_read(sections->pdata[i], error);
+
+        if (!override)
+            return false;
+        g_ptr_array_add(prices->overrides, override);
+    }
+    for (guint i = 0; i < sections->len; i++) {
+        const struct override *override = prices->overrides->pdata[i];
+
+        if (override->alias && !check_alias(prices, sections->pdata[i], override->alias, error))
+            return false;
+    }
+    g_ptr_array_sort(prices->overrides, globs_last); /* It is stable. */
+    return true;
+}
 
 struct prices *prices_load(const struct config *config, GError **error)
 {
-    return g_atomic_rc_box_alloc0(1);
+    struct prices *prices = g_new(struct prices, 1);
+
+    *prices = (struct prices){
+        .references = 1,
+        .overrides = g_ptr_array_new_with_free_func((GDestroyNotify)override_free),
+        .providers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .warned_lock = PTHREAD_MUTEX_INITIALIZER,
+        .warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    if (!load_settings(prices, config_section(config, "prices"), error) ||
+        !load_overrides(prices, config, error))
+        g_clear_pointer(&prices, prices_unref);
+    return prices;
 }
 
 struct prices *prices_ref(struct prices *prices)
 {
-    return g_atomic_rc_box_acquire((void *)prices);
+    prices->references++;
+    return prices;
 }
 
 void prices_unref(struct prices *prices)
 {
-    g_atomic_rc_box_release(prices);
-}
-
-struct pricer *pricer_new(struct prices *prices)
-{
-    return (struct pricer *)prices_ref(prices);
-}
-
-void pricer_free(struct pricer *pricer)
-{
-    prices_unref((struct prices *)pricer);
-}
-
-void pricer_apply(struct pricer *pricer, struct event *event)
-{
+    if (--prices->references > 0)
+        return;
+    table_free(prices->table);
+    g_ptr_array_unref(prices->overrides);
+    g_hash_table_unref(prices->providers);
+    g_hash_table_unref(prices->warned);
+    g_free(prices);
 }

@@ -5,7 +5,7 @@
 #include "config/config.h"
 #include "event/event.h"
 
-/* The price file with the config's own rates. Immutable, so threads share it. */
+/* The price file with the config's own rates. Threads may share it. */
 struct prices;
 
 /* Reads [prices] and each [price NAME]. The result does not point into `config`. */

@@ -1,0 +1,68 @@
+/* A price file in memory, in the v2 format of genai-prices. Order matters in every list. */
+#ifndef HOST_PRICE_TABLE_H
+#define HOST_PRICE_TABLE_H
+
+#include "price/rates.h"
+#include "price/rule.h"
+
+/* Rates, and when they hold. Times are in nanoseconds, UTC. */
+struct period {
+    int64_t since;
+    int64_t day_start; /* With `day_end`, a window of each day, which may span midnight. */
+    int64_t day_end;
+    bool is_daily;
+    bool needs_more; /* A variant whose conditions one service tier cannot meet. */
+    sb_str tier;     /* A variant's service tier; null if it needs none. */
+    struct rates rates;
+};
+
+struct model {
+    const char *id;
+    struct rule match;
+    struct period *periods; /* At least one. */
+    struct period *variants;
+    uint32_t period_count;
+    uint32_t variant_count;
+    bool varies_untiered; /* A variant applies to calls with no service tier. */
+    bool is_unreadable;   /* It uses a rule or constraint that we do not know. */
+};
+
+/* One alternative of a model's rule. */
+struct alternative {
+    const struct rule *rule;
+    const struct model *model;
+};
+
+struct provider {
+    const char *id;
+    struct rule model_match;
+    struct rule provider_match;
+    const char **fallbacks; /* Ids of providers, up to NULL. May be NULL. */
+    struct model *models;
+    uint32_t model_count;
+    GHashTable *by_name; /* For each name in an `equals`, the first model that has it. */
+    GArray *others;      /* Every other alternative. */
+};
+
+struct table {
+    struct provider *providers;
+    uint32_t provider_count;
+    GPtrArray *blocks; /* These three own all that the rest points to. */
+    GPtrArray *regexes;
+    GStringChunk *texts;
+};
+
+/* Checks the whole of `text`; `file` names it in messages. */
+struct table *table_read(sb_str text, const char *file, GError **error);
+void table_free(struct table *table);
+
+/* Makes `by_name` and `others` from the models. */
+void provider_index(struct provider *provider);
+
+/* The first of its own models that accepts `name`, or NULL. */
+const struct model *provider_find(const struct provider *provider, sb_str name);
+
+/* NULL if no provider has that id. */
+const struct provider *table_provider(const struct table *table, const char *id);
+
+#endif

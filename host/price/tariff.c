@@ -1,0 +1,233 @@
+#include "price/tariff.h"
+
+#include "price/schedule.h"
+
+/* The names that a section may know a call by. The first three are the producer's or the
+ * user's own; the rest come from the table. */
+enum {
+    NAME_OWN,
+    NAME_QUALIFIED,
+    NAME_ALIAS,
+    NAME_ENTRY,
+    NAME_LABEL,
+    NAMES
+};
+
+/* NULL for text that cannot be a name. */
+static char *normalize(sb_str text)
+{
+    if (text.len == 0)
+        return g_strdup("");
+    if (text.len > TARIFF_LONGEST_NAME || !g_utf8_validate_len(text.ptr, text.len, NULL))
+        return NULL;
+    return g_strstrip(g_ascii_strdown(text.ptr, (gssize)text.len));
+}
+
+static const struct provider *find_provider(const struct prices *prices, const char *name)
+{
+    const struct provider *provider = g_hash_table_lookup(prices->providers, name);
+
+    return provider ? provider : lookup_provider(prices->table, name);
+}
+
+static struct match match_without_provider(const struct prices *prices, const char *name)
+{
+    struct match by_default = lookup_in(prices->table, prices->default_provider, name);
+
+    return by_default.model ? by_default : lookup_anywhere(prices->table, name);
+}
+
+static struct match match_name(const struct prices *prices, const char *provider, const char *name)
+{
+    bool is_wrapper =
+        g_str_equal(provider, "litellm") && !g_hash_table_contains(prices->providers, provider);
+
+    if (*provider && !is_wrapper)
+        return lookup_in(prices->table, find_provider(prices, provider), name);
+    const struct provider *inner = is_wrapper ? lookup_take_provider(prices->table, &name, "/") : 0;
+    return inner ? lookup_in(prices->table, inner, name) : match_without_provider(prices, name);
+}
+
+/* So that an alias can be copied from `priced_as`, whose id need not be a name that matches. */
+static struct match match_id(const struct provider *provider, const char *id)
+{
+    for (uint32_t i = 0; provider && i < provider->model_count; i++) {
+        if (g_ascii_strcasecmp(provider->models[i].id, id) == 0)
+            return (struct match){provider, &provider->models[i]};
+    }
+    return (struct match){0};
+}
+
+static struct match match_alias(const struct prices *prices, const char *provider,
+                                const char *alias)
+{
+    const char *rest = alias;
+    const struct provider *named = lookup_take_provider(prices->table, &rest, ":/");
+    struct match match = match_id(named, rest);
+
+    if (!match.model)
+        match = lookup_in(prices->table, named, rest);
+    if (!match.model)
+        match = match_name(prices, provider, alias);
+    return match.model ? match : match_without_provider(prices, alias);
+}
+
+static const char *find_alias(const struct prices *prices, const char *const *names)
+{
+    for (guint i = 0; i < prices->overrides->len; i++) {
+        const struct override *override = prices->overrides->pdata[i];
+
+        if (override->alias && override_applies(override, names, NAME_ALIAS))
+            return override->alias;
+    }
+    return NULL;
+}
+
+/* Each key comes from the first section that sets it. Returns the first with rates, or NULL. */
+static const struct override *merge_overrides(const struct prices *prices, const char *const *names,
+                                              size_t count, struct tariff *tariff)
+{
+    const struct override *first = NULL;
+
+    for (guint i = 0; i < prices->overrides->len; i++) {
+        const struct override *override = prices->overrides->pdata[i];
+
+        if (!override_applies(override, names, count))
+            continue;
+        if (override->rates.given && !first) {
+            first = override;
+            tariff->own_rates = g_new0(struct rates, 1);
+        }
+        if (override->rates.given)
+            rates_fill(tariff->own_rates, &override->rates);
+        if (tariff->share == OVERRIDE_NO_DISCOUNT)
+            tariff->share = override->share;
+        if (!tariff->tier_discounts && override->tier_discounts->len)
+            tariff->tier_discounts = override->tier_discounts;
+    }
+    return first;
+}
+
+/* Whether the config prices the call with no help from the table. */
+static bool is_priced_by_name(const struct prices *prices, const char *const *names)
+{
+    struct tariff own = {0};
+    bool is_whole = merge_overrides(prices, names, NAME_ENTRY, &own) &&
+                    rates_have(own.own_rates, RATE_INPUT) && rates_have(own.own_rates, RATE_OUTPUT);
+
+    tariff_clear(&own);
+    return is_whole;
+}
+
+static bool covers_calls(const struct model *model)
+{
+    for (uint32_t i = 0; model && i < model->period_count; i++) {
+        if (rates_cover_calls(&model->periods[i].rates))
+            return true;
+    }
+    return false;
+}
+
+/* `names` is filled in up to NAME_ALIAS. */
+static struct tariff tariff_from(const struct prices *prices, const char **names,
+                                 struct match match)
+{
+    if (match.model &&
+        (match.model->is_unreadable || (match.is_guess && is_priced_by_name(prices, names))))
+        match.model = NULL;
+
+    struct tariff tariff = {match.model ? match : (struct match){0}, .share = OVERRIDE_NO_DISCOUNT};
+    g_autofree char *label =
+        match.model ? g_strconcat(match.provider->id, ":", match.model->id, NULL) : NULL;
+    g_autofree char *lower_label = label ? g_ascii_strdown(label, -1) : NULL;
+
+    names[NAME_LABEL] = lower_label;
+    names[NAME_ENTRY] = label ? lower_label + strlen(match.provider->id) + 1 : NULL;
+    const struct override *rated = merge_overrides(prices, names, NAMES, &tariff);
+    if (rated && (rates_cover_calls(tariff.own_rates) || covers_calls(match.model)))
+        tariff.label = sb_str_of(g_strconcat("config:", rated->name, NULL));
+    else if (covers_calls(match.model))
+        tariff.label = sb_str_of(g_steal_pointer(&label));
+    return tariff;
+}
+
+struct tariff tariff_find(const struct prices *prices, sb_str provider, sb_str model)
+{
+    g_autofree char *provider_name = normalize(provider);
+    g_autofree char *name = normalize(model);
+
+    if (!provider_name || !name)
+        return (struct tariff){0};
+    const struct provider *known =
+        *provider_name ? find_provider(prices, provider_name) : prices->default_provider;
+    g_autofree char *qualified = g_strconcat(known ? known->id : provider_name, ":", name, NULL);
+    const char *names[NAMES] = {name, *qualified == ':' ? NULL : qualified};
+    const char *alias = names[NAME_ALIAS] = find_alias(prices, names);
+
+    return tariff_from(prices, names,
+                       alias ? match_alias(prices, provider_name, alias)
+                             : match_name(prices, provider_name, name));
+}
+
+struct tariff tariff_of_alias(const struct prices *prices, const char *alias)
+{
+    const char *names[NAMES] = {[NAME_ALIAS] = alias};
+
+    return tariff_from(prices, names, match_alias(prices, "", alias));
+}
+
+void tariff_clear(struct tariff *tariff)
+{
+    g_free((char *)tariff->label.ptr);
+    g_free(tariff->own_rates);
+}
+
+static int64_t share_of_tier(const struct tariff *tariff, sb_str tier)
+{
+    for (guint i = 0; tariff->tier_discounts && i < tariff->tier_discounts->len; i++) {
+        struct tier_discount each = g_array_index(tariff->tier_discounts, struct tier_discount, i);
+
+        if (schedule_same_tier(tier, sb_str_of(each.tier)))
+            return each.share;
+    }
+    return OVERRIDE_NO_DISCOUNT;
+}
+
+/* The config's rates come first, then the service tier's, then the standard ones. */
+static struct cost cost_in_tier(const struct tariff *tariff, const sb_model_call_complete *call,
+                                sb_str tier)
+{
+    const struct model *model = tariff->match.model;
+    int64_t ts_ns = call->base.ts_ns;
+    const struct period *period = model ? schedule_period(model, ts_ns) : NULL;
+    struct rates mixed;
+    const struct rates *rates = period ? &period->rates : &mixed;
+    bool has_variants = model && !tariff->match.is_borrowed && (tier.len || model->varies_untiered);
+    bool tier_is_priced = schedule_is_standard(tier);
+
+    if (tariff->own_rates || has_variants || !period) {
+        mixed = tariff->own_rates ? *tariff->own_rates : (struct rates){0};
+        if (has_variants && schedule_add_variants(model, tier, ts_ns, &mixed))
+            tier_is_priced |= !tariff->own_rates;
+        if (period)
+            rates_fill(&mixed, &period->rates);
+        rates = &mixed;
+    }
+    struct cost cost = rates_cost(rates, call->usage);
+    if (!tier_is_priced || tariff->match.is_guess ||
+        (period && schedule_in_doubt(model, period, ts_ns)))
+        cost_doubt(&cost);
+    return cost;
+}
+
+struct cost tariff_cost(const struct tariff *tariff, const sb_model_call_complete *call)
+{
+    if (!tariff->label.ptr)
+        return (struct cost){0, SB_COST_UNPRICED};
+
+    int64_t tier_share = share_of_tier(tariff, call->service_tier);
+    struct cost cost = tier_share == OVERRIDE_NO_DISCOUNT
+                           ? cost_in_tier(tariff, call, call->service_tier)
+                           : cost_scale(cost_in_tier(tariff, call, (sb_str){0}), tier_share);
+    return tariff->share == OVERRIDE_NO_DISCOUNT ? cost : cost_scale(cost, tariff->share);
+}
