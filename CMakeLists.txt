@@ -3,6 +3,7 @@ project(signalbus VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A plugin host for AI-agent lifecycle events")
 
 set(SIGNALBUS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(SIGNALBUS_FUZZ "Build the fuzz targets for libFuzzer; needs clang" OFF)
 option(SIGNALBUS_TESTS "Build the tests and benchmarks" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -19,6 +20,10 @@ add_compile_definitions(_GNU_SOURCE)
 # Callbacks share a signature whether or not they need each parameter.
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-unused-parameter
                     -Wno-missing-field-initializers -fstack-protector-strong)
+if(SIGNALBUS_FUZZ)
+  set(SIGNALBUS_SANITIZE address,undefined)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 if(SIGNALBUS_SANITIZE)
   add_compile_options(-fsanitize=${SIGNALBUS_SANITIZE} -fno-sanitize-recover=all -O1
                       -fno-omit-frame-pointer)
@@ -48,9 +53,7 @@ endfunction()
 
 bundle_file(conf/signalbus.ini default.ini)
 
-add_library(plugin-api INTERFACE)
-target_include_directories(plugin-api INTERFACE plugin-api)
-
+add_subdirectory(plugin-api)
 add_subdirectory(host)
 add_subdirectory(plugins)
 if(SIGNALBUS_TESTS)

@@ -24,4 +24,15 @@ static inline bool lock_wait(pthread_cond_t *changed, pthread_mutex_t *mutex, in
     return pthread_cond_clockwait(changed, mutex, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
+/* Aborts if there is no room for another thread. */
+static inline pthread_t thread_start(void *(*run)(void *), void *data)
+{
+    pthread_t thread;
+    int cause = pthread_create(&thread, NULL, run, data);
+
+    if (cause)
+        g_error("cannot start a thread: %s", g_strerror(cause));
+    return thread;
+}
+
 #endif

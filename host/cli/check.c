@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "cli/cli.h"
+#include "daemon/policy.h"
 #include "supervise/child.h"
 #include "supervise/fleet.h"
 
@@ -33,6 +34,9 @@ static int run_check(const struct invocation *invocation)
         return cli_fail(EXIT_USAGE, error);
     bool ok = passes(intake_rules_load(&rules, config, &error), &error);
     intake_rules_clear(&rules);
+    struct policy *policy = policy_load(config, &error);
+    ok &= passes(policy != NULL, &error);
+    policy_unref(policy);
 
     g_autoptr(GPtrArray) sections = config_sections(config, "plugin");
     for (guint i = 0; i < sections->len; i++)

@@ -148,7 +148,7 @@ static bool prepare(struct job *job, const char *path, GError **error)
         log_line("%s lists no [plugin NAME], so events are only checked", path);
     job->bar = progress_bar_new(any_may_use_stdout(specs));
     return fleet_open(job->instances, &job->site, specs, error) &&
-           fleet_start(job->instances, error);
+           fleet_start(job->instances, true, error);
 }
 
 static bool inputs_exist(char **names, GError **error)

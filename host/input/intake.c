@@ -7,7 +7,8 @@
 
 enum {
     PREFETCHED_KEYS = 512,
-    KEPT_BUFFER = 1 << 20
+    KEPT_BUFFER = 1 << 20,
+    FAILURE_LIFE_MS = 10000
 };
 
 struct intake *intake_new(struct journal *journal, struct intake_rules *rules,
@@ -119,7 +120,7 @@ static void take_back(struct intake *intake, guint first_key, const GError *caus
         seen_remove(intake->seen, g_array_index(intake->new_keys, sb_key, i));
     g_array_set_size(intake->new_keys, first_key);
     runs_undo(intake->runs);
-    intake->status.is_failing = true;
+    intake->failed_ms = clock_ms();
     log_complain(&intake->append_failures, "%s; new events are turned away", cause->message);
 }
 
@@ -139,8 +140,8 @@ static void keep(struct intake *intake, bool took_input)
     runs_keep(intake->runs);
     if (!intake->idlog)
         g_array_set_size(intake->new_keys, 0);
-    if (intake->status.is_failing && took_input) {
-        intake->status.is_failing = false;
+    if (intake->failed_ms && took_input) {
+        intake->failed_ms = 0;
         log_complain(&intake->append_failures, "the journal takes events again");
     }
     if (intake->rewritten->allocated_len > KEPT_BUFFER) {
@@ -195,6 +196,9 @@ void intake_count_refused(struct intake *intake, uint64_t count)
 struct intake_status intake_status(struct intake *intake)
 {
     LOCKED(&intake->lock);
+    /* A failure expires, or a load balancer that heeds /healthz would never try us again. */
+    intake->status.is_failing =
+        intake->failed_ms && clock_ms() - intake->failed_ms < FAILURE_LIFE_MS;
     intake->status.ids = seen_count(intake->seen);
     intake->status.oldest_id_ns = seen_oldest_ns(intake->seen);
     return intake->status;

@@ -31,7 +31,7 @@ struct intake_status {
     uint64_t window;
     uint64_t ids;
     int64_t oldest_id_ns;
-    bool is_failing; /* The last append did not succeed. */
+    bool is_failing; /* The last append did not succeed, and that was just now. */
 };
 
 /* Takes over `rules`. With `state_dir`, ids and open runs outlast a restart. */

@@ -25,6 +25,7 @@ struct intake {
     GArray *labels;
     struct intake_status status;
     struct complaint append_failures;
+    int64_t failed_ms; /* Of the last append, if that failed; otherwise 0. */
 
     /* For the thread that saves ids. */
     struct idlog *idlog;

@@ -187,6 +187,13 @@ uint64_t journal_tail(struct journal *journal)
     return journal->first_segment * segment_size(journal);
 }
 
+uint64_t journal_size(struct journal *journal)
+{
+    uint64_t tail = journal_tail(journal);
+
+    return journal_head(journal).offset - tail;
+}
+
 void journal_set_limits(struct journal *journal, struct journal_limits limits)
 {
     LOCKED(&journal->lock);

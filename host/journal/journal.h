@@ -39,6 +39,7 @@ void journal_sync(struct journal *journal, uint64_t end);
 /* The end of what is visible, and the start of what is kept. */
 struct place journal_head(struct journal *journal);
 uint64_t journal_tail(struct journal *journal);
+uint64_t journal_size(struct journal *journal);
 
 /* Drops what the limits no longer keep. Call it now and then. */
 void journal_tidy(struct journal *journal);

@@ -29,10 +29,10 @@ bool fleet_open(GPtrArray *instances, const struct site *site, GPtrArray *specs,
     return true;
 }
 
-bool fleet_start(const GPtrArray *instances, GError **error)
+bool fleet_start(const GPtrArray *instances, bool strict, GError **error)
 {
     for (guint i = 0; i < instances->len; i++)
-        instance_start(instances->pdata[i], !instance_has_history(instances->pdata[i]));
+        instance_start(instances->pdata[i], strict || !instance_has_history(instances->pdata[i]));
     for (guint i = 0; i < instances->len; i++) {
         if (!instance_wait_ready(instances->pdata[i], error))
             return false;

@@ -11,9 +11,9 @@ GPtrArray *fleet_load_specs(const struct config *config, GError **error);
 /* Opens an instance for each spec, which it takes out of `specs`, and adds it to `instances`. */
 bool fleet_open(GPtrArray *instances, const struct site *site, GPtrArray *specs, GError **error);
 
-/* Starts all at once, and waits until each is ready. An instance that has run
- * before is not waited for: if it cannot start now, it is tried again. */
-bool fleet_start(const GPtrArray *instances, GError **error);
+/* Starts all at once, and waits until each is ready. Unless `strict`, an instance
+ * that has run before is not waited for: if it cannot start now, it is tried again. */
+bool fleet_start(const GPtrArray *instances, bool strict, GError **error);
 
 /* Stops all at once. False if a thread hangs, whose instance must then stay open. */
 bool fleet_stop(const GPtrArray *instances, bool finished, int64_t deadline_ms);

@@ -101,8 +101,7 @@ void instance_start(struct instance *instance, bool strict)
     instance->requests = 0;
     instance->kill_ms = CLOCK_NEVER;
     g_clear_error(&instance->refusal);
-    if ((errno = pthread_create(&instance->thread, NULL, supervisor_run, instance)))
-        g_error("cannot start a thread: %s", g_strerror(errno));
+    instance->thread = thread_start(supervisor_run, instance);
     instance->has_thread = true;
 }
 

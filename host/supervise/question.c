@@ -5,11 +5,12 @@
 
 #include <signalbus/text.h>
 
-struct answer *question_ask(struct instance *instance, const GString *words)
+struct answer *question_ask(struct instance *instance, const char *only, const GString *words)
 {
     LOCKED(&instance->lock);
 
-    if (!instance->paths || !g_strv_contains((const char *const *)instance->paths, words->str))
+    if ((only && !g_str_equal(only, instance->status.name)) || !instance->paths ||
+        !g_strv_contains((const char *const *)instance->paths, words->str))
         return NULL;
     struct answer *answer = g_new(struct answer, 1);
     struct child *child = instance->child;

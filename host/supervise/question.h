@@ -17,8 +17,8 @@ struct answer {
 };
 
 /* `words` is a path, then names and values, each with a NUL. NULL if the instance
- * does not serve that path; otherwise answer_wait() must follow. */
-struct answer *question_ask(struct instance *instance, const GString *words);
+ * does not serve that path, or `only` names another; otherwise answer_wait() must follow. */
+struct answer *question_ask(struct instance *instance, const char *only, const GString *words);
 
 /* If the worker is down or does not answer by the deadline, the answer is a 503. */
 void answer_wait(struct answer *answer, int64_t deadline_ms);

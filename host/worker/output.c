@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "base/rotated.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -129,33 +130,15 @@ bool output_sync(sb_file *file, bool durable, GError **error)
     return true;
 }
 
-static bool cut_if_marked(const char *path, const struct mark *mark)
-{
-    struct stat info;
-
-    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_ino != mark->inode)
-        return false;
-    AUTO_FD fd = open(path, O_RDWR | O_CLOEXEC);
-    if ((uint64_t)info.st_size > mark->length && ending_crc(fd, mark->length) == mark->ending_crc &&
-        ftruncate(fd, (off_t)mark->length) != 0)
-        log_line("cannot cut %s back to its last commit: %s", path, g_strerror(errno));
-    return true;
-}
-
 void output_cut_to(const struct mark *mark)
 {
-    g_autofree char *folder = g_path_get_dirname(mark->path);
-    g_autofree char *base = g_path_get_basename(mark->path);
-
-    if (cut_if_marked(mark->path, mark))
+    /* An empty mark has no content by which to tell its file from a stranger. */
+    if (mark->length == 0 && rotated_away(mark->path, mark->inode))
         return;
-    /* A rotated file keeps its name's stem. An unrelated one may have been given its inode. */
-    base[strcspn(base + 1, ".") + 1] = '\0';
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *path = rotated_find(mark->path, mark->inode);
+    AUTO_FD fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
 
-        if (mark->length > 0 && g_str_has_prefix(name, base) && cut_if_marked(path, mark))
-            return;
-    }
+    if (fd >= 0 && (uint64_t)lseek(fd, 0, SEEK_END) > mark->length &&
+        ending_crc(fd, mark->length) == mark->ending_crc && ftruncate(fd, (off_t)mark->length) != 0)
+        log_line("cannot cut %s back to its last commit: %s", path, g_strerror(errno));
 }

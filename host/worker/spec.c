@@ -56,16 +56,25 @@ static bool is_bundled(const char *use)
     return !strchr(use, '/') && !g_str_has_suffix(use, ".so");
 }
 
+bool spec_check_name(const char *name, GError **error)
+{
+    if (!name[strspn(name, NAME_CHARACTERS)] && !strchr(".-", *name) &&
+        strlen(name) <= LONGEST_NAME)
+        return true;
+    return error_set(
+        error,
+        "expected a name of up to %d letters, digits, _, - and . that starts with neither - nor .",
+        LONGEST_NAME);
+}
+
 static bool read_section(struct spec *spec, GError **error)
 {
-    const char *name = spec->name = spec->section->name;
+    g_autoptr(GError) cause = NULL;
 
-    /* It names a folder, and appears in metrics. */
-    if (name[strspn(name, NAME_CHARACTERS)] || *name == '.' || strlen(name) > LONGEST_NAME)
-        return section_error(spec->section, NULL, error,
-                             "expected a name of up to %d letters, digits, - _ and . that "
-                             "starts with no dot; a path goes in \"use\"",
-                             LONGEST_NAME);
+    spec->name = spec->section->name;
+    if (!spec_check_name(spec->name, &cause))
+        return section_error(spec->section, NULL, error, "%s; a path goes in \"use\"",
+                             cause->message);
     if (!(spec->settings = settings_read_some(spec->section, instance_options, error)))
         return false;
     spec->threaded = settings_get(spec->settings, "isolation").integer == 1;

@@ -32,6 +32,9 @@ void spec_free(struct spec *spec);
 
 bool spec_equal(const struct spec *a, const struct spec *b);
 
+/* An instance's name is also a folder's, and appears in metrics. */
+bool spec_check_name(const char *name, GError **error);
+
 /* The bundled plugins' names, sorted. */
 char **spec_bundled_names(void);
 

@@ -1,0 +1,2 @@
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
+add_host_module(daemon host-supervise PkgConfig::microhttpd)

@@ -1,0 +1,44 @@
+/* One followed file, known by its inode, so that a rename does not lose it.
+ *
+ * Its events get keys from their offsets. What a crash makes us read again is
+ * then dropped as duplicates, though the position is saved only now and then.
+ */
+#ifndef HOST_DAEMON_FOLLOWED_H
+#define HOST_DAEMON_FOLLOWED_H
+
+#include "input/stream.h"
+
+#include <sys/stat.h>
+
+struct followed {
+    struct stream stream;
+    char *path; /* Where it was last found. */
+    uint64_t inode;
+    int fd;
+
+    uint64_t generation;  /* Random; new each time the file is written afresh. */
+    uint32_t fingerprint; /* Of the bytes that `consumed` starts and ends with. */
+    bool unsaved;         /* The generation is not on disk yet, so nothing may be read. */
+    bool matched;         /* By a pattern, in the latest search. */
+    int64_t active_ms;
+};
+
+/* Takes over `fd`. */
+struct followed *followed_new(const char *path, int fd, const struct stat *info);
+void followed_free(struct followed *file);
+
+/* Starts again from the beginning if the file no longer holds what was read. */
+void followed_verify(struct followed *file);
+
+/* Reads and journals one piece. Returns the number of bytes read. */
+size_t followed_step(struct followed *file, struct intake *intake);
+
+/* Refuses what is left of an event that will now never end. */
+void followed_finish(struct followed *file, struct intake *intake);
+
+/* `files` is an array of struct followed. Loading opens each file again, also
+ * under the name that a rotation has given it since. */
+bool followed_save(const GPtrArray *files, const char *path, GError **error);
+bool followed_load(GPtrArray *files, const char *path, GError **error);
+
+#endif

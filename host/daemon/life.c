@@ -1,0 +1,199 @@
+/* The daemon's start, its main loop and its shutdown. */
+#include "base/error.h"
+#include "base/io.h"
+#include "base/lock.h"
+#include "base/log.h"
+#include "daemon/daemon.h"
+#include "daemon/follow.h"
+#include "daemon/http.h"
+#include "daemon/listener.h"
+#include "daemon/notify.h"
+#include "supervise/child.h"
+#include "supervise/fleet.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    LOCK_WAIT_MS = 2000,
+    TICK_MS = 1000,
+    POLL_US = 5000
+};
+
+static void prepare_process(sigset_t *signals)
+{
+    struct rlimit files;
+
+    sigemptyset(signals);
+    sigaddset(signals, SIGTERM);
+    sigaddset(signals, SIGINT);
+    sigaddset(signals, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, signals, NULL);
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    /* Fixed limits, so that the memory of a large request goes back to the system. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+    mallopt(M_ARENA_MAX, 4);
+}
+
+/* The wait is for the workers of a daemon that was killed a moment ago. */
+static bool lock_state(struct daemon *daemon, const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, "lock", NULL);
+    int64_t deadline_ms = clock_ms() + LOCK_WAIT_MS;
+
+    if (g_mkdir_with_parents(folder, 0700) != 0 ||
+        (daemon->site.lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+        return error_set_errno(error, "cannot use %s as state_dir", folder);
+    while (flock(daemon->site.lock_fd, LOCK_EX | LOCK_NB) != 0) {
+        if (clock_ms() >= deadline_ms)
+            return error_set(error,
+                             "another signalbus holds the lock on %s; stop it, or set "
+                             "another state_dir",
+                             folder);
+        g_usleep(POLL_US);
+    }
+    return true;
+}
+
+static bool open_state(struct daemon *daemon, struct blueprint *blueprint, GError **error)
+{
+    const char *folder = daemon->policy->state_dir;
+    g_autofree char *journal = g_build_filename(folder, "journal", NULL);
+    struct site *site = &daemon->site;
+
+    site->folder = g_build_filename(folder, "plugins", NULL);
+    return lock_state(daemon, folder, error) &&
+           (site->journal = journal_open_folder(journal, daemon->policy->journal, error)) &&
+           (site->intake = intake_new(site->journal, &blueprint->rules, folder, error));
+}
+
+static bool inspect_all(const GPtrArray *specs, GError **error)
+{
+    for (guint i = 0; i < specs->len; i++) {
+        if (!child_inspect(specs->pdata[i], JOB_CHECK, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static bool start(struct daemon *daemon, GError **error)
+{
+    __attribute__((cleanup(blueprint_clear))) struct blueprint blueprint;
+
+    if (!blueprint_load(&blueprint, daemon->config_path, error) ||
+        !inspect_all(blueprint.specs, error))
+        return false;
+    daemon->policy = g_steal_pointer(&blueprint.policy);
+    LOCKED(&daemon->admin);
+    if (!open_state(daemon, &blueprint, error) ||
+        !fleet_open(daemon->instances, &daemon->site, blueprint.specs, error) ||
+        !fleet_start(daemon->instances, false, error) ||
+        (daemon->policy->http && !(daemon->http = http_start(daemon, error))) ||
+        !(daemon->listener = listener_start(daemon, error)) ||
+        !(daemon->follower = follower_start(daemon, error)))
+        return false;
+    daemon_retire_absent(daemon);
+    log_line("ready; HTTP %s, socket %s", daemon->http ? http_url(daemon->http) : "off",
+             daemon->policy->socket);
+    return true;
+}
+
+static void serve(struct daemon *daemon, const sigset_t *signals)
+{
+    const struct timespec tick = clock_timespec(TICK_MS);
+
+    notify_ready();
+    for (;;) {
+        int number = sigtimedwait(signals, NULL, &tick);
+
+        if (number == SIGTERM || number == SIGINT)
+            break;
+        if (number == SIGHUP) {
+            g_autoptr(GString) summary = g_string_new(NULL);
+
+            daemon_reload(daemon, summary, NULL);
+        }
+        intake_save_ids(daemon->site.intake);
+        journal_tidy(daemon->site.journal);
+        if (daemon->http)
+            http_cut_slow_clients(daemon->http);
+    }
+    notify_stopping();
+}
+
+static bool is_drained(struct daemon *daemon)
+{
+    g_autoptr(GArray) statuses = daemon_instance_statuses(daemon);
+
+    for (guint i = 0; i < statuses->len; i++) {
+        const struct instance_status *status = &g_array_index(statuses, struct instance_status, i);
+
+        if (status->backlog > 0 &&
+            (status->state == STATE_RUNNING || status->state == STATE_STARTING))
+            return false;
+    }
+    return true;
+}
+
+/* What is not delivered by the deadline waits in the journal for the next start. */
+static void stop(struct daemon *daemon, bool started)
+{
+    struct policy *policy = daemon_policy(daemon);
+    int64_t allowed_ms = policy->stop_timeout_ms;
+    int64_t deadline_ms = clock_ms() + allowed_ms;
+
+    policy_unref(policy);
+    daemon->stopping = true;
+    http_stop(daemon->http);
+    listener_stop(daemon->listener);
+    follower_stop(daemon->follower);
+
+    for (guint i = 0; i < daemon->instances->len; i++)
+        instance_hurry(daemon->instances->pdata[i]);
+    while (started && clock_ms() < deadline_ms - allowed_ms / 4 && !is_drained(daemon))
+        g_usleep(POLL_US);
+    bool all_stopped = fleet_stop(daemon->instances, started, deadline_ms);
+    if (daemon->site.intake)
+        intake_save_ids(daemon->site.intake);
+    /* A hung thread may still use anything that we would free. */
+    if (!all_stopped)
+        _exit(1);
+}
+
+bool daemon_run(const char *config_path, GError **error)
+{
+    struct daemon daemon = {
+        .config_path = config_path,
+        .started_ms = clock_ms(),
+        .site.lock_fd = -1,
+        .admin = PTHREAD_MUTEX_INITIALIZER,
+        .instances_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+        .instances = g_ptr_array_new(),
+        .policy_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    sigset_t signals;
+
+    prepare_process(&signals);
+    bool started = start(&daemon, error);
+    if (started)
+        serve(&daemon, &signals);
+    if (daemon.policy)
+        stop(&daemon, started);
+
+    g_ptr_array_set_free_func(daemon.instances, (GDestroyNotify)instance_close);
+    g_ptr_array_unref(daemon.instances);
+    intake_free(daemon.site.intake);
+    journal_close(daemon.site.journal);
+    io_close(&daemon.site.lock_fd);
+    g_free(daemon.site.folder);
+    policy_unref(daemon.policy);
+    return started;
+}

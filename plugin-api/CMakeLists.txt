@@ -1,0 +1,17 @@
+add_library(plugin-api INTERFACE)
+target_include_directories(plugin-api INTERFACE .)
+
+file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS signalbus/*.h)
+install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/signalbus)
+
+# What `signalbus new-plugin` copies.
+foreach(header ${headers})
+  bundle_file(${header} include/${header})
+endforeach()
+foreach(name plugin.c Makefile signalbus.ini events.jsonl)
+  bundle_file(template/${name} template/${name})
+endforeach()
+
+# Not shipped; built so that the compiler and the linters see them.
+add_library(plugin-examples OBJECT example/print-cost.c template/plugin.c)
+target_link_libraries(plugin-examples PRIVATE plugin-api)

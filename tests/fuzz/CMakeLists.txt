@@ -1,0 +1,16 @@
+# With SIGNALBUS_FUZZ each target is a libFuzzer program. Otherwise it is a test
+# that runs the target on its seeds and on seeded mutations of them.
+file(GLOB sources CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  string(REPLACE fuzz_ "" subject ${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE host-daemon)
+  if(SIGNALBUS_FUZZ)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(${name} PRIVATE mutate.c)
+    add_test(NAME ${name} COMMAND ${name} ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${subject})
+  endif()
+  include(${CMAKE_CURRENT_SOURCE_DIR}/${name}.cmake OPTIONAL)
+endforeach()
