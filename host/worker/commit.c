@@ -117,6 +117,7 @@ static bool settle_failed_flush(struct worker *worker, struct event *alone)
         return error_set(&worker->error, "%s", text);
     }
     failure_report(worker, LINK_FAILED, PHASE_FLUSH);
+    g_hash_table_remove_all(worker->late_failures);
     if (alone && !worker->delivery.failed) {
         worker->progress.handled--;
         commit_set_aside(worker, alone);
@@ -137,7 +138,7 @@ bool commit(struct worker *worker)
         worker->interrupted = worker->torn = true;
         return false;
     }
-    if (status != SB_OK && !settle_failed_flush(worker, alone))
+    if (status == SB_OK ? !settle_late_failures(worker) : !settle_failed_flush(worker, alone))
         return false;
     worker->needs_flush = false;
     bool ok = commit_store(worker);

@@ -60,7 +60,7 @@ static bool do_chores(struct worker *worker, int64_t now_ms)
     return now_ms < commit_due_ms(worker) || commit(worker);
 }
 
-static void announce(struct worker *worker, const struct event *event)
+void deliver_announce(struct worker *worker, const struct event *event)
 {
     struct control *control = worker->control;
     sb_str type = event->base.type;
@@ -73,7 +73,7 @@ static void announce(struct worker *worker, const struct event *event)
 
 static void hand_over(struct worker *worker, struct event *event)
 {
-    announce(worker, event);
+    deliver_announce(worker, event);
     worker->delivery = (struct delivery){event};
     sb_bus_emit(worker->bus, &event->base);
     if (worker->interrupted || worker->delivery.handlers_done == 0)

@@ -65,6 +65,7 @@ struct worker {
     GBytes *state;
     GString *emits;
     GString *aside;
+    GHashTable *late_failures;
     bool needs_flush; /* A callback has run since the last flush. */
     bool unsettled;   /* A crash now would undo something. */
     bool bulky;       /* A buffer should be written out. */
@@ -167,7 +168,15 @@ bool commit_store(struct worker *worker);
 void commit_publish_acked(struct worker *worker);
 void commit_set_aside(struct worker *worker, struct event *event);
 
+/* settle.c */
+void settle_init(struct worker *worker);
+void settle_clear(struct worker *worker);
+/* Reports and sets aside what the plugin has failed since the last commit. */
+bool settle_late_failures(struct worker *worker);
+
 /* deliver.c */
+/* Makes this the event that reports name. */
+void deliver_announce(struct worker *worker, const struct event *event);
 void deliver_until_stopped(struct worker *worker);
 
 #endif

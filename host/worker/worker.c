@@ -17,9 +17,11 @@ static bool receive_spec(struct worker *worker, GError **error)
 
     worker->spec = spec_new(section, error);
     section_free(section);
-    if (worker->spec)
-        worker->api.instance = worker->spec->name;
-    return worker->spec != NULL;
+    if (!worker->spec)
+        return false;
+    worker->api.instance = worker->spec->name;
+    worker->api.timeout_ms = worker->spec->timeout_ms;
+    return true;
 }
 
 static bool resume_from_cursor(struct worker *worker, GError **error)
@@ -124,7 +126,9 @@ void worker_run(struct control *control)
     emit_init(&worker);
     files_init(&worker);
     callbacks_init(&worker);
+    settle_init(&worker);
     do_job(&worker);
+    settle_clear(&worker);
     callbacks_clear(&worker);
     files_clear(&worker);
     emit_clear(&worker);

@@ -148,6 +148,16 @@ struct sb_host {
     /* In a responder: sets the answer. */
     void (*respond)(const sb_host *host, int32_t http_status, const char *content_type,
                     const char *body, size_t len);
+
+    /* Handing events on. */
+
+    /* For a plugin with `flush`: tells what became of an event whose handler
+     * has returned SB_OK since the last successful flush. After SB_FAIL, the
+     * next one reports that event alone, with the cause given to `fail`, and
+     * sets it aside. Any status starts the callback's timeout afresh. */
+    void (*settle)(const sb_host *host, sb_key key, sb_status status);
+    /* The instance's `timeout`. Give up a wait of your own before it. */
+    int64_t timeout_ms;
 };
 
 #endif
