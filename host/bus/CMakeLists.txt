@@ -16,6 +16,5 @@ target_link_options(signalbus-shared PRIVATE LINKER:--version-script=${exports} 
 
 configure_file(signalbus.pc.in signalbus.pc @ONLY)
 install(TARGETS signalbus-bus signalbus-shared)
-# bus.h includes the plugin API's headers.
-install(DIRECTORY signalbus ${PROJECT_SOURCE_DIR}/plugin-api/signalbus TYPE INCLUDE)
+install(DIRECTORY signalbus TYPE INCLUDE)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/signalbus.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

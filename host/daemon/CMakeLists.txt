@@ -1,2 +1,2 @@
-pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd gnutls)
 add_host_module(daemon host-supervise PkgConfig::microhttpd)

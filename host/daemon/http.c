@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "base/lock.h"
 #include "daemon/request.h"
+#include "daemon/tls.h"
 
 #include <netdb.h>
 #include <semaphore.h>
@@ -39,7 +40,6 @@ struct client {
 
 struct http {
     struct daemon *daemon;
-    struct policy *first_policy; /* The library keeps pointers into it. */
     struct MHD_Daemon *server;
     char *url;
     sem_t large_turns;
@@ -211,7 +211,7 @@ static int listen_on(struct http *http, const struct policy *policy, GError **er
     getnameinfo((struct sockaddr *)&bound, len, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
     http->url = g_strdup_printf(strchr(host, ':') ? "%s://[%s]:%s" : "%s://%s:%s",
-                                policy->tls_cert ? "https" : "http", host, port);
+                                policy->certificate ? "https" : "http", host, port);
     return fd;
 }
 
@@ -225,31 +225,30 @@ static bool start_server(struct http *http, const struct policy *policy, GError 
         {MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)track_client, http},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)end_request, http},
-        {policy->tls_cert ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, policy->tls_cert},
-        {MHD_OPTION_HTTPS_MEM_KEY, 0, policy->tls_key},
+        {policy->certificate ? MHD_OPTION_HTTPS_CERT_CALLBACK : MHD_OPTION_END, 0,
+         (void *)tls_retrieve},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END},
     };
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
-                     (policy->tls_cert ? MHD_USE_TLS : 0);
+                     (policy->certificate ? MHD_USE_TLS : 0);
 
     if (fd < 0)
         return false;
     http->server = MHD_start_daemon(flags, 0, NULL, NULL, take_request, http, MHD_OPTION_ARRAY,
                                     options, MHD_OPTION_END);
-    return http->server ||
-           error_set(error, "cannot serve %s%s", http->url,
-                     policy->tls_cert ? "; is tls_key the unencrypted key of tls_cert?" : "");
+    return http->server || error_set(error, "cannot serve %s", http->url);
 }
 
 struct http *http_start(struct daemon *daemon, GError **error)
 {
     struct http *http = g_new(struct http, 1);
 
-    *http = (struct http){daemon, daemon_policy(daemon), .lock = PTHREAD_MUTEX_INITIALIZER,
+    *http = (struct http){daemon, .lock = PTHREAD_MUTEX_INITIALIZER,
                           .clients = g_hash_table_new_full(NULL, NULL, g_free, NULL)};
+    tls_use(daemon->policy->certificate);
     sem_init(&http->large_turns, 0, LARGE_AT_ONCE);
-    if (!start_server(http, http->first_policy, error))
+    if (!start_server(http, daemon->policy, error))
         g_clear_pointer(&http, http_stop);
     return http;
 }
@@ -264,7 +263,6 @@ void http_stop(struct http *http)
     if (http->server)
         MHD_stop_daemon(http->server);
     g_hash_table_unref(http->clients);
-    policy_unref(http->first_policy);
     g_free(http->url);
     g_free(http);
 }

@@ -1,5 +1,7 @@
 #include "daemon/policy.h"
 
+#include "daemon/tls.h"
+
 #include <arpa/inet.h>
 #include <netdb.h>
 
@@ -60,18 +62,20 @@ static bool read_address(struct policy *policy, const struct section *section, c
     return true;
 }
 
-static bool read_pem(const struct config *config, const char *key, char **pem, GError **error)
+static bool read_certificate(struct policy *policy, const struct config *config, GError **error)
 {
     const struct section *section = config_section(config, "host");
-    const char *path = settings_get(config->host, key).text.ptr;
+    const char *cert = settings_get(config->host, "tls_cert").text.ptr;
+    const char *key = settings_get(config->host, "tls_key").text.ptr;
     g_autoptr(GError) cause = NULL;
 
-    if (!path)
-        return section_error(section, NULL, error, "TLS needs both tls_cert and tls_key");
-    if (!g_file_get_contents(path, pem, NULL, &cause))
-        return section_error(section, key, error, "%s: %s", key, cause->message);
-    return strstr(*pem, "-----BEGIN ") ||
-           section_error(section, key, error, "%s: expected PEM in %s", key, path);
+    if (!cert != !key)
+        return section_error(section, cert ? "tls_cert" : "tls_key", error,
+                             "TLS needs both tls_cert and tls_key");
+    if (cert && !(policy->certificate = tls_load(cert, key, &cause)))
+        return section_error(section, "tls_cert", error, "tls_cert and tls_key: %s",
+                             cause->message);
+    return true;
 }
 
 static bool check_limits(const struct policy *policy, const struct section *section, GError **error)
@@ -109,11 +113,9 @@ struct policy *policy_load(const struct config *config, GError **error)
         .request_timeout_ms = settings_get(host, "request_timeout").integer,
         .stop_timeout_ms = settings_get(host, "stop_timeout").integer,
     };
-    bool tls = section_find(section, "tls_cert") || section_find(section, "tls_key");
     if (!check_limits(policy, section, error) ||
         !read_address(policy, section, settings_get(host, "http").text.ptr, error) ||
-        (tls && !(read_pem(config, "tls_cert", &policy->tls_cert, error) &&
-                  read_pem(config, "tls_key", &policy->tls_key, error))))
+        !read_certificate(policy, config, error))
         g_clear_pointer(&policy, policy_unref);
     return policy;
 }
@@ -125,8 +127,6 @@ static void policy_clear(void *data)
     g_free(policy->state_dir);
     g_free(policy->socket);
     g_free(policy->http);
-    g_free(policy->tls_cert);
-    g_free(policy->tls_key);
     g_free(policy->token);
     g_strfreev(policy->follow);
 }
@@ -151,7 +151,7 @@ const char *policy_needs_restart(const struct policy *old, const struct policy *
         {"state_dir", !g_str_equal(old->state_dir, fresh->state_dir)},
         {"socket", !g_str_equal(old->socket, fresh->socket)},
         {"http", g_strcmp0(old->http, fresh->http) != 0},
-        {"tls_cert", !old->tls_cert != !fresh->tls_cert},
+        {"tls_cert", !old->certificate != !fresh->certificate},
         {"dedup_window", old->dedup_window != fresh->dedup_window},
         {"max_connections", old->max_connections != fresh->max_connections},
     };

@@ -15,12 +15,11 @@ struct policy {
     char *http; /* NULL if it is off. */
     struct sockaddr_storage address;
     socklen_t address_len;
-    char *tls_cert; /* The files' content; NULL without TLS. */
-    char *tls_key;
     uint64_t dedup_window;
     uint64_t max_connections;
 
-    char *token; /* NULL if none is needed. */
+    const struct certificate *certificate; /* NULL without TLS, which also takes a restart. */
+    char *token;                           /* NULL if none is needed. */
     char **follow;
     struct journal_limits journal;
     uint64_t max_buffered;

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "daemon/daemon.h"
 #include "daemon/notify.h"
+#include "daemon/tls.h"
 #include "supervise/child.h"
 #include "supervise/fleet.h"
 
@@ -137,6 +138,7 @@ static void adopt(struct daemon *daemon, struct plan *plan, struct blueprint *bl
     GPtrArray *old_instances = daemon->instances;
 
     intake_set_rules(daemon->site.intake, &blueprint->rules);
+    tls_use(blueprint->policy->certificate);
     journal_set_limits(daemon->site.journal, blueprint->policy->journal);
     pthread_rwlock_wrlock(&daemon->instances_lock);
     daemon->instances = plan->wanted;

@@ -20,6 +20,7 @@ struct seen {
     uint64_t era_size;
     uint64_t era;
     uint64_t added_in_era;
+    uint64_t taken_back;
     int64_t era_start_ns[ERA_MASK + 1];
 };
 
@@ -125,14 +126,22 @@ static void start_era(struct seen *seen)
     }
 }
 
-bool seen_add(struct seen *seen, sb_key key, int64_t now_ns)
+static void take_place(struct seen *seen, int64_t now_ns)
 {
-    if (find(seen, key))
-        return false;
     if (seen->added_in_era == seen->era_size)
         start_era(seen);
     if (seen->added_in_era++ == 0)
         seen->era_start_ns[seen->era & ERA_MASK] = now_ns;
+}
+
+bool seen_add(struct seen *seen, sb_key key, int64_t now_ns)
+{
+    if (find(seen, key))
+        return false;
+    if (seen->taken_back > 0)
+        seen->taken_back--;
+    else
+        take_place(seen, now_ns);
     insert(seen, key);
     return true;
 }
@@ -143,14 +152,16 @@ void seen_remove(struct seen *seen, sb_key key)
 
     if (!entry)
         return;
-    /* So that requests which keep failing do not push real ids out. */
-    seen->added_in_era -= (*entry & ERA_MASK) == (seen->era & ERA_MASK);
     *entry = 0;
+    /* Its place in the window is used again, or failing requests would push real ids out. */
+    seen->taken_back = MIN(seen->taken_back + 1, seen->era_size * LIVE_ERAS / 4);
 }
 
 uint64_t seen_count(const struct seen *seen)
 {
-    return MIN(seen->era, LIVE_ERAS) * seen->era_size + seen->added_in_era;
+    uint64_t places = MIN(seen->era, LIVE_ERAS) * seen->era_size + seen->added_in_era;
+
+    return places - MIN(places, seen->taken_back);
 }
 
 int64_t seen_oldest_ns(const struct seen *seen)

@@ -1,5 +1,5 @@
 import pytest
-from harness import Host
+from harness import ROOT, Host, compile_plugin
 
 
 def pytest_addoption(parser):
@@ -28,3 +28,11 @@ def make_host(tmp_path):
 @pytest.fixture
 def host(make_host):
     return make_host("host")
+
+
+@pytest.fixture(scope="session")
+def plugins(tmp_path_factory):
+    """The paths of the test plugins, by name, each built once."""
+    folder = tmp_path_factory.mktemp("plugins")
+    sources = (ROOT / "tests/e2e/plugins").glob("*.c")
+    return {path.stem: compile_plugin(path, folder / f"{path.stem}.so") for path in sources}

@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import textwrap
 import time
 from pathlib import Path
@@ -48,6 +49,18 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def compile_plugin(source, output, *flags, headers=ROOT / "plugin-api"):
+    command = ["cc", "-shared", "-fPIC", "-I", headers, *flags, "-o", output, source]
+    subprocess.run(command, check=True)
+    return output
+
+
+def generated(count, seed=1):
+    """Realistic events, as JSON Lines."""
+    command = [sys.executable, ROOT / "tests/bench/gen_events.py", str(count), str(seed)]
+    return subprocess.run(command, capture_output=True, check=True).stdout
 
 
 def assert_sane(stderr):
@@ -105,6 +118,10 @@ class Host:
 
     def read_json(self, name, **options):
         return parse_lines(self.read(name), **options)
+
+    def probed(self, name):
+        """The ids in the file of a probe plugin."""
+        return [line.split()[3] for line in self.read(name).split("\n")[:-1]]
 
     def start(self, **popen_options):
         """Starts the daemon, whose stdout and stderr go to files of those names."""

@@ -1,0 +1,1 @@
+add_each_subdirectory(${CMAKE_CURRENT_SOURCE_DIR})

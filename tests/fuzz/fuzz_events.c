@@ -1,0 +1,69 @@
+/* The stream of events: it gives the same wherever it is cut, and what we write
+ * of it reads back the same. */
+#include "event/record.h"
+#include "event/write.h"
+#include "fuzz.h"
+#include "input/intake.h"
+
+#include <signalbus/text.h>
+
+static void ignore(struct source *source, uint64_t line, struct refusal refusal)
+{
+}
+
+static struct decoder *shared_decoder(void)
+{
+    static struct decoder *decoder;
+    static struct intake_rules rules;
+
+    if (!decoder) {
+        struct config *config = config_load(FUZZ_CONFIG, NULL);
+
+        if (!config || !intake_rules_load(&rules, config, NULL))
+            abort();
+        decoder = decoder_new(rules.prices, rules.zone, rules.otlp);
+        config_free(config);
+    }
+    return decoder;
+}
+
+/* Feeds the text `step` bytes at a time, and returns its events in the wire form. */
+static GString *rewrite(sb_str text, size_t step)
+{
+    struct decoder *decoder = shared_decoder();
+    GString *records = g_string_truncate(decoder->records, 0);
+    g_autoptr(GString) unread = g_string_new(NULL);
+    g_autoptr(GArray) labels = g_array_new(false, false, sizeof(sb_label));
+    struct source source = {ignore};
+    GString *out = g_string_new(NULL);
+    struct event event;
+
+    for (size_t at = 0; at < text.len; at += step) {
+        sb_text_add(unread, text.ptr + at, MIN(step, text.len - at));
+        size_t used = decoder_feed(decoder, &source, sb_text_view(unread), at + step >= text.len);
+        g_string_erase(unread, 0, (gssize)used);
+    }
+    RECORD_FOR_EACH (record, records->str, records->str + records->len) {
+        if (!record_read(record, &event, labels))
+            abort();
+        event_write(out, &event.base, EVENT_WRITE_GIVEN_TS_ONLY);
+        sb_text_puts(out, "\n");
+    }
+    return out;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    sb_str text = {(const char *)data, size};
+
+    /* OTLP has a memory of its own, and targets of its own. */
+    if (memmem(data, size, "resource", strlen("resource")))
+        return 0;
+    g_autoptr(GString) whole = rewrite(text, size);
+    g_autoptr(GString) pieces = rewrite(text, 2 + size % 7);
+    g_autoptr(GString) again = rewrite(sb_text_view(whole), whole->len);
+
+    g_assert_cmpstr(whole->str, ==, pieces->str);
+    g_assert_cmpstr(whole->str, ==, again->str);
+    return 0;
+}
