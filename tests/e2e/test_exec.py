@@ -98,7 +98,9 @@ def test_arguments_folder_and_environment(host):
     assert host.run([call()]).stdout == "[a b][c;d][$HOME][*][e f]"
     host.configure("[plugin exec]\ncommand = pwd")
     assert host.run([call()]).stdout == f"{host.folder}/conf\n"
-    host.configure("[plugin exec]\ncommand = sh -c 'pwd -P;echo $Team'\nfolder = work\nenv.Team = a")
+    host.configure(
+        "[plugin exec]\ncommand = sh -c 'pwd -P;echo $Team'\nfolder = work\nenv.Team = a"
+    )
     assert host.run([call()]).stdout == f"{host.folder}/conf/work\na\n"
 
 
@@ -148,7 +150,7 @@ def test_programs_get_default_signals_and_none_of_our_descriptors(host, mode, is
     ],
 )
 def test_each_fails_one_event(host, action, cause):
-    body = f'case $line in *bad*) {action};; *) echo done;; esac'
+    body = f"case $line in *bad*) {action};; *) echo done;; esac"
     configure_each_line(host, body, "each", "timeout = 1s")
     done = host.run(numbered(3, {2: "bad"}), status=1)
     assert done.stdout == "done\ndone\n"
@@ -210,9 +212,10 @@ def test_a_program_may_end_between_events(host):
 
 def test_a_spare_answer_is_not_taken_for_the_next_events(host):
     script = "while read -r line; do printf 'ok\\nfail\\n' >&3; done"
-    assert "more answers than" in configure(host, script, "stream", "batch = 1").run(
-        numbered(3)
-    ).stderr
+    assert (
+        "more answers than"
+        in configure(host, script, "stream", "batch = 1").run(numbered(3)).stderr
+    )
 
 
 def test_stream_sees_the_end_of_input(host):
