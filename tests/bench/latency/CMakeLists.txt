@@ -1,0 +1,3 @@
+# The benchmark compiles this itself. This is for the linters.
+add_library(bench-latency OBJECT latency.c)
+target_link_libraries(bench-latency PRIVATE plugin-api)
