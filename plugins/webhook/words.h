@@ -1,0 +1,10 @@
+/* The default text for an event. It leaves out what SB_JSON_REDACT does. */
+#ifndef WEBHOOK_WORDS_H
+#define WEBHOOK_WORDS_H
+
+#include <signalbus/text.h>
+
+/* Appends one line of plain text. `message` is the event's field of that name. */
+void words_describe(GString *out, const sb_event *event, sb_value message);
+
+#endif
