@@ -12,7 +12,6 @@ static const struct {
     {"azure", "azure"},
     {"az.ai.", "azure"},
     {"x_ai", "x-ai"},
-    {"xai.", "x-ai"},
     {"fireworks", "fireworks"},
     {"together", "together"},
     {"gcp.", "google"},
@@ -25,7 +24,7 @@ static const struct {
 /* Providers whose own models' names often do not say whose they are. */
 static const char *const makers[] = {"openai", "google", "cohere", "mistral"};
 
-const struct provider *lookup_provider(const struct table *table, const char *name)
+static const struct provider *find_provider(const struct table *table, const char *name)
 {
     const struct provider *found = table_provider(table, name);
 
@@ -38,6 +37,16 @@ const struct provider *lookup_provider(const struct table *table, const char *na
             found = &table->providers[i];
     }
     return found;
+}
+
+const struct provider *lookup_provider(const struct table *table, const char *name)
+{
+    const struct provider *found = find_provider(table, name);
+    const char *dot = strchr(name, '.');
+    /* Vercel's AI SDK adds the API's name, as in groq.chat. */
+    g_autofree char *head = dot && !found ? g_strndup(name, (size_t)(dot - name)) : NULL;
+
+    return head ? find_provider(table, head) : found;
 }
 
 const struct provider *lookup_take_provider(const struct table *table, const char **name,

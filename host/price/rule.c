@@ -7,6 +7,7 @@
 static const char HEAD[] =
     "(?:.*/)?"                            /* A path, or an ARN. */
     "(?:[a-z-]+\\.){0,2}"                 /* Bedrock's region and vendor. */
+    "(?:omni-|text-)?"                    /* OpenAI's moderation models. */
     "$";
 static const char TAIL[] =
     "(?:[-@_](?:"
@@ -18,7 +19,7 @@ static const char TAIL[] =
     "|(?<=preview|exp|20\\d\\d)-[01]\\d-(?:20)?\\d\\d"
     "|:\\d+k?"                            /* Bedrock's minor revision and context size. */
     "|\\[1m\\]"
-    "|(?<=gemma-3)-\\d+b-it"
+    "|(?<=gemma-3|gemma-3n)-e?\\d+b-it"
     "|:[^:]*:[^:]*:.+|(?<=\\.ft)-.+"      /* A fine-tune's owner and id. */
     ")*+$";
 // clang-format on

@@ -62,7 +62,8 @@ bool schedule_add_variants(const struct model *model, sb_str tier, int64_t ts_ns
 
 bool schedule_is_standard(sb_str tier)
 {
-    static const char *const words[] = {"default", "standard", "auto", "on_demand"};
+    static const char *const words[] = {"default",   "standard",    "auto",
+                                        "on_demand", "unspecified", "traffic_type_unspecified"};
 
     for (size_t i = 0; tier.len > 0 && i < G_N_ELEMENTS(words); i++) {
         if (schedule_same_tier(tier, sb_str_of(words[i])))

@@ -2,14 +2,14 @@
 
 #include "price/schedule.h"
 
-/* The names that a section may know a call by. The first three are the producer's or the
- * user's own; the rest come from the table. */
+/* The names that a section may know a call by. */
 enum {
-    NAME_OWN,
-    NAME_QUALIFIED,
+    NAME_OWN,    /* gpt-4o-2024-08-06 */
+    NAME_SENT,   /* azure.ai.openai:gpt-4o-2024-08-06 */
+    NAME_BILLED, /* azure:gpt-4o-2024-08-06 */
     NAME_ALIAS,
-    NAME_ENTRY,
-    NAME_LABEL,
+    NAME_ENTRY, /* gpt-4o */
+    NAME_LABEL, /* azure:gpt-4o */
     NAMES
 };
 
@@ -21,6 +21,11 @@ static char *normalize(sb_str text)
     if (text.len > TARIFF_LONGEST_NAME || !g_utf8_validate_len(text.ptr, text.len, NULL))
         return NULL;
     return g_strstrip(g_ascii_strdown(text.ptr, (gssize)text.len));
+}
+
+static char *qualify(const struct provider *provider, const char *name)
+{
+    return provider ? g_strconcat(provider->id, ":", name, NULL) : NULL;
 }
 
 static const struct provider *find_provider(const struct prices *prices, const char *name)
@@ -137,8 +142,7 @@ static struct tariff tariff_from(const struct prices *prices, const char **names
         match.model = NULL;
 
     struct tariff tariff = {match.model ? match : (struct match){0}, .share = OVERRIDE_NO_DISCOUNT};
-    g_autofree char *label =
-        match.model ? g_strconcat(match.provider->id, ":", match.model->id, NULL) : NULL;
+    g_autofree char *label = match.model ? qualify(match.provider, match.model->id) : NULL;
     g_autofree char *lower_label = label ? g_ascii_strdown(label, -1) : NULL;
 
     names[NAME_LABEL] = lower_label;
@@ -151,22 +155,25 @@ static struct tariff tariff_from(const struct prices *prices, const char **names
     return tariff;
 }
 
-struct tariff tariff_find(const struct prices *prices, sb_str provider, sb_str model)
+struct tariff tariff_find(const struct prices *prices, sb_str provider_text, sb_str model)
 {
-    g_autofree char *provider_name = normalize(provider);
+    g_autofree char *provider = normalize(provider_text);
     g_autofree char *name = normalize(model);
 
-    if (!provider_name || !name)
+    if (!provider || !name)
         return (struct tariff){0};
-    const struct provider *known =
-        *provider_name ? find_provider(prices, provider_name) : prices->default_provider;
-    g_autofree char *qualified = g_strconcat(known ? known->id : provider_name, ":", name, NULL);
-    const char *names[NAMES] = {name, *qualified == ':' ? NULL : qualified};
+    g_autofree char *sent = *provider ? g_strconcat(provider, ":", name, NULL) : NULL;
+    g_autofree char *presumed =
+        qualify(*provider ? find_provider(prices, provider) : prices->default_provider, name);
+    const char *names[NAMES] = {name, sent, presumed};
     const char *alias = names[NAME_ALIAS] = find_alias(prices, names);
+    struct match match =
+        alias ? match_alias(prices, provider, alias) : match_name(prices, provider, name);
+    g_autofree char *billed = qualify(match.provider, name);
 
-    return tariff_from(prices, names,
-                       alias ? match_alias(prices, provider_name, alias)
-                             : match_name(prices, provider_name, name));
+    if (billed)
+        names[NAME_BILLED] = billed;
+    return tariff_from(prices, names, match);
 }
 
 struct tariff tariff_of_alias(const struct prices *prices, const char *alias)
@@ -215,7 +222,7 @@ static struct cost cost_in_tier(const struct tariff *tariff, const sb_model_call
     }
     struct cost cost = rates_cost(rates, call->usage);
     if (!tier_is_priced || tariff->match.is_guess ||
-        (period && schedule_in_doubt(model, period, ts_ns)))
+        (period && !tariff->own_rates && schedule_in_doubt(model, period, ts_ns)))
         cost_doubt(&cost);
     return cost;
 }
