@@ -1,0 +1,49 @@
+/* The first line is a model's name, and the rest a price file to price it with. */
+#include "price/schedule.h"
+#include "price/tariff.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void price(const struct prices *prices, sb_str provider, sb_str model)
+{
+    static const char *const tiers[] = {NULL, "batch"};
+    const sb_usage usage = {sizeof usage, 300000, 2000, 1000, 500, 100, 400, 2};
+    struct tariff tariff = tariff_find(prices, provider, model);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(tiers); i++) {
+        sb_model_call_complete call = {.usage = &usage, .service_tier = sb_str_of(tiers[i])};
+
+        call.base.ts_ns = 21000 * SCHEDULE_DAY_NS + (int64_t)i * SCHEDULE_DAY_NS / 2;
+        struct cost cost = tariff_cost(&tariff, &call);
+        g_assert(cost.picousd >= 0);
+        g_assert(cost.source == SB_COST_UNPRICED ? cost.picousd == 0 : tariff.label.len > 0);
+    }
+    tariff_clear(&tariff);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *text = (const char *)data;
+    const char *file = size ? memchr(text, '\n', size) : NULL;
+
+    if (!file)
+        return 0;
+    sb_str model = {text, (size_t)(file - text)};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) overrides = g_ptr_array_new();
+    g_autoptr(GHashTable) providers = g_hash_table_new(g_str_hash, g_str_equal);
+    struct prices prices = {
+        .table = table_read((sb_str){file + 1, size - model.len - 1}, "prices.json", &error),
+        .overrides = overrides,
+        .providers = providers,
+    };
+
+    g_assert(!prices.table != !error);
+    if (!prices.table)
+        return 0;
+    price(&prices, (sb_str){0}, model);
+    price(&prices, sb_str_of("litellm"), model);
+    price(&prices, sb_str_of(prices.table->providers[0].id), model);
+    table_free(prices.table);
+    return 0;
+}
