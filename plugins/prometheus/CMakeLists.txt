@@ -1,0 +1,1 @@
+add_plugin(prometheus SOURCES exposition.c prometheus.c table.c LIBRARIES PkgConfig::glib)
