@@ -74,10 +74,20 @@ static void add_call(struct run *run, const sb_model_call_complete *call)
         run->counts[i] = MIN(run->counts[i] + usage_count(call->usage, i), USAGE_MAX_COUNT);
 }
 
+/* The pricer asks by copying the total. Where the two differ, an earlier host has
+ * replaced it already. A figure that can be relied on does not give way to a guess. */
+static bool should_replace(const struct run *run, const sb_agent_run_complete *end)
+{
+    if (end->reported_cost_picousd == 0 || end->reported_cost_picousd != end->total_cost_picousd)
+        return false;
+    return end->cost_source == SB_COST_GUESSED ||
+           (end->cost_source == SB_COST_REPORTED && !run->any_unsure);
+}
+
 static bool fill_totals(const struct runs *runs, const struct run *run, struct event *event)
 {
     bool partial = runs->missed_some && run->calls < event->run.turns;
-    bool replace = event->run.reported_cost_picousd != 0 && !partial;
+    bool replace = should_replace(run, &event->run) && !partial;
     bool set_cost = run->any_priced && (replace || event->run.cost_source == SB_COST_UNPRICED);
     bool set_usage = run->any_usage && (replace || !event->run.total_usage);
 
