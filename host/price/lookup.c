@@ -27,13 +27,14 @@ static const char *const makers[] = {"openai", "google", "cohere", "mistral"};
 static const struct provider *find_provider(const struct table *table, const char *name)
 {
     const struct provider *found = table_provider(table, name);
+    sb_str text = {name, strlen(name)};
 
     for (size_t i = 0; !found && i < G_N_ELEMENTS(provider_spellings); i++) {
         if (g_str_has_prefix(name, provider_spellings[i].prefix))
             found = table_provider(table, provider_spellings[i].id);
     }
     for (uint32_t i = 0; !found && i < table->provider_count; i++) {
-        if (rule_accepts(&table->providers[i].provider_match, sb_str_of(name)))
+        if (rule_accepts(&table->providers[i].provider_match, text))
             found = &table->providers[i];
     }
     return found;
@@ -63,8 +64,10 @@ const struct provider *lookup_take_provider(const struct table *table, const cha
     return provider;
 }
 
-static struct match search(const struct table *table, const struct provider *provider, sb_str name)
+static struct match search(const struct table *table, const struct provider *provider,
+                           const char *text)
 {
+    sb_str name = {text, strlen(text)};
     const struct model *model = provider_find(provider, name);
     bool is_borrowed = !model;
 
@@ -127,26 +130,26 @@ static struct match search_undated(const struct table *table, const struct provi
     if (len <= DASHED_DATE || !is_date(name + len - DASHED_DATE, true))
         return (struct match){0};
     g_autofree char *undated = g_strndup(name, len - DASHED_DATE);
-    struct match match = search(table, provider, sb_str_of(undated));
+    struct match match = search(table, provider, undated);
     match.is_guess = true;
     return match;
 }
 
 struct match lookup_in(const struct table *table, const struct provider *provider, const char *name)
 {
-    struct match match = provider ? search(table, provider, sb_str_of(name)) : (struct match){0};
+    struct match match = provider ? search(table, provider, name) : (struct match){0};
 
     if (match.model || !provider)
         return match;
     g_autofree char *dashed = with_dashed_dates(name);
     if (dashed)
-        match = search(table, provider, sb_str_of(dashed));
+        match = search(table, provider, dashed);
     return match.model ? match : search_undated(table, provider, dashed ? dashed : name);
 }
 
 static struct match lookup_by_family(const struct table *table, const char *name)
 {
-    sb_str text = sb_str_of(name);
+    sb_str text = {name, strlen(name)};
 
     for (uint32_t i = 0; i < table->provider_count; i++) {
         if (rule_accepts(&table->providers[i].model_match, text))

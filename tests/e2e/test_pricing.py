@@ -376,3 +376,10 @@ def test_lauren_ais_run_total_is_replaced_by_its_calls(host):
     run = priced(host, map(as_lauren, events))[-1]
     assert (cost(run), run["reported_cost_usd"]) == (("0.0095", "computed"), "0.5")
     assert counts(run["total_usage"]) == (2000, 2000, 0, 200)
+
+
+def test_a_replaced_total_stays_when_only_some_calls_are_read_back(host):
+    one = model_call(cost_usd=0.25, agent_id="r")
+    events = map(as_lauren, [one, one, run_end(total_cost_usd=0.5)])
+    without_first = host.configure(JSONL).run(events).stdout.partition("\n")[2]
+    assert costs(host, without_first)[-1] == ("0.007", "computed")

@@ -140,6 +140,11 @@ def test_preferring_computed_costs_never_trades_a_figure_for_a_guess(host):
     ]
 
 
+def test_a_sum_with_an_unpriced_call_does_not_replace_a_runs_total(host):
+    events = [model_call(agent_id="r"), model_call("mine", agent_id="r"), run_end(total_cost_usd=4)]
+    assert costs(host, events, "[prices]\nprefer = computed")[-1] == ("4", "reported")
+
+
 def test_reading_back_prices_only_what_was_unpriced(host):
     host.configure(JSONL)
     events = [

@@ -1,8 +1,7 @@
 /* The first line is a model's name, and the rest a price file to price it with. */
+#include "fuzz.h"
 #include "price/schedule.h"
 #include "price/tariff.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void price(const struct prices *prices, sb_str provider, sb_str model)
 {
