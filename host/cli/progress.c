@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 
-#include <inttypes.h>
 #include <signalbus/text.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -22,8 +21,7 @@ struct progress_bar progress_bar_new(bool plugins_use_stdout)
     return (struct progress_bar){isatty(STDERR_FILENO) && !shared, false, now_ms + FIRST_DRAW_MS};
 }
 
-void progress_bar_update(struct progress_bar *bar, const char *name, uint64_t done, uint64_t total,
-                         uint64_t events)
+void progress_bar_update(struct progress_bar *bar, const char *name, uint64_t done, uint64_t total)
 {
     if (!bar->enabled || clock_ms() < bar->next_ms)
         return;
@@ -35,8 +33,9 @@ void progress_bar_update(struct progress_bar *bar, const char *name, uint64_t do
 
     sb_text_escape(label, sb_str_of(start), SB_ESCAPE_LINE);
     log_set_erase(bar->shown = true);
-    fprintf(stderr, "\r%s [%-*s] %3.0f%%  %" PRIu64 " events\033[K", label->str, BAR_WIDTH, filled,
-            share * 100, events);
+    g_autofree char *size = g_format_size(total);
+    fprintf(stderr, "\r%s [%-*s] %3.0f%% of %s\033[K", label->str, BAR_WIDTH, filled, share * 100,
+            size);
     bar->next_ms = clock_ms() + REDRAW_MS;
 }
 

@@ -13,8 +13,7 @@ struct progress_bar {
 };
 
 struct progress_bar progress_bar_new(bool plugins_use_stdout);
-void progress_bar_update(struct progress_bar *bar, const char *name, uint64_t done, uint64_t total,
-                         uint64_t events);
+void progress_bar_update(struct progress_bar *bar, const char *name, uint64_t done, uint64_t total);
 void progress_bar_erase(struct progress_bar *bar);
 
 #endif

@@ -22,6 +22,7 @@ struct job {
     struct site site;
     GPtrArray *instances;
     struct progress_bar bar;
+    bool cut_short; /* By a signal, or because every plugin was given up. */
     bool incomplete;
 };
 
@@ -42,39 +43,33 @@ static void catch_interrupts(void)
     sigaction(SIGTERM, &action, NULL);
 }
 
-/* False if no more should be read, from this file or any other. */
-static bool wait_for_input(struct job *job, int fd)
+static bool wait_for_input(const struct input_file *file, void *data)
 {
-    struct pollfd fds[] = {{interrupt_fd, POLLIN}, {fd, POLLIN}};
+    struct job *job = data;
+    struct pollfd fds[] = {{interrupt_fd, POLLIN}, {file->fd, POLLIN}};
 
+    if (file->size)
+        progress_bar_update(&job->bar, file->name, file->read, file->size);
     if (!journal_wait_for_readers(job->site.journal, MOST_UNDELIVERED) && job->instances->len > 0)
-        return false;
+        return !(job->cut_short = true);
     TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1));
     if (fds[0].revents)
         log_line("interrupted; finishing the events that were read");
-    return !fds[0].revents;
+    return !(job->cut_short = fds[0].revents);
 }
 
-static bool read_file(struct job *job, const char *name)
+static void read_file(struct job *job, const char *name)
 {
     g_autoptr(GError) error = NULL;
     struct input_file file;
-    bool go_on = true;
 
-    if (input_file_open(&file, name, &error)) {
-        while (!file.ended && (go_on = wait_for_input(job, file.fd)) &&
-               input_file_step(&file, job->site.intake, &error)) {
-            if (file.size)
-                progress_bar_update(&job->bar, name, file.read, file.size,
-                                    file.stream.counts.accepted);
-        }
-    }
+    if (input_file_open(&file, name, &error))
+        input_file_read(&file, job->site.intake, wait_for_input, job, &error);
     progress_bar_erase(&job->bar);
     if (error)
         log_line("%s", error->message);
-    job->incomplete |= error || !go_on;
+    job->incomplete |= error || job->cut_short;
     input_file_close(&file);
-    return go_on;
 }
 
 static void summarize_plugin(struct job *job, struct instance *instance)
@@ -110,8 +105,8 @@ static int deliver_all(struct job *job, char **names)
     catch_interrupts();
     if (!*names)
         read_file(job, "-");
-    while (*names && read_file(job, *names))
-        names++;
+    for (; *names && !job->cut_short; names++)
+        read_file(job, *names);
     for (guint i = 0; i < job->instances->len; i++)
         instance_hurry(job->instances->pdata[i]);
     /* What a plugin emits is journalled before it commits, so this waits for that too. */

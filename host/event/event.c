@@ -1,6 +1,7 @@
 #include "event/event.h"
 
 #include "base/hash.h"
+#include "base/name.h"
 #include "event/fields.h"
 
 #include <signalbus/format.h>
@@ -67,7 +68,7 @@ static bool spells(sb_str type, const char *name)
 uint32_t event_kind_of(sb_str type)
 {
     for (uint32_t kind = 1; kind < EVENT_KINDS; kind++) {
-        if (sb_str_equal(type, fields_defaults(kind)->type))
+        if (name_equal(type, fields_defaults(kind)->type))
             return kind;
     }
     for (uint32_t kind = 1; kind < EVENT_KINDS; kind++) {

@@ -1,5 +1,7 @@
 #include "event/fields.h"
 
+#include "base/name.h"
+
 // clang-format off
 #define STR(text) {(text), sizeof(text) - 1}
 
@@ -116,7 +118,7 @@ const struct field *field_find(sb_str name)
     if (name.len == 0)
         return NULL;
     size_t slot = name_slot(name);
-    while (by_name[slot] && !sb_str_equal(by_name[slot]->name, name))
+    while (by_name[slot] && !name_equal(by_name[slot]->name, name))
         slot = (slot + 1) % NAME_SLOTS;
     return by_name[slot];
 }

@@ -49,7 +49,8 @@ void decoder_add(struct decoder *decoder, struct event *event)
 static void refuse(struct source *source, const char *field, const char *cause)
 {
     source->refusals++;
-    source->refused(source, source->framer.lines + 1, (struct refusal){field, cause});
+    if (source->refused)
+        source->refused(source, source->framer.lines + 1, (struct refusal){field, cause});
 }
 
 static void read_otlp(struct decoder *decoder, struct source *source, const struct json *root)
@@ -72,7 +73,7 @@ static void read_parsed(struct decoder *decoder, struct source *source, const st
         if (source->stamp)
             source->stamp(source, &event, (sb_str){root->text, root->len}, offset);
         decoder_add(decoder, &event);
-    } else if (otlp_is_request(decoder->reader.json, root)) {
+    } else if (source->refused && otlp_is_request(decoder->reader.json, root)) {
         read_otlp(decoder, source, root);
     } else {
         refuse(source, refusal.field, refusal.cause);
@@ -147,11 +148,25 @@ size_t decoder_feed(struct decoder *decoder, struct source *source, sb_str text,
         rest.at = rest.end;
 
     decoder->arrival_ns = clock_wall_ns();
-    while (framer_seek(&source->framer, &rest) &&
+    while ((source->refused || !source->refusals) && framer_seek(&source->framer, &rest) &&
            decode_next(decoder, source, &rest, source->consumed + (size_t)(rest.at - text.ptr)))
         ;
     if (is_last && source->framer.in_array)
         refuse(source, NULL, "the array of events is not closed");
     source->consumed += (size_t)(rest.at - text.ptr);
     return (size_t)(rest.at - text.ptr);
+}
+
+bool source_is_at_rest(const struct source *source)
+{
+    const struct framer *framer = &source->framer;
+
+    return !source->unreadable && !framer->in_array && !framer->scanning && !framer->mid_line &&
+           framer->indent == 0;
+}
+
+bool decoder_try(struct decoder *decoder, struct source *trial, sb_str text)
+{
+    return decoder_feed(decoder, trial, text, false) == text.len && trial->refusals == 0 &&
+           source_is_at_rest(trial);
 }

@@ -37,6 +37,13 @@ void decoder_free(struct decoder *decoder);
  * how many bytes it is done with. Pass the rest again, with more behind it. */
 size_t decoder_feed(struct decoder *decoder, struct source *source, sb_str text, bool is_last);
 
+/* Decodes lines out of turn, with a fresh source that has no `refused`. True if
+ * they were whole, good events, and left that source at rest. It does nothing
+ * that cannot be taken back by dropping the records. */
+bool decoder_try(struct decoder *decoder, struct source *trial, sb_str text);
+
+bool source_is_at_rest(const struct source *source);
+
 /* Adds an event that came by another way. */
 void decoder_add(struct decoder *decoder, struct event *event);
 

@@ -14,9 +14,9 @@ struct input_file {
     struct stream stream;
     const char *name;
     int fd;
+    uint64_t start;
     uint64_t size; /* What a regular file had left when it was opened; 0 for a pipe. */
     uint64_t read;
-    bool ended;
 
     uint64_t chain;
     uint64_t ordinal;
@@ -27,7 +27,11 @@ struct input_file {
 bool input_file_open(struct input_file *file, const char *name, GError **error);
 void input_file_close(struct input_file *file);
 
-/* Reads and journals one more piece. Bad events are logged and counted in `stream`. */
-bool input_file_step(struct input_file *file, struct intake *intake, GError **error);
+/* Called before each read, by one thread at a time. False ends the reading. */
+typedef bool (*input_gate)(const struct input_file *file, void *data);
+
+/* Journals the file's events in order. Bad ones are logged and counted in `stream`. */
+bool input_file_read(struct input_file *file, struct intake *intake, input_gate gate, void *data,
+                     GError **error);
 
 #endif

@@ -8,16 +8,50 @@ enum {
     PIECE = 256 << 10
 };
 
-ssize_t stream_read(struct stream *stream, int fd, uint64_t most)
+ssize_t stream_read_onto(GString *text, int fd, uint64_t most)
 {
     size_t wanted = MIN(most, PIECE);
-
-    if (!stream->unread)
-        stream->unread = g_string_new(NULL);
-    char *room = sb_text_reserve(stream->unread, wanted);
+    char *room = sb_text_reserve(text, wanted);
     ssize_t count = TEMP_FAILURE_RETRY(read(fd, room, wanted));
-    sb_text_end(stream->unread, room + MAX(count, 0));
+
+    sb_text_end(text, room + MAX(count, 0));
     return count;
+}
+
+static GString *unread_of(struct stream *stream)
+{
+    return stream->unread ? stream->unread : (stream->unread = g_string_new(NULL));
+}
+
+ssize_t stream_read(struct stream *stream, int fd, uint64_t most)
+{
+    return stream_read_onto(unread_of(stream), fd, most);
+}
+
+void stream_add(struct stream *stream, sb_str text)
+{
+    sb_text_add(unread_of(stream), text.ptr, text.len);
+}
+
+static bool submit_records(struct stream *stream, struct intake *intake, struct decoder *decoder,
+                           GError **error)
+{
+    if (stream->seal)
+        stream->seal(stream, decoder->records);
+    return intake_submit(intake, decoder, false, &stream->counts, error);
+}
+
+bool stream_is_at_rest(const struct stream *stream)
+{
+    return !(stream->unread && stream->unread->len) && source_is_at_rest(&stream->source);
+}
+
+bool stream_submit_trial(struct stream *stream, struct intake *intake, struct decoder *decoder,
+                         const struct source *trial, GError **error)
+{
+    stream->source.consumed += trial->consumed;
+    stream->source.framer.lines += trial->framer.lines;
+    return submit_records(stream, intake, decoder, error);
 }
 
 bool stream_submit(struct stream *stream, struct intake *intake, bool is_last, GError **error)
@@ -27,7 +61,7 @@ bool stream_submit(struct stream *stream, struct intake *intake, bool is_last, G
     struct source before = stream->source;
     struct decoder *decoder = intake_borrow(intake);
     size_t used = decoder_feed(decoder, &stream->source, sb_text_view(stream->unread), is_last);
-    bool ok = intake_submit(intake, decoder, false, &stream->counts, error);
+    bool ok = submit_records(stream, intake, decoder, error);
 
     intake_return(intake, decoder);
     if (!ok) {

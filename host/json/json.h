@@ -47,9 +47,17 @@ size_t json_parser_size(const struct json_parser *parser);
  * than `text`. */
 const struct json *json_parse(struct json_parser *parser, sb_str text, const char **cause);
 
+/* The slow half of json_text(). */
+sb_str json_unescape(struct json_parser *parser, const struct json *string);
+
 /* A string's content, with half a surrogate pair as U+FFFD; any other value's
  * source. Like all text from here, it does not end with a NUL. */
-sb_str json_text(struct json_parser *parser, const struct json *value);
+static inline sb_str json_text(struct json_parser *parser, const struct json *value)
+{
+    if (G_UNLIKELY(value->kind == JSON_ESCAPED_STRING))
+        return json_unescape(parser, value);
+    return (sb_str){value->text, value->len};
+}
 
 /* The value as valid JSON on one line. Numbers and strings keep their spelling;
  * NaN and Infinity become null. */

@@ -50,21 +50,20 @@ static const char *find_backslash(const char *from, const char *end)
     return found ? found : end;
 }
 
-/* Moves past the escapes of the string that ends at `quote`. */
-static bool check_escapes(struct walk *walk, const char *quote)
+/* Checks the escapes from `at` up to `quote`. Returns the next backslash after
+ * them, or `end`; NULL if one is bad. */
+__attribute__((noinline)) static const char *skip_escapes(const char *at, const char *quote,
+                                                          const char *end)
 {
-    for (const char *at; (at = walk->backslash) < quote;) {
-        if (at[1] == 'u') {
-            for (int i = 2; i < 6; i++) {
-                if (!g_ascii_isxdigit(at[i]))
-                    return false;
-            }
-        } else if (!strchr("\"\\/bfnrt", at[1])) {
-            return false;
+    for (; at < quote; at = find_backslash(at + 2, end)) {
+        if (!strchr("\"\\/bfnrtu", at[1]))
+            return NULL;
+        for (int i = 2; at[1] == 'u' && i < 6; i++) {
+            if (!g_ascii_isxdigit(at[i]))
+                return NULL;
         }
-        walk->backslash = find_backslash(at + 2, walk->end);
     }
-    return true;
+    return at;
 }
 
 static inline const char *take_string(struct walk *walk)
@@ -75,7 +74,9 @@ static inline const char *take_string(struct walk *walk)
 
     *walk->out++ = (struct json){token.ptr + 1, (uint32_t)token.len - 2,
                                  escaped ? JSON_ESCAPED_STRING : JSON_STRING, 1};
-    return escaped && !check_escapes(walk, quote) ? "a string has a bad escape" : NULL;
+    if (escaped && !(walk->backslash = skip_escapes(walk->backslash, quote, walk->end)))
+        return "a string has a bad escape";
+    return NULL;
 }
 
 /* Returns the end of at least one digit, or NULL. */
@@ -127,19 +128,6 @@ static inline const char *take_scalar(struct walk *walk)
     return NULL;
 }
 
-static const char *take_container(struct walk *walk, int depth);
-
-static inline const char *take_value(struct walk *walk, int depth)
-{
-    char first = peek(walk);
-
-    if (first == '"')
-        return take_string(walk);
-    if (first == '{' || first == '[')
-        return take_container(walk, depth + 1);
-    return first ? take_scalar(walk) : "expected a value";
-}
-
 static inline const char *take_key(struct walk *walk)
 {
     const char *cause = peek(walk) == '"' ? take_string(walk) : "expected a key in double quotes";
@@ -147,29 +135,65 @@ static inline const char *take_key(struct walk *walk)
     return cause || accept(walk, ':') ? cause : "expected a colon after a key";
 }
 
-static const char *take_container(struct walk *walk, int depth)
+/* The containers that are open. The first is a stand-in for the document. */
+struct nesting {
+    struct json *open[JSON_MAX_DEPTH + 1];
+    struct json **innermost;
+};
+
+static inline const char *open_container(struct walk *walk, struct nesting *nesting)
 {
     const char *start = walk->text + *walk->token++;
-    bool is_object = *start == '{';
-    char closer = is_object ? '}' : ']';
-    struct json *container = walk->out++;
 
-    if (depth > JSON_MAX_DEPTH)
+    if (nesting->innermost == nesting->open + JSON_MAX_DEPTH)
         return "nesting is deeper than the limit of 128";
-    if (!accept(walk, closer)) {
-        do {
-            const char *cause = is_object ? take_key(walk) : NULL;
-
-            if (cause || (cause = take_value(walk, depth)))
-                return cause;
-        } while (accept(walk, ','));
-        if (!accept(walk, closer))
-            return "expected a comma or a closing bracket";
-    }
-    *container =
-        (struct json){start, (uint32_t)(walk->text + walk->token[-1] + 1 - start),
-                      is_object ? JSON_OBJECT : JSON_ARRAY, (uint32_t)(walk->out - container)};
+    *walk->out = (struct json){start, 0, *start == '{' ? JSON_OBJECT : JSON_ARRAY, 0};
+    *++nesting->innermost = walk->out++;
     return NULL;
+}
+
+static inline bool close_container(struct walk *walk, struct nesting *nesting)
+{
+    struct json *container = *nesting->innermost;
+
+    if (!accept(walk, container->kind == JSON_OBJECT ? '}' : ']'))
+        return false;
+    container->len = (uint32_t)(walk->text + walk->token[-1] + 1 - container->text);
+    container->span = (uint32_t)(walk->out - container);
+    nesting->innermost--;
+    return true;
+}
+
+/* A loop, not recursion, so that the walk stays in registers. */
+static inline const char *take_document(struct walk *walk)
+{
+    struct nesting nesting;
+    const char *cause;
+
+    for (nesting.innermost = nesting.open;;) {
+        char first = peek(walk);
+        bool opens = first == '{' || first == '[';
+
+        if (first == '"')
+            cause = take_string(walk);
+        else if (opens)
+            cause = open_container(walk, &nesting);
+        else
+            cause = first ? take_scalar(walk) : "expected a value";
+        if (cause)
+            return cause;
+
+        if (!opens || close_container(walk, &nesting)) {
+            while (nesting.innermost > nesting.open && !accept(walk, ',')) {
+                if (!close_container(walk, &nesting))
+                    return "expected a comma or a closing bracket";
+            }
+            if (nesting.innermost == nesting.open)
+                return walk->token == walk->tokens_end ? NULL : "there is text after the value";
+        }
+        if ((*nesting.innermost)->kind == JSON_OBJECT && (cause = take_key(walk)))
+            return cause;
+    }
 }
 
 static void make_room(struct json_parser *parser, size_t token_count)
@@ -186,7 +210,8 @@ static void make_room(struct json_parser *parser, size_t token_count)
     parser->block_used = 0;
 }
 
-const struct json *json_parse(struct json_parser *parser, sb_str text, const char **cause)
+__attribute__((flatten)) const struct json *json_parse(struct json_parser *parser, sb_str text,
+                                                       const char **cause)
 {
     struct tokens tokens;
 
@@ -206,9 +231,7 @@ const struct json *json_parse(struct json_parser *parser, sb_str text, const cha
         .backslash = find_backslash(text.ptr, text.ptr + text.len),
         .out = parser->values,
     };
-    *cause = take_value(&walk, 0);
-    if (!*cause && walk.token != walk.tokens_end)
-        *cause = "there is text after the value";
+    *cause = take_document(&walk);
     parser->has_nonfinite = walk.has_nonfinite;
     return *cause ? NULL : parser->values;
 }

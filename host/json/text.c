@@ -49,7 +49,7 @@ static gunichar read_code_point(const char **at, const char *end)
     return 0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00);
 }
 
-static sb_str unescape(struct json_parser *parser, const struct json *string)
+sb_str json_unescape(struct json_parser *parser, const struct json *string)
 {
     static const char letters[] = "\"\\/bfnrt";
     static const char meanings[] = "\"\\/\b\f\n\r\t";
@@ -67,13 +67,6 @@ static sb_str unescape(struct json_parser *parser, const struct json *string)
         }
     }
     return finish_text(parser, out);
-}
-
-sb_str json_text(struct json_parser *parser, const struct json *value)
-{
-    if (value->kind == JSON_ESCAPED_STRING)
-        return unescape(parser, value);
-    return (sb_str){value->text, value->len};
 }
 
 static sb_str source_of(const struct json *value)

@@ -100,6 +100,18 @@ def test_a_stream_may_be_cut_anywhere(host):
     assert [without(event, "seq", "ts") for event in events] == THREE * len(FORMS)
 
 
+def test_a_large_file_gives_the_same_as_a_pipe(host):
+    """A file is decoded by several threads."""
+    plain = generated(10000, seed=4)
+    pretty = json.dumps(parse_lines(plain.decode())[:2000], indent=1).encode()
+    content = plain + b'{"cut\n' + plain + pretty + b"\n" + plain + b"junk\n" + plain
+    (host.folder / "stdin").write_bytes(content)
+    host.configure("[plugin jsonl]")
+    piped, read = host.run(content, status=1), host.command("run", "stdin", status=1)
+    assert (read.stdout, read.stderr) == (piped.stdout, piped.stderr)
+    assert read.stdout.count("\n") == 42000 and "stdin:10001:" in read.stderr
+
+
 @pytest.mark.parametrize("name", ["model_call_complete", "model-call.COMPLETE", "ModelCallComplete"])
 def test_type_names_match_loosely(echo, name):
     events, _ = echo([{"type": name}, {"model": "m", "signal_type": name}])
