@@ -1,0 +1,153 @@
+/* A stored cell is varints: the five ids; the run's length, and its bytes; a
+ * mask of the sums that are not zero, and those sums; and for each list of
+ * durations its length, and its bytes. */
+#include "cell.h"
+
+#include <signalbus/text.h>
+
+enum {
+    LONGEST_VARINT = 19,
+    PER_DECADE = 900, /* 100 to 999 */
+};
+
+void duration_pack(int64_t microseconds, uint8_t bytes[2])
+{
+    uint64_t digits = (uint64_t)microseconds;
+    uint64_t decades = 0;
+    bool round_up = false;
+
+    for (; digits >= 1000; digits /= 10, decades++)
+        round_up = digits % 10 >= 5;
+    /* 999 rounded up has the same code as 100 in the next decade. */
+    uint64_t code = decades * PER_DECADE + digits + round_up;
+    bytes[0] = (uint8_t)(code >> 8);
+    bytes[1] = (uint8_t)code;
+}
+
+static uint64_t duration_unpack(uint64_t code)
+{
+    uint64_t unit = 1;
+
+    for (; code >= 1000; code -= PER_DECADE)
+        unit *= 10;
+    return code * unit;
+}
+
+/* The byte value that holds `*rank`, which becomes the rank among those of that value. */
+static unsigned byte_at_rank(const size_t counts[256], size_t *rank)
+{
+    unsigned byte = 0;
+
+    for (; *rank > counts[byte]; byte++)
+        *rank -= counts[byte];
+    return byte;
+}
+
+uint64_t durations_percentile(struct durations durations, unsigned percent)
+{
+    size_t rank = (durations.len / 2 * percent + 99) / 100;
+    size_t highs[256] = {0};
+    size_t lows[256] = {0};
+
+    for (size_t i = 0; i < durations.len; i += 2)
+        highs[durations.bytes[i]]++;
+    unsigned high = byte_at_rank(highs, &rank);
+    for (size_t i = 0; i < durations.len; i += 2)
+        lows[durations.bytes[i + 1]] += durations.bytes[i] == high;
+    return duration_unpack(high << 8 | byte_at_rank(lows, &rank));
+}
+
+static void put_number(GString *out, sb_total value)
+{
+    char *at = sb_text_reserve(out, LONGEST_VARINT);
+
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (char)(value | 0x80);
+    *at++ = (char)value;
+    sb_text_end(out, at);
+}
+
+static void put_bytes(GString *out, const void *bytes, size_t len)
+{
+    put_number(out, len);
+    sb_text_add(out, bytes, len);
+}
+
+void cell_encode(const struct cell *cell, GString *out)
+{
+    const struct cell_key *key = &cell->key;
+    const int64_t ids[] = {key->model, key->tool, key->agent, key->service, key->labels};
+    unsigned mask = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
+        put_number(out, (uint64_t)ids[i]);
+    put_bytes(out, key->run.ptr, key->run.len);
+    for (int sum = 0; sum < SUMS; sum++)
+        mask |= (unsigned)(cell->sums[sum] != 0) << sum;
+    put_number(out, mask);
+    for (; mask; mask &= mask - 1)
+        put_number(out, cell->sums[__builtin_ctz(mask)]);
+    for (int timed = 0; timed < TIMED_KINDS; timed++)
+        put_bytes(out, cell->durations[timed].bytes, cell->durations[timed].len);
+}
+
+struct unread {
+    const uint8_t *at;
+    const uint8_t *end;
+    bool malformed;
+};
+
+static inline sb_total take_number(struct unread *unread)
+{
+    uint64_t low = 0;
+    int shift = 0;
+
+    /* Nearly all fit 63 bits, which are much quicker to shift. */
+    for (; shift < 63 && unread->at < unread->end; shift += 7) {
+        low |= (uint64_t)(*unread->at & 0x7f) << shift;
+        if (*unread->at++ < 0x80)
+            return low;
+    }
+    for (sb_total value = low; shift < 128 && unread->at < unread->end; shift += 7) {
+        value |= (sb_total)(*unread->at & 0x7f) << shift;
+        if (*unread->at++ < 0x80)
+            return value;
+    }
+    unread->malformed = true;
+    return 0;
+}
+
+static inline sb_str take_bytes(struct unread *unread)
+{
+    size_t len = (size_t)take_number(unread);
+
+    if (len > (size_t)(unread->end - unread->at)) {
+        unread->malformed = true;
+        len = 0;
+    }
+    unread->at += len;
+    return (sb_str){len ? (const char *)unread->at - len : NULL, len};
+}
+
+bool cell_decode(sb_str *rest, struct cell *cell)
+{
+    struct unread unread = {(const uint8_t *)rest->ptr, (const uint8_t *)rest->ptr + rest->len};
+
+    cell->key.model = (int64_t)take_number(&unread);
+    cell->key.tool = (int64_t)take_number(&unread);
+    cell->key.agent = (int64_t)take_number(&unread);
+    cell->key.service = (int64_t)take_number(&unread);
+    cell->key.labels = (int64_t)take_number(&unread);
+    cell->key.run = take_bytes(&unread);
+    unsigned mask = (unsigned)take_number(&unread);
+    for (int sum = 0; sum < SUMS; sum++)
+        cell->sums[sum] = mask >> sum & 1 ? take_number(&unread) : 0;
+    for (int timed = 0; timed < TIMED_KINDS; timed++) {
+        sb_str bytes = take_bytes(&unread);
+
+        cell->durations[timed] = (struct durations){(uint8_t *)bytes.ptr, bytes.len};
+        unread.malformed |= bytes.len % 2;
+    }
+    *rest = (sb_str){(const char *)unread.at, (size_t)(unread.end - unread.at)};
+    return !unread.malformed;
+}

@@ -1,0 +1,154 @@
+/* Records model calls, tool calls and runs in a SQLite file, each exactly once.
+ *
+ * Entries wait in memory until `flush`, so a write that fails can be tried
+ * again. Writing an entry twice changes nothing, so neither does a redelivery.
+ */
+#include "schema.h"
+#include "store.h"
+
+#include <signalbus/plugin.h>
+
+enum {
+    MOST_WAITING_ENTRIES = 32768,
+    MOST_WAITING_TEXT = 16 << 20,
+    TIDY_EVERY_MS = 1000,
+    TIDY_FOR_MS = 200,
+    LAST_TIDY_FOR_MS = 5000,
+    SHORTEST_KEEP_MS = 86400000,
+};
+
+static const sb_option options[] = {
+    {.name = "file",
+     .type = SB_OPT_PATH,
+     .flags = SB_OPT_REQUIRED,
+     .help = "The SQLite file; it is created if it is missing."},
+    {.name = "retention",
+     .type = SB_OPT_DURATION,
+     .help = "Removes entries older than this, such as 400d. Without it, all are kept."},
+    {0},
+};
+
+struct ledger {
+    struct store *store;
+    struct batch waiting;
+    const sb_field *adopted_span_ids;
+    bool told_of_expired;
+};
+
+static sb_status fail(const sb_host *host, sb_status status, const GError *error)
+{
+    return host->fail(host, status, "file: %s: %s", host->option(host, "file").text.ptr,
+                      error->message);
+}
+
+/* Whatever stops a write is no fault of the events, so they wait. */
+static sb_status flush(const sb_host *host, void *user)
+{
+    struct ledger *ledger = user;
+    g_autoptr(GError) error = NULL;
+    uint64_t expired;
+
+    if (ledger->waiting.entries->len == 0)
+        return SB_OK;
+    if (!store_write(ledger->store, &ledger->waiting, &expired, &error))
+        return fail(host, SB_RETRY, error);
+    if (expired > 0 && !ledger->told_of_expired)
+        host->log(host, "events older than the retention of %s are not recorded",
+                  host->option(host, "retention").text.ptr);
+    ledger->told_of_expired |= expired > 0;
+    batch_empty(&ledger->waiting);
+    return SB_OK;
+}
+
+static sb_status record(const sb_host *host, const sb_event *event, void *user)
+{
+    struct ledger *ledger = user;
+    sb_value adopted = {0};
+
+    if ((ledger->waiting.entries->len >= MOST_WAITING_ENTRIES ||
+         ledger->waiting.text_len >= MOST_WAITING_TEXT) &&
+        flush(host, ledger) != SB_OK)
+        return SB_RETRY;
+    if (event->kind == SB_KIND_AGENT_RUN_COMPLETE && event->trace_id.len)
+        adopted = host->get(host, ledger->adopted_span_ids, event);
+    batch_add(&ledger->waiting, event, adopted.kind == SB_VALUE_JSON ? adopted.text : (sb_str){0});
+    return SB_OK;
+}
+
+/* A file that is locked now is tidied later. */
+static sb_status tidy_for(const sb_host *host, struct ledger *ledger, int64_t ms, bool is_last)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (store_tidy(ledger->store, ms, is_last, &error) || error->code == SQLITE_BUSY)
+        return SB_OK;
+    return fail(host, SB_FAIL, error);
+}
+
+static sb_status tidy(const sb_host *host, void *user)
+{
+    return tidy_for(host, user, TIDY_FOR_MS, false);
+}
+
+static sb_status fini(const sb_host *host, void *user, int32_t finished)
+{
+    struct ledger *ledger = user;
+    sb_status status = finished ? tidy_for(host, ledger, LAST_TIDY_FOR_MS, true) : SB_OK;
+
+    store_free(ledger->store);
+    batch_clear(&ledger->waiting);
+    g_free(ledger);
+    return status;
+}
+
+static sb_status check(const sb_host *host)
+{
+    const char *path = host->option(host, "file").text.ptr;
+    sb_value retention = host->option(host, "retention");
+    g_autoptr(GError) error = NULL;
+
+    /* "12m" is twelve minutes, and would empty the ledger of someone who meant months. */
+    if (retention.kind != SB_VALUE_NULL && retention.integer < SHORTEST_KEEP_MS)
+        return host->fail(host, SB_FAIL, "retention: expected 1d or more; m stands for minutes");
+    if (g_str_equal(path, "-") ||
+        (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
+        return host->fail(host, SB_FAIL, "file: expected a regular file, such as ledger.db");
+    if (!host->open_file(host, path))
+        return SB_FAIL;
+    return schema_check(path, &error) ? SB_OK : fail(host, SB_FAIL, error);
+}
+
+static sb_status start(const sb_host *host, struct ledger *ledger)
+{
+    static const char *const types[] = {SB_MODEL_CALL_COMPLETE, SB_MODEL_CALL_FAILED,
+                                        SB_TOOL_CALL_COMPLETE, SB_AGENT_RUN_COMPLETE};
+    g_autoptr(GError) error = NULL;
+
+    /* A lock or a full disk will pass, and the first flush opens the file then. */
+    if (!store_open(ledger->store, &error) && error->code != SQLITE_BUSY &&
+        error->code != SQLITE_FULL && error->code != SQLITE_IOERR)
+        return fail(host, SB_FAIL, error);
+    if (!(ledger->adopted_span_ids = host->field(host, "extra.adopted_span_ids")))
+        return SB_FAIL;
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        if (host->on(host, types[i], record, ledger) != SB_OK)
+            return SB_FAIL;
+    }
+    return host->every(host, TIDY_EVERY_MS, tidy, ledger);
+}
+
+static sb_status init(const sb_host *host, void **user)
+{
+    struct ledger *ledger = *user = g_new0(struct ledger, 1);
+
+    ledger->store =
+        store_new(host->option(host, "file").text.ptr, host->option(host, "retention").integer);
+    batch_init(&ledger->waiting);
+    sb_status status = start(host, ledger);
+    if (status != SB_OK)
+        fini(host, ledger, false);
+    return status;
+}
+
+SB_PLUGIN(.name = "ledger", .help = "Records calls and runs in SQLite, for `signalbus report`.",
+          .options = options, .check = check, .init = init, .flush = flush, .fini = fini);

@@ -1,0 +1,128 @@
+#include "summary.h"
+
+#include "scan.h"
+#include "schema.h"
+#include "tally.h"
+
+enum {
+    ENTRIES_PER_SUMMARY = 32768,
+    COST_OF_A_QUARTER = 8, /* As much work as so many entries. */
+};
+
+void summary_outdate(struct db *db, int64_t first_ns, int64_t last_ns)
+{
+    static const char outdate[] =
+        "DELETE FROM summary WHERE start_ns BETWEEN ? AND ? AND end_ns > ?";
+    int64_t quarter = first_ns / QUARTER_NS;
+
+    db_change(db, db_query(db, outdate, quarter * QUARTER_NS, last_ns, first_ns));
+    db_change(db, db_query(db, "REPLACE INTO unsummarized VALUES (?, unixepoch())", quarter));
+}
+
+static void add_entry(const struct cell *cell, void *tally)
+{
+    tally_add(tally, &cell->key, cell);
+}
+
+/* A tool call names no agent, so it takes its run's. False if some cell is left without. */
+static bool name_strays(const GPtrArray *cells)
+{
+    struct tally *runs = tally_new();
+    bool all_named = true;
+
+    for (guint i = 0; i < cells->len; i++) {
+        const struct cell *cell = cells->pdata[i];
+        struct cell_key key = run_key(cell);
+
+        if (cell->key.agent && key.run.len)
+            tally_add(runs, &key, &(struct cell){.first_agent = cell->key.agent});
+    }
+    for (guint i = 0; i < cells->len; i++) {
+        struct cell *cell = cells->pdata[i];
+        struct cell_key key = run_key(cell);
+        const struct cell *run = cell_is_stray(cell) ? tally_find(runs, &key) : NULL;
+
+        if (run)
+            cell->key.agent = run->first_agent;
+        all_named &= !cell_is_stray(cell);
+    }
+    tally_free(runs);
+    return all_named;
+}
+
+static void bind_cells(sqlite3_stmt *statement, int parameter, const GPtrArray *cells)
+{
+    GString *blob = g_string_new(NULL);
+
+    for (guint i = 0; i < cells->len; i++)
+        cell_encode(cells->pdata[i], blob);
+    size_t len = blob->len;
+    sqlite3_bind_blob64(statement, parameter, g_string_free(blob, false), len, g_free);
+}
+
+static void store_summary(struct db *db, int64_t start_ns, int64_t end_ns, const GPtrArray *by_run)
+{
+    bool has_strays = !name_strays(by_run);
+    struct tally *merged = tally_new();
+    sqlite3_stmt *insert =
+        db_query(db, "INSERT INTO summary VALUES (?, ?, ?, ?, ?)", start_ns, end_ns, has_strays);
+
+    for (guint i = 0; i < by_run->len; i++) {
+        const struct cell *cell = by_run->pdata[i];
+        struct cell_key key = cell->key;
+
+        key.run = (sb_str){0};
+        tally_add(merged, &key, cell);
+    }
+    bind_cells(insert, 4, merged->cells);
+    bind_cells(insert, 5, by_run);
+    db_change(db, insert);
+    tally_free(merged);
+}
+
+/* Makes one summary, which starts at `from_ns`, and returns its end. */
+static int64_t summarize(struct db *db, int64_t from_ns, int64_t to_ns, int64_t *budget)
+{
+    struct tally *tally = tally_new();
+    struct scan scan = {db, DETAIL_RUNS, add_entry, tally};
+    int64_t room = ENTRIES_PER_SUMMARY;
+    int64_t end_ns = scan_entries(&scan, from_ns, to_ns, &room);
+
+    if (tally->cells->len > 0)
+        store_summary(db, from_ns, end_ns, tally->cells);
+    *budget -= ENTRIES_PER_SUMMARY - room;
+    tally_free(tally);
+    return end_ns;
+}
+
+/* Fills the gaps between the quarter's summaries. False if the budget ran out first. */
+static bool summarize_quarter(struct db *db, int64_t quarter, int64_t *budget)
+{
+    static const char next_start[] = "SELECT min(start_ns) FROM summary WHERE start_ns >= ?";
+    static const char end_of[] = "SELECT end_ns FROM summary WHERE start_ns = ?";
+    int64_t at_ns = quarter * QUARTER_NS;
+    int64_t end_ns = at_ns + MIN(QUARTER_NS, INT64_MAX - at_ns);
+
+    while (at_ns < end_ns && *budget > 0) {
+        int64_t next_ns = db_number(db, db_query(db, next_start, at_ns), end_ns);
+
+        at_ns = next_ns > at_ns ? summarize(db, at_ns, MIN(next_ns, end_ns), budget)
+                                : db_number(db, db_query(db, end_of, at_ns), end_ns);
+    }
+    return at_ns >= end_ns;
+}
+
+bool summary_catch_up(struct db *db, int64_t budget, int64_t quiet_s)
+{
+    /* With abs(), a clock that was set back holds nothing up. */
+    static const char next_quiet[] = "SELECT quarter FROM unsummarized WHERE quarter > ?"
+                                     " AND abs(unixepoch() - changed_s) >= ? ORDER BY quarter";
+
+    for (int64_t quarter = -1; budget > 0; budget -= COST_OF_A_QUARTER) {
+        if ((quarter = db_number(db, db_query(db, next_quiet, quarter, quiet_s), -1)) < 0)
+            break;
+        if (summarize_quarter(db, quarter, &budget))
+            db_change(db, db_query(db, "DELETE FROM unsummarized WHERE quarter = ?", quarter));
+    }
+    return db_number(db, db_query(db, "SELECT 1 FROM unsummarized"), 0);
+}
