@@ -133,11 +133,14 @@ static bool check_sections(const struct config *config, GError **error)
     return true;
 }
 
-static bool read_host(struct config *config, GError **error)
+static bool read_host(struct config *config, bool lenient, GError **error)
 {
+    static const sb_option needed[] = {{"include"}, {"timezone", .fallback = "UTC"}, {0}};
     const struct section *section = config_section(config, "host");
 
-    if (!(config->host = settings_read(section, host_options, error)))
+    config->host = lenient ? settings_read_some(section, needed, error)
+                           : settings_read(section, host_options, error);
+    if (!config->host)
         return false;
     const char *zone = settings_get(config->host, "timezone").text.ptr;
     if (!(config->zone = g_time_zone_new_identifier(zone)))
@@ -154,20 +157,30 @@ static bool read_host(struct config *config, GError **error)
     return check_sections(config, error);
 }
 
-struct config *config_load(const char *path, GError **error)
+static struct config *load(const char *path, bool lenient, GError **error)
 {
     struct config *config = read_main_file(path, error);
 
     if (!config)
         return NULL;
     add_if_absent(config, "host", path);
-    if (!read_host(config, error)) {
+    if (!read_host(config, lenient, error)) {
         config_free(config);
         return NULL;
     }
     for (const char *const *kind = plain_kinds; *kind; kind++)
         add_if_absent(config, *kind, path);
     return config;
+}
+
+struct config *config_load(const char *path, GError **error)
+{
+    return load(path, false, error);
+}
+
+struct config *config_load_lenient(const char *path, GError **error)
+{
+    return load(path, true, error);
 }
 
 char *config_find_socket(const char *path, GError **error)

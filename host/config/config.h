@@ -19,6 +19,10 @@ char *config_default_path(void);
 
 /* Checks the sections' names and all of [host]. Whoever uses another section checks its keys. */
 struct config *config_load(const char *path, GError **error);
+
+/* The same, but of [host] it reads only `include` and `timezone`, so that it
+ * works without the daemon's environment. */
+struct config *config_load_lenient(const char *path, GError **error);
 void config_free(struct config *config);
 
 /* The one section of a kind that takes no name; an empty one if the files have none. */

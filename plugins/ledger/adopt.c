@@ -13,10 +13,14 @@
 #define SELECT_PAIRS(new, other, index, condition)                                                 \
     "SELECT run.ts_ns, run.duration_us, run.agent, run.agent_id, run.span_id,"                     \
     " run.adopted_span_ids, call.ts_ns, call.key_low, call.key_high, call.duration_us,"            \
-    " call.span_id, call.parent_span_id"                               \
+    " call.span_id, call.parent_span_id"                                                           \
     " FROM entry AS " new " CROSS JOIN entry AS " other " INDEXED BY " index " USING (trace_id)"   \
-    " WHERE (" new ".ts_ns, " new ".key_low, " new ".key_high) = (?1, ?2, ?3)"                     \
-    " AND run.kind = 3 AND run.trace_id NOT NULL AND call.misfit > 0 AND " condition
+                          " WHERE (" new ".ts_ns, " new ".key_low, " new ".key_high) = (?1, ?2, "  \
+                                                                         "?3)"                     \
+                                                                         " AND run.kind = 3 AND "  \
+                                                                         "run.trace_id NOT NULL "  \
+                                                                         "AND call.misfit > 0 "    \
+                                                                         "AND " condition
 
 enum column {
     RUN_END,
@@ -113,10 +117,9 @@ void adopt_after_insert(struct db *db, const struct entry *entry)
 
     if (!is_traced_run && numbers[NUMBER_MISFIT] == 0)
         return;
-    g_autoptr(GArray) claims =
-        collect_claims(db, db_query(db, is_traced_run ? for_run : for_call, numbers[NUMBER_TS],
-                                    numbers[NUMBER_KEY_LOW], numbers[NUMBER_KEY_HIGH],
-                                    LATEST_END_NS));
+    g_autoptr(GArray) claims = collect_claims(
+        db, db_query(db, is_traced_run ? for_run : for_call, numbers[NUMBER_TS],
+                     numbers[NUMBER_KEY_LOW], numbers[NUMBER_KEY_HIGH], LATEST_END_NS));
     for (guint i = 0; i < claims->len; i++) {
         grant_if_better(db, &g_array_index(claims, struct claim, i));
         g_bytes_unref(g_array_index(claims, struct claim, i).run_id);

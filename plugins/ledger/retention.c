@@ -31,8 +31,9 @@ void retention_note_loss(const struct retention *retention, struct db *db)
 static bool remove_entries(const struct retention *retention, struct db *db)
 {
     static const char nth_oldest[] = "SELECT ts_ns FROM entry WHERE ts_ns < ? LIMIT 1 OFFSET ?";
-    int64_t last_ns = db_number(db, db_query(db, nth_oldest, retention->cutoff_ns, ENTRIES_PER_STEP),
-                                retention->cutoff_ns - 1);
+    int64_t last_ns =
+        db_number(db, db_query(db, nth_oldest, retention->cutoff_ns, ENTRIES_PER_STEP),
+                  retention->cutoff_ns - 1);
 
     return db_change(db, db_query(db, "DELETE FROM entry WHERE ts_ns <= ?", last_ns)) > 0;
 }

@@ -148,8 +148,7 @@ static void advance_retention(struct store *store)
         keys_settle(keys_of(store));
 }
 
-bool store_write(struct store *store, const struct batch *batch, uint64_t *expired,
-                 GError **error)
+bool store_write(struct store *store, const struct batch *batch, uint64_t *expired, GError **error)
 {
     if (!begin(store, error))
         return false;

@@ -15,8 +15,7 @@ bool store_open(struct store *store, GError **error);
 
 /* Adds the entries that are not there yet, durably: all, or on failure none.
  * `*expired` counts those left out as older than what is kept. */
-bool store_write(struct store *store, const struct batch *batch, uint64_t *expired,
-                 GError **error);
+bool store_write(struct store *store, const struct batch *batch, uint64_t *expired, GError **error);
 
 /* Summarizes and removes old entries for about `for_ms`, or until that is done.
  * With `is_last`, it does not wait for a quarter of an hour to fall quiet. */

@@ -103,7 +103,7 @@ static bool summarize_quarter(struct db *db, int64_t quarter, int64_t *budget)
     int64_t at_ns = quarter * QUARTER_NS;
     int64_t end_ns = at_ns + MIN(QUARTER_NS, INT64_MAX - at_ns);
 
-    while (at_ns < end_ns && *budget > 0) {
+    while (at_ns<end_ns && * budget> 0) {
         int64_t next_ns = db_number(db, db_query(db, next_start, at_ns), end_ns);
 
         at_ns = next_ns > at_ns ? summarize(db, at_ns, MIN(next_ns, end_ns), budget)

@@ -1,0 +1,222 @@
+#include "report/breakdown.h"
+
+#include "ledger/scan.h"
+
+/* One pass over the ledger. */
+struct pass {
+    struct breakdown *table;
+    bool by[BY_LABEL + 1];
+    bool only_chosen_runs;
+    bool lacked_runs; /* It met a cell whose agent only its run can tell. */
+    int64_t period;
+};
+
+struct runs *source_runs(struct source *source)
+{
+    return source->runs ? source->runs : (source->runs = runs_read(source->db, source->span));
+}
+
+/* Models have no tool calls and tools no model calls; runs have neither model nor tool. */
+static bool belongs(const struct pass *pass, const struct cell *cell)
+{
+    return (!pass->by[BY_MODEL] && !pass->by[BY_TOOL]) ||
+           (pass->by[BY_MODEL] && (cell->sums[SUM_CALLS] || cell->sums[SUM_FAILED_CALLS])) ||
+           (pass->by[BY_TOOL] && cell->sums[SUM_TOOL_CALLS]);
+}
+
+static int64_t agent_of(struct pass *pass, const struct cell *cell)
+{
+    const struct runs *runs = pass->table->source->runs;
+
+    if (!cell_is_stray(cell))
+        return cell->key.agent;
+    pass->lacked_runs = !runs;
+    const struct run *run = runs ? runs_find(runs, cell) : NULL;
+    return run ? run->agent : 0;
+}
+
+static bool is_chosen(const struct pass *pass, const struct cell *cell)
+{
+    const struct run *run = runs_find(pass->table->source->runs, cell);
+
+    return run && run->is_chosen;
+}
+
+static void add_cell(const struct cell *cell, void *data)
+{
+    struct pass *pass = data;
+    const bool *by = pass->by;
+
+    if (!belongs(pass, cell) || (pass->only_chosen_runs && !is_chosen(pass, cell)))
+        return;
+    struct cell_key key = {
+        .model = by[BY_MODEL] ? cell->key.model : 0,
+        .tool = by[BY_TOOL] ? cell->key.tool : 0,
+        .agent = by[BY_AGENT] ? agent_of(pass, cell) : 0,
+        .service = by[BY_SERVICE] || by[BY_RUN] ? cell->key.service : 0,
+        .labels = by[BY_LABEL] ? labels_reduce(pass->table->labels, cell->key.labels) : 0,
+        .period = pass->period,
+        .run = by[BY_RUN] ? cell->key.run : (sb_str){0},
+    };
+    tally_add(pass->table->tally, &key, cell);
+}
+
+static void scan_periods(struct pass *pass, const struct scan *scan, enum unit unit)
+{
+    static const char next_entry[] = "SELECT min(ts_ns) FROM entry WHERE ts_ns >= ?";
+    const struct source *source = pass->table->source;
+    int64_t from_ns = source->span.from_ns;
+    int64_t next_ns;
+
+    while ((next_ns = db_number(source->db, db_query(source->db, next_entry, from_ns), INT64_MAX)) <
+           source->span.to_ns) {
+        struct span period = period_at(source->zone, unit, next_ns);
+
+        pass->period = period.from_ns;
+        scan_span(scan, MAX(from_ns, period.from_ns), MIN(period.to_ns, source->span.to_ns));
+        from_ns = period.to_ns;
+    }
+}
+
+static void fill_tally(struct pass *pass)
+{
+    struct breakdown *table = pass->table;
+    enum detail detail = pass->by[BY_RUN]     ? DETAIL_RUNS
+                         : pass->by[BY_AGENT] ? DETAIL_STRAYS
+                                              : DETAIL_NO_RUNS;
+    struct scan scan = {table->source->db, detail, add_cell, pass};
+    enum unit unit;
+
+    g_clear_pointer(&table->tally, tally_free);
+    table->tally = tally_new();
+    if (grouping_unit(&table->grouping, &unit))
+        scan_periods(pass, &scan, unit);
+    else
+        scan_span(&scan, table->source->span.from_ns, table->source->span.to_ns);
+}
+
+/* A run's own total repeats its calls, so it is kept only for a run that has none. */
+static void settle_runs(const struct breakdown *table, bool by_run)
+{
+    for (guint i = 0; i < table->rows->len; i++) {
+        struct cell *row = table->rows->pdata[i];
+        const struct run *run = by_run ? runs_find(table->source->runs, row) : NULL;
+
+        if (!run || run->has_calls)
+            row->sums[SUM_STATED_COST] = 0;
+        row->first_agent = run ? run->agent : 0;
+    }
+}
+
+sb_str breakdown_key(const struct breakdown *table, const struct cell *row, size_t place)
+{
+    enum dimension dimension = table->grouping.by[place].dimension;
+    struct source *source = table->source;
+
+    switch (dimension) {
+    case BY_MODEL:
+        return names_text(source->names, row->key.model);
+    case BY_AGENT:
+        return names_text(source->names, row->key.agent);
+    case BY_RUN:
+        return row->key.run;
+    case BY_TOOL:
+        return names_text(source->names, row->key.tool);
+    case BY_SERVICE:
+        return names_text(source->names, row->key.service);
+    case BY_LABEL:
+        return labels_value(table->labels, row->key.labels, place);
+    default:
+        if (!g_hash_table_contains(table->period_names, &row->key.period))
+            g_hash_table_insert(table->period_names, g_memdup2(&row->key.period, sizeof(int64_t)),
+                                period_name(source->zone, (enum unit)dimension, row->key.period));
+        return sb_str_of(g_hash_table_lookup(table->period_names, &row->key.period));
+    }
+}
+
+static int compare_text(sb_str a, sb_str b)
+{
+    int order = a.len && b.len ? memcmp(a.ptr, b.ptr, MIN(a.len, b.len)) : 0;
+
+    return order ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+static int dearest_first(const void *first, const void *second, void *data)
+{
+    const struct breakdown *table = data;
+    const struct cell *a = *(struct cell *const *)first;
+    const struct cell *b = *(struct cell *const *)second;
+    sb_total a_cost = a->sums[SUM_COST] + a->sums[SUM_STATED_COST];
+    sb_total b_cost = b->sums[SUM_COST] + b->sums[SUM_STATED_COST];
+    sb_total a_calls = a->sums[SUM_CALLS] + a->sums[SUM_TOOL_CALLS];
+    sb_total b_calls = b->sums[SUM_CALLS] + b->sums[SUM_TOOL_CALLS];
+    int order = 0;
+
+    if (a_cost != b_cost)
+        return a_cost > b_cost ? -1 : 1;
+    if (a_calls != b_calls)
+        return a_calls > b_calls ? -1 : 1;
+    for (size_t place = 0; !order && place < table->grouping.count; place++)
+        order = compare_text(breakdown_key(table, a, place), breakdown_key(table, b, place));
+    return order;
+}
+
+static int earliest_first(const void *first, const void *second)
+{
+    int64_t a = (*(struct cell *const *)first)->key.period;
+    int64_t b = (*(struct cell *const *)second)->key.period;
+
+    return (a > b) - (a < b);
+}
+
+static void sort_rows(struct breakdown *table, size_t limit)
+{
+    enum unit unit;
+
+    g_ptr_array_sort_with_data(table->rows, dearest_first, table);
+    if (limit && table->rows->len > limit) {
+        table->omitted = table->rows->len - limit;
+        g_ptr_array_set_size(table->rows, (int)limit);
+    }
+    if (grouping_unit(&table->grouping, &unit))
+        g_ptr_array_sort(table->rows, earliest_first); /* GLib's sort is stable. */
+}
+
+struct breakdown *breakdown_read(struct source *source, struct grouping grouping, size_t limit)
+{
+    struct breakdown *table = g_new(struct breakdown, 1);
+    struct pass pass = {table};
+
+    *table = (struct breakdown){
+        source, grouping, .labels = labels_new(source->db, &grouping),
+        .period_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
+    for (size_t place = 0; place < grouping.count; place++)
+        pass.by[grouping.by[place].dimension] = true;
+    if (pass.by[BY_RUN])
+        source_runs(source);
+    if ((pass.only_chosen_runs = pass.by[BY_RUN] && grouping.count == 1 && limit))
+        runs_choose_dearest(source->runs, limit);
+    fill_tally(&pass);
+    if (pass.lacked_runs) {
+        source_runs(source);
+        fill_tally(&pass);
+    }
+    table->rows = g_ptr_array_new();
+    g_ptr_array_extend(table->rows, table->tally->cells, NULL, NULL);
+    settle_runs(table, pass.by[BY_RUN]);
+    sort_rows(table, limit);
+    if (pass.only_chosen_runs)
+        table->omitted = source->runs->in_span - table->rows->len;
+    return table;
+}
+
+void breakdown_free(struct breakdown *table)
+{
+    if (!table)
+        return;
+    g_ptr_array_unref(table->rows);
+    g_hash_table_unref(table->period_names);
+    labels_free(table->labels);
+    tally_free(table->tally);
+    g_free(table);
+}

@@ -1,0 +1,51 @@
+/* What a table's rows are grouped by: the argument of --by. */
+#ifndef HOST_REPORT_GROUPING_H
+#define HOST_REPORT_GROUPING_H
+
+#include "report/period.h"
+
+/* The first four are the values of `enum unit`. */
+enum dimension {
+    BY_HOUR,
+    BY_DAY,
+    BY_WEEK,
+    BY_MONTH,
+    BY_MODEL,
+    BY_AGENT,
+    BY_RUN,
+    BY_TOOL,
+    BY_SERVICE,
+    BY_LABEL,
+};
+
+enum {
+    MOST_DIMENSIONS = 12
+};
+
+#define LABEL_PREFIX "labels."
+
+struct by {
+    enum dimension dimension;
+    const char *name; /* Such as "model" or "labels.team". It lives for ever. */
+};
+
+struct grouping {
+    struct by by[MOST_DIMENSIONS];
+    size_t count;
+};
+
+/* Adds the names of a list with commas between. */
+bool grouping_parse(struct grouping *grouping, const char *list, GError **error);
+
+/* For a list that is known to be right. */
+struct grouping grouping_of(const char *list);
+
+bool grouping_has(const struct grouping *grouping, enum dimension dimension);
+
+/* Whether it has a unit of time, and which. */
+bool grouping_unit(const struct grouping *grouping, enum unit *unit);
+
+/* The word for a unit, as --by takes it. */
+const char *unit_name(enum unit unit);
+
+#endif

@@ -1,0 +1,218 @@
+/* The program behind `signalbus report`: reads its options, and the ledger that they lead to. */
+#include "base/error.h"
+#include "base/log.h"
+#include "base/suggest.h"
+#include "cli/cli.h"
+#include "ledger/schema.h"
+#include "report/locate.h"
+#include "report/report.h"
+#include "report/reprice.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const struct format {
+    bool (*write)(struct report *report, GString *out, GError **error);
+    bool is_for_people;
+    const char *default_by; /* For a format that holds one table, and so no overview. */
+} formats[] = {
+    {report_write_table, true},
+    {report_write_json},
+    {report_write_csv, false, "day,model,agent"},
+    {report_write_html, true},
+};
+static const char *const format_names[] = {"table", "json", "csv", "html", NULL};
+
+static struct {
+    char *config;
+    char *plugin;
+    char *file;
+    char **by;
+    char *since;
+    char *until;
+    char *timezone;
+    char *format;
+    int top;
+    gboolean reprice;
+} given;
+
+// clang-format off
+static const GOptionEntry options[] = {
+    {"config", 'c', 0, G_OPTION_ARG_FILENAME, &given.config, "The INI file (default: $SIGNALBUS_CONFIG or /etc/signalbus/signalbus.ini)", "FILE"},
+    {"plugin", 0, 0, G_OPTION_ARG_FILENAME, &given.plugin, "Which ledger of the config, if it has several", "NAME"},
+    {"file", 0, 0, G_OPTION_ARG_FILENAME, &given.file, "Read this ledger, not the config's", "FILE"},
+    {"by", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.by, "Group by any of model, agent, run, tool, service, labels.NAME, hour, day, week, month", "A,B"},
+    {"since", 0, 0, G_OPTION_ARG_STRING, &given.since, "From a date, a month, a time, today, yesterday, or a while ago such as 7d", "WHEN"},
+    {"until", 0, 0, G_OPTION_ARG_STRING, &given.until, "Up to the same; a date or a month is included whole", "WHEN"},
+    {"timezone", 0, 0, G_OPTION_ARG_STRING, &given.timezone, "The zone of days and times (default: [host] timezone)", "ZONE"},
+    {"format", 0, 0, G_OPTION_ARG_STRING, &given.format, "table (the default), json, csv or html", "FORMAT"},
+    {"top", 0, 0, G_OPTION_ARG_INT, &given.top, "Show only the N dearest rows", "N"},
+    {"reprice", 0, 0, G_OPTION_ARG_NONE, &given.reprice, "First price the unpriced calls with the config's prices", NULL},
+    {0},
+};
+// clang-format on
+
+/* All that the options and the config come to. */
+struct job {
+    struct config *config;
+    char *path;
+    const struct format *format;
+    struct request request;
+    struct prices *prices; /* Only for --reprice. */
+};
+
+static bool read_options(int argc, char **argv, GError **error)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_autoptr(GError) cause = NULL;
+
+    g_set_prgname("signalbus report");
+    g_option_context_set_summary(context, "Shows spend and reliability from the ledger.\n"
+                                          "Without --by, it gives an overview.");
+    g_option_context_add_main_entries(context, options, NULL);
+    if (!g_option_context_parse(context, &argc, &argv, &cause))
+        return error_set(error, "%s; see `signalbus report --help`", cause->message);
+    if (argc > 1)
+        return error_set(error, "unexpected \"%s\"; see `signalbus report --help`", argv[1]);
+    if (given.top < 0)
+        return error_set(error, "--top: expected a number of rows");
+    if (given.file && given.plugin)
+        return error_set(error, "--file and --plugin both choose the ledger; give one");
+    return true;
+}
+
+static bool choose_format(struct job *job, GError **error)
+{
+    const char *name = given.format ? given.format : format_names[0];
+
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        job->format = &formats[i];
+        if (g_ascii_strcasecmp(name, format_names[i]) == 0)
+            return true;
+    }
+    g_autofree char *advice = suggest_advice(name, format_names);
+    return error_set(error, "--format: unknown format \"%s\"; %s", name, advice);
+}
+
+static bool choose_grouping(struct job *job, GError **error)
+{
+    struct grouping *grouping = &job->request.grouping;
+
+    for (char **list = given.by; list && *list; list++) {
+        if (!g_utf8_validate(*list, -1, NULL))
+            return error_set(error, "--by: expected UTF-8");
+        if (!grouping_parse(grouping, *list, error))
+            return false;
+    }
+    if (grouping->count == 0 && job->format->default_by)
+        *grouping = grouping_of(job->format->default_by);
+    return true;
+}
+
+static bool read_when(const char *option, const char *text, GTimeZone *zone, struct span *span,
+                      GError **error)
+{
+    return !text || period_parse(text, zone, span) ||
+           error_set(error,
+                     "--%s: found \"%s\", expected a date (2026-12-01), a month (2026-12), a time "
+                     "(2026-12-01T09:30), today, yesterday, or a while ago (24h, 7d)",
+                     option, text);
+}
+
+static bool choose_span(struct job *job, GError **error)
+{
+    struct request *request = &job->request;
+    struct span since = {0};
+    struct span until = {.to_ns = INT64_MAX};
+
+    request->zone = given.timezone ? g_time_zone_new_identifier(given.timezone)
+                    : job->config  ? g_time_zone_ref(job->config->zone)
+                                   : g_time_zone_new_utc();
+    if (!request->zone)
+        return error_set(error,
+                         "--timezone: found \"%s\", expected a zone such as UTC or Europe/Berlin",
+                         given.timezone);
+    if (!read_when("since", given.since, request->zone, &since, error) ||
+        !read_when("until", given.until, request->zone, &until, error))
+        return false;
+    request->span = (struct span){since.from_ns, until.to_ns};
+    return since.from_ns < until.to_ns || error_set(error, "--since must come before --until");
+}
+
+/* A ledger that is named outright can be read without any config. */
+static bool find_ledger(struct job *job, GError **error)
+{
+    g_autofree char *config = given.config ? g_strdup(given.config) : config_default_path();
+
+    if ((!given.file || given.config || given.reprice) &&
+        !(job->config = config_load_lenient(config, error)))
+        return false;
+    job->path = given.file ? g_canonicalize_filename(given.file, NULL)
+                           : locate_ledger(job->config, config, given.plugin, error);
+    return job->path != NULL;
+}
+
+static bool prepare(struct job *job, GError **error)
+{
+    if (!choose_format(job, error) || !choose_grouping(job, error) || !find_ledger(job, error) ||
+        !choose_span(job, error))
+        return false;
+    job->request.top = (size_t)given.top;
+    job->request.is_for_people = job->format->is_for_people;
+    return !given.reprice || (job->prices = prices_load(job->config, error));
+}
+
+/* One transaction gives every table the same entries, and holds up no writer. */
+static bool print_report(const struct job *job, struct db *db, GError **error)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    struct report report;
+
+    db_script(db, "BEGIN");
+    report_read(&report, db, &job->request);
+    bool ok = (db->error || job->format->write(&report, out, error)) && db_end(db, error);
+    report_clear(&report);
+    if (ok)
+        report_drain(out, 0);
+    return ok;
+}
+
+static bool run(const struct job *job, GError **error)
+{
+    if (access(job->path, R_OK) != 0)
+        return errno == ENOENT ? error_set(error,
+                                           "there is no ledger at %s yet; `signalbus run` or "
+                                           "`signalbus serve` creates it",
+                                           job->path)
+                               : error_set_errno(error, "cannot read %s", job->path);
+    struct db *db = schema_open(job->path, error);
+    bool ok = db && (!job->prices || reprice(db, job->prices, job->request.span, error)) &&
+              print_report(job, db, error);
+
+    g_clear_pointer(&db, db_close);
+    if (!ok) {
+        g_prefix_error(error, "%s: ", job->path);
+        return false;
+    }
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           error_set_errno(error, "cannot write the report");
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    struct job job = {0};
+    int status = EXIT_USAGE;
+
+    setlocale(LC_CTYPE, "");
+    if (read_options(argc, argv, &error) && prepare(&job, &error))
+        status = run(&job, &error) ? EXIT_DONE : EXIT_INCOMPLETE;
+    if (error)
+        log_line("%s", error->message);
+    g_clear_pointer(&job.prices, prices_unref);
+    g_clear_pointer(&job.request.zone, g_time_zone_unref);
+    g_free(job.path);
+    config_free(job.config);
+    return status;
+}

@@ -1,0 +1,125 @@
+#include "report/period.h"
+
+#include "base/clock.h"
+#include "base/timestamp.h"
+#include "config/value.h"
+
+enum {
+    HOUR_S = 3600,
+    DAY_S = 24 * HOUR_S,
+    JULIAN_1970 = 719163, /* As GDate counts days. */
+};
+
+static int64_t seconds_to_ns(int64_t seconds)
+{
+    return MIN(seconds, INT64_MAX / NS_PER_SECOND) * NS_PER_SECOND;
+}
+
+static int64_t local_seconds(GTimeZone *zone, int64_t utc_s)
+{
+    int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, utc_s);
+
+    return utc_s + g_time_zone_get_offset(zone, interval);
+}
+
+/* The first moment at which the zone's clocks show that date. Some zones skip or repeat midnight.
+ */
+static int64_t start_of(GTimeZone *zone, const GDate *date)
+{
+    int64_t midnight = ((int64_t)g_date_get_julian(date) - JULIAN_1970) * DAY_S;
+    int64_t start = INT64_MAX;
+
+    for (int64_t near = midnight - DAY_S; near <= midnight + DAY_S; near += DAY_S) {
+        int64_t guess = midnight - (local_seconds(zone, near) - near);
+
+        if (local_seconds(zone, guess) >= midnight)
+            start = MIN(start, guess);
+    }
+    return seconds_to_ns(start);
+}
+
+static struct span period_of_date(GTimeZone *zone, enum unit unit, GDate date)
+{
+    if (unit == UNIT_WEEK)
+        g_date_subtract_days(&date, g_date_get_weekday(&date) - G_DATE_MONDAY);
+    if (unit == UNIT_MONTH)
+        g_date_set_day(&date, 1);
+    int64_t from_ns = start_of(zone, &date);
+    if (unit == UNIT_MONTH)
+        g_date_add_months(&date, 1);
+    else
+        g_date_add_days(&date, unit == UNIT_WEEK ? 7 : 1);
+    return (struct span){from_ns, start_of(zone, &date)};
+}
+
+struct span period_at(GTimeZone *zone, enum unit unit, int64_t ts_ns)
+{
+    int64_t utc_s = ts_ns / NS_PER_SECOND;
+    int64_t since_year_1 = local_seconds(zone, utc_s) + (int64_t)JULIAN_1970 * DAY_S;
+    int64_t hour_s = utc_s - since_year_1 % HOUR_S;
+    struct span span = {seconds_to_ns(hour_s), seconds_to_ns(hour_s + HOUR_S)};
+    GDate date = {0};
+
+    g_date_set_julian(&date, (guint32)(since_year_1 / DAY_S));
+    if (unit != UNIT_HOUR)
+        span = period_of_date(zone, unit, date);
+    /* Where clocks once went back across midnight, the repeated minutes end with their hour. */
+    if (span.to_ns <= ts_ns)
+        span.to_ns = MAX(seconds_to_ns(hour_s + HOUR_S), ts_ns + 1);
+    return span;
+}
+
+char *period_format(GTimeZone *zone, const char *pattern, int64_t ts_ns)
+{
+    g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(ts_ns / NS_PER_SECOND);
+    g_autoptr(GDateTime) local = g_date_time_to_timezone(utc, zone);
+
+    return g_date_time_format(local, pattern);
+}
+
+char *period_name(GTimeZone *zone, enum unit unit, int64_t start_ns)
+{
+    static const char *const patterns[] = {"%FT%H:%M%:z", "%F", "%F", "%Y-%m"};
+
+    return period_format(zone, patterns[unit], start_ns);
+}
+
+static bool parse_date(const char *text, GTimeZone *zone, struct span *span)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "-", -1);
+    GDateYear year = (GDateYear)g_ascii_strtoull(parts[0], NULL, 10);
+    GDateMonth month = (GDateMonth)g_ascii_strtoull(parts[1], NULL, 10);
+    GDateDay day = parts[2] ? (GDateDay)g_ascii_strtoull(parts[2], NULL, 10) : 1;
+    GDate date = {0};
+
+    if (year < 1970 || !g_date_valid_dmy(day, month, year))
+        return false;
+    g_date_set_dmy(&date, day, month, year);
+    *span = period_of_date(zone, parts[2] ? UNIT_DAY : UNIT_MONTH, date);
+    return true;
+}
+
+bool period_parse(const char *text, GTimeZone *zone, struct span *span)
+{
+    static const sb_option duration = {.type = SB_OPT_DURATION};
+    int64_t now_ns = clock_wall_ns();
+    sb_value ago;
+
+    if (g_regex_match_simple("^[0-9]{4}(-[0-9]{1,2}){1,2}$", text, 0, 0))
+        return parse_date(text, zone, span);
+    if (g_str_equal(text, "today") || g_str_equal(text, "yesterday")) {
+        *span = period_at(zone, UNIT_DAY, now_ns);
+        if (g_str_equal(text, "yesterday"))
+            *span = period_at(zone, UNIT_DAY, span->from_ns - 1);
+        return true;
+    }
+    if (value_parse(&duration, text, NULL, &ago, NULL)) {
+        g_free((char *)ago.text.ptr);
+        span->from_ns = MAX(now_ns - ago.integer * NS_PER_MS, 0);
+    } else if (strlen(text) < sizeof "1000000000" - 1 || /* 20261201 is no time in 1970. */
+               !timestamp_parse(sb_str_of(text), zone, &span->from_ns)) {
+        return false;
+    }
+    span->to_ns = span->from_ns;
+    return true;
+}

@@ -1,0 +1,34 @@
+/* Hours, days, weeks and months by the calendar of a time zone. */
+#ifndef HOST_REPORT_PERIOD_H
+#define HOST_REPORT_PERIOD_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum unit {
+    UNIT_HOUR,
+    UNIT_DAY,
+    UNIT_WEEK, /* From Monday. */
+    UNIT_MONTH,
+};
+
+/* Nanoseconds since 1970: from `from_ns` up to, but without, `to_ns`. */
+struct span {
+    int64_t from_ns;
+    int64_t to_ns;
+};
+
+/* The period that holds `ts_ns`. */
+struct span period_at(GTimeZone *zone, enum unit unit, int64_t ts_ns);
+
+/* A time in the zone, by a pattern of g_date_time_format(). Free it. */
+char *period_format(GTimeZone *zone, const char *pattern, int64_t ts_ns);
+
+/* The name of the period that starts at `start_ns`, such as 2026-12-01. Free it. */
+char *period_name(GTimeZone *zone, enum unit unit, int64_t start_ns);
+
+/* Reads a day or a month as its span; and a time, or a duration before now, as an empty span. */
+bool period_parse(const char *text, GTimeZone *zone, struct span *span);
+
+#endif

@@ -1,0 +1,55 @@
+/* One report: its total, its tables, and what a reader has to know about them. */
+#ifndef HOST_REPORT_REPORT_H
+#define HOST_REPORT_REPORT_H
+
+#include "report/breakdown.h"
+
+struct request {
+    GTimeZone *zone;
+    struct span span;
+    struct grouping grouping; /* Empty for the overview. */
+    size_t top;               /* The most rows in a table; 0 for the default. */
+    bool is_for_people;
+};
+
+struct chapter {
+    const char *name; /* For programs. */
+    char *title;
+    struct breakdown *table;
+};
+
+struct report {
+    struct source source;
+    bool is_overview;
+    bool is_empty;
+    struct span seen;          /* From the first entry to just after the last. */
+    struct breakdown *overall; /* Grouped by nothing. */
+    const struct cell *total;
+    GArray *chapters;
+    GPtrArray *notes; /* Plain sentences, with no text from events. */
+};
+
+/* Call it inside a transaction. A failure shows at db_end(). */
+void report_read(struct report *report, struct db *db, const struct request *request);
+void report_clear(struct report *report);
+
+/* The finest unit, from `finest` on, that cuts the entries into about `most` periods or fewer. */
+enum unit report_unit(const struct report *report, enum unit finest, int64_t most);
+
+/* Such as "2026-12-01 00:00 to 2026-12-31 23:59, UTC". Free it. */
+char *report_describe_span(const struct report *report);
+
+/* The formats. Each appends to `out`, and calls report_drain() as it goes. */
+bool report_write_table(struct report *report, GString *out, GError **error);
+bool report_write_json(struct report *report, GString *out, GError **error);
+bool report_write_csv(struct report *report, GString *out, GError **error);
+bool report_write_html(struct report *report, GString *out, GError **error);
+
+/* Moves what `out` holds to stdout, if that is `least` bytes or more. */
+void report_drain(GString *out, size_t least);
+
+enum {
+    DRAIN_BYTES = 64 << 10
+};
+
+#endif

@@ -1,0 +1,41 @@
+/* What only all of a run's entries together can tell: its agent, whether it has
+ * calls, and how it ranks. A few words for each run, so that millions fit. */
+#ifndef HOST_REPORT_RUNS_H
+#define HOST_REPORT_RUNS_H
+
+#include "ledger/cell.h"
+#include "ledger/db.h"
+#include "report/period.h"
+
+struct run {
+    sb_key hash;
+    sb_total cost; /* In the span: of its calls or, if it has none, its own total. */
+    int64_t agent;
+    bool has_calls;
+    bool in_span;
+    bool has_id;
+    bool is_chosen;
+};
+
+struct runs {
+    GHashTable *by_hash;
+    GPtrArray *pages;
+    size_t count;
+
+    /* Of the runs in the span. */
+    size_t in_span;
+    size_t without_calls; /* But with a total of their own, */
+    sb_total own_totals;  /* whose sum this is. */
+};
+
+/* Also reads a day to either side, for runs that cross the span's ends. */
+struct runs *runs_read(struct db *db, struct span span);
+void runs_free(struct runs *runs);
+
+/* The run of a cell of the span. NULL only if reading failed. */
+const struct run *runs_find(const struct runs *runs, const struct cell *cell);
+
+/* Sets `is_chosen` for the `count` dearest runs, and for no others. */
+void runs_choose_dearest(struct runs *runs, size_t count);
+
+#endif

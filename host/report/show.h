@@ -1,0 +1,34 @@
+/* Values as text. Each function appends to `out`. */
+#ifndef HOST_REPORT_SHOW_H
+#define HOST_REPORT_SHOW_H
+
+#include "report/columns.h"
+
+#include <signalbus/text.h>
+
+/* For programs: a value that is neither text nor null, with every digit and no unit. */
+void show_plain(GString *out, enum value_type type, sb_total amount);
+
+/* The rest are for people. */
+
+/* 1,234,567 */
+void show_count(GString *out, sb_total count);
+
+/* $1,234.50: rounded to `decimals` places, from 2 to 12. */
+void show_money(GString *out, sb_total picousd, int decimals);
+
+/* The places that show an amount exactly, and those that show enough of it at a glance. */
+int decimals_exact(sb_total picousd);
+int decimals_brief(sb_total picousd);
+
+/* A name with its control characters escaped and, if it is very long, without its middle.
+ * For a missing one, "(no WHAT)". */
+void show_name(GString *out, sb_str name, const char *what);
+
+/* Any value of a column. `decimals` is for money. */
+void show_value(GString *out, const struct column *column, struct value value, int decimals);
+
+/* The same for a type other than text. */
+void show_amount(GString *out, enum value_type type, struct value value, int decimals);
+
+#endif
