@@ -225,7 +225,7 @@ def test_stream_sees_the_end_of_input(host):
 
 
 def test_daemon_sets_aside_single_events_and_replays_them(host):
-    configure_obedient(host).start()
+    configure_obedient(host, "on = ModelCallComplete").start()
     host.post(numbered(3000, {5: "fail", 1500: "fail", 1501: "fail", 3000: "fail"}))
     host.drain()
     assert host.plugin("exec")["set_aside"] == 4

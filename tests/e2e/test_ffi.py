@@ -7,7 +7,6 @@ import pytest
 from harness import call
 
 LIBRARY = r"""
-#include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,7 +25,7 @@ void bytes(const char *text, size_t len) { fwrite(text, 1, len, stdout); }
 int8_t same_int8(int8_t value) { return value; }
 uint64_t same_uint64(uint64_t value) { return value; }
 float same_float(float value) { return value; }
-int busy_at_first(void) { static int calls; puts("called"); errno = EBUSY; return calls++ ? 0 : -2; }
+int busy_at_first(void) { static int calls; puts("called"); return calls++ ? 0 : -2; }
 void dies_on(const char *model) { if (!strcmp(model, "bad")) abort(); puts(model); }
 """
 TOOL = {"type": "ToolCallComplete", "tool_name": "search", "duration_ms": 12.5}

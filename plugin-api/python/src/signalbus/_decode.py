@@ -1,0 +1,64 @@
+"""Turns the fields of a line from the host into the event object that a handler expects."""
+
+import dataclasses
+import functools
+import importlib
+from typing import Any
+
+from ._encode import is_from_lauren
+from ._events import BUILT_IN, CustomEvent, Usage
+
+_USAGE_FIELDS = ("usage", "total_usage", "turn_usage", "cumulative_usage")
+
+
+@functools.lru_cache(maxsize=1000)
+def class_named(name: str, bus_class: type) -> type:
+    """The class for a handler that names none: lauren-ai's own on its bus, and otherwise ours."""
+    if is_from_lauren(bus_class):
+        found = getattr(importlib.import_module("lauren_ai._signals"), name, None)
+        if isinstance(found, type) and dataclasses.is_dataclass(found):
+            return found
+    return BUILT_IN.get(name, CustomEvent)
+
+
+class _Builder:
+    """Fills objects in as pickle does, without __init__, so that they keep unknown fields."""
+
+    def __init__(self, cls: type) -> None:
+        declared = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
+        self._cls = cls
+        self._factories = [
+            (field.name, field.default_factory)
+            for field in declared
+            if field.default_factory is not dataclasses.MISSING
+        ]
+        # An unpriced cost is null on the wire, but handlers format it as a float.
+        self._floats = [(f.name, f.default) for f in declared if isinstance(f.default, float)]
+        self._slots = declared if hasattr(cls, "__slots__") else None
+        self._usages = [field.name for field in declared if field.name in _USAGE_FIELDS]
+        self._usage_class = (
+            importlib.import_module("lauren_ai").TokenUsage if is_from_lauren(cls) else Usage
+        )
+
+    def build(self, fields: dict[str, Any]) -> object:
+        fields = fields.copy()
+        for name, factory in self._factories:
+            if fields.get(name) is None:
+                fields[name] = factory()
+        for name, default in self._floats:
+            value = fields.get(name)
+            fields[name] = default if value is None else float(value)
+        for name in self._usages:
+            if isinstance(fields.get(name), dict):
+                fields[name] = builder_of(self._usage_class).build(fields[name])
+        event: object = object.__new__(self._cls)
+        if self._slots is None:
+            object.__setattr__(event, "__dict__", fields)
+        else:
+            for slot in self._slots:
+                unset = None if slot.default is dataclasses.MISSING else slot.default
+                object.__setattr__(event, slot.name, fields.get(slot.name, unset))
+        return event
+
+
+builder_of = functools.cache(_Builder)

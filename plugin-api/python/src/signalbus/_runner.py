@@ -1,0 +1,156 @@
+"""Runs a bus's handlers on the events that the exec plugin writes to stdin."""
+
+import asyncio
+import json
+import os
+import sys
+import traceback
+from collections.abc import AsyncIterator
+from typing import Any
+
+from ._bus import Handler, call_together, name_of
+from ._decode import builder_of, class_named
+
+ANSWERS_FD = 3
+EXIT_STATUSES = {"ok": 0, "fail": 1, "retry": 75}
+LONGEST_REASON = 500
+
+_TYPE_PREFIX = '{"type":"'
+_parse = json.JSONDecoder().raw_decode
+
+
+class Retry(Exception):
+    """Raise it in a handler to get the event again after a pause."""
+
+
+def _take_stdin() -> int:
+    """Moves stdin out of reach of the handlers and their children, who would eat events."""
+    events = os.dup(0)
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return events
+
+
+async def _readable(fd: int) -> None:
+    """Lets the handlers' own tasks run while there is no event."""
+    loop = asyncio.get_running_loop()
+    ready = asyncio.Event()
+    try:
+        loop.add_reader(fd, ready.set)
+    except PermissionError:  # A regular file is always ready.
+        return
+    try:
+        await ready.wait()
+    finally:
+        loop.remove_reader(fd)
+
+
+async def _bursts(fd: int) -> AsyncIterator[list[str]]:
+    """The whole lines of each read."""
+    unfinished = bytearray()
+    while True:
+        await _readable(fd)
+        chunk = os.read(fd, 1 << 20)
+        whole, newline, rest = chunk.rpartition(b"\n")
+        if newline or not chunk:
+            yield [line for line in (unfinished + whole).decode().split("\n") if line.strip()]
+            unfinished.clear()
+        if not chunk:
+            return
+        unfinished += rest
+
+
+def _type_of(line: str) -> str:
+    """The host writes the type first, so most lines that nobody wants are never parsed."""
+    if line.startswith(_TYPE_PREFIX):
+        name = line[len(_TYPE_PREFIX) : line.find('"', len(_TYPE_PREFIX))]
+        if "\\" not in name:
+            return name
+    fields = json.loads(line)
+    return str(fields.get("type") or fields.get("signal_type"))
+
+
+def _calls_for(bus: Any, line: str) -> list[tuple[Handler, object]]:
+    """Reads the bus's own lists, because its `emit` hides a handler's failure."""
+    name = _type_of(line)
+    groups = [(key, handlers) for key, handlers in bus._handlers.items() if name_of(key) == name]
+    if bus._any_handlers:
+        groups.append((name, bus._any_handlers))
+    if not groups:
+        return []
+    fields = _parse(line.lstrip())[0]
+    calls = []
+    for key, handlers in groups:
+        cls = class_named(key, bus.__class__) if isinstance(key, str) else key
+        event = builder_of(cls).build(fields)
+        for handler in handlers:
+            calls.append((handler, event))
+    return calls
+
+
+def _verdict(errors: list[Exception]) -> str:
+    """The answer to an event whose handlers raised these."""
+    for error in errors:
+        if not isinstance(error, Retry):
+            traceback.print_exception(error)
+    retries = [error for error in errors if isinstance(error, Retry)]
+    answer = f"retry {retries[0]}" if retries else f"fail {type(errors[0]).__name__}: {errors[0]}"
+    return " ".join(answer[:LONGEST_REASON].split())
+
+
+class _Answers:
+    """Goes to the host in stream mode; otherwise the worst answer becomes the exit status."""
+
+    def __init__(self) -> None:
+        streams = os.environ.pop("SIGNALBUS_EXEC", None) == "stream"
+        self._file = open(ANSWERS_FD, "wb") if streams else None  # noqa: SIM115
+        self._waiting: list[str] = []
+        self.exit_status = 0
+        if streams:
+            os.set_inheritable(ANSWERS_FD, False)
+
+    def add(self, answer: str) -> None:
+        if self._file:
+            self._waiting.append(answer)
+        else:
+            self.exit_status = max(self.exit_status, EXIT_STATUSES[answer.partition(" ")[0]])
+
+    def send(self) -> None:
+        if self._file and self._waiting:
+            sys.stdout.flush()
+            self._waiting.append("")
+            self._file.write("\n".join(self._waiting).encode(errors="replace"))
+            self._file.flush()
+            self._waiting.clear()
+
+
+async def serve(bus: object) -> int:
+    """As `run`, inside a running event loop. Returns the status to exit with."""
+    answers = _Answers()
+    events = _take_stdin()
+    async for lines in _bursts(events):
+        for line in lines:
+            try:
+                calls = _calls_for(bus, line)
+            except (ValueError, TypeError) as error:
+                answers.add(_verdict([error]))
+                continue
+            errors = None
+            if calls:
+                # If a handler crashes or hangs, the events before its own are not repeated.
+                answers.send()
+                errors = await call_together(calls)
+            answers.add(_verdict(errors) if errors else "ok")
+        answers.send()
+    os.close(events)
+    return answers.exit_status
+
+
+def run(bus: object) -> None:
+    """Hands each event on stdin to the handlers of a SignalBus, ours or lauren-ai's.
+
+    An exception in a handler fails that event; `Retry` asks for it again. Returns at the end of
+    input. Outside stream mode, it exits instead if an event failed.
+    """
+    if status := asyncio.run(serve(bus)):
+        sys.exit(status)
