@@ -105,7 +105,7 @@ static sb_status read_headers(const sb_host *host, struct client *client)
 static sb_status read_timeouts(const sb_host *host, struct client *client)
 {
     sb_value asked = host->option(host, "request_timeout");
-    int64_t most_ms = MAX(host->option(host, "timeout").integer * 4 / 5, 1);
+    int64_t most_ms = MAX(host->timeout_ms * 4 / 5, 1);
 
     client->retry_500_ms = host->option(host, "retry_500_for").integer;
     client->timeout_ms = asked.kind ? asked.integer : MIN(DEFAULT_TIMEOUT_MS, most_ms);
@@ -185,15 +185,14 @@ static bool may_pass(struct client *client, long status, sb_key key)
     return status == 408 || status == 425 || status == 429 || (status > 501 && status != 505);
 }
 
+/* Empty unless the fault is in the options. */
 static const char *advice_for(long status)
 {
     if (status >= 300 && status < 400)
         return "; redirects are not followed, so set url to the new address";
     if (status == 401 || status == 403)
         return "; check the token";
-    if (status == 404 || status == 405 || status == 410)
-        return "; check the url";
-    return status == 413 ? "; the body is too large" : "";
+    return status == 404 || status == 405 || status == 410 ? "; check the url" : "";
 }
 
 static struct outcome judge_reply(struct client *client, long status, sb_key key)
@@ -211,6 +210,7 @@ static struct outcome judge_reply(struct client *client, long status, sb_key key
         return outcome;
     curl_easy_getinfo(client->curl, CURLINFO_RETRY_AFTER, &seconds);
     outcome.status = may_pass(client, status, key) ? SB_RETRY : SB_FAIL;
+    outcome.is_misconfigured = *advice_for(status) != '\0';
     outcome.retry_after_ms = CLAMP(seconds, 0, 3600) * 1000;
     g_snprintf(outcome.cause, sizeof outcome.cause, "the server answered %ld%s%s%s", status,
                is_code || says_no ? " " : "",

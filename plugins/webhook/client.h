@@ -11,6 +11,7 @@ struct client;
 struct outcome {
     sb_status status; /* SB_RETRY if the same request may yet succeed. */
     int64_t retry_after_ms;
+    bool is_misconfigured; /* No other body would fare better. */
     char cause[160];
 };
 

@@ -222,11 +222,16 @@ def test_batches_keep_order_through_retries(host, server):
 
 
 def test_a_refused_batch_fails_only_the_event_at_fault(host, server):
-    server.default = lambda sent: 400 if b"poison" in sent.body else 200
+    def answer(sent):
+        if len(server.requests) % 3 == 2:
+            return 503
+        return 400 if b"poison" in sent.body else 200
+
+    server.default = answer
     configure(host, server.url, batch=10, on="ModelCallComplete")
     host.run([call(model="poison" if n == 14 else "m") for n in range(1, 41)], status=1)
-    seqs = {event["seq"] for batch in server.delivered for event in batch}
-    assert seqs == set(range(1, 41)) - {14}
+    seqs = [event["seq"] for batch in server.delivered for event in batch]
+    assert seqs == [seq for seq in range(1, 41) if seq != 14]
 
 
 def test_a_slack_batch_is_lines_within_slacks_size(host, server):
