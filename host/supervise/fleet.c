@@ -1,6 +1,11 @@
 #include "supervise/fleet.h"
 
+#include "base/clock.h"
 #include "base/log.h"
+
+enum {
+    START_WAIT_MS = 2000 /* Until a plugin is ready, the paths that it serves are unknown. */
+};
 
 GPtrArray *fleet_load_specs(const struct config *config, GError **error)
 {
@@ -31,10 +36,12 @@ bool fleet_open(GPtrArray *instances, const struct site *site, GPtrArray *specs,
 
 bool fleet_start(const GPtrArray *instances, bool strict, GError **error)
 {
+    int64_t deadline_ms = clock_ms() + START_WAIT_MS;
+
     for (guint i = 0; i < instances->len; i++)
         instance_start(instances->pdata[i], strict || !instance_has_history(instances->pdata[i]));
     for (guint i = 0; i < instances->len; i++) {
-        if (!instance_wait_ready(instances->pdata[i], error))
+        if (!instance_wait_ready(instances->pdata[i], deadline_ms, error))
             return false;
     }
     return true;

@@ -105,10 +105,13 @@ void instance_start(struct instance *instance, bool strict)
     instance->has_thread = true;
 }
 
-bool instance_wait_ready(struct instance *instance, GError **error)
+bool instance_wait_ready(struct instance *instance, int64_t deadline_ms, GError **error)
 {
     LOCKED(&instance->lock);
 
+    while (instance->status.state == STATE_STARTING &&
+           lock_wait(&instance->changed, &instance->lock, deadline_ms))
+        ;
     while (instance->strict && instance->status.state == STATE_STARTING)
         pthread_cond_wait(&instance->changed, &instance->lock);
     if (!instance->refusal)

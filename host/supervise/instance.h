@@ -63,8 +63,8 @@ bool instance_has_history(const struct instance *instance);
 /* If `strict`, a first worker that cannot start is not tried again. */
 void instance_start(struct instance *instance, bool strict);
 
-/* Waits until a strict start has succeeded or failed. */
-bool instance_wait_ready(struct instance *instance, GError **error);
+/* Waits until a strict start has succeeded or failed, and for another until the deadline. */
+bool instance_wait_ready(struct instance *instance, int64_t deadline_ms, GError **error);
 
 /* Asks the worker to commit as soon as it has caught up, from now on. */
 void instance_hurry(struct instance *instance);
