@@ -1,5 +1,6 @@
 add_library(plugin-api INTERFACE)
-target_include_directories(plugin-api INTERFACE .)
+target_include_directories(plugin-api INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+install(TARGETS plugin-api EXPORT signalbus-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS signalbus/*.h)
 install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/signalbus)

@@ -56,7 +56,9 @@ static int run_command(const struct command *command, char **arguments)
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     const GOptionEntry shared[] = {
         {"config", 'c', 0, G_OPTION_ARG_FILENAME, &config,
-         "The INI file (default: $SIGNALBUS_CONFIG, /etc/signalbus/signalbus.ini, or built in)",
+         command == &command_run
+             ? "The INI file (default: $SIGNALBUS_CONFIG, or one that prints costs)"
+             : "The INI file (default: $SIGNALBUS_CONFIG, or /etc/signalbus/signalbus.ini)",
          "FILE"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, command->operands},
         {0},
@@ -78,7 +80,8 @@ static int run_command(const struct command *command, char **arguments)
         log_line("usage: %s [OPTION...] %s", program, command->operands ? command->operands : "");
         return EXIT_USAGE;
     }
-    config = config ? config : config_default_path();
+    if (!config)
+        config = command == &command_run ? config_default_path_for_run() : config_default_path();
     return command->run(&(struct invocation){config, operands});
 }
 

@@ -10,6 +10,7 @@
 #include <glob.h>
 #include <sys/stat.h>
 
+#define CONFIG_VARIABLE "SIGNALBUS_CONFIG"
 #define SYSTEM_CONFIG "/etc/signalbus/signalbus.ini"
 
 static const char *const plain_kinds[] = {"host", "prices", "otlp", NULL};
@@ -227,11 +228,15 @@ const struct section *config_section(const struct config *config, const char *ki
     return found->len ? found->pdata[0] : NULL;
 }
 
+char *config_default_path_for_run(void)
+{
+    return g_getenv(CONFIG_VARIABLE) ? g_strdup(g_getenv(CONFIG_VARIABLE))
+                                     : paths_bundled("default.ini");
+}
+
 char *config_default_path(void)
 {
-    if (g_getenv("SIGNALBUS_CONFIG"))
-        return g_strdup(g_getenv("SIGNALBUS_CONFIG"));
-    if (g_file_test(SYSTEM_CONFIG, G_FILE_TEST_EXISTS))
+    if (!g_getenv(CONFIG_VARIABLE) && g_file_test(SYSTEM_CONFIG, G_FILE_TEST_EXISTS))
         return g_strdup(SYSTEM_CONFIG);
-    return paths_bundled("default.ini");
+    return config_default_path_for_run();
 }

@@ -17,6 +17,9 @@ extern const sb_option host_options[];
  * if it exists, else the bundled one, which prints costs. Free it. */
 char *config_default_path(void);
 
+/* The same without the system's file, whose logs and ledger are the daemon's. */
+char *config_default_path_for_run(void);
+
 /* Checks the sections' names and all of [host]. Whoever uses another section checks its keys. */
 struct config *config_load(const char *path, GError **error);
 

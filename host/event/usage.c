@@ -1,6 +1,7 @@
 #include "event/usage.h"
 
 #include "base/decimal.h"
+#include "base/name.h"
 
 /* What a producer's count means. */
 enum meaning {
@@ -153,7 +154,7 @@ const char *usage_read_count(sb_str text, int64_t *count)
 static const struct spelling *find_row(const struct spelling *row, sb_str name, bool is_list)
 {
     for (; row->name.ptr; row++) {
-        if (sb_str_equal(row->name, name) && (row->meaning != NESTED || !is_list))
+        if (name_equal(row->name, name) && (row->meaning != NESTED || !is_list))
             return row;
     }
     return NULL;

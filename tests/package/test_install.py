@@ -1,0 +1,113 @@
+"""`cmake --install` and the Debian package, used from outside the checkout.
+
+They are made from the optimised build in build/, whatever SIGNALBUS_BUILD says.
+"""
+
+import os
+import re
+import subprocess
+
+import pytest
+from harness import ROOT, call, lines
+
+OPTIMISED = ROOT / "build"
+EXAMPLE = ROOT / "plugin-api/example/print-cost.c"
+
+
+def output_of(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An installation that was moved afterwards."""
+    folder = tmp_path_factory.mktemp("install")
+    log = output_of("cmake", "--install", OPTIMISED, "--prefix", folder / "first")
+    written = re.findall(r"^-- (?:Installing|Up-to-date): (.*)", log, re.MULTILINE)
+    assert written and all(path.startswith(str(folder / "first")) for path in written)
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    """The package's files, with its control files under DEBIAN."""
+    folder = tmp_path_factory.mktemp("package")
+    output_of("cpack", "--config", OPTIMISED / "CPackConfig.cmake", "-B", folder)
+    output_of("dpkg-deb", "--raw-extract", next(folder.glob("*.deb")), folder / "root")
+    return folder / "root"
+
+
+@pytest.fixture(params=["prefix", "package"])
+def installed(request):
+    folder = request.getfixturevalue(request.param)
+    return folder if request.param == "prefix" else folder / "usr"
+
+
+def test_the_main_job_runs(installed, tmp_path):
+    (tmp_path / "a.ini").write_text("[plugin cost-logger]\n[plugin ledger]\nfile = ledger.db")
+    binary, sample = installed / "bin/signalbus", installed / "share/doc/signalbus/examples/events.jsonl"
+    total = re.findall(r"Total: (\S+)", output_of(binary, "run", sample, cwd=tmp_path))
+    assert total and total[0] in output_of(binary, "run", "-c", "a.ini", sample, cwd=tmp_path)
+    report = output_of(binary, "report", "-c", "a.ini", "--by", "model", cwd=tmp_path)
+    assert "claude-opus-4-6" in report
+
+
+def test_outside_plugins_build(installed, tmp_path):
+    env = {**os.environ, "PKG_CONFIG_PATH": str(next(installed.rglob("pkgconfig")))}
+    flags = output_of("pkg-config", "--cflags", "signalbus", env=env).split()
+    output_of("cc", "-shared", "-fPIC", *flags, "-o", tmp_path / "a.so", EXAMPLE)
+    (tmp_path / "main.c").write_text(
+        "#include <signalbus/bus.h>\nint main(void) { sb_bus_free(sb_bus_new(0)); }"
+    )
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.25)\nproject(outside C)\nfind_package(signalbus REQUIRED)\n"
+        f"add_library(b MODULE {EXAMPLE})\ntarget_link_libraries(b signalbus::plugin-api)\n"
+        "add_executable(main main.c)\ntarget_link_libraries(main signalbus::signalbus)\n"
+    )
+    output_of("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={installed}", cwd=tmp_path)
+    output_of("cmake", "--build", "out", cwd=tmp_path)
+    output_of(tmp_path / "out/main")
+    output_of(installed / "bin/signalbus", "new-plugin", "c", cwd=tmp_path)
+    output_of("make", cwd=tmp_path / "c")
+
+    (tmp_path / "a.ini").write_text("[plugin a]\nuse = a.so\n[plugin b]\nuse = out/libb.so")
+    run = [installed / "bin/signalbus", "run", "-c", tmp_path / "a.ini"]
+    assert output_of(*run, input=lines([call()]).decode()) == "Cost: $0.001000\n" * 2
+
+
+def test_the_package_has_its_system_files(package):
+    assert (package / "etc/signalbus/conf.d").is_dir()
+    for path in (package / "DEBIAN/conffiles").read_text().split():
+        assert (package / path.lstrip("/")).is_file()
+    assert "libsqlite3-0" in (package / "DEBIAN/control").read_text()
+
+
+def test_the_packaged_config_is_valid(package, tmp_path):
+    config = (package / "etc/signalbus/signalbus.ini").read_text()
+    (tmp_path / "a.ini").write_text(re.sub(r"/var/\w+/signalbus", str(tmp_path), config))
+    assert "ok, 2 plugins" in output_of(package / "usr/bin/signalbus", "check", "-c", tmp_path / "a.ini")
+
+
+def test_systemd_accepts_the_unit(package, tmp_path):
+    unit = (package / "lib/systemd/system/signalbus.service").read_text()
+    moved = re.sub(r"^(Exec\w+=)", rf"\1{package}/usr/bin/", unit, flags=re.MULTILINE)
+    (tmp_path / "signalbus.service").write_text(moved)
+    assert output_of("systemd-analyze", "verify", "--man=no", tmp_path / "signalbus.service") == ""
+
+
+def test_completion_and_the_man_page_know_every_command(prefix):
+    def complete(*words):
+        script = (
+            f"source {prefix}/share/bash-completion/completions/signalbus; "
+            'COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
+            '_signalbus "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"'
+        )
+        return output_of("bash", "-c", script, "bash", prefix / "bin/signalbus", *words).split()
+
+    assert complete("re") == ["reload", "replay", "report"]
+    assert complete("replay", "--hi") == ["--history"]
+    assert complete("plugins", "cost") == ["cost-logger"]
+    manual = (prefix / "share/man/man1/signalbus.1").read_text().replace("\\-", "-")
+    assert [name for name in complete("") if not re.search(rf"^\.B\w? {name}\b", manual, re.M)] == []
