@@ -21,6 +21,7 @@ static bool receive_spec(struct worker *worker, GError **error)
         return false;
     worker->api.instance = worker->spec->name;
     worker->api.timeout_ms = worker->spec->timeout_ms;
+    worker->api.durable = worker->orders.files.durable;
     return true;
 }
 

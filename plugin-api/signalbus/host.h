@@ -158,6 +158,9 @@ struct sb_host {
     void (*settle)(const sb_host *host, sb_key key, sb_status status);
     /* The instance's `timeout`. Give up a wait of your own before it. */
     int64_t timeout_ms;
+    /* 1 under `serve`. 0 under `run`, whose journal is in memory: there `sync`
+     * makes nothing safe, so acknowledge no outside source. Read it from `init` on. */
+    int64_t durable;
 };
 
 #endif
