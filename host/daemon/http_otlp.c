@@ -35,7 +35,9 @@ static const char *decode(struct decoder *decoder, enum otlp_signal signal,
     decoder->arrival_ns = clock_wall_ns();
     if (encoding == OTLP_PROTOBUF)
         return otlp_read_protobuf(decoder->otlp, signal, body, &decoder->otlp_sink);
-    const struct json *root = body.len ? json_parse(decoder->reader.json, body, &cause) : NULL;
+    if (signal == OTLP_METRICS || body.len == 0)
+        return NULL;
+    const struct json *root = json_parse(decoder->reader.json, body, &cause);
     return root ? otlp_read_json(decoder->otlp, decoder->reader.json, root, &decoder->otlp_sink)
                 : cause;
 }

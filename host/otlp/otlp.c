@@ -1,43 +1,91 @@
-/* Placeholder until the receiver lands: every request is refused. */
 #include "otlp/otlp.h"
+
+#include "base/lock.h"
+#include "otlp/traces.h"
+
+struct otlp {
+    pthread_mutex_t lock; /* Guards both. A request is read and delivered without it. */
+    struct options *options;
+    struct tree tree;
+};
 
 struct otlp *otlp_new(const struct config *config, GError **error)
 {
-    return g_malloc(1);
+    struct options *options = options_load(config, error);
+
+    if (!options)
+        return NULL;
+    struct otlp *otlp = g_new(struct otlp, 1);
+    *otlp = (struct otlp){PTHREAD_MUTEX_INITIALIZER, options};
+    tree_init(&otlp->tree);
+    return otlp;
 }
 
 void otlp_free(struct otlp *otlp)
 {
+    if (!otlp)
+        return;
+    options_unref(otlp->options);
+    tree_clear(&otlp->tree);
     g_free(otlp);
 }
 
 void otlp_adopt_settings(struct otlp *otlp, struct otlp *fresh)
 {
+    LOCKED(&otlp->lock);
+
+    options_unref(otlp->options);
+    otlp->options = options_ref(fresh->options);
     otlp_free(fresh);
+}
+
+void otlp_recall(struct otlp *otlp, const struct event *event)
+{
+    LOCKED(&otlp->lock);
+
+    traces_recall(&otlp->tree, event);
+}
+
+static void start(struct otlp *otlp, struct request *request)
+{
+    LOCKED(&otlp->lock);
+
+    request_init(request, otlp->options);
+}
+
+static void settle(struct otlp *otlp, struct request *request)
+{
+    LOCKED(&otlp->lock);
+
+    traces_settle(&otlp->tree, request);
+}
+
+static const char *finish(struct otlp *otlp, struct request *request, struct otlp_sink *sink)
+{
+    if (!request->cause) {
+        settle(otlp, request);
+        request_deliver(request, sink);
+    }
+    request_clear(request);
+    return request->cause;
 }
 
 const char *otlp_read_protobuf(struct otlp *otlp, enum otlp_signal signal, sb_str body,
                                struct otlp_sink *sink)
 {
-    return "OTLP is not supported";
+    struct request request;
+
+    start(otlp, &request);
+    request_read_protobuf(&request, signal, body);
+    return finish(otlp, &request, sink);
 }
 
 const char *otlp_read_json(struct otlp *otlp, struct json_parser *parser, const struct json *root,
                            struct otlp_sink *sink)
 {
-    return "OTLP is not supported";
-}
+    struct request request;
 
-bool otlp_is_request(struct json_parser *parser, const struct json *root)
-{
-    return false;
-}
-
-void otlp_write_response(GString *out, enum otlp_signal signal, enum otlp_encoding encoding,
-                         const struct otlp_sink *sink)
-{
-}
-
-void otlp_write_status(GString *out, enum otlp_encoding encoding, const char *message)
-{
+    start(otlp, &request);
+    request_read_json(&request, parser, root);
+    return finish(otlp, &request, sink);
 }

@@ -6,6 +6,15 @@
 #include "event/event.h"
 #include "json/json.h"
 
+/* A call that goes out before its run is known has its trace's id as its agent_id.
+ * This field of the run's event then lists the span ids of those that are its own. */
+#define OTLP_ADOPTED "adopted_span_ids"
+
+enum {
+    OTLP_RECALLED_KINDS = 1 << SB_KIND_MODEL_CALL_COMPLETE | 1 << SB_KIND_MODEL_CALL_FAILED |
+                          1 << SB_KIND_TOOL_CALL_COMPLETE
+};
+
 /* The settings of [otlp], and a bounded memory of open traces. */
 struct otlp;
 
@@ -44,6 +53,9 @@ void otlp_free(struct otlp *otlp);
 
 /* For a reload: takes the settings of `fresh`, keeps its own open traces, and frees `fresh`. */
 void otlp_adopt_settings(struct otlp *otlp, struct otlp *fresh);
+
+/* For a restart: takes an event of OTLP_RECALLED_KINDS from the journal. */
+void otlp_recall(struct otlp *otlp, const struct event *event);
 
 /* Each returns NULL, or a constant that says why the whole request is
  * undecodable, in which case it has delivered nothing. */

@@ -1,0 +1,47 @@
+#include "base/ring.h"
+
+#include "base/hash.h"
+
+void ring_init(struct ring *ring, uint32_t capacity, size_t entry_size,
+               void (*forget)(void *entry, void *data), void *data)
+{
+    *ring = (struct ring){
+        .entries = g_malloc0_n(capacity, entry_size),
+        .buckets = g_new0(uint32_t, 2 * (size_t)capacity),
+        .entry_size = entry_size,
+        .scatter = hash_random() | 1,
+        .capacity = capacity,
+        .forget = forget,
+        .data = data,
+    };
+}
+
+static void forget(const struct ring *ring, uint32_t serial)
+{
+    struct ring_entry *entry = ring_at(ring, serial);
+
+    if (entry && entry->serial == serial)
+        ring->forget(entry, ring->data);
+}
+
+void ring_clear(struct ring *ring)
+{
+    for (uint32_t serial = ring->newest; ring_at(ring, serial); serial--)
+        forget(ring, serial);
+    g_free(ring->entries);
+    g_free(ring->buckets);
+}
+
+void *ring_add(struct ring *ring, uint64_t key)
+{
+    uint32_t *bucket = ring_bucket(ring, key);
+
+    do
+        forget(ring, ring->newest + 1 - (ring->capacity - RING_GRACE));
+    while (++ring->newest == 0);
+
+    struct ring_entry *entry = memset(ring_at(ring, ring->newest), 0, ring->entry_size);
+    *entry = (struct ring_entry){key, ring->newest, *bucket};
+    *bucket = ring->newest;
+    return entry;
+}

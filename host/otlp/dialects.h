@@ -1,0 +1,95 @@
+/* How each producer spells what we need to know. A new dialect is new rows in dialects.c. */
+#ifndef HOST_OTLP_DIALECTS_H
+#define HOST_OTLP_DIALECTS_H
+
+#include <signalbus/base.h>
+
+/* What a span or a log record stands for. */
+enum role {
+    ROLE_NONE,
+    ROLE_MODEL,
+    ROLE_TOOL,
+    ROLE_RUN
+};
+
+/* What an attribute tells. */
+enum fact {
+    FACT_MARK, /* Its value says what the role is. */
+    FACT_MODEL,
+    FACT_PROVIDER,
+    FACT_TIER,
+    FACT_STOP_REASON,
+    FACT_COST,
+    FACT_INPUT,
+    FACT_UNCACHED,
+    FACT_CACHE_READ,
+    FACT_CACHE_WRITE,
+    FACT_CACHE_WRITE_1H,
+    FACT_OUTPUT,
+    FACT_REASONING, /* A part of the output. */
+    FACT_THOUGHTS,  /* Reasoning that the output leaves out. */
+    FACT_SEARCHES,
+    FACT_USAGE_TEXT, /* More counts, as JSON or as Python prints a dict. */
+    FACT_TOOL_NAME,
+    FACT_TOOL_ID,
+    FACT_TOOL_INPUT,
+    FACT_SUCCESS,
+    FACT_AGENT_NAME,
+    FACT_ENTITY_NAME, /* Of the tool or the agent that the span itself stands for. */
+    FACT_RUN_ID,
+    FACT_TURNS,
+    FACT_DURATION_MS,
+    FACT_ERROR_TYPE,
+    FACT_ERROR_TEXT, /* Only its presence is used. */
+    FACT_HTTP_STATUS,
+    FACT_COUNT
+};
+
+/* Bits that say how a producer departs from the conventions. */
+enum {
+    QUIRK_CACHE_APART = 1 << 0,     /* Its input count leaves cached tokens out. */
+    QUIRK_ANTHROPIC_APART = 1 << 1, /* The same, for Anthropic's models only. */
+    QUIRK_OMITS_ZEROS = 1 << 2,     /* No cache count means that nothing was cached. */
+    QUIRK_DOTTED_PROVIDER = 1 << 3, /* The name of an API follows: openai.chat. */
+    QUIRK_PARENT_IS_RUN = 1 << 4,
+    QUIRK_EMBEDDING = 1 << 5,
+    QUIRK_FAILURE = 1 << 6,       /* The mark itself says that the call failed. */
+    QUIRK_NEEDS_OUTCOME = 1 << 7, /* It is a call only if it has usage or an error. */
+    QUIRK_OF_ITS_SPAN = 1 << 8,   /* A log record that tells of the span whose id it has. */
+    QUIRK_OWN_EVENTS = 1 << 9,    /* Its spans, and logs of spans, repeat its own log events. */
+};
+
+/* One value of a FACT_MARK attribute. */
+struct mark {
+    sb_str value;
+    enum role role;
+    unsigned quirks;
+    const char *scope; /* If set, the name of the scope must start with it. */
+    const char *agent; /* The name of the agent, if no attribute gives one. */
+};
+
+/* Of two attributes that tell the same fact, the one in the earlier row wins. */
+struct spelling {
+    sb_str key;
+    enum fact fact;
+    const struct mark *marks;
+};
+
+struct scope_quirks {
+    const char *prefix;
+    unsigned quirks;
+};
+
+struct synonym {
+    sb_str theirs;
+    sb_str ours;
+};
+
+/* Each table ends with a zeroed row. */
+extern const struct spelling span_spellings[];
+extern const struct spelling log_spellings[]; /* For log records, besides those of spans. */
+extern const struct spelling usage_text_spellings[];
+extern const struct scope_quirks scope_quirks[];
+extern const struct synonym stop_reasons[];
+
+#endif

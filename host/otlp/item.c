@@ -1,0 +1,205 @@
+#include "otlp/item.h"
+
+#include "base/decimal.h"
+#include "base/hash.h"
+#include "otlp/text.h"
+
+#include <math.h>
+
+enum {
+    SLOT_BITS = 10,
+    SHORTEST_KEY = sizeof(uint32_t),
+    RANK_UNKNOWN = UINT8_MAX, /* The attribute only goes into the digest. */
+};
+
+_Static_assert(FACT_COUNT <= 32, "item.given has a bit for each fact");
+
+static const struct spelling *by_rank[RANK_UNKNOWN];
+static uint8_t rank_slots[1 << SLOT_BITS];
+static unsigned first_log_rank;
+
+/* Keys share their beginnings, so this looks at the length, the middle and the end. */
+static inline size_t slot_of(sb_str key)
+{
+    uint32_t last;
+
+    memcpy(&last, key.ptr + key.len - sizeof last, sizeof last);
+    last += (uint32_t)key.len * 131 + (uint8_t)key.ptr[key.len / 2];
+    return last * 2654435761U >> (32 - SLOT_BITS);
+}
+
+static unsigned index_table(const struct spelling *row, unsigned rank)
+{
+    for (; row->key.ptr; row++, rank++) {
+        g_assert(rank < RANK_UNKNOWN && row->key.len >= SHORTEST_KEY);
+        size_t slot = slot_of(row->key);
+
+        while (rank_slots[slot])
+            slot = (slot + 1) % G_N_ELEMENTS(rank_slots);
+        rank_slots[slot] = (uint8_t)rank;
+        by_rank[rank] = row;
+    }
+    return rank;
+}
+
+__attribute__((constructor)) static void index_spellings(void)
+{
+    first_log_rank = index_table(span_spellings, 1);
+    index_table(log_spellings, first_log_rank);
+}
+
+static inline unsigned find_rank(sb_str key)
+{
+    if (key.len < SHORTEST_KEY)
+        return 0;
+    size_t slot = slot_of(key);
+
+    while (rank_slots[slot] && !sb_str_equal(by_rank[rank_slots[slot]]->key, key))
+        slot = (slot + 1) % G_N_ELEMENTS(rank_slots);
+    return rank_slots[slot];
+}
+
+void item_init(struct item *item, bool is_log, sb_str scope)
+{
+    memset(item, 0, offsetof(struct item, ranks));
+    item->is_log = is_log;
+    item->scope = scope;
+}
+
+unsigned item_rank(const struct item *item, sb_str key)
+{
+    unsigned rank = find_rank(key);
+
+    if (item->is_log)
+        return rank ? rank : RANK_UNKNOWN;
+    return rank < first_log_rank ? rank : 0;
+}
+
+/* An attribute with no value, or an empty one, counts as missing. */
+static bool is_blank(const struct any *value)
+{
+    return value->kind == ANY_NONE || (value->kind == ANY_TEXT && value->text.len == 0);
+}
+
+static void add_to_digest(struct item *item, sb_str key, const struct any *value)
+{
+    uint64_t seed = hash_64(key.ptr, key.len, 0);
+
+    /* A sum, because a relay may put attributes in another order. */
+    item->digest += value->kind == ANY_TEXT ? hash_64(value->text.ptr, value->text.len, seed)
+                                            : hash_64(&value->integer, sizeof(int64_t), seed);
+}
+
+static const struct mark *find_mark(const struct item *item, const struct mark *mark,
+                                    const struct any *value)
+{
+    for (; value->kind == ANY_TEXT && mark->value.ptr; mark++) {
+        if (sb_str_equal(mark->value, value->text) &&
+            (!mark->scope || text_starts_with(item->scope, mark->scope)))
+            return mark;
+    }
+    return NULL;
+}
+
+void item_add(struct item *item, unsigned rank, sb_str key, const struct any *value)
+{
+    if (is_blank(value))
+        return;
+    if (item->is_log)
+        add_to_digest(item, key, value);
+    if (rank == RANK_UNKNOWN)
+        return;
+
+    const struct spelling *row = by_rank[rank];
+    if (item_has(item, row->fact) && item->ranks[row->fact] < rank)
+        return;
+    if (row->fact == FACT_MARK) {
+        /* A log record may carry its span's attributes, so only its name marks it. */
+        bool applies = item->is_log == (rank >= first_log_rank);
+        const struct mark *mark = applies ? find_mark(item, row->marks, value) : NULL;
+
+        item->has_mark_key = true;
+        if (!mark)
+            return;
+        item->mark = mark;
+    }
+    item->given |= 1U << row->fact;
+    item->ranks[row->fact] = (uint8_t)rank;
+    item->facts[row->fact] = *value;
+}
+
+void item_add_from_event(struct item *item, sb_str key, const struct any *value)
+{
+    if (value->kind == ANY_TEXT && sb_str_equal(key, sb_str_of("exception.type")))
+        item->exception_type = value->text;
+}
+
+void item_set_event_name(struct item *item, sb_str name)
+{
+    sb_str key = sb_str_of("event.name");
+
+    item_add(item, item_rank(item, key), key, &(struct any){ANY_TEXT, .text = name});
+}
+
+/* The digits after `"key":` or `'key':`. Empty if there are none. */
+static sb_str digits_after(sb_str text, sb_str key)
+{
+    const char *end = text.ptr + text.len;
+
+    for (const char *at = text.ptr; (at = memmem(at, (size_t)(end - at), key.ptr, key.len));) {
+        const char *quote = at > text.ptr ? at - 1 : "";
+
+        at += key.len;
+        if ((*quote != '"' && *quote != '\'') || end - at < 3 || at[0] != *quote || at[1] != ':')
+            continue;
+        sb_str digits = {at + (at[2] == ' ' ? 3 : 2), 0};
+        while (digits.ptr + digits.len < end && g_ascii_isdigit(digits.ptr[digits.len]))
+            digits.len++;
+        if (digits.len > 0)
+            return digits;
+    }
+    return (sb_str){0};
+}
+
+void item_unpack_usage(struct item *item)
+{
+    sb_str text = item_text(item, FACT_USAGE_TEXT);
+
+    for (const struct spelling *row = usage_text_spellings; text.ptr && row->key.ptr; row++) {
+        sb_str digits = item_has(item, row->fact) ? (sb_str){0} : digits_after(text, row->key);
+
+        if (digits.len > 0) {
+            item->given |= 1U << row->fact;
+            item->facts[row->fact] = (struct any){ANY_TEXT, .text = digits};
+        }
+    }
+}
+
+static bool scale_real(double real, int scale, int64_t *number)
+{
+    double factor = 1;
+
+    for (int i = 0; i < scale; i++)
+        factor *= 10;
+    real *= factor;
+    if (!(real >= 0 && real < 0x1p63))
+        return false;
+    *number = llround(real);
+    return true;
+}
+
+bool item_number(const struct item *item, enum fact fact, int scale, int64_t *number)
+{
+    const struct any *value = &item->facts[fact];
+    struct decimal decimal;
+
+    if (!item_has(item, fact))
+        return false;
+    if (value->kind == ANY_DOUBLE)
+        return scale_real(value->real, scale, number);
+    if (value->kind == ANY_INT)
+        decimal = (struct decimal){(uint64_t)value->integer, 0, value->integer < 0};
+    else if (!decimal_parse(value->text, &decimal))
+        return false;
+    return !decimal.negative && decimal_scale(decimal, scale, number);
+}

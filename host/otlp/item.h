@@ -1,0 +1,95 @@
+/* A span or a log record as either encoding's reader leaves it: its ids and
+ * times, and the few attributes that a dialect knows. It points into the request. */
+#ifndef HOST_OTLP_ITEM_H
+#define HOST_OTLP_ITEM_H
+
+#include "otlp/dialects.h"
+
+#include <stdbool.h>
+
+enum {
+    STATUS_UNSET = 0,
+    STATUS_ERROR = 2
+};
+
+/* An attribute's value. An array stands for its first element. */
+struct any {
+    enum {
+        ANY_NONE,
+        ANY_TEXT,
+        ANY_INT, /* Also a truth value. */
+        ANY_DOUBLE
+    } kind;
+    union {
+        sb_str text; /* Not yet known to be UTF-8. */
+        int64_t integer;
+        double real;
+    };
+};
+
+struct ids {
+    uint8_t trace[16];
+    uint8_t span[8];
+    uint8_t parent[8];
+};
+
+struct item {
+    bool is_log;
+    bool has_bad_id;
+    bool has_mark_key; /* Even one whose value means nothing to us. */
+    struct ids ids;    /* Zero where there is none. */
+    sb_str scope;
+    sb_str name;
+    sb_str exception_type;
+    uint64_t start_ns;
+    uint64_t end_ns; /* For a log record, its time. */
+    uint64_t observed_ns;
+    uint64_t status;
+    uint64_t digest; /* Of all a log record's attributes. */
+    const struct mark *mark;
+    uint32_t given; /* A bit for each fact. The rest is unset without it. */
+
+    uint8_t ranks[FACT_COUNT];
+    struct any facts[FACT_COUNT];
+};
+
+void item_init(struct item *item, bool is_log, sb_str scope);
+
+/* Copies `bytes` to one of item.ids, or marks the item as bad. */
+static inline void item_set_id(struct item *item, uint8_t *id, size_t size, sb_str bytes)
+{
+    if (bytes.len == size)
+        memcpy(id, bytes.ptr, size);
+    else
+        item->has_bad_id |= bytes.len > 0;
+}
+
+/* Whether item_add() has any use for the attribute: its rank, or 0. */
+unsigned item_rank(const struct item *item, sb_str key);
+void item_add(struct item *item, unsigned rank, sb_str key, const struct any *value);
+
+/* Takes an attribute of one of a span's events, for the type of an exception. */
+void item_add_from_event(struct item *item, sb_str key, const struct any *value);
+
+/* Takes a log record's own field for what may also come as the attribute event.name. */
+void item_set_event_name(struct item *item, sb_str name);
+
+/* Adds the counts that are inside FACT_USAGE_TEXT, where no attribute gave them. */
+void item_unpack_usage(struct item *item);
+
+static inline bool item_has(const struct item *item, enum fact fact)
+{
+    return item->given >> fact & 1;
+}
+
+/* Null if the fact is missing or is no text. */
+static inline sb_str item_text(const struct item *item, enum fact fact)
+{
+    return item_has(item, fact) && item->facts[fact].kind == ANY_TEXT ? item->facts[fact].text
+                                                                      : (sb_str){0};
+}
+
+/* The fact times 10^scale, also from text. False if it is missing, negative or no number. */
+bool item_number(const struct item *item, enum fact fact, int scale, int64_t *number);
+
+#endif

@@ -1,0 +1,52 @@
+/* One export request on its way from bytes to events:
+ *
+ *     from_protobuf.c or from_json.c -> items -> steps -> traces.c -> deliver.c
+ *
+ * Nothing is remembered or delivered until the whole request has been read.
+ */
+#ifndef HOST_OTLP_REQUEST_H
+#define HOST_OTLP_REQUEST_H
+
+#include "otlp/options.h"
+#include "otlp/otlp.h"
+#include "otlp/step.h"
+
+struct request {
+    struct options *options;
+    const char *cause; /* Why it is undecodable. Reading stops once this is set. */
+    struct otlp_counts counts;
+    const char *rejection;
+
+    struct step *steps;
+    uint32_t step_count;
+    uint32_t step_room;
+    GPtrArray *origins;
+    GStringChunk *text;
+    struct json_parser *parser; /* For tool arguments; made when it is needed. */
+
+    /* The resource and the scope that are being read. */
+    sb_str service;
+    sb_str label_values[OPTIONS_MAX_LABELS];
+    const struct origin *origin; /* Made from those two when it is needed. */
+    sb_str scope;
+    unsigned scope_quirks;
+    enum cache_convention cache_convention;
+};
+
+void request_init(struct request *request, struct options *options);
+void request_clear(struct request *request);
+
+/* A reader calls these in the order of OTLP's nesting. */
+void request_start_resource(struct request *request);
+void request_describe_resource(struct request *request, sb_str key, const struct any *value);
+void request_start_scope(struct request *request, sb_str name);
+void request_add(struct request *request, struct item *item);
+
+void request_read_protobuf(struct request *request, enum otlp_signal signal, sb_str body);
+void request_read_json(struct request *request, struct json_parser *parser,
+                       const struct json *root);
+
+/* Gives the sink the events of every step, and the counts. */
+void request_deliver(const struct request *request, struct otlp_sink *sink);
+
+#endif
