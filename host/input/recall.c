@@ -1,4 +1,4 @@
-/* Carries ids and open runs across a restart of the daemon. */
+/* Carries ids, open runs and open traces across a restart of the daemon. */
 #include "base/error.h"
 #include "base/lock.h"
 #include "input/internal.h"
@@ -14,12 +14,18 @@ static void recall_batch(struct intake *intake, const struct batch *batch, bool 
 
     RECORD_FOR_EACH (record, batch_records(batch), batch_records_end(batch)) {
         sb_key key = record->key;
+        unsigned kind = 1U << record->kind;
 
         if (keys && record->traits & EVENT_DEDUPLICATE &&
             seen_add(intake->seen, key, batch->arrival_ns))
             g_array_append_val(intake->new_keys, key);
-        if (runs && RUNS_KINDS & 1U << record->kind && record_read(record, &event, intake->labels))
+        if (!runs || !((RUNS_KINDS | OTLP_RECALLED_KINDS) & kind) ||
+            !record_read(record, &event, intake->labels))
+            continue;
+        if (RUNS_KINDS & kind)
             runs_observe(intake->runs, &event);
+        if (OTLP_RECALLED_KINDS & kind && event.base.span_id.ptr)
+            otlp_recall(intake->rules.otlp, &event);
     }
     runs_keep(intake->runs);
 }

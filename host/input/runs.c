@@ -1,8 +1,7 @@
 #include "input/runs.h"
 
 #include "base/hash.h"
-#include "event/fields.h"
-#include "event/usage.h"
+#include "input/loose.h"
 
 enum {
     GENERATION_SIZE = 1 << 16
@@ -10,12 +9,7 @@ enum {
 
 struct run {
     uint64_t id; /* First, for g_int64_hash. */
-    int64_t picousd;
-    int64_t counts[USAGE_FIELD_COUNT];
-    uint32_t calls;
-    bool any_priced;
-    bool any_unsure;
-    bool any_usage;
+    struct tally sum;
 };
 
 struct runs {
@@ -23,6 +17,7 @@ struct runs {
     GHashTable *recent;
     GHashTable *older;
     GArray *before; /* Each changed run as it was, for undoing. */
+    struct loose *loose;
     bool missed_some;
 };
 
@@ -34,7 +29,7 @@ static GHashTable *new_generation(void)
 struct runs *runs_new(void)
 {
     struct runs runs = {new_generation(), new_generation(),
-                        g_array_new(false, false, sizeof(struct run))};
+                        g_array_new(false, false, sizeof(struct run)), loose_new()};
 
     return g_memdup2(&runs, sizeof runs);
 }
@@ -44,6 +39,7 @@ void runs_free(struct runs *runs)
     g_hash_table_unref(runs->recent);
     g_hash_table_unref(runs->older);
     g_array_unref(runs->before);
+    loose_free(runs->loose);
     g_free(runs);
 }
 
@@ -59,69 +55,105 @@ static struct run *open_run(struct runs *runs, uint64_t id)
     return run;
 }
 
-static void add_call(struct run *run, const sb_model_call_complete *call)
+/* NULL if it has had no calls. */
+static struct run *take_run(struct runs *runs, uint64_t id)
 {
-    run->calls++;
-    run->any_priced |= call->cost_source != SB_COST_UNPRICED;
-    run->any_unsure |=
-        call->cost_source == SB_COST_UNPRICED || call->cost_source == SB_COST_GUESSED;
-    if (__builtin_add_overflow(run->picousd, call->cost_picousd, &run->picousd)) {
-        run->picousd = INT64_MAX;
-        run->any_unsure = true;
-    }
-    run->any_usage |= call->usage != NULL;
-    for (size_t i = 0; call->usage && i < USAGE_FIELD_COUNT; i++)
-        run->counts[i] = MIN(run->counts[i] + usage_count(call->usage, i), USAGE_MAX_COUNT);
+    struct run *run = NULL;
+
+    if (!g_hash_table_steal_extended(runs->recent, &id, (void **)&run, NULL))
+        g_hash_table_steal_extended(runs->older, &id, (void **)&run, NULL);
+    return run;
 }
 
 /* The pricer asks by copying the total. Where the two differ, an earlier host has
  * replaced it already. A figure that can be relied on does not give way to a guess. */
-static bool should_replace(const struct run *run, const sb_agent_run_complete *end)
+static bool should_replace(const struct tally *sum, const sb_agent_run_complete *end)
 {
     if (end->reported_cost_picousd == 0 || end->reported_cost_picousd != end->total_cost_picousd)
         return false;
     return end->cost_source == SB_COST_GUESSED ||
-           (end->cost_source == SB_COST_REPORTED && !run->any_unsure);
+           (end->cost_source == SB_COST_REPORTED && !sum->any_unsure);
 }
 
-static bool fill_totals(const struct runs *runs, const struct run *run, struct event *event)
+static bool fill_totals(const struct tally *sum, bool partial, struct event *event)
 {
-    bool partial = runs->missed_some && run->calls < event->run.turns;
-    bool replace = should_replace(run, &event->run) && !partial;
-    bool set_cost = run->any_priced && (replace || event->run.cost_source == SB_COST_UNPRICED);
-    bool set_usage = run->any_usage && (replace || !event->run.total_usage);
+    bool replace = should_replace(sum, &event->run) && !partial;
+    bool set_cost = sum->any_priced && (replace || event->run.cost_source == SB_COST_UNPRICED);
+    bool set_usage = sum->any_usage && (replace || !event->run.total_usage);
 
     if (set_cost)
-        event_set_cost(event, run->picousd,
-                       run->any_unsure || partial ? SB_COST_GUESSED : SB_COST_COMPUTED);
+        event_set_cost(event, sum->picousd,
+                       sum->any_unsure || partial ? SB_COST_GUESSED : SB_COST_COMPUTED);
     if (set_usage)
-        memcpy(&event_add_usage(event)->input_tokens, run->counts, sizeof run->counts);
+        memcpy(&event_add_usage(event)->input_tokens, sum->counts, sizeof sum->counts);
     return set_cost || set_usage;
+}
+
+/* The turns of a run from a span are the calls that its trace was known to have. */
+static bool end_traced_run(struct runs *runs, struct tally *sum, struct event *event)
+{
+    enum adoption adoption = loose_adopt(runs->loose, &event->run, sum);
+    bool partial = sum->calls < event->run.turns || adoption == ADOPTED_IN_PART ||
+                   (adoption == ADOPTED_BY_TIME && runs->missed_some);
+    bool has_more_turns = sum->calls > event->run.turns;
+
+    if (has_more_turns)
+        event->run.turns = sum->calls;
+    return fill_totals(sum, partial, event) || has_more_turns;
+}
+
+static uint64_t run_id(const struct event *event, sb_str name)
+{
+    sb_str service = event->base.service;
+
+    return hash_64(name.ptr, name.len, hash_64(service.ptr, service.len, 0));
+}
+
+static bool is_traced(const struct event *event)
+{
+    return event->base.span_id.len > 0 && event->base.trace_id.len > 0;
+}
+
+static bool end_run(struct runs *runs, struct event *event)
+{
+    uint64_t id = run_id(event, event->run.agent_id);
+    g_autofree struct run *run = take_run(runs, id);
+    struct tally sum = run ? run->sum : (struct tally){0};
+
+    if (run)
+        g_array_append_val(runs->before, *run);
+    if (is_traced(event))
+        return end_traced_run(runs, &sum, event);
+    return fill_totals(&sum, runs->missed_some && sum.calls < event->run.turns, event);
+}
+
+static void add_call(struct runs *runs, const struct event *event)
+{
+    struct run *run = open_run(runs, run_id(event, event->call.agent_id));
+    struct tally tally = tally_of(event);
+
+    g_array_append_val(runs->before, *run);
+    tally_add(&run->sum, &tally);
 }
 
 bool runs_observe(struct runs *runs, struct event *event)
 {
-    bool is_call = event->base.kind == SB_KIND_MODEL_CALL_COMPLETE;
-    sb_str name = is_call ? event->call.agent_id : event->run.agent_id;
-    sb_str service = event->base.service;
+    if (event->base.kind == SB_KIND_AGENT_RUN_COMPLETE)
+        return event->run.agent_id.len > 0 && end_run(runs, event);
 
-    if (name.len == 0)
-        return false;
-    struct run *run =
-        open_run(runs, hash_64(name.ptr, name.len, hash_64(service.ptr, service.len, 0)));
-    g_array_append_val(runs->before, *run);
-    if (is_call) {
-        add_call(run, &event->call);
-        return false;
-    }
-    bool changed = fill_totals(runs, run, event);
-    g_hash_table_remove(runs->recent, run);
-    return changed;
+    /* A failed call has agent_id in the same place. It is a turn only in a trace. */
+    sb_str name = event->call.agent_id;
+    if (is_traced(event) && sb_str_equal(name, event->base.trace_id))
+        loose_add(runs->loose, event);
+    else if (name.len > 0 && (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE || is_traced(event)))
+        add_call(runs, event);
+    return false;
 }
 
 void runs_keep(struct runs *runs)
 {
     g_array_set_size(runs->before, 0);
+    loose_keep(runs->loose);
     if (g_hash_table_size(runs->recent) < GENERATION_SIZE)
         return;
     runs->missed_some |= g_hash_table_size(runs->older) > 0;
@@ -137,6 +169,7 @@ void runs_undo(struct runs *runs)
 
         *open_run(runs, before->id) = *before;
     }
+    loose_undo(runs->loose);
     runs_keep(runs);
 }
 

@@ -1,4 +1,5 @@
 /* Adds up the calls of each open run, for a run that ends without a total.
+ * A run from a span also gets the calls that it adopts: see loose.h.
  * It keeps at least the latest 65,536 runs. For one thread at a time. */
 #ifndef HOST_INPUT_RUNS_H
 #define HOST_INPUT_RUNS_H
@@ -6,7 +7,8 @@
 #include "event/event.h"
 
 enum {
-    RUNS_KINDS = 1 << SB_KIND_MODEL_CALL_COMPLETE | 1 << SB_KIND_AGENT_RUN_COMPLETE
+    RUNS_KINDS = 1 << SB_KIND_MODEL_CALL_COMPLETE | 1 << SB_KIND_MODEL_CALL_FAILED |
+                 1 << SB_KIND_AGENT_RUN_COMPLETE
 };
 
 struct runs;
