@@ -1,6 +1,8 @@
 """[prices], [price NAME], replacement files and reload."""
 
 import json
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import ROOT, parse_lines
@@ -283,3 +285,18 @@ def test_reload_takes_new_prices_and_keeps_the_old_when_the_file_is_bad(host):
     assert send() == 4
     host.configure(sections + "[price m1]\ndiscount = 25%").command("reload")
     assert send() == 3
+
+
+def test_calls_that_arrive_during_reloads_get_the_old_price_or_the_new(host):
+    sections = "[plugin jsonl]\nfile = events.jsonl\n[price m1]\ninput = {}\n"
+    host.configure(sections.format(1)).start()
+    batch = [million_in(), million_in("unknown"), model_call("claude-opus-4-1-20250805")]
+    with ThreadPoolExecutor(4) as pool:
+        posts = [pool.submit(host.post, batch) for _ in range(200)]
+        for rate in (2, 1, 2):
+            host.configure(sections.format(rate)).command("reload")
+        for post in posts:
+            post.result()
+    host.drain()
+    figures = Counter(event["cost_usd"] for event in host.read_json("events.jsonl"))
+    assert (figures[1] + figures[2], figures[None], figures[0.0225]) == (200, 200, 200)
