@@ -1,7 +1,7 @@
 """The budget plugin's sums, periods and alerts, under `run`."""
 
 import random
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
@@ -134,7 +134,7 @@ def test_periods_follow_the_calendar(host, period, zone, start, end):
 
 @pytest.mark.parametrize("zone", ["America/Santiago", "Australia/Lord_Howe", "Europe/Dublin"])
 def test_days_agree_with_python(host, zone):
-    times = [datetime(2026, 1, 1, tzinfo=timezone.utc) + timedelta(hours=n) for n in range(8760)]
+    times = [datetime(2026, 1, 1, tzinfo=UTC) + timedelta(hours=n) for n in range(8760)]
     random.Random(1).shuffle(times)
     configure(host, limit=1, timezone=zone, warn_at="none")
     host.run([spend(1, time.isoformat()) for time in times])

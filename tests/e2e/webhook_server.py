@@ -12,6 +12,7 @@ import time
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ssl import SSLContext
 
 from harness import wait_for
 
@@ -72,23 +73,25 @@ class Handler(BaseHTTPRequestHandler):
 
 class WebhookServer(ThreadingHTTPServer):
     """Each step of the script, and `default`, is a status, a Reply, or a function from a
-    Request to either. `tls` is an ssl.SSLContext."""
+    Request to either."""
 
-    def __init__(self, *script, default=200, tls=None):
+    def __init__(
+        self, *script: object, default: object = 200, tls: SSLContext | None = None
+    ) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/hook"
         self.script, self.default = list(script), default
-        self.requests = []
+        self.requests: list[Request] = []
         self.closing = threading.Event()
         self.lock = threading.Lock()
 
-    def __enter__(self):
+    def __enter__(self) -> "WebhookServer":
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self.closing.set()
         self.shutdown()
         self.server_close()
