@@ -83,7 +83,7 @@ static struct cached *remember(struct pricer *pricer, struct name name)
         g_hash_table_remove_all(pricer->cache);
         pricer->cache_bytes = 0;
     }
-    pricer->cache_bytes += size + cached->tariff.label.len + sizeof(struct rates);
+    pricer->cache_bytes += size + cached->tariff.label.len;
     g_hash_table_add(pricer->cache, cached);
     return cached;
 }

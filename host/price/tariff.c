@@ -133,6 +133,16 @@ static bool covers_calls(const struct model *model)
     return false;
 }
 
+static void copy_plain_rates(struct tariff *tariff)
+{
+    const struct model *model = tariff->match.model;
+
+    tariff->is_plain = model && model->period_count == 1 && !model->periods->is_daily &&
+                       !model->varies_untiered && !tariff->match.is_guess && !tariff->own_rates;
+    if (tariff->is_plain)
+        tariff->plain = model->periods->rates;
+}
+
 /* `names` is filled in up to NAME_ALIAS. */
 static struct tariff tariff_from(const struct prices *prices, const char **names,
                                  struct match match)
@@ -152,6 +162,7 @@ static struct tariff tariff_from(const struct prices *prices, const char **names
         tariff.label = sb_str_of(g_strconcat("config:", rated->name, NULL));
     else if (covers_calls(match.model))
         tariff.label = sb_str_of(g_steal_pointer(&label));
+    copy_plain_rates(&tariff);
     return tariff;
 }
 
@@ -233,8 +244,13 @@ struct cost tariff_cost(const struct tariff *tariff, const sb_model_call_complet
         return (struct cost){0, SB_COST_UNPRICED};
 
     int64_t tier_share = share_of_tier(tariff, call->service_tier);
-    struct cost cost = tier_share == OVERRIDE_NO_DISCOUNT
-                           ? cost_in_tier(tariff, call, call->service_tier)
-                           : cost_scale(cost_in_tier(tariff, call, (sb_str){0}), tier_share);
+    struct cost cost;
+
+    if (tier_share != OVERRIDE_NO_DISCOUNT)
+        cost = cost_scale(cost_in_tier(tariff, call, (sb_str){0}), tier_share);
+    else if (tariff->is_plain && call->service_tier.len == 0)
+        cost = rates_cost(&tariff->plain, call->usage);
+    else
+        cost = cost_in_tier(tariff, call, call->service_tier);
     return tariff->share == OVERRIDE_NO_DISCOUNT ? cost : cost_scale(cost, tariff->share);
 }

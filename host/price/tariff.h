@@ -30,6 +30,11 @@ struct tariff {
     struct rates *own_rates;      /* The config's, or NULL. */
     int64_t share;                /* See cost_scale(). */
     const GArray *tier_discounts; /* May be NULL. */
+
+    /* For the usual model, which one sure set of rates prices at any time. A copy
+     * of them here saves two trips to memory on each call with no service tier. */
+    bool is_plain;
+    struct rates plain;
 };
 
 /* Takes any text, as an event has it. The result points into `prices`. */
