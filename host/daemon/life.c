@@ -152,8 +152,8 @@ static void stop(struct daemon *daemon, bool started)
 
     policy_unref(policy);
     daemon->stopping = true;
-    http_stop(daemon->http);
     listener_stop(daemon->listener);
+    http_stop(daemon->http);
     follower_stop(daemon->follower);
 
     for (guint i = 0; i < daemon->instances->len; i++)
@@ -161,8 +161,7 @@ static void stop(struct daemon *daemon, bool started)
     while (started && clock_ms() < deadline_ms - allowed_ms / 4 && !is_drained(daemon))
         g_usleep(POLL_US);
     bool all_stopped = fleet_stop(daemon->instances, started, deadline_ms);
-    if (daemon->site.intake)
-        intake_save_ids(daemon->site.intake);
+    intake_save_ids(daemon->site.intake);
     /* A hung thread may still use anything that we would free. */
     if (!all_stopped)
         _exit(1);
@@ -185,7 +184,7 @@ bool daemon_run(const char *config_path, GError **error)
     bool started = start(&daemon, error);
     if (started)
         serve(&daemon, &signals);
-    if (daemon.policy)
+    if (daemon.site.intake)
         stop(&daemon, started);
 
     g_ptr_array_set_free_func(daemon.instances, (GDestroyNotify)instance_close);

@@ -97,9 +97,10 @@ struct policy *policy_load(const struct config *config, GError **error)
 {
     const struct section *section = config_section(config, "host");
     const struct settings *host = config->host;
-    struct policy *policy = g_atomic_rc_box_new(struct policy);
+    struct policy *policy = g_new(struct policy, 1);
 
     *policy = (struct policy){
+        .references = 1,
         .state_dir = config_state_dir(host),
         .socket = config_socket(host),
         .dedup_window = (uint64_t)settings_get(host, "dedup_window").integer,
@@ -120,26 +121,22 @@ struct policy *policy_load(const struct config *config, GError **error)
     return policy;
 }
 
-static void policy_clear(void *data)
+struct policy *policy_ref(struct policy *policy)
 {
-    struct policy *policy = data;
+    policy->references++;
+    return policy;
+}
 
+void policy_unref(struct policy *policy)
+{
+    if (!policy || --policy->references > 0)
+        return;
     g_free(policy->state_dir);
     g_free(policy->socket);
     g_free(policy->http);
     g_free(policy->token);
     g_strfreev(policy->follow);
-}
-
-struct policy *policy_ref(struct policy *policy)
-{
-    return g_atomic_rc_box_acquire(policy);
-}
-
-void policy_unref(struct policy *policy)
-{
-    if (policy)
-        g_atomic_rc_box_release_full(policy, policy_clear);
+    g_free(policy);
 }
 
 const char *policy_needs_restart(const struct policy *old, const struct policy *fresh)

@@ -9,6 +9,8 @@
 
 /* Immutable, and counted, since requests go on using it through a reload. */
 struct policy {
+    atomic_int references;
+
     /* These take a restart to change. */
     char *state_dir;
     char *socket;

@@ -15,6 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SIGNALBUS_BUILD", ROOT / "build")).resolve()
 BINARY = BUILD / "signalbus"
+# Test plugins crash on purpose, and should do so as they would in production.
+CRASH_PLAINLY = "handle_segv=0:handle_sigbus=0:"
 SANITIZER_REPORTS = ("Sanitizer", "runtime error:", "-CRITICAL", "GLib-WARNING")
 
 
@@ -78,9 +80,8 @@ class Host:
         self.env = {
             **os.environ,
             "G_SLICE": "always-malloc",
-            # Test plugins crash on purpose, and should do so as they would in production.
-            "ASAN_OPTIONS": "handle_segv=0:" + os.environ.get("ASAN_OPTIONS", ""),
-            "TSAN_OPTIONS": "handle_segv=0:atexit_sleep_ms=0:" + os.environ.get("TSAN_OPTIONS", ""),
+            "ASAN_OPTIONS": CRASH_PLAINLY + os.environ.get("ASAN_OPTIONS", ""),
+            "TSAN_OPTIONS": CRASH_PLAINLY + "atexit_sleep_ms=0",
         }
         self.process = None
         self.configure("")
