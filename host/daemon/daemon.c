@@ -34,7 +34,8 @@ bool daemon_buffer(struct daemon *daemon, const struct policy *policy, size_t *h
 {
     uint64_t change = wanted - *held;
 
-    if ((daemon->buffered += change) > policy->max_buffered && wanted > *held) {
+    if (atomic_fetch_add(&daemon->buffered, change) + change > policy->max_buffered &&
+        wanted > *held) {
         daemon->buffered -= change;
         return false;
     }

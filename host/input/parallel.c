@@ -50,8 +50,10 @@ static bool read_piece(struct crew *crew, struct piece *piece)
     GString *text = g_string_truncate(piece->text, 0);
     LOCKED(&crew->read_lock);
 
-    if (crew->ended || !crew->gate(file, crew->gate_data))
-        return !(crew->ended = true);
+    if (crew->ended || !crew->gate(file, crew->gate_data)) {
+        crew->ended = true;
+        return false;
+    }
     sb_text_add(text, crew->carried->str, crew->carried->len);
     ssize_t count =
         stream_read_onto(text, file->fd, file->size ? file->size - file->read : SIZE_MAX);

@@ -12,8 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static inline void fuzz_each_event(void (*use)(const sb_event *, const void *), const void *data)
 {
     static const char *const samples[] = {
-        "{\"type\":\"ModelCallComplete\",\"model\":\"m\\u0000\",\"cost_usd\":9223372,"
-        "\"duration_ms\":-1e308,\"usage\":{\"input_tokens\":1},\"labels\":{\"team\":\"a\"}}",
+        ("{\"type\":\"ModelCallComplete\",\"model\":\"m\\u0000\",\"cost_usd\":9223372,"
+         "\"duration_ms\":-1e308,\"usage\":{\"input_tokens\":1},\"labels\":{\"team\":\"a\"}}"),
         "{\"type\":\"ToolCallStarted\",\"input\":{\"a\":[1,{\"b\":\"\\n\"}],\"n\":1e999}}",
         "{\"type\":\"Mine\",\"model\":5,\"x\":{\"y\":null}}",
     };
