@@ -1,0 +1,2 @@
+add_executable(bench-otlp-load load.c)
+target_link_libraries(bench-otlp-load PRIVATE host-base)
