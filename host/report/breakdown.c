@@ -53,7 +53,9 @@ static void add_cell(const struct cell *cell, void *data)
         .model = by[BY_MODEL] ? cell->key.model : 0,
         .tool = by[BY_TOOL] ? cell->key.tool : 0,
         .agent = by[BY_AGENT] ? agent_of(pass, cell) : 0,
-        .service = by[BY_SERVICE] || by[BY_RUN] ? cell->key.service : 0,
+        .service = by[BY_SERVICE] ? cell->key.service
+                   : by[BY_RUN]   ? run_key(cell).service
+                                  : 0,
         .labels = by[BY_LABEL] ? labels_reduce(pass->table->labels, cell->key.labels) : 0,
         .period = pass->period,
         .run = by[BY_RUN] ? cell->key.run : (sb_str){0},
@@ -95,16 +97,17 @@ static void fill_tally(struct pass *pass)
         scan_span(&scan, table->source->span.from_ns, table->source->span.to_ns);
 }
 
-/* A run's own total repeats its calls, so it is kept only for a run that has none. */
-static void settle_runs(const struct breakdown *table, bool by_run)
+static void finish_rows(const struct breakdown *table, bool by_run)
 {
     for (guint i = 0; i < table->rows->len; i++) {
         struct cell *row = table->rows->pdata[i];
         const struct run *run = by_run ? runs_find(table->source->runs, row) : NULL;
 
+        /* A run's own total repeats its calls, so it is kept only for a run that has none. */
         if (!run || run->has_calls)
             row->sums[SUM_STATED_COST] = 0;
-        row->first_agent = run ? run->agent : 0;
+        for (int timed = 0; timed < TIMED_KINDS; timed++)
+            durations_sort(row->durations[timed]);
     }
 }
 
@@ -203,7 +206,7 @@ struct breakdown *breakdown_read(struct source *source, struct grouping grouping
     }
     table->rows = g_ptr_array_new();
     g_ptr_array_extend(table->rows, table->tally->cells, NULL, NULL);
-    settle_runs(table, pass.by[BY_RUN]);
+    finish_rows(table, pass.by[BY_RUN]);
     sort_rows(table, limit);
     if (pass.only_chosen_runs)
         table->omitted = source->runs->in_span - table->rows->len;

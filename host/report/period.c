@@ -12,7 +12,7 @@ enum {
 
 static int64_t seconds_to_ns(int64_t seconds)
 {
-    return MIN(seconds, INT64_MAX / NS_PER_SECOND) * NS_PER_SECOND;
+    return seconds > INT64_MAX / NS_PER_SECOND ? INT64_MAX : seconds * NS_PER_SECOND;
 }
 
 static int64_t local_seconds(GTimeZone *zone, int64_t utc_s)
@@ -52,20 +52,33 @@ static struct span period_of_date(GTimeZone *zone, enum unit unit, GDate date)
     return (struct span){from_ns, start_of(zone, &date)};
 }
 
+/* Where clocks change in the middle of an hour, that cuts the hour short. */
+static struct span hour_at(GTimeZone *zone, int64_t utc_s)
+{
+    int64_t offset = local_seconds(zone, utc_s) - utc_s;
+    int64_t from_s = utc_s - (utc_s + offset + DAY_S) % HOUR_S;
+    int64_t to_s = from_s + HOUR_S;
+
+    while (local_seconds(zone, from_s) != from_s + offset)
+        from_s++;
+    while (local_seconds(zone, to_s - 1) != to_s - 1 + offset)
+        to_s--;
+    return (struct span){seconds_to_ns(from_s), seconds_to_ns(to_s)};
+}
+
 struct span period_at(GTimeZone *zone, enum unit unit, int64_t ts_ns)
 {
     int64_t utc_s = ts_ns / NS_PER_SECOND;
-    int64_t since_year_1 = local_seconds(zone, utc_s) + (int64_t)JULIAN_1970 * DAY_S;
-    int64_t hour_s = utc_s - since_year_1 % HOUR_S;
-    struct span span = {seconds_to_ns(hour_s), seconds_to_ns(hour_s + HOUR_S)};
+    struct span hour = hour_at(zone, utc_s);
     GDate date = {0};
 
-    g_date_set_julian(&date, (guint32)(since_year_1 / DAY_S));
-    if (unit != UNIT_HOUR)
-        span = period_of_date(zone, unit, date);
+    if (unit == UNIT_HOUR)
+        return hour;
+    g_date_set_julian(&date,
+                      (guint32)((local_seconds(zone, utc_s) + DAY_S) / DAY_S + JULIAN_1970 - 1));
+    struct span span = period_of_date(zone, unit, date);
     /* Where clocks once went back across midnight, the repeated minutes end with their hour. */
-    if (span.to_ns <= ts_ns)
-        span.to_ns = MAX(seconds_to_ns(hour_s + HOUR_S), ts_ns + 1);
+    span.to_ns = span.to_ns > ts_ns ? span.to_ns : hour.to_ns;
     return span;
 }
 
@@ -79,7 +92,7 @@ char *period_format(GTimeZone *zone, const char *pattern, int64_t ts_ns)
 
 char *period_name(GTimeZone *zone, enum unit unit, int64_t start_ns)
 {
-    static const char *const patterns[] = {"%FT%H:%M%:z", "%F", "%F", "%Y-%m"};
+    static const char *const patterns[] = {"%FT%H:00%:z", "%F", "%F", "%Y-%m"};
 
     return period_format(zone, patterns[unit], start_ns);
 }

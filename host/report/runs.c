@@ -21,7 +21,7 @@ static gboolean is_same_hash(const void *a, const void *b)
 /* The same in every report, so that runs of equal cost keep their order. */
 static sb_key hash_of(const struct cell *cell)
 {
-    return hash_128(cell->key.run.ptr, cell->key.run.len, (uint64_t)cell->key.service);
+    return hash_128(cell->key.run.ptr, cell->key.run.len, (uint64_t)run_key(cell).service);
 }
 
 static struct run *run_at(const struct runs *runs, size_t index)
@@ -58,6 +58,8 @@ static void learn(const struct cell *cell, void *data)
 
     if (!run->agent && run->has_id)
         run->agent = cell->key.agent;
+    if (cell->key.service && (!run->service || cell->sums[SUM_RUNS]))
+        run->service = cell->key.service;
     if (cell->sums[SUM_CALLS] && !run->has_calls) {
         run->has_calls = true;
         run->cost = 0;

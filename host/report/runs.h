@@ -11,6 +11,7 @@ struct run {
     sb_key hash;
     sb_total cost; /* In the span: of its calls or, if it has none, its own total. */
     int64_t agent;
+    int64_t service; /* Where it ended or, until then, began. */
     bool has_calls;
     bool in_span;
     bool has_id;

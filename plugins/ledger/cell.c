@@ -7,6 +7,8 @@
 
 enum {
     LONGEST_VARINT = 19,
+    FEW_DURATIONS = 16,
+    RANDOM_DIGITS = 16,
     PER_DECADE = 900, /* 100 to 999 */
 };
 
@@ -33,28 +35,59 @@ static uint64_t duration_unpack(uint64_t code)
     return code * unit;
 }
 
-/* The byte value that holds `*rank`, which becomes the rank among those of that value. */
-static unsigned byte_at_rank(const size_t counts[256], size_t *rank)
+/* One pass of a radix sort: orders the pairs by their byte at `place`, and keeps ties in order. */
+static void sort_by_byte(const uint8_t *from, uint8_t *to, size_t len, size_t place)
 {
-    unsigned byte = 0;
+    size_t starts[UINT8_MAX + 2] = {0};
 
-    for (; *rank > counts[byte]; byte++)
-        *rank -= counts[byte];
-    return byte;
+    for (size_t i = 0; i < len; i += 2)
+        starts[from[i + place] + 1] += 2;
+    for (size_t byte = 0; byte < UINT8_MAX; byte++)
+        starts[byte + 1] += starts[byte];
+    for (size_t i = 0; i < len; i += 2) {
+        size_t *start = &starts[from[i + place]];
+
+        *start += 2;
+        memcpy(to + *start - 2, from + i, 2);
+    }
 }
 
-uint64_t durations_percentile(struct durations durations, unsigned percent)
+static int compare_packed(const void *a, const void *b)
 {
-    size_t rank = (durations.len / 2 * percent + 99) / 100;
-    size_t highs[256] = {0};
-    size_t lows[256] = {0};
+    return memcmp(a, b, 2);
+}
 
-    for (size_t i = 0; i < durations.len; i += 2)
-        highs[durations.bytes[i]]++;
-    unsigned high = byte_at_rank(highs, &rank);
-    for (size_t i = 0; i < durations.len; i += 2)
-        lows[durations.bytes[i + 1]] += durations.bytes[i] == high;
-    return duration_unpack(high << 8 | byte_at_rank(lows, &rank));
+void durations_sort(struct durations durations)
+{
+    if (durations.len > FEW_DURATIONS * 2) {
+        g_autofree uint8_t *spare = g_malloc(durations.len);
+
+        sort_by_byte(durations.bytes, spare, durations.len, 1);
+        sort_by_byte(spare, durations.bytes, durations.len, 0);
+    } else if (durations.len > 0) {
+        qsort(durations.bytes, durations.len / 2, 2, compare_packed);
+    }
+}
+
+uint64_t durations_percentile(struct durations sorted, unsigned percent)
+{
+    size_t rank = (sorted.len / 2 * percent + 99) / 100;
+    const uint8_t *packed = sorted.bytes + 2 * (rank - 1);
+
+    return duration_unpack((unsigned)packed[0] << 8 | packed[1]);
+}
+
+bool run_id_is_random(sb_str id)
+{
+    size_t digits = 0;
+
+    for (size_t i = id.len; i-- > 0 && digits < RANDOM_DIGITS;) {
+        if (g_ascii_isxdigit(id.ptr[i]))
+            digits++;
+        else if (id.ptr[i] != '-')
+            break;
+    }
+    return digits == RANDOM_DIGITS;
 }
 
 static void put_number(GString *out, sb_total value)

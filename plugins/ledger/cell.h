@@ -52,7 +52,6 @@ struct durations {
 
 struct cell {
     struct cell_key key;
-    int64_t first_agent; /* In a tally: the first agent among what was added. */
     sb_total sums[SUMS];
     struct durations durations[TIMED_KINDS];
 };
@@ -63,11 +62,25 @@ static inline bool cell_is_stray(const struct cell *cell)
     return cell->key.agent == 0 && cell->key.run.len > 0;
 }
 
+/* Whether it ends in 16 hexadecimal digits, dashes aside, as a UUID or a span's id does. */
+bool run_id_is_random(sb_str id);
+
+/* The key of a cell's run. Two services may each have a run "1", but a random id
+ * names one run in whichever services it turns up, as in a distributed trace. */
+static inline struct cell_key run_key(const struct cell *cell)
+{
+    bool is_shared = cell->key.service && run_id_is_random(cell->key.run);
+
+    return (struct cell_key){.service = is_shared ? 0 : cell->key.service, .run = cell->key.run};
+}
+
 /* Rounds a duration to three significant digits, in two bytes that sort as it does. */
 void duration_pack(int64_t microseconds, uint8_t bytes[2]);
 
+void durations_sort(struct durations durations);
+
 /* The least duration, in microseconds, that `percent` of them do not exceed. There must be some. */
-uint64_t durations_percentile(struct durations durations, unsigned percent);
+uint64_t durations_percentile(struct durations sorted, unsigned percent);
 
 void cell_encode(const struct cell *cell, GString *out);
 

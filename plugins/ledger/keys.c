@@ -5,6 +5,9 @@
 enum {
     MOST_NEW_KEYS = 1 << 18,
     SLOTS = 2 * MOST_NEW_KEYS,
+    FILTER_WORDS = 1 << 20,
+    LOOKUPS_PER_FILLING = 256,
+    KEYS_PER_FILLING = 4096,
 };
 
 /* Little-endian, as in new_keys.packed. */
@@ -16,17 +19,74 @@ struct key {
 
 struct keys {
     struct db *db;
-    bool has_old;
     size_t count;
     size_t saved;
     struct key new[MOST_NEW_KEYS];
     uint32_t slots[SLOTS]; /* Open addressing: a place in `new` plus one, or 0. */
+
+    /* A Bloom filter, which spares most look-ups in old_key. It is filled as look-ups
+     * happen, so a start costs nothing, and has every key whose `high` is below `filled_to`. */
+    uint64_t filter[FILTER_WORDS];
+    int64_t filled_to;
+    uint64_t lookups;
 };
+
+static uint64_t scramble(int64_t high, int64_t low)
+{
+    return (uint64_t)(high ^ low) * 0x9e3779b97f4a7c15;
+}
+
+/* The key's word of the filter, and its bits there. */
+static uint64_t *filter_word(struct keys *keys, int64_t high, int64_t low, uint64_t *bits)
+{
+    uint64_t hash = scramble(high, low);
+
+    *bits = 0;
+    for (int shift = 20; shift < 44; shift += 6)
+        *bits |= UINT64_C(1) << (hash >> shift & 63);
+    return &keys->filter[(hash >> 44) % FILTER_WORDS];
+}
+
+static void filter_add(struct keys *keys, int64_t high, int64_t low)
+{
+    uint64_t bits;
+    uint64_t *word = filter_word(keys, high, low, &bits);
+
+    *word |= bits;
+}
+
+static void fill_filter(struct keys *keys)
+{
+    static const char next[] =
+        "SELECT high, low FROM old_key WHERE high >= ? ORDER BY high LIMIT ?";
+    sqlite3_stmt *row = db_query(keys->db, next, keys->filled_to, KEYS_PER_FILLING);
+    int count = 0;
+
+    for (; db_step(keys->db, row); count++) {
+        keys->filled_to = sqlite3_column_int64(row, 0);
+        filter_add(keys, keys->filled_to, sqlite3_column_int64(row, 1));
+    }
+    if (count < KEYS_PER_FILLING)
+        keys->filled_to = INT64_MAX;
+}
+
+static bool is_old(struct keys *keys, int64_t high, int64_t low)
+{
+    static const char find[] = "SELECT 1 FROM old_key WHERE high = ? AND low = ?";
+    uint64_t bits;
+    const uint64_t *word = filter_word(keys, high, low, &bits);
+
+    if (high < keys->filled_to && (*word & bits) != bits)
+        return false;
+    if (high >= keys->filled_to && ++keys->lookups % LOOKUPS_PER_FILLING == 0)
+        fill_filter(keys);
+    return db_number(keys->db, db_query(keys->db, find, high, low), 0);
+}
 
 /* The slot that holds the key, or the empty one where it belongs. */
 static uint32_t *slot_for(struct keys *keys, const struct key *key)
 {
-    size_t at = (size_t)((uint64_t)(key->high ^ key->low) * 0x9e3779b97f4a7c15 >> 40);
+    size_t at = (size_t)(scramble(key->high, key->low) >> 40);
 
     for (;; at++) {
         uint32_t *slot = &keys->slots[at % SLOTS];
@@ -58,7 +118,7 @@ struct keys *keys_load(struct db *db)
     }
     keys->db = db;
     keys->saved = keys->count;
-    keys->has_old = db_number(db, db_query(db, "SELECT 1 FROM old_key"), 0);
+    keys->filled_to = INT64_MIN;
     return keys;
 }
 
@@ -80,26 +140,27 @@ void keys_settle(struct keys *keys)
     struct db *db = keys->db;
 
     qsort(keys->new, keys->count, sizeof *keys->new, compare_keys);
-    for (const struct key *key = keys->new; key < keys->new + keys->count; key++)
-        db_change(db, db_query(db, "INSERT OR IGNORE INTO old_key VALUES (?, ?, ?)",
-                               GINT64_FROM_LE(key->high), GINT64_FROM_LE(key->low),
+    for (const struct key *key = keys->new; key < keys->new + keys->count; key++) {
+        int64_t high = GINT64_FROM_LE(key->high);
+        int64_t low = GINT64_FROM_LE(key->low);
+
+        filter_add(keys, high, low);
+        db_change(db, db_query(db, "INSERT OR IGNORE INTO old_key VALUES (?, ?, ?)", high, low,
                                GINT64_FROM_LE(key->day)));
+    }
     db_script(db, "DELETE FROM new_keys");
     memset(keys->slots, 0, sizeof keys->slots);
-    keys->has_old |= keys->count > 0;
     keys->count = keys->saved = 0;
 }
 
 bool keys_add(struct keys *keys, const struct entry *entry)
 {
-    static const char find_old[] = "SELECT 1 FROM old_key WHERE high = ? AND low = ?";
     int64_t high = entry->numbers[NUMBER_KEY_HIGH];
     int64_t low = entry->numbers[NUMBER_KEY_LOW];
     struct key key = {GINT64_TO_LE(high), GINT64_TO_LE(low),
                       GINT64_TO_LE(entry->numbers[NUMBER_TS] / NS_PER_DAY)};
 
-    if (*slot_for(keys, &key) ||
-        (keys->has_old && db_number(keys->db, db_query(keys->db, find_old, high, low), 0)))
+    if (*slot_for(keys, &key) || is_old(keys, high, low))
         return false;
     if (keys->count == MOST_NEW_KEYS)
         keys_settle(keys);

@@ -60,6 +60,10 @@ static const char tables[] =
     USAGE("input_tokens") USAGE("cache_read_tokens") USAGE("cache_write_tokens") \
     USAGE("output_tokens") USAGE("reasoning_tokens") USAGE("cache_write_1h_tokens") \
     USAGE("web_searches")
+/* The service in run_key(). */
+#define RUN_SCOPE \
+    "iif(length(rtrim(replace(agent_id, '-', ''), '0123456789abcdefABCDEF')) + 16\n" \
+    "    <= length(replace(agent_id, '-', '')), 0, service)"
 #define COST "iif(cost_source, cost_picousd, NULL)"
 
 static const char views[] =
@@ -89,9 +93,11 @@ static const char views[] =
     "  iif(calls, micro * 1000000 + pico, " COST ") / 1e12 AS cost_usd,\n"
     "  " COST " AS stated_cost_picousd\n"
     "FROM entry LEFT JOIN (\n"
-    "  SELECT service, agent_id, count(*) AS calls, sum(cost_source = 0) AS unpriced,\n"
+    "  SELECT agent_id AS run, " RUN_SCOPE " AS scope,\n"
+    "    count(*) AS calls, sum(cost_source = 0) AS unpriced,\n"
     "    sum(" COST " / 1000000) AS micro, sum(cost_picousd % 1000000) AS pico\n"
-    "  FROM entry WHERE kind = 0 GROUP BY service, agent_id) USING (service, agent_id)\n"
+    "  FROM entry WHERE kind = 0 GROUP BY run, scope)\n"
+    "ON run = agent_id AND scope = " RUN_SCOPE "\n"
     "WHERE kind = 3;\n";
 // clang-format on
 

@@ -27,26 +27,27 @@ static void add_entry(const struct cell *cell, void *tally)
 /* A tool call names no agent, so it takes its run's. False if some cell is left without. */
 static bool name_strays(const GPtrArray *cells)
 {
-    struct tally *runs = tally_new();
+    g_autofree struct cell_key *runs = g_new(struct cell_key, cells->len);
+    g_autoptr(GHashTable) named = g_hash_table_new(cell_key_hash, cell_key_equal);
     bool all_named = true;
 
-    for (guint i = 0; i < cells->len; i++) {
-        const struct cell *cell = cells->pdata[i];
-        struct cell_key key = run_key(cell);
+    /* Backwards, so that the first agent of a run is the one that stays. */
+    for (guint i = cells->len; i-- > 0;) {
+        struct cell *cell = cells->pdata[i];
 
-        if (cell->key.agent && key.run.len)
-            tally_add(runs, &key, &(struct cell){.first_agent = cell->key.agent});
+        runs[i] = run_key(cell);
+        if (cell->key.agent && cell->key.run.len)
+            g_hash_table_insert(named, &runs[i], cell);
     }
     for (guint i = 0; i < cells->len; i++) {
         struct cell *cell = cells->pdata[i];
-        struct cell_key key = run_key(cell);
-        const struct cell *run = cell_is_stray(cell) ? tally_find(runs, &key) : NULL;
+        const struct cell *other =
+            cell_is_stray(cell) ? g_hash_table_lookup(named, &runs[i]) : NULL;
 
-        if (run)
-            cell->key.agent = run->first_agent;
+        if (other)
+            cell->key.agent = other->key.agent;
         all_named &= !cell_is_stray(cell);
     }
-    tally_free(runs);
     return all_named;
 }
 

@@ -7,15 +7,15 @@ enum {
     LEAST_ROOM = 16
 };
 
-static guint hash_key(const void *data)
+guint cell_key_hash(const void *key)
 {
-    const struct cell_key *key = data;
-    uint64_t hash = hash_str((sb_str){data, KEY_NUMBERS_SIZE}, 0);
+    sb_str run = ((const struct cell_key *)key)->run;
+    uint64_t hash = hash_str((sb_str){key, KEY_NUMBERS_SIZE}, 0);
 
-    return (guint)(key->run.len ? hash_str(key->run, hash) : hash);
+    return (guint)(run.len ? hash_str(run, hash) : hash);
 }
 
-static gboolean is_same_key(const void *first, const void *second)
+gboolean cell_key_equal(const void *first, const void *second)
 {
     const struct cell_key *a = first;
     const struct cell_key *b = second;
@@ -35,7 +35,7 @@ static void cell_free(void *data)
 struct tally *tally_new(void)
 {
     struct tally tally = {g_ptr_array_new_with_free_func(cell_free),
-                          g_hash_table_new(hash_key, is_same_key)};
+                          g_hash_table_new(cell_key_hash, cell_key_equal)};
 
     return g_memdup2(&tally, sizeof tally);
 }
@@ -45,11 +45,6 @@ void tally_free(struct tally *tally)
     g_hash_table_unref(tally->index);
     g_ptr_array_unref(tally->cells);
     g_free(tally);
-}
-
-struct cell *tally_find(const struct tally *tally, const struct cell_key *key)
-{
-    return g_hash_table_lookup(tally->index, key);
 }
 
 static struct cell *start_cell(struct tally *tally, const struct cell_key *key)
@@ -82,12 +77,10 @@ static void append_durations(struct durations *list, struct durations more)
 
 void tally_add(struct tally *tally, const struct cell_key *key, const struct cell *cell)
 {
-    struct cell *total = tally_find(tally, key);
+    struct cell *total = g_hash_table_lookup(tally->index, key);
 
     if (!total)
         total = start_cell(tally, key);
-    if (!total->first_agent)
-        total->first_agent = cell->first_agent ? cell->first_agent : cell->key.agent;
     for (int sum = 0; sum < SUMS; sum++)
         total->sums[sum] += cell->sums[sum];
     for (int timed = 0; timed < TIMED_KINDS; timed++)

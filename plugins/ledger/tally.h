@@ -15,13 +15,8 @@ void tally_free(struct tally *tally);
 /* Adds the sums and durations of `cell` to those under `key`, which is copied. */
 void tally_add(struct tally *tally, const struct cell_key *key, const struct cell *cell);
 
-/* NULL if nothing was added under that key. */
-struct cell *tally_find(const struct tally *tally, const struct cell_key *key);
-
-/* The key of the run that a cell belongs to. As in the host, two services share no run. */
-static inline struct cell_key run_key(const struct cell *cell)
-{
-    return (struct cell_key){.service = cell->key.service, .run = cell->key.run};
-}
+/* For a GHashTable whose keys are `struct cell_key`. */
+guint cell_key_hash(const void *key);
+gboolean cell_key_equal(const void *first, const void *second);
 
 #endif
