@@ -155,18 +155,19 @@ static void write_bar(GString *out, const struct cell *row, const char *class, s
                       sb_total longest)
 {
     markup_cost(g_string_append(out, "</bdi><b>"), row);
-    g_string_append_printf(out,
-                           "</b><small>%.0f%%</small><div><i class=%s style=\"width:%.2f%%\"></i>"
-                           "</div></li>\n",
-                           percent(row->sums[SUM_COST], whole), class,
-                           percent(row->sums[SUM_COST], longest));
+    sb_text_puts(out, "</b><small>");
+    if (row->sums[SUM_COST])
+        markup_value(out, &(struct column){"share", .type = VALUE_SHARE},
+                     share_value(row->sums[SUM_COST], whole));
+    g_string_append_printf(out, "</small><div><i class=%s style=\"width:%.2f%%\"></i></div></li>\n",
+                           class, percent(row->sums[SUM_COST], longest));
 }
 
 static void write_bars(GString *out, const struct breakdown *table, sb_total whole)
 {
     static const char *const classes[COLOURS + 1] = {"c0", "c1", "c2", "c3", "c4", "c5", "c6"};
     const struct by *by = &table->grouping.by[0];
-    size_t shown = MIN(MOST_BARS, table->rows->len);
+    size_t shown = table->rows->len > MOST_BARS ? MOST_BARS - 1 : table->rows->len;
     struct cell others = {0};
 
     for (size_t i = shown; i < table->rows->len; i++) {

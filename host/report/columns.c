@@ -15,7 +15,7 @@ static struct value text_value(sb_str text)
     return (struct value){text.len == 0, .text = text};
 }
 
-static struct value share_value(sb_total part, sb_total whole)
+struct value share_value(sb_total part, sb_total whole)
 {
     return whole ? (struct value){.amount = (part * 1000000 + whole / 2) / whole} : null;
 }
@@ -100,7 +100,7 @@ static const struct column measures[] = {
     {"runs", "Runs", VALUE_COUNT, get_sum, SUM_RUNS, OF_RUNS, true},
     {"tool_calls", "Tool calls", VALUE_COUNT, get_sum, SUM_TOOL_CALLS, OF_TOOLS, true},
     {"tool_failures", "Failures", VALUE_COUNT, get_sum, SUM_TOOL_FAILURES, OF_TOOLS_ALONE},
-    {"tool_failure_rate", "Failing", VALUE_SHARE, get_failure_rate, 0, OF_TOOLS, true},
+    {"tool_failure_rate", "Tool fail rate", VALUE_SHARE, get_failure_rate, 0, OF_TOOLS, true},
     {"tool_p50_ms", "Tool p50", VALUE_DURATION, get_latency, 50, OF_TOOLS_ALONE, true},
     {"tool_p95_ms", "Tool p95", VALUE_DURATION, get_latency, 95, OF_TOOLS_ALONE, true},
     {"tool_p99_ms", "Tool p99", VALUE_DURATION, get_latency, 99, OF_TOOLS_ALONE, true},

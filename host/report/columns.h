@@ -18,6 +18,9 @@ struct value {
     sb_str text;
 };
 
+/* Null if `whole` is 0. */
+struct value share_value(sb_total part, sb_total whole);
+
 struct column {
     const char *name;    /* For programs. */
     const char *heading; /* For people; NULL if they do not get the column. */

@@ -51,8 +51,8 @@ static void write_figures(GString *out, const struct cell *total)
     write_total(g_string_append(out, "<dd>Runs completed: "), total, "runs", VALUE_COUNT);
     sb_text_puts(out, "</div>\n<div><dt>Model calls<dd>");
     write_total(out, total, "calls", VALUE_COUNT);
-    write_total(g_string_append(out, "<dd>"), total, "failed_calls", VALUE_COUNT);
-    sb_text_puts(out, " more failed</div>\n<div><dt>Tokens<dd>");
+    write_total(g_string_append(out, "<dd>Failed calls: "), total, "failed_calls", VALUE_COUNT);
+    sb_text_puts(out, "</div>\n<div><dt>Tokens<dd>");
     write_rough_count(out, total->sums[SUM_TOKENS]);
     write_total(g_string_append(out, "<dd>Cached input: "), total, "cache_share", VALUE_SHARE);
     sb_text_puts(out, "</div>\n<div><dt>Latency, p95<dd>");

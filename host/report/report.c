@@ -74,12 +74,12 @@ static void add_overview(struct report *report, const struct request *request)
     enum unit unit = report_unit(report, UNIT_DAY, OVERVIEW_PERIODS);
 
     source_runs(&report->source);
-    add_chapter(report, "periods", NULL, grouping_of(unit_name(unit)), 0);
     add_chapter(report, "models", NULL, grouping_of("model"), limit);
     add_chapter(report, "agents", NULL, grouping_of("agent"), limit);
     add_chapter(report, "tools", NULL, grouping_of("tool"), limit);
     add_chapter(report, "dearest_runs", "Dearest runs", grouping_of("run"),
                 request->top ? request->top : OVERVIEW_RUNS);
+    add_chapter(report, "periods", NULL, grouping_of(unit_name(unit)), 0);
 }
 
 /* They sort last among models, so the limit on that table would hide them first. */

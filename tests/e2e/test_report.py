@@ -46,7 +46,7 @@ def spring(tmp_path_factory):
 def key_of(event, name, zone):
     local = datetime.fromtimestamp(event["ts"], ZoneInfo(zone))
     return {
-        "hour": local.replace(minute=0).isoformat(timespec="minutes"),
+        "hour": local.strftime("%FT%H:00") + local.isoformat()[-6:],
         "day": str(local.date()),
         "week": str(local.date() - timedelta(local.weekday())),
         "month": local.strftime("%Y-%m"),

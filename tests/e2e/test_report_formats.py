@@ -84,7 +84,7 @@ def test_the_overview_has_every_part(host):
     host.run([call(**who, duration_ms=1234), tool(**who), run_end(**who, agent_name="Coder")])
     text = host.command("report").stdout
     assert text.startswith("2026-12-01 12:00 to 2026-12-01 12:00, UTC\n\nSpend    $0.001\n")
-    titles = ["By day", "By model", "By agent", "By tool", "Dearest runs"]
+    titles = ["By model", "By agent", "By tool", "Dearest runs", "By day"]
     assert [line for line in text.split("\n") if line in titles] == titles
     assert re.search(r"\nr1 +Coder +\$0.001 +1 +0 +1.23 s", text)
 
