@@ -11,6 +11,8 @@ enum {
     READ_SIZE = 64 << 10,
     LONGEST_ANSWER = 64 << 10,
     PIPE_SIZE = 1 << 20,
+    NAP_BYTES = 32 << 10, /* While this much is still to be answered, */
+    NAP_US = 300,         /* answers gather for this long. */
 };
 
 static void close_pair(int first, int second)
@@ -223,6 +225,9 @@ enum outcome script_listen(struct script *script, size_t line_end, sb_status *st
             deadline_us = g_get_monotonic_time() + script->command->patience_ms * 1000;
         if (script->unsent.len > 0)
             write_lines(script);
+        /* Waking for each answer would cost the program more than most events do. */
+        if (script->sent > line_end + NAP_BYTES && script->unsent.len == 0)
+            g_usleep(NAP_US);
     } while ((outcome = await_bytes(script, deadline_us)) == OUTCOME_ANSWER);
     return outcome;
 }

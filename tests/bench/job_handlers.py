@@ -18,6 +18,7 @@ library = libc.so.6
 on = ToolCallComplete
 call = int snprintf(ptr null, size_t 0, str "%s took %f ms", ..., str tool_name, double duration_ms)
 """
+ANSWERING_SCRIPT = r'open ANSWERS, ">&=3"; syswrite ANSWERS, "ok\n" while <STDIN>'
 PARSING_SCRIPT = """
 import json, sys
 answers, rest = open(3, "wb"), b""
@@ -63,7 +64,7 @@ def run(bench: Bench) -> None:
         bench.show(f"ffi, {what}", bench.events / taken, "events/s", note)
 
     streams = {
-        "sed answers each line": "command = sh -c 'stdbuf -oL sed s/.*/ok/ >&3'",
+        "Perl answers each line": f"command = perl -e '{ANSWERING_SCRIPT}'",
         "Python parses each line": python(bench.folder, "parse.py", PARSING_SCRIPT),
         "@bus.on(ModelCallComplete)": python(bench.folder, "cost.py", COST_HANDLER, "-m signalbus"),
         "@bus.on_any": python(bench.folder, "any.py", ANY_HANDLER, "-m signalbus"),

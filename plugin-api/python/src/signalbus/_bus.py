@@ -4,17 +4,18 @@ import asyncio
 import inspect
 import sys
 from collections.abc import Callable, Sequence
+from types import CoroutineType
 from typing import Any, TypeVar
 
 Handler = Callable[[Any], object]
 H = TypeVar("H", bound=Handler)
 
 
-async def call(handler: Handler, event: object) -> Exception | None:
+async def _call(handler: Handler, event: object) -> Exception | None:
     """Runs a handler, async or not, and returns what it raised."""
     try:
         result = handler(event)
-        if result is not None and inspect.isawaitable(result):
+        if isinstance(result, CoroutineType) or inspect.isawaitable(result):
             await result
     except Exception as error:
         return error
@@ -24,14 +25,10 @@ async def call(handler: Handler, event: object) -> Exception | None:
 async def call_together(calls: Sequence[tuple[Handler, object]]) -> list[Exception]:
     """Runs handlers concurrently, each with its event, and returns what they raised."""
     if len(calls) == 1:
-        error = await call(*calls[0])
+        error = await _call(*calls[0])
         return [] if error is None else [error]
-    errors = await asyncio.gather(*(call(*pair) for pair in calls))
+    errors = await asyncio.gather(*(_call(*pair) for pair in calls))
     return [error for error in errors if error is not None]
-
-
-def name_of(event_type: type | str) -> str:
-    return event_type if isinstance(event_type, str) else event_type.__name__
 
 
 class SignalBus:
@@ -80,7 +77,7 @@ class SignalBus:
 
     async def emit(self, event: object) -> None:
         """Runs the handlers concurrently. What one raises is printed and suppressed."""
-        name = name_of(type(event))
+        name = type(event).__name__
         handlers = [*self._handlers.get(type(event), ()), *self._handlers.get(name, ())]
         calls = [(handler, event) for handler in handlers + self._any_handlers]
         for error in await call_together(calls):

@@ -8,15 +8,14 @@ import traceback
 from collections.abc import AsyncIterator
 from typing import Any
 
-from ._bus import Handler, call_together, name_of
-from ._decode import builder_of, class_named
+from ._bus import Handler, call_together
+from ._decode import decode
 
 ANSWERS_FD = 3
-EXIT_STATUSES = {"ok": 0, "fail": 1, "retry": 75}
+EXIT_STATUSES = {"fail": 1, "retry": 75}
 LONGEST_REASON = 500
 
 _TYPE_PREFIX = '{"type":"'
-_parse = json.JSONDecoder().raw_decode
 
 
 class Retry(Exception):
@@ -73,17 +72,15 @@ def _type_of(line: str) -> str:
 def _calls_for(bus: Any, line: str) -> list[tuple[Handler, object]]:
     """Reads the bus's own lists, because its `emit` hides a handler's failure."""
     name = _type_of(line)
-    groups = [(key, handlers) for key, handlers in bus._handlers.items() if name_of(key) == name]
-    if bus._any_handlers:
-        groups.append((name, bus._any_handlers))
-    if not groups:
-        return []
-    fields = _parse(line.lstrip())[0]
     calls = []
-    for key, handlers in groups:
-        cls = class_named(key, bus.__class__) if isinstance(key, str) else key
-        event = builder_of(cls).build(fields)
-        for handler in handlers:
+    for key, handlers in bus._handlers.items():
+        if (key if isinstance(key, str) else key.__name__) == name:
+            event = decode(line, key, bus.__class__)
+            for handler in handlers:
+                calls.append((handler, event))
+    if bus._any_handlers:
+        event = decode(line, name, bus.__class__)
+        for handler in bus._any_handlers:
             calls.append((handler, event))
     return calls
 
@@ -99,29 +96,26 @@ def _verdict(errors: list[Exception]) -> str:
 
 
 class _Answers:
-    """Goes to the host in stream mode; otherwise the worst answer becomes the exit status."""
+    """They go to the host in stream mode; otherwise the worst becomes the exit status."""
 
     def __init__(self) -> None:
-        streams = os.environ.pop("SIGNALBUS_EXEC", None) == "stream"
-        self._file = open(ANSWERS_FD, "wb") if streams else None  # noqa: SIM115
-        self._waiting: list[str] = []
+        self._streams = os.environ.pop("SIGNALBUS_EXEC", None) == "stream"
+        self.waiting = bytearray()
         self.exit_status = 0
-        if streams:
+        if self._streams:
             os.set_inheritable(ANSWERS_FD, False)
 
-    def add(self, answer: str) -> None:
-        if self._file:
-            self._waiting.append(answer)
-        else:
+    def refuse(self, errors: list[Exception]) -> None:
+        answer = _verdict(errors)
+        self.waiting += answer.encode(errors="replace") + b"\n"
+        if not self._streams:
             self.exit_status = max(self.exit_status, EXIT_STATUSES[answer.partition(" ")[0]])
 
     def send(self) -> None:
-        if self._file and self._waiting:
-            sys.stdout.flush()
-            self._waiting.append("")
-            self._file.write("\n".join(self._waiting).encode(errors="replace"))
-            self._file.flush()
-            self._waiting.clear()
+        sys.stdout.flush()
+        while self._streams and self.waiting:
+            del self.waiting[: os.write(ANSWERS_FD, self.waiting)]
+        self.waiting.clear()
 
 
 async def serve(bus: object) -> int:
@@ -130,17 +124,19 @@ async def serve(bus: object) -> int:
     events = _take_stdin()
     async for lines in _bursts(events):
         for line in lines:
+            errors: list[Exception] | None = None
             try:
                 calls = _calls_for(bus, line)
             except (ValueError, TypeError) as error:
-                answers.add(_verdict([error]))
-                continue
-            errors = None
+                calls, errors = [], [error]
             if calls:
                 # If a handler crashes or hangs, the events before its own are not repeated.
                 answers.send()
                 errors = await call_together(calls)
-            answers.add(_verdict(errors) if errors else "ok")
+            if errors:
+                answers.refuse(errors)
+            else:
+                answers.waiting += b"ok\n"
         answers.send()
     os.close(events)
     return answers.exit_status
