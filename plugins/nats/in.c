@@ -1,0 +1,236 @@
+/* Takes events from a JetStream stream into the journal, and acknowledges a message only
+ * once they are synced. */
+#include "puller.h"
+
+enum {
+    TICK_MS = 25,
+    LONGEST_BURST_MS = 250,
+    BURST_PATIENCE_MS = 5,
+    BYTES_PER_SYNC = 1 << 20,
+    FIRST_PAUSE_MS = 100,
+    LONGEST_PAUSE_MS = 2000,
+};
+
+// clang-format off
+static const sb_option options[] = {
+    BROKER_OPTIONS,
+    {"consume", SB_OPT_TEXT, .help = "This host's partitions, counted from 0, such as 0-3, 6; by default all."},
+    {"max_rate", SB_OPT_INT, .help = "The most events to take in a second, on average; by default no limit."},
+    {0},
+};
+// clang-format on
+
+struct receiver {
+    struct puller puller;
+    char *ending; /* Takes the place of each event's closing brace. */
+    GString *event;
+    GPtrArray *taken; /* Messages that were emitted and are not yet acknowledged. */
+    int64_t max_rate;
+    int64_t paid_until_ns; /* When the rate allows more to be asked for. */
+    int64_t resume_ms;
+    int64_t pause_ms; /* After the last fault of the broker; 0 once it is over. */
+    size_t bad_lines; /* In this tick. */
+};
+
+static bool emit_line(struct receiver *receiver, sb_str line)
+{
+    const sb_host *host = receiver->puller.broker.host;
+
+    while (line.len > 0 && g_ascii_isspace(line.ptr[line.len - 1]))
+        line.len--;
+    if (line.len == 0)
+        return true;
+    bool is_closed = line.ptr[line.len - 1] == '}';
+    sb_text_add(g_string_truncate(receiver->event, 0), line.ptr, line.len - is_closed);
+    sb_text_puts(receiver->event, is_closed ? receiver->ending : "");
+    return host->emit_json(host, receiver->event->str, receiver->event->len) == SB_OK;
+}
+
+static void emit_message(struct receiver *receiver, const natsMsg *message)
+{
+    const char *text = natsMsg_GetData(message);
+    size_t len = (size_t)natsMsg_GetDataLength(message);
+    int64_t lines = 0;
+
+    for (size_t at = 0; at < len; lines++) {
+        const char *newline = memchr(text + at, '\n', len - at);
+        sb_str line = {text + at, newline ? (size_t)(newline - text) - at : len - at};
+
+        receiver->bad_lines += !emit_line(receiver, line);
+        at += line.len + 1;
+    }
+    if (receiver->max_rate)
+        receiver->paid_until_ns = MAX(receiver->paid_until_ns, (now_ms() - TICK_MS) * NS_PER_MS) +
+                                  lines * 1000 * NS_PER_MS / receiver->max_rate;
+}
+
+static sb_status ask_for_more(struct receiver *receiver)
+{
+    return now_ms() * NS_PER_MS < receiver->paid_until_ns ? SB_OK : puller_ask(&receiver->puller);
+}
+
+/* Emits what has come, up to one sync's worth, and counts it in `*bytes`. */
+static sb_status emit_arrivals(struct receiver *receiver, int64_t wait_ms, size_t *bytes)
+{
+    natsMsg *message;
+
+    for (*bytes = 0; *bytes < BYTES_PER_SYNC; wait_ms = 0) {
+        if (puller_next(&receiver->puller, wait_ms, &message) != SB_OK)
+            return SB_RETRY;
+        if (!message)
+            break;
+        emit_message(receiver, message);
+        g_ptr_array_add(receiver->taken, message);
+        *bytes += (size_t)natsMsg_GetDataLength(message);
+    }
+    /* The next messages travel while these are synced. */
+    return ask_for_more(receiver);
+}
+
+static sb_status sync_and_acknowledge(struct receiver *receiver)
+{
+    const sb_host *host = receiver->puller.broker.host;
+    sb_status status = host->sync(host);
+
+    for (guint i = 0; i < receiver->taken->len && status == SB_OK; i++)
+        puller_acknowledge(&receiver->puller, receiver->taken->pdata[i]);
+    g_ptr_array_set_size(receiver->taken, 0);
+    return status;
+}
+
+/* Goes on while the stream has a backlog, for a bounded time. */
+static sb_status take_burst(struct receiver *receiver)
+{
+    struct broker *broker = &receiver->puller.broker;
+    int64_t end_ms = MIN(now_ms() + LONGEST_BURST_MS, broker->deadline_ms);
+    size_t bytes = 0;
+
+    do {
+        sb_status status = emit_arrivals(receiver, bytes ? BURST_PATIENCE_MS : 0, &bytes);
+
+        if (sync_and_acknowledge(receiver) != SB_OK || status != SB_OK)
+            return SB_RETRY;
+    } while (bytes >= USUAL_MESSAGE / 2 && now_ms() < end_ms && broker_is_open(broker));
+    return SB_OK;
+}
+
+/* The host takes a plugin for recovered once it has handled an event. */
+static sb_status prove_recovery(const sb_host *host, const sb_event *event, void *user)
+{
+    host->clear(host, NULL);
+    return SB_OK;
+}
+
+static sb_status pause_after_fault(const sb_host *host, struct receiver *receiver)
+{
+    puller_close(&receiver->puller);
+    host->clear(host, NULL);
+    receiver->pause_ms = CLAMP(2 * receiver->pause_ms, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+    receiver->resume_ms = now_ms() + receiver->pause_ms;
+    return SB_RETRY;
+}
+
+static sb_status tick(const sb_host *host, void *user)
+{
+    struct receiver *receiver = user;
+
+    if (now_ms() < receiver->resume_ms)
+        return SB_OK;
+    receiver->bad_lines = 0;
+    broker_begin(&receiver->puller.broker);
+    bool was_open = broker_is_open(&receiver->puller.broker);
+    sb_status status = puller_open(&receiver->puller);
+    if (status == SB_OK)
+        status = was_open ? take_burst(receiver) : ask_for_more(receiver);
+    if (receiver->bad_lines)
+        host->log(host, "dropped %zu lines of stream %s that are not events", receiver->bad_lines,
+                  receiver->puller.broker.stream);
+    if (status != SB_OK)
+        return pause_after_fault(host, receiver);
+
+    /* After a long tick the next is due at once. Passing it up gives the worker the time to
+     * move its own cursor, which would otherwise hold the journal back. */
+    receiver->resume_ms = now_ms() + TICK_MS / 10;
+    if (was_open && (receiver->pause_ms || receiver->bad_lines)) {
+        receiver->pause_ms = 0;
+        host->clear(host, NULL);
+        host->on_any(host, prove_recovery, NULL);
+    }
+    return receiver->bad_lines ? SB_FAIL : SB_OK; /* With the cause that emit_json gave. */
+}
+
+static bool read_range(char *text, uint32_t partitions, guint64 *first, guint64 *last)
+{
+    char *dash = strchr(text, '-');
+
+    if (dash)
+        *dash = '\0';
+    return g_ascii_string_to_unsigned(g_strstrip(text), 10, 0, partitions - 1, first, NULL) &&
+           g_ascii_string_to_unsigned(dash ? g_strstrip(dash + 1) : text, 10, *first,
+                                      partitions - 1, last, NULL);
+}
+
+static sb_status read_options(const sb_host *host, struct puller *puller)
+{
+    if (broker_init(&puller->broker, host) != SB_OK)
+        return SB_FAIL;
+    uint32_t partitions = puller->broker.partitions;
+    const char *given = host->option(host, "consume").text.ptr;
+    g_autofree char *all = g_strdup_printf("0-%u", partitions - 1);
+    g_auto(GStrv) ranges = g_strsplit(given ? given : all, ",", -1);
+    guint64 first, last;
+
+    for (char **range = ranges; *range || range == ranges; range++) {
+        if (!*range || !read_range(*range, partitions, &first, &last))
+            return host->fail(host, SB_FAIL,
+                              "consume: expected numbers or ranges within %s, with commas between",
+                              all);
+        while (first <= last)
+            puller->pulls[first++].is_ours = true;
+    }
+    return SB_OK;
+}
+
+static sb_status check(const sb_host *host)
+{
+    g_autofree struct puller *puller = g_new0(struct puller, 1);
+    sb_status status = read_options(host, puller);
+
+    broker_clear(&puller->broker);
+    return status;
+}
+
+static sb_status fini(const sb_host *host, void *user, int32_t finished)
+{
+    struct receiver *receiver = user;
+
+    puller_close(&receiver->puller);
+    broker_clear(&receiver->puller.broker);
+    g_ptr_array_unref(receiver->taken);
+    g_string_free(receiver->event, true);
+    g_free(receiver->ending);
+    g_free(receiver);
+    return SB_OK;
+}
+
+static sb_status init(const sb_host *host, void **user)
+{
+    struct receiver *receiver = *user = g_new0(struct receiver, 1);
+
+    receiver->ending =
+        g_strdup_printf(",\"" VIA_PREFIX "%s\":true}", host->option(host, "stream").text.ptr);
+    receiver->event = g_string_new(NULL);
+    receiver->taken = g_ptr_array_new_with_free_func((GDestroyNotify)natsMsg_Destroy);
+    receiver->max_rate = host->option(host, "max_rate").integer;
+    if (read_options(host, &receiver->puller) != SB_OK) {
+        fini(host, receiver, 0);
+        return SB_FAIL;
+    }
+    if (host->durable)
+        return host->every(host, TICK_MS, tick, receiver);
+    host->log(host, "reads nothing under `signalbus run`, which has no journal to keep events in");
+    return SB_OK;
+}
+
+SB_PLUGIN(.name = "nats-in", .help = "Takes the events that other hosts sent to NATS JetStream.",
+          .options = options, .check = check, .init = init, .fini = fini);
