@@ -3,8 +3,8 @@
 #include "puller.h"
 
 enum {
-    TICK_MS = 25,
-    LONGEST_BURST_MS = 250,
+    TICK_MS = 50,
+    LONGEST_BURST_MS = 500,
     BURST_PATIENCE_MS = 5,
     BYTES_PER_SYNC = 1 << 20,
     FIRST_PAUSE_MS = 100,

@@ -14,8 +14,14 @@ from nats_broker import Node
 
 EVENTS_PER_REQUEST = 2000
 IDLE_SECONDS = 5
+KEEP_ALL = "retain_size = 1000GiB"
 
 Figures = dict[tuple[str, str], float]
+
+
+def pid_of(server: Host | Node) -> int:
+    assert server.process
+    return int(server.process.pid)
 
 
 def cpu_seconds(pid: int) -> float:
@@ -54,8 +60,8 @@ def send(bench: Bench, node: Node, figures: Figures) -> None:
     sections = node.section("nats-out", max_size=max(bench.events * 1000, 1 << 20))
     with open(bench.event_file(), "rb") as file:
         bodies = list(iter(lambda: b"".join(islice(file, EVENTS_PER_REQUEST)), b""))
-    with closing(bench.host(sections, "retain_size = 1000GiB").start()) as edge:
-        with timed(figures, "out", bench.events, edge=edge.process.pid, broker=node.process.pid):
+    with closing(bench.host(sections, KEEP_ALL).start()) as edge:
+        with timed(figures, "out", bench.events, edge=pid_of(edge), broker=pid_of(node)):
             for body in bodies:
                 edge.post(body)
             edge.drain()
@@ -65,26 +71,44 @@ def send(bench: Bench, node: Node, figures: Figures) -> None:
     )
 
 
-def receive(bench: Bench, node: Node, figures: Figures) -> None:
+def start_central(bench: Bench, node: Node) -> Host:
     sections = node.section("nats-in") + "[plugin cost-logger]\nfile = costs.log"
+    central = bench.host(sections, KEEP_ALL)
+    central.start()
+    return central
 
+
+def take_all(central: Host, node: Node, count: int, what: str, figures: Figures) -> None:
     def is_empty() -> bool:
         time.sleep(0.02)
         return bool(node.messages() == 0)
 
-    with closing(bench.host(sections, "retain_size = 1000GiB").start()) as central:
-        pid = central.process.pid
-        with timed(figures, "in", bench.events, central=pid, broker=node.process.pid):
-            wait_for(is_empty, 3600)
-            central.drain()
-        assert central.status()["events"]["accepted"] == bench.events
+    with timed(figures, what, count, central=pid_of(central), broker=pid_of(node)):
+        wait_for(is_empty, 3600)
+        central.drain()
+    assert central.status()["events"]["accepted"] == count
+
+
+def receive(bench: Bench, node: Node, figures: Figures) -> None:
+    with closing(start_central(bench, node)) as central:
+        take_all(central, node, bench.events, "in", figures)
         figures["in the central journal", "B/event"] = journal_bytes(central) / bench.events
         time.sleep(2)
-        before = cpu_seconds(pid)
+        before = cpu_seconds(pid_of(central))
         time.sleep(IDLE_SECONDS)
-        figures["idle central host", "% of a core"] = (
-            (cpu_seconds(pid) - before) / IDLE_SECONDS * 100
-        )
+        share = (cpu_seconds(pid_of(central)) - before) / IDLE_SECONDS
+        figures["idle central host", "% of a core"] = share * 100
+
+
+def receive_singly(bench: Bench, node: Node, figures: Figures) -> None:
+    """The worst case, which many quiet edges come near."""
+    count = max(bench.events // 10, 1)
+    with open(bench.event_file(), "rb") as file:
+        events = enumerate(islice(file, count))
+        node.publish((f"signalbus.v1.8.{number % 8}", line) for number, line in events)
+    wait_for(lambda: node.messages() == count, 600)
+    with closing(start_central(bench, node)) as central:
+        take_all(central, node, count, "in, one event a message", figures)
 
 
 def one_trip(bench: Bench) -> Figures:
@@ -92,6 +116,7 @@ def one_trip(bench: Bench) -> Figures:
     with Node(bench.folder / "node") as node:
         send(bench, node.start(), figures)
         receive(bench, node, figures)
+        receive_singly(bench, node, figures)
     shutil.rmtree(node.folder)
     return figures
 

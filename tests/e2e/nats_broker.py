@@ -75,6 +75,16 @@ class Node:
                     return json.loads(answers.read(int(line.split()[-1])))
         return {}
 
+    def publish(self, messages):
+        """Sends pairs of subject and body without waiting for each to be stored."""
+        with socket.create_connection(("127.0.0.1", self.port)) as connection:
+            frames = [
+                b"PUB %b %d\r\n%b\r\n" % (to.encode(), len(body), body) for to, body in messages
+            ]
+            connection.sendall(b'CONNECT {"verbose":false}\r\n' + b"".join(frames) + b"PING\r\n")
+            with connection.makefile("rb") as answers:
+                assert b"PONG\r\n" in answers
+
     def stream(self, name="signalbus"):
         return self.request(f"$JS.API.STREAM.INFO.{name}")
 

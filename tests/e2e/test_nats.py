@@ -1,6 +1,7 @@
 """nats-out and nats-in, on one real server."""
 
 import json
+import resource
 import signal
 import subprocess
 import time
@@ -182,7 +183,7 @@ def test_history_is_sent_again_after_the_broker_loses_it(node, edge, central):
     node.lose_data()
 
     edge.configure(first + node.section("nats-out", "resend", **CALLS)).command("reload")
-    edge.command("replay", "resend", "--history")
+    edge.command("replay", "resend", "--history", "--since", "10m")
     wait_for(lambda: edge.plugin("resend")["handled"] == 50)
     assert len(arrived(central.start(), 50, node)) == 50
 
@@ -223,6 +224,25 @@ def test_unacknowledged_messages_stay_ahead_of_newer_ones(node, central):
     assert ids(arrived(central.start(), 20, node)) == ids(numbered(20))
 
 
+def test_only_what_the_journal_took_is_acknowledged(node, edge, central):
+    pid = receive(central, node.start(), partitions=1).process.pid
+    _, most = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (500_000, most))
+    edge.configure(node.section("nats-out", partitions=1)).run(numbered(1, padding="x" * 900_000))
+    complaint(central, "nats-in", "the journal cannot take")
+    assert node.messages() == 1
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (most, most))
+    assert ids(arrived(central, 1, node)) == ["0"]
+
+
+def test_both_can_be_threads_of_one_host(node, host):
+    sections = node.start().section("nats-in", isolation="thread")
+    sections += node.section("nats-out", isolation="thread", when="extra.via_signalbus == null")
+    host.configure(sections + ARCHIVE).start().post([call()] * 10)
+    assert len(arrived(host, 10, node)) == 10
+    assert host.stop() == 0
+
+
 def test_max_rate_leaves_the_backlog_in_the_stream(node, edge, central):
     edge.configure(node.start().section("nats-out")).run(numbered(20_000))
     arrived(receive(central, node, max_rate=10), 1)
@@ -255,6 +275,13 @@ def test_logins(node, edge, secret, login):
     assert "s3cret" not in edge.read("stderr") + str(edge.status())
     edge.configure(node.section("nats-out", **login, **{secret: "s3cret-right"})).command("reload")
     edge.drain()
+
+
+def test_a_missing_permission_is_named(node, edge):
+    user = '{ user: edge, password: p, permissions: { publish: "$JS.API.>" } }'
+    node.settings = f"authorization {{ users: [{user}] }}"
+    edge.configure(node.start().section("nats-out", user="edge", password="p", timeout="1s"))
+    assert "Permissions Violation for Publish" in edge.run([call()], status=1).stderr
 
 
 def test_tls_checks_the_server_and_shows_a_certificate(node, edge):
