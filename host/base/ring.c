@@ -26,8 +26,8 @@ static void forget(const struct ring *ring, uint32_t serial)
 
 void ring_clear(struct ring *ring)
 {
-    for (uint32_t serial = ring->newest; ring_at(ring, serial); serial--)
-        forget(ring, serial);
+    for (uint32_t age = ring->capacity; age-- > 0;)
+        forget(ring, ring->newest - age);
     g_free(ring->entries);
     g_free(ring->buckets);
 }

@@ -45,10 +45,15 @@ struct pair {
     sb_str value;
 };
 
-static inline struct pair read_pair(struct wire wire)
+WIRE_INLINE struct pair read_pair(struct wire wire)
 {
     struct pair pair = {0};
 
+    /* Nearly every pair is a short key and then a short value. */
+    if (wire_take_short(&wire, PAIR_KEY))
+        pair.key = wire.bytes;
+    if (wire_take_short(&wire, PAIR_VALUE))
+        pair.value = wire.bytes;
     while (wire_next(&wire)) {
         if (wire.tag == PAIR_KEY)
             pair.key = wire.bytes;
@@ -59,10 +64,12 @@ static inline struct pair read_pair(struct wire wire)
 }
 
 /* If the value is an array, returns that instead. */
-static inline sb_str read_scalar(struct wire wire, struct any *value)
+WIRE_INLINE sb_str read_scalar(struct wire wire, struct any *value)
 {
     sb_str array = {0};
 
+    if (wire_take_short(&wire, VALUE_STRING))
+        *value = (struct any){ANY_TEXT, .text = wire.bytes};
     while (wire_next(&wire)) {
         if (wire.tag == VALUE_STRING)
             *value = (struct any){ANY_TEXT, .text = wire.bytes};
@@ -76,13 +83,19 @@ static inline sb_str read_scalar(struct wire wire, struct any *value)
     return array;
 }
 
-static inline void read_value(sb_str bytes, const char **cause, struct any *value)
+static void read_first_element(struct wire array, struct any *value)
 {
-    value->kind = ANY_NONE;
-    struct wire array = wire_open(read_scalar(wire_open(bytes, cause), value), cause);
-
     if (wire_find(&array, ARRAY_ELEMENT))
         read_scalar(wire_enter(&array), value);
+}
+
+WIRE_INLINE void read_value(sb_str bytes, const char **cause, struct any *value)
+{
+    value->kind = ANY_NONE;
+    sb_str array = read_scalar(wire_open(bytes, cause), value);
+
+    if (array.ptr)
+        read_first_element(wire_open(array, cause), value);
 }
 
 static void read_attribute(struct item *item, sb_str bytes, const char **cause)

@@ -12,6 +12,9 @@
 #define WIRE_BYTES(number) ((number) << 3 | 2)
 #define WIRE_FIXED32(number) ((number) << 3 | 5)
 
+/* A cursor stays in registers only if all that it is passed to is inlined. */
+#define WIRE_INLINE __attribute__((always_inline)) static inline
+
 struct wire {
     const char *at;
     const char *end;
@@ -36,7 +39,7 @@ static inline struct wire wire_enter(const struct wire *outer)
     return (struct wire){outer->bytes.ptr, outer->bytes.ptr + outer->bytes.len, outer->cause};
 }
 
-static inline bool wire_take_varint(struct wire *wire, uint64_t *number)
+WIRE_INLINE bool wire_take_varint(struct wire *wire, uint64_t *number)
 {
     if (G_LIKELY(wire->at < wire->end && (uint8_t)*wire->at < 0x80)) {
         *number = (uint8_t)*wire->at++;
@@ -53,7 +56,7 @@ static inline bool wire_take_varint(struct wire *wire, uint64_t *number)
     return false;
 }
 
-static inline bool wire_take_bytes(struct wire *wire, uint64_t len)
+WIRE_INLINE bool wire_take_bytes(struct wire *wire, uint64_t len)
 {
     if (len > (size_t)(wire->end - wire->at))
         return false;
@@ -62,7 +65,7 @@ static inline bool wire_take_bytes(struct wire *wire, uint64_t len)
     return true;
 }
 
-__attribute__((always_inline)) static inline bool wire_take_value(struct wire *wire)
+WIRE_INLINE bool wire_take_value(struct wire *wire)
 {
     uint64_t type = wire->tag & 7;
 
@@ -79,7 +82,7 @@ __attribute__((always_inline)) static inline bool wire_take_value(struct wire *w
 }
 
 /* Moves to the next field. False at the end, and at a fault. */
-__attribute__((always_inline)) static inline bool wire_next(struct wire *wire)
+WIRE_INLINE bool wire_next(struct wire *wire)
 {
     if (wire->at == wire->end)
         return false;
@@ -88,6 +91,18 @@ __attribute__((always_inline)) static inline bool wire_next(struct wire *wire)
         return true;
     *wire->cause = "it is not protobuf, or is cut short";
     return false;
+}
+
+/* A short cut: takes the next field if it has that one-byte tag and under 128 bytes. */
+WIRE_INLINE bool wire_take_short(struct wire *wire, uint8_t tag)
+{
+    const uint8_t *at = (const uint8_t *)wire->at;
+    ptrdiff_t left = wire->end - wire->at - 2;
+
+    if (left < 0 || at[0] != tag || at[1] >= 0x80 || at[1] > left)
+        return false;
+    wire->at += 2;
+    return wire_take_bytes(wire, at[1]);
 }
 
 /* Moves to the next field with that tag, unless there has been a fault anywhere. */

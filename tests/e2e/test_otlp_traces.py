@@ -1,6 +1,7 @@
 """Each call counts once, and for its own run, however its spans are batched."""
 
 import itertools
+import json
 import random
 
 import pytest
@@ -151,6 +152,19 @@ def test_after_a_restart_calls_are_adopted_by_time(host):
     events = events_of(host)
     assert totals(events) == {"inner": (10, 2), "outer": (1, 1)}
     assert not any("adopted_span_ids" in event for event in events)
+
+
+@pytest.mark.parametrize("restart_at", [None, 4])
+def test_reports_put_early_calls_under_their_agent(host, restart_at):
+    host.configure("[plugin ledger]\nfile = ledger.db").start()
+    for number, request in enumerate(singly(FAMILY)):
+        if number == restart_at:
+            host.kill()
+            host.start()
+        send(host, request)
+    host.drain()
+    rows = json.loads(host.command("report", "--by", "agent", "--format", "json").stdout)["rows"]
+    assert {row["agent"]: row["cost_usd"] for row in rows} == {"inner": 10, "outer": 5}
 
 
 def test_spans_that_are_each_others_parents_do_no_harm(host):
