@@ -15,4 +15,8 @@ void filter_free(struct filter *filter);
 /* A NULL filter matches everything. */
 bool filter_matches(const struct filter *filter, const sb_event *event, struct scratch *scratch);
 
+/* Whether no event with the fields that `known` gives can match. See sb_host.rules_out. */
+bool filter_rules_out(const struct filter *filter, const sb_host *host,
+                      const char *(*known)(const sb_host *host, const char *field));
+
 #endif

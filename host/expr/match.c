@@ -52,3 +52,44 @@ bool filter_matches(const struct filter *filter, const sb_event *event, struct s
     }
     return filter->kind != NODE_ANY;
 }
+
+struct knowledge {
+    const sb_host *host;
+    const char *(*known)(const sb_host *host, const char *field);
+};
+
+/* Turns a field into the constant that it is known to be. */
+static bool pin(struct operand *operand, const struct knowledge *knowledge)
+{
+    if (!operand->path)
+        return true;
+    const char *text = path_kind(operand->path) == SB_VALUE_TEXT
+                           ? knowledge->known(knowledge->host, path_name(operand->path))
+                           : NULL;
+    *operand = (struct operand){NULL, {SB_VALUE_TEXT, .text = sb_str_of(text)}};
+    return text != NULL;
+}
+
+static bool is_surely(const struct filter *node, bool result, const struct knowledge *knowledge)
+{
+    if (!node->children) {
+        struct filter pinned = *node;
+
+        return pin(&pinned.left, knowledge) && pin(&pinned.right, knowledge) &&
+               test_holds(&pinned, NULL, NULL) == result;
+    }
+    if (node->kind == NODE_NOT)
+        return is_surely(node->children->pdata[0], !result, knowledge);
+    bool one_is_enough = result == (node->kind == NODE_ANY);
+    for (guint i = 0; i < node->children->len; i++) {
+        if (is_surely(node->children->pdata[i], result, knowledge) == one_is_enough)
+            return one_is_enough;
+    }
+    return !one_is_enough;
+}
+
+bool filter_rules_out(const struct filter *filter, const sb_host *host,
+                      const char *(*known)(const sb_host *host, const char *field))
+{
+    return filter && is_surely(filter, false, &(struct knowledge){host, known});
+}

@@ -135,6 +135,11 @@ void path_free(sb_field *path)
     g_free(path);
 }
 
+const char *path_name(const sb_field *path)
+{
+    return path->name;
+}
+
 int64_t path_kind(const sb_field *path)
 {
     static const int64_t kinds[] = {

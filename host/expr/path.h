@@ -20,6 +20,8 @@ void scratch_reset(struct scratch *scratch);
 sb_field *path_compile(const char *name, const char *const *types, GError **error);
 void path_free(sb_field *path);
 
+const char *path_name(const sb_field *path);
+
 /* The SB_VALUE_... of a built-in field, and SB_VALUE_NULL for any other. */
 int64_t path_kind(const sb_field *path);
 

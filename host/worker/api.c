@@ -111,6 +111,12 @@ static sb_str api_render(const sb_host *host, const sb_template *tmpl, const sb_
     return sb_text_view(worker->rendered);
 }
 
+static int32_t api_rules_out(const sb_host *host,
+                             const char *(*known)(const sb_host *host, const char *field))
+{
+    return filter_rules_out(worker_of(host)->when, host, known);
+}
+
 static void api_save_state(const sb_host *host, const void *data, size_t len)
 {
     struct worker *worker = worker_of(host);
@@ -149,6 +155,7 @@ void api_init(struct worker *worker)
         .render = api_render,
         .save_state = api_save_state,
         .saved_state = api_saved_state,
+        .rules_out = api_rules_out,
     };
     worker->cause = g_string_new(NULL);
     worker->json = g_string_new(NULL);

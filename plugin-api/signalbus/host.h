@@ -161,6 +161,10 @@ struct sb_host {
     /* 1 under `serve`. 0 under `run`, whose journal is in memory: there `sync`
      * makes nothing safe, so acknowledge no outside source. Read it from `init` on. */
     int64_t durable;
+    /* 1 if the instance's `when` lets no event through that has these fields.
+     * `known` gives a text field's value by name, or NULL if it could be any. */
+    int32_t (*rules_out)(const sb_host *host,
+                         const char *(*known)(const sb_host *host, const char *field));
 };
 
 #endif

@@ -159,25 +159,33 @@ bool rule_subject_of_event(const sb_host *host, const struct rule *rule, const s
     return choose_subject(rule, names, subject);
 }
 
-static sb_str parameter(const sb_host *host, GStringChunk *texts, const char *name,
-                        const char *short_name)
+static const char *asked(const sb_host *host, const char *field)
 {
-    const char *value = host->parameter(host, name);
+    const char *value = host->parameter(host, field);
 
-    if (!value && short_name)
-        value = host->parameter(host, short_name);
-    g_autofree char *valid = value ? g_utf8_make_valid(value, -1) : NULL;
-    return sb_str_of(valid ? g_string_chunk_insert(texts, valid) : NULL);
+    for (size_t i = 0; !value && i < G_N_ELEMENTS(groupings); i++) {
+        if (g_str_equal(field, groupings[i].field))
+            value = host->parameter(host, groupings[i].name);
+    }
+    return value;
+}
+
+static sb_str copy_asked(const sb_host *host, GStringChunk *texts, const char *field)
+{
+    const char *value = asked(host, field);
+
+    return sb_str_of(value ? g_string_chunk_insert(texts, value) : NULL);
 }
 
 bool rule_subject_of_query(const sb_host *host, const struct rule *rule, GStringChunk *texts,
                            struct subject *subject)
 {
-    struct names names = {parameter(host, texts, "agent_id", "run"),
-                          parameter(host, texts, "agent_name", "agent"),
-                          parameter(host, texts, "service", NULL)};
+    struct names names = {copy_asked(host, texts, "agent_id"),
+                          copy_asked(host, texts, "agent_name"),
+                          copy_asked(host, texts, "service")};
 
     if (rule->field)
-        names.field = parameter(host, texts, rule->by_name, NULL);
-    return choose_subject(rule, names, subject) && (subject->key.ptr || rule->by == BY_ALL);
+        names.field = copy_asked(host, texts, rule->by_name);
+    return choose_subject(rule, names, subject) && (subject->key.ptr || rule->by == BY_ALL) &&
+           !host->rules_out(host, asked);
 }

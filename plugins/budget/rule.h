@@ -51,7 +51,7 @@ bool rule_subject_of_event(const sb_host *host, const struct rule *rule, const s
                            struct subject *subject);
 
 /* In a responder: fills in all but the time, with copies that `texts` owns.
- * False if the query does not name all that the rule needs. */
+ * False if the query does not name all that the rule needs, or `when` excludes it. */
 bool rule_subject_of_query(const sb_host *host, const struct rule *rule, GStringChunk *texts,
                            struct subject *subject);
 

@@ -80,6 +80,16 @@ def test_the_budget_that_is_reached_answers(host):
     assert spent(host, plugin="teams", service="shop", **{"labels.team": "search"}) == 2
 
 
+def test_a_budget_does_not_refuse_those_whom_it_does_not_count(host):
+    when = 'labels.team == "search" and not (agent_name == "Free" or duration_ms > 5)'
+    configure(host, limit=1, period="month", when=when).start()
+    host.post([call(cost_usd=1, labels={"team": "search"})])
+    assert ask(host, **{"labels.team": "ads"})["allowed"]
+    assert ask(host, agent="Free", **{"labels.team": "search"})["allowed"]
+    assert not ask(host, agent="Coder", **{"labels.team": "search"})["allowed"]
+    assert not ask(host)["allowed"]
+
+
 def test_a_month_turns_while_the_daemon_is_down(host):
     configure(host, limit=10, period="month", warn_at="none").start()
     host.post([spend(9, "2026-01-31T23:59:00Z")])
