@@ -8,7 +8,7 @@ enum {
 /* Room for up to `len` bytes; finish_text() says how many were used. */
 static char *start_text(struct json_parser *parser, size_t len)
 {
-    if (parser->block_used + len > parser->block_size) {
+    if (!parser->block || parser->block_used + len > parser->block_size) {
         g_ptr_array_add(parser->full_blocks, parser->block);
         parser->block_size = MAX(len, 4096);
         parser->block = g_malloc(parser->block_size);

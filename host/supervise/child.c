@@ -204,7 +204,7 @@ void child_clear(struct child *child)
 
 bool child_inspect(const struct spec *spec, enum job job, GString *reply, GError **error)
 {
-    struct child child;
+    struct child child = {0};
     enum child_news news;
 
     if (!child_start(&child, spec, (struct orders){.job = job}, false, error))

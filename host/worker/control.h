@@ -61,8 +61,8 @@ struct control {
     _Atomic uint32_t requests;
     _Atomic uint64_t questions; /* How many LINK_QUESTION it has sent. */
 
-    /* From the worker, on cache lines of their own. */
-    _Alignas(64) _Atomic uint64_t beat; /* Changes with each change of phase. */
+    /* From the worker. */
+    _Atomic uint64_t beat; /* Changes with each change of phase. */
     _Atomic uint32_t phase;
     _Atomic uint32_t kinds;     /* Those that it has handlers for. */
     _Atomic uint64_t acked_seq; /* Events before this one need never come again. */
