@@ -46,8 +46,9 @@ static sb_status fill_number(const sb_host *host, struct argument *argument, sb_
         store_real(argument, value.kind == SB_VALUE_NULL ? NAN : value.number);
         return SB_OK;
     }
+    int64_t seconds = value.integer / 1000000000;
     number whole = value.kind == SB_VALUE_NUMBER ? (number)round(value.number)
-                   : value.kind == SB_VALUE_TIME ? (number)(value.integer / 1000000000)
+                   : value.kind == SB_VALUE_TIME ? (number)seconds
                                                  : (number)value.integer;
     if (!type_holds(parameter->type, whole))
         return host->fail(host, SB_FAIL, "%s does not fit %s", parameter->text,

@@ -17,7 +17,7 @@ enum family {
 struct type {
     const char *name;
     enum family family;
-    size_t size;
+    unsigned size;
     bool nullable; /* Text for which a null field is NULL, not "". */
 };
 

@@ -240,6 +240,16 @@ def test_daemon_sets_aside_single_events_and_replays_them(host):
     assert seen(host) == [*range(1, 3001), *[5, 1500, 1501, 3000] * 2]
 
 
+def test_a_failure_in_replayed_history_is_set_aside_too(host):
+    host.configure("[plugin jsonl]\nfile = all.jsonl").start()
+    for events in (numbered(500, {250: "fail"}), numbered(500, {400: "fail"})):
+        host.post(events)
+    configure_obedient(host, "on = ModelCallComplete").command("reload")
+    host.command("replay", "exec", "--history")
+    wait_for(lambda: len(seen(host)) == 1000 and host.plugin("exec")["set_aside"] == 2)
+    assert list(failures(host.read("stderr"))) == [250, 900]
+
+
 @MODES
 @ISOLATIONS
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
