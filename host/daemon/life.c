@@ -20,7 +20,7 @@
 
 enum {
     LOCK_WAIT_MS = 2000,
-    TICK_MS = 1000,
+    TICK_MS = 200,
     POLL_US = 5000
 };
 

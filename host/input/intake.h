@@ -55,7 +55,7 @@ bool intake_submit(struct intake *intake, struct decoder *decoder, bool reserved
 void intake_count_refused(struct intake *intake, uint64_t count);
 struct intake_status intake_status(struct intake *intake);
 
-/* Saves the latest ids. Call it about once a second, from one thread. */
+/* Saves the latest ids. Call it often, from one thread: until then they take memory. */
 void intake_save_ids(struct intake *intake);
 
 #endif
