@@ -90,7 +90,8 @@ static const char *read_field(struct event_reader *reader, const struct field *f
     case FIELD_BOOL:
         return read_bool(json_text(reader->json, value), slot);
     case FIELD_MILLIS:
-        return decimal_to_double(json_text(reader->json, value), slot) ? NULL : "expected a number";
+        return decimal_to_double(json_text(reader->json, value), slot) ? NULL
+                                                                       : "expected a finite number";
     case FIELD_COST:
     case FIELD_MONEY:
         return read_money(json_text(reader->json, value), slot);
@@ -165,6 +166,12 @@ static void finish(struct event_reader *reader, struct event *event, bool has_co
         settle_cost(event, event->run.total_cost_picousd, has_cost ? event->run.cost_source : 0);
 }
 
+/* Data frames write NaN for a value that is not there. */
+static bool is_missing(const struct json *value)
+{
+    return value->kind == JSON_NULL || (value->kind == JSON_NONFINITE && value->text[0] == 'N');
+}
+
 static bool refuse(struct refusal *refusal, const char *field, const char *cause)
 {
     *refusal = (struct refusal){field, cause};
@@ -191,7 +198,7 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
             if (is_type_key(reader, key))
                 return refuse(refusal, "type", "it is given twice");
             keep_unknown(reader, key);
-        } else if (key[1].kind != JSON_NULL) {
+        } else if (!is_missing(key + 1)) {
             const char *cause = read_field(reader, field, key + 1, event);
 
             if (cause)

@@ -68,7 +68,9 @@ static bool accept(struct parser *parser, const char *token)
 {
     size_t len = strlen(token);
 
-    parser->culprit = parser->at += strspn(parser->at, " \t\r\n");
+    while (*parser->at && g_unichar_isspace(g_utf8_get_char(parser->at)))
+        parser->at = g_utf8_next_char(parser->at);
+    parser->culprit = parser->at;
     if (g_ascii_strncasecmp(parser->at, token, len) != 0 ||
         (g_ascii_isalpha(*token) && path_length(parser->at) != len))
         return false;
@@ -205,8 +207,12 @@ static struct filter *parse_list(struct parser *parser, enum node_kind kind)
 struct filter *filter_compile(const char *text, const char *const *types, GError **error)
 {
     struct parser parser = {.at = text, .culprit = text, .types = types, .error = error};
-    struct filter *filter = parse_list(&parser, NODE_ANY);
 
+    if (!g_utf8_validate(text, -1, NULL)) {
+        error_set(error, "the filter is not UTF-8");
+        return NULL;
+    }
+    struct filter *filter = parse_list(&parser, NODE_ANY);
     if (filter && *parser.at) {
         error_set(error, "expected a comparison, \"and\", \"or\" or the end");
         filter = discard(filter);

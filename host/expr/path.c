@@ -8,14 +8,13 @@
 
 size_t path_length(const char *text)
 {
-    size_t len = 0;
+    const char *at = text;
 
     if (!g_ascii_isalpha(*text) && *text != '_')
         return 0;
-    while (g_ascii_isalnum(text[len]) || text[len] & 0x80 ||
-           (text[len] && strchr("_.-/", text[len])))
-        len++;
-    return len;
+    while (*at && (g_unichar_isalnum(g_utf8_get_char_validated(at, -1)) || strchr("_.-/", *at)))
+        at = g_utf8_next_char(at);
+    return (size_t)(at - text);
 }
 
 static void add_name(GPtrArray *names, const char *name)

@@ -83,7 +83,9 @@ static void read_parsed(struct decoder *decoder, struct source *source, const st
 static const struct json *parse(struct decoder *decoder, const char *start, const char *end,
                                 const char **cause)
 {
-    *cause = end - start > EVENT_MAX_BYTES ? TOO_LARGE : "expected a JSON object";
+    *cause = end - start > EVENT_MAX_BYTES    ? TOO_LARGE
+             : *start == '#' || *start == '/' ? "expected a JSON object; JSON has no comments"
+                                              : "expected a JSON object";
     if (end - start > EVENT_MAX_BYTES || *start != '{')
         return NULL;
     return json_parse(decoder->reader.json, (sb_str){start, (size_t)(end - start)}, cause);

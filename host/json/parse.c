@@ -130,7 +130,9 @@ static inline const char *take_scalar(struct walk *walk)
 
 static inline const char *take_key(struct walk *walk)
 {
-    const char *cause = peek(walk) == '"' ? take_string(walk) : "expected a key in double quotes";
+    const char *cause = peek(walk) == '"'
+                            ? take_string(walk)
+                            : "expected a key in double quotes after each { and comma";
 
     return cause || accept(walk, ':') ? cause : "expected a colon after a key";
 }

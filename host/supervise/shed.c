@@ -5,9 +5,13 @@
 
 #include <inttypes.h>
 
+enum {
+    STEP = 64 << 20
+};
+
 struct shedding {
     const struct cursor_files *files;
-    struct progress *progress;
+    struct cursor *cursor;
     struct filter *when;
     struct scratch *scratch;
     GString *pending;
@@ -20,15 +24,16 @@ static bool set_aside_if_wanted(struct event *event, void *data)
 
     scratch_reset(shedding->scratch);
     if (filter_matches(shedding->when, &event->base, shedding->scratch))
-        aside_add(shedding->pending, shedding->progress, event);
+        aside_add(shedding->pending, &shedding->cursor->progress, event);
     return shedding->pending->len < DISK_SEGMENT ||
-           aside_write(shedding->pending, shedding->progress, shedding->files, &shedding->error);
+           aside_write(shedding->pending, &shedding->cursor->progress, shedding->files,
+                       &shedding->error);
 }
 
 static bool shed(struct instance *instance, struct shedding *shedding, uint64_t target)
 {
     struct journal *journal = instance->site->journal;
-    struct progress *progress = shedding->progress;
+    struct progress *progress = &shedding->cursor->progress;
     struct reader reader;
 
     journal_reader_init(journal, &reader);
@@ -38,7 +43,8 @@ static bool shed(struct instance *instance, struct shedding *shedding, uint64_t 
     /* A replay that holds the journal back is dropped; it can be asked for again. */
     for (int i = 0; i < UNSEEN_SPANS; i++)
         progress->unseen[i].wanted &= progress->unseen[i].at.offset >= target;
-    return ok && aside_write(shedding->pending, progress, shedding->files, &shedding->error);
+    return ok && aside_write(shedding->pending, progress, shedding->files, &shedding->error) &&
+           cursor_save(shedding->cursor, shedding->files, &shedding->error);
 }
 
 void backlog_shed(struct instance *instance, uint64_t target)
@@ -47,19 +53,21 @@ void backlog_shed(struct instance *instance, uint64_t target)
     static const char *const any_fields[] = {"*", NULL};
     const char *when = settings_get(instance->spec->settings, "when").text.ptr;
     struct cursor cursor;
-    struct shedding shedding = {&instance->files, &cursor.progress,
+    struct shedding shedding = {&instance->files, &cursor,
                                 when ? filter_compile(when, any_fields, NULL) : NULL, scratch_new(),
                                 g_string_new(NULL)};
-    bool loaded = cursor_load(&cursor, &instance->files, &shedding.error);
+    bool ok = cursor_load(&cursor, &instance->files, &shedding.error);
     uint64_t before = cursor.progress.aside_count;
 
-    if (loaded && shed(instance, &shedding, target) &&
-        cursor_save(&cursor, &instance->files, &shedding.error)) {
+    /* Each step frees its part of the journal, so that intake need not wait for all of it. */
+    while (ok && progress_oldest_needed(&cursor.progress) < target &&
+           (ok = shed(instance, &shedding, MIN(target, cursor.progress.live.offset + STEP))))
+        instance_adopt_cursor(instance, &cursor);
+    if (ok) {
         g_autofree char *text =
             g_strdup_printf("fell so far behind that %" PRIu64 " events were set aside",
                             cursor.progress.aside_count - before);
 
-        instance_adopt_cursor(instance, &cursor);
         health_fault(instance, text, 0, true);
     } else {
         health_fault(instance, shedding.error ? shedding.error->message : "cannot read the journal",

@@ -103,7 +103,9 @@ def backlog_and_idle(bench: Bench) -> None:
         started = time.perf_counter()
         host.start()
         size = host.status()["journal"]["bytes"] / 1e9
-        bench.show(f"restart over that journal of {size:.1f} GB", time.perf_counter() - started, "s")
+        bench.show(
+            f"restart over that journal of {size:.1f} GB", time.perf_counter() - started, "s"
+        )
         host.close()
 
 
@@ -115,7 +117,9 @@ def run(bench: Bench) -> None:
     bench.show("the same as a JSON array", delivered_rate(bench, array), "events/s")
     if shutil.which("fluent-bit"):
         theirs = bench.median(lambda: fluent_bit_rate(array))
-        bench.show("Fluent Bit, in memory", theirs, "events/s", f"signalbus is {ours / theirs:.1f}x")
+        bench.show(
+            "Fluent Bit, in memory", theirs, "events/s", f"signalbus is {ours / theirs:.1f}x"
+        )
     for count, connections in ((100, 500), (1, 1), (1, 8), (1, 500)):
         rate = delivered_rate(bench, body_of(bench, count), connections, seconds=4)
         bench.show(f"{count} a POST, {connections} connections", rate, "events/s")

@@ -11,7 +11,9 @@ import pytest
 from harness import BINARY, call, generated, lines, parse_lines
 
 MIB = 1 << 20
-THREE = [{"type": "Note", "n": n, "text": 'a "}" \\', "list": [{"x": 1}, {"y": 2}]} for n in range(3)]
+THREE = [
+    {"type": "Note", "n": n, "text": 'a "}" \\', "list": [{"x": 1}, {"y": 2}]} for n in range(3)
+]
 ONE_A_LINE = lines(THREE).decode()
 
 
@@ -112,7 +114,9 @@ def test_a_large_file_gives_the_same_as_a_pipe(host):
     assert read.stdout.count("\n") == 42000 and "stdin:10001:" in read.stderr
 
 
-@pytest.mark.parametrize("name", ["model_call_complete", "model-call.COMPLETE", "ModelCallComplete"])
+@pytest.mark.parametrize(
+    "name", ["model_call_complete", "model-call.COMPLETE", "ModelCallComplete"]
+)
 def test_type_names_match_loosely(echo, name):
     events, _ = echo([{"type": name}, {"model": "m", "signal_type": name}])
     assert [event["type"] for event in events] == ["ModelCallComplete"] * 2
@@ -156,6 +160,11 @@ def test_awkward_values_do_not_cost_the_event(host):
     assert errors == ["half \ufffd, whole 🚀, nul \0", f'{{"code":{big}}}']
 
 
+def test_nan_stands_for_a_missing_value(echo):
+    event = echo([call(duration_ms=float("nan"), agent_name=float("nan"))])[0][0]
+    assert (event["duration_ms"], event["agent_name"], event["cost_usd"]) == (0, "", 0.001)
+
+
 def test_null_differs_from_empty_and_unknown_fields_are_kept(echo):
     given = call(agent_id="", agent_class=None, labels={"team": "a", "n": 1}, mine={"k": [1]})
     event = echo([given])[0][0]
@@ -167,6 +176,7 @@ BAD = [
     ('{"type":"ModelCallComplete","model":"SECRET', "cut short"),
     ('{"type":"ModelCallComplete","usage":{"SECRET":', "cut short"),
     ("SECRET is not JSON", "expected a JSON object"),
+    ("// SECRET", "no comments"),
     ('{"SECRET":1}', "field type"),
     ('{"type":"A","type":"SECRET"}', "field type"),
     ('{"type":"T","x":SECRET}', "expected a value"),
@@ -178,7 +188,7 @@ BAD = [
     ('{"type":"T","labels":["SECRET"]}', "field labels"),
     ('{"type":"ModelCallComplete","cost_usd":"SECRET"}', "field cost_usd"),
     ('{"type":"ModelCallComplete","cost_usd":-1}', "negative"),
-    ('{"type":"ModelCallComplete","cost_usd":NaN}', "field cost_usd"),
+    ('{"type":"ModelCallComplete","cost_usd":Infinity}', "field cost_usd"),
     ('{"type":"ModelCallComplete","cost_usd":1e7}', "cannot exceed"),
     ('{"type":"ModelCallComplete","model":["SECRET"]}', "field model"),
     ('{"type":"ModelCallComplete","usage":{"input_tokens":1.5}}', "field usage"),

@@ -23,7 +23,7 @@ FILTERS = {
     'labels.team != "search"': "bcdef",
     'model ~ "claude-*"': "af",
     'model matches "gpt-?o" OR model !~ "*"': "bde",
-    "success == false": "d",
+    "success\u00a0==\u00a0false": "d",
     "not (cost_usd or duration_ms) && !labels.team": "cef",
     'id == "a" or id == "b" and cost_usd < 0': "a",
     'agent_id == ""': "c",

@@ -48,7 +48,9 @@ def test_bodies_in_every_form(daemon):
     body = lines([call()] * 50)
     zipped = {"Content-Encoding": "gzip"}
     assert daemon.post(json.dumps([call()] * 50, indent=1))["accepted"] == 50
-    assert daemon.post(gzip.compress(body * 99) + gzip.compress(body), 200, zipped)["accepted"] == 5000
+    assert (
+        daemon.post(gzip.compress(body * 99) + gzip.compress(body), 200, zipped)["accepted"] == 5000
+    )
     assert daemon.request("POST", "/v1/events", iter([body[:99], body[99:]]))[0] == 200
     curl = ["curl", "-sf", "--noproxy", "*", "-d", json.dumps(call())]
     subprocess.run([*curl, f"http://localhost:{daemon.port}/v1/events"], check=True)

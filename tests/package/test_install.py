@@ -47,7 +47,10 @@ def installed(request):
 
 def test_the_main_job_runs(installed, tmp_path):
     (tmp_path / "a.ini").write_text("[plugin cost-logger]\n[plugin ledger]\nfile = ledger.db")
-    binary, sample = installed / "bin/signalbus", installed / "share/doc/signalbus/examples/events.jsonl"
+    binary, sample = (
+        installed / "bin/signalbus",
+        installed / "share/doc/signalbus/examples/events.jsonl",
+    )
     total = re.findall(r"Total: (\S+)", output_of(binary, "run", sample, cwd=tmp_path))
     assert total and total[0] in output_of(binary, "run", "-c", "a.ini", sample, cwd=tmp_path)
     report = output_of(binary, "report", "-c", "a.ini", "--by", "model", cwd=tmp_path)
@@ -87,7 +90,9 @@ def test_the_package_has_its_system_files(package):
 def test_the_packaged_config_is_valid(package, tmp_path):
     config = (package / "etc/signalbus/signalbus.ini").read_text()
     (tmp_path / "a.ini").write_text(re.sub(r"/var/\w+/signalbus", str(tmp_path), config))
-    assert "ok, 2 plugins" in output_of(package / "usr/bin/signalbus", "check", "-c", tmp_path / "a.ini")
+    assert "ok, 2 plugins" in output_of(
+        package / "usr/bin/signalbus", "check", "-c", tmp_path / "a.ini"
+    )
 
 
 def test_systemd_accepts_the_unit(package, tmp_path):
@@ -110,4 +115,6 @@ def test_completion_and_the_man_page_know_every_command(prefix):
     assert complete("replay", "--hi") == ["--history"]
     assert complete("plugins", "cost") == ["cost-logger"]
     manual = (prefix / "share/man/man1/signalbus.1").read_text().replace("\\-", "-")
-    assert [name for name in complete("") if not re.search(rf"^\.B\w? {name}\b", manual, re.M)] == []
+    assert [
+        name for name in complete("") if not re.search(rf"^\.B\w? {name}\b", manual, re.M)
+    ] == []
