@@ -95,7 +95,6 @@ static bool visit(struct event *event, void *data)
     uint64_t seq = event->base.seq;
 
     scratch_reset(worker->scratch);
-    event->base.flags |= pass->replayed ? SB_EVENT_REPLAYED : 0;
     bool wanted = filter_matches(worker->when, &event->base, worker->scratch);
     bool alone = seq == search->suspect || (wanted && worker->control->careful > 0);
     if (alone && !commit(worker))

@@ -18,7 +18,6 @@ enum {
 /* Bits of sb_event.flags. */
 enum {
     SB_EVENT_TS_GIVEN = 1, /* `ts_ns` is the producer's, not the time of arrival. */
-    SB_EVENT_REPLAYED = 2, /* Sent by `signalbus replay`, so out of order. */
 };
 
 typedef struct sb_label {
@@ -40,7 +39,7 @@ typedef struct sb_event {
     uint32_t size; /* Of the whole struct that `kind` names. */
     uint32_t kind; /* SB_KIND_... */
     sb_str type;   /* "ModelCallComplete", or a custom name. */
-    uint64_t seq;  /* The place in the journal, from 1. */
+    uint64_t seq;  /* The place in the journal, from 1. A replay sends them out of order. */
     int64_t ts_ns; /* Nanoseconds since 1970, UTC. */
     sb_key key;
     uint32_t flags; /* SB_EVENT_... */

@@ -47,6 +47,10 @@ struct sb_host {
     uint16_t abi_major;
     uint16_t abi_minor;
     const char *instance; /* NAME in [plugin NAME]. */
+    int64_t timeout_ms;   /* The instance's `timeout`. Give up a wait of your own before it. */
+    /* From `init` on: 1 under `serve`, and 0 under `run`, whose journal is in
+     * memory. There `sync` makes nothing safe, so acknowledge no outside source. */
+    int64_t durable;
 
     /* The bus. All but `emit` concern this instance's own handlers, and a
      * change made inside a handler applies from the next event. */
@@ -77,7 +81,7 @@ struct sb_host {
      * this itself before each commit; call it to acknowledge an outside source. */
     sb_status (*sync)(const sb_host *host);
 
-    /* Reporting. Keep secrets and event text out of both. */
+    /* Reporting. Keep secrets and event text out of messages. */
 
     /* Writes one line to stderr, under the instance's name. [check] */
     void (*log)(const sb_host *host, const char *format, ...) SB_PRINTF(2, 3);
@@ -87,6 +91,11 @@ struct sb_host {
         SB_PRINTF(3, 4);
     /* Makes the pause after the coming SB_RETRY at least this long. */
     void (*retry_after)(const sb_host *host, int64_t ms);
+    /* For a plugin with `flush`: tells what became of an event whose handler has
+     * returned SB_OK since the last successful flush. After SB_FAIL, the next
+     * commit reports that event alone, with the cause given to `fail`, and sets
+     * it aside. Any status starts the callback's timeout afresh. */
+    void (*settle)(const sb_host *host, sb_key key, sb_status status);
 
     /* Options. */
 
@@ -95,6 +104,10 @@ struct sb_host {
     /* One member of an SB_OPT_FAMILY, counted from 0, and its suffix as typed;
      * SB_VALUE_NULL past the last. [check] [instance] */
     sb_value (*option_at)(const sb_host *host, const char *name, size_t index, const char **suffix);
+    /* 1 if the instance's `when` lets no event through that has these fields.
+     * `known` gives a text field's value by name, or NULL if it could be any. */
+    int32_t (*rules_out)(const sb_host *host,
+                         const char *(*known)(const sb_host *host, const char *field));
 
     /* Reading events. */
 
@@ -124,11 +137,10 @@ struct sb_host {
     /* The state as last saved, with `ptr` NULL if none. It lives until the next
      * `save_state`. Begin it with a format version of your own. */
     sb_str (*saved_state)(const sb_host *host);
-    /* Opens a file to append to, or stdout for "-" and stderr for "/dev/stderr". The host buffers it,
-     * reports failed writes, follows logrotate, and after a crash cuts a
-     * regular file back to its committed length. Call it from `init`; under
-     * `check` it only tests that the path can be written. NULL on failure.
-     * [check] [instance] */
+    /* Opens a file to append to, or stdout for "-" and stderr for "/dev/stderr". The host buffers
+     * it, reports failed writes, follows logrotate, and after a crash cuts a regular file back to
+     * its committed length. Call it from `init`; under `check` it only tests that the path can be
+     * written. NULL on failure. [check] [instance] */
     sb_file *(*open_file)(const sb_host *host, const char *path);
     /* Appends whole lines. */
     void (*write)(const sb_host *host, sb_file *file, const char *data, size_t len);
@@ -139,8 +151,8 @@ struct sb_host {
     sb_status (*every)(const sb_host *host, int64_t ms, sb_callback timer, void *user);
     /* Answers GET requests for `path`, such as "/v1/budget", on the daemon's
      * port, once the instance has handled the events that came before the
-     * request, or after a second if it is further behind. Answers for "/metrics" are added to the host's own. Of several
-     * instances on another path, the one with the highest status is sent.
+     * request, or after a second if it is further behind. Answers for "/metrics" are added to the
+     * host's own. Of several instances on another path, the one with the highest status is sent.
      * Call it from `init`. */
     sb_status (*serve)(const sb_host *host, const char *path, sb_callback responder, void *user);
     /* In a responder: a decoded parameter of the query, or NULL. [call] */
@@ -148,23 +160,6 @@ struct sb_host {
     /* In a responder: sets the answer. */
     void (*respond)(const sb_host *host, int32_t http_status, const char *content_type,
                     const char *body, size_t len);
-
-    /* Handing events on. */
-
-    /* For a plugin with `flush`: tells what became of an event whose handler
-     * has returned SB_OK since the last successful flush. After SB_FAIL, the
-     * next one reports that event alone, with the cause given to `fail`, and
-     * sets it aside. Any status starts the callback's timeout afresh. */
-    void (*settle)(const sb_host *host, sb_key key, sb_status status);
-    /* The instance's `timeout`. Give up a wait of your own before it. */
-    int64_t timeout_ms;
-    /* 1 under `serve`. 0 under `run`, whose journal is in memory: there `sync`
-     * makes nothing safe, so acknowledge no outside source. Read it from `init` on. */
-    int64_t durable;
-    /* 1 if the instance's `when` lets no event through that has these fields.
-     * `known` gives a text field's value by name, or NULL if it could be any. */
-    int32_t (*rules_out)(const sb_host *host,
-                         const char *(*known)(const sb_host *host, const char *field));
 };
 
 #endif

@@ -125,7 +125,9 @@ def test_old_plugins_run_on_a_host_whose_structs_have_grown(host, tmp_path, monk
     for header in (tree / "plugin-api/signalbus").glob("*.h"):
         text = header.read_text().replace("SB_ABI_MINOR 0", "SB_ABI_MINOR 1")
         for name in GROWABLE:
-            text = re.sub(rf"(struct {name} {{.*?\n)}}", r"\1int64_t grown[3];\n}", text, flags=re.S)
+            text = re.sub(
+                rf"(struct {name} {{.*?\n)}}", r"\1int64_t grown[3];\n}", text, flags=re.S
+            )
         header.write_text(text)
     grown = interface(tree / "plugin-api")[0]
     assert all(grown[name][-1][0] == "grown" for name in GROWABLE)

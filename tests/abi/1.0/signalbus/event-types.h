@@ -1,0 +1,119 @@
+/* The built-in event types. A handler casts its `const sb_event *` to the
+ * struct of the type that it registered for. Text is null only where noted. */
+#ifndef SIGNALBUS_EVENT_TYPES_H
+#define SIGNALBUS_EVENT_TYPES_H
+
+#include "event.h"
+
+#define SB_MODEL_CALL_STARTED "ModelCallStarted"
+#define SB_MODEL_CALL_COMPLETE "ModelCallComplete"
+#define SB_TOOL_CALL_STARTED "ToolCallStarted"
+#define SB_TOOL_CALL_COMPLETE "ToolCallComplete"
+#define SB_AGENT_RUN_COMPLETE "AgentRunComplete"
+#define SB_MODEL_CALL_FAILED "ModelCallFailed"
+
+/* Where a cost came from. */
+enum {
+    SB_COST_UNPRICED = 0, /* Unknown. The cost fields hold 0, which is not a price. */
+    SB_COST_REPORTED = 1, /* The producer's own figure. */
+    SB_COST_COMPUTED = 2, /* Usage times the model's known rates. */
+    SB_COST_GUESSED = 3,  /* The model's name, the usage or the rate is uncertain. */
+};
+
+/* The four token counts do not overlap, so their sum is the whole. */
+typedef struct sb_usage {
+    uint64_t size;
+    int64_t input_tokens; /* Uncached input only. */
+    int64_t cache_read_tokens;
+    int64_t cache_write_tokens;
+    int64_t output_tokens;
+    int64_t reasoning_tokens;      /* A part of output_tokens. */
+    int64_t cache_write_1h_tokens; /* A part of cache_write_tokens. */
+    int64_t web_searches;
+} sb_usage;
+
+/* Before a model is called. */
+typedef struct sb_model_call_started {
+    sb_event base;
+    sb_str model;
+    sb_str agent_id;    /* Identifies one run. May be null. */
+    sb_str agent_class; /* A dotted name. May be null. */
+    sb_str agent_name;
+    sb_str provider;     /* May be null. */
+    sb_str service_tier; /* May be null. */
+    int64_t messages_count;
+    int64_t input_tokens_estimate;
+} sb_model_call_started;
+
+/* After a successful completion. */
+typedef struct sb_model_call_complete {
+    sb_event base;
+    sb_str model;
+    sb_str agent_id;    /* May be null. */
+    sb_str agent_class; /* May be null. */
+    sb_str agent_name;
+    sb_str provider;       /* May be null. */
+    sb_str service_tier;   /* May be null. */
+    const sb_usage *usage; /* May be NULL. */
+    double duration_ms;
+    sb_str stop_reason;
+    double cost_usd;      /* For display. */
+    int64_t cost_picousd; /* The same in 10^-12 USD. Add these up, not the doubles. */
+    int64_t cost_source;  /* SB_COST_... */
+    int64_t total_tokens;
+    int64_t turns;
+    int64_t reported_cost_picousd; /* The producer's figure if it was replaced, else 0. */
+    sb_str priced_as;              /* The price entry that was used. May be null. */
+} sb_model_call_complete;
+
+/* Before a tool is dispatched. */
+typedef struct sb_tool_call_started {
+    sb_event base;
+    sb_str tool_name;
+    sb_str tool_use_id;
+    sb_str agent_id;   /* May be null. */
+    sb_str input;      /* JSON. */
+    int64_t cache_hit; /* 0 or 1. */
+} sb_tool_call_started;
+
+/* After a tool call, successful or not. */
+typedef struct sb_tool_call_complete {
+    sb_event base;
+    sb_str tool_name;
+    sb_str tool_use_id;
+    sb_str agent_id; /* May be null. */
+    double duration_ms;
+    int64_t success; /* 0 or 1. */
+    sb_str error;    /* May be null. */
+} sb_tool_call_complete;
+
+/* A run ended, for any reason. Its totals repeat its calls: never add both. */
+typedef struct sb_agent_run_complete {
+    sb_event base;
+    sb_str agent_id;
+    sb_str agent_class; /* May be null. */
+    sb_str agent_name;
+    int64_t turns;
+    const sb_usage *total_usage; /* May be NULL. */
+    double total_cost_usd;
+    int64_t total_cost_picousd;
+    int64_t cost_source; /* SB_COST_... */
+    sb_str stop_reason;
+    int64_t reported_cost_picousd; /* The producer's figure if it was replaced, else 0. */
+    double duration_ms;            /* 0 if not given. */
+} sb_agent_run_complete;
+
+/* A model call ended in an error. */
+typedef struct sb_model_call_failed {
+    sb_event base;
+    sb_str model;
+    sb_str agent_id;    /* May be null. */
+    sb_str agent_class; /* May be null. */
+    sb_str agent_name;
+    sb_str provider;     /* May be null. */
+    sb_str service_tier; /* May be null. */
+    double duration_ms;
+    sb_str error; /* May be null. */
+} sb_model_call_failed;
+
+#endif

@@ -1,0 +1,165 @@
+/* The host's functions, as a plugin sees them.
+ *
+ * Call them only from inside one of your callbacks, on its thread. Callbacks
+ * of one instance never overlap. A function that fails has already recorded
+ * why, so a callback can simply return its status.
+ *
+ * Tags:
+ *   [check]     May also be called from sb_plugin.check.
+ *   [instance]  The result lives as long as the instance.
+ *   [call]      The result lives until the next call of the same function,
+ *               and no longer than the current callback.
+ * The host copies whatever it keeps of an argument, except for `user`.
+ */
+#ifndef SIGNALBUS_HOST_H
+#define SIGNALBUS_HOST_H
+
+#include "event.h"
+#include "value.h"
+
+typedef struct sb_host sb_host;
+typedef struct sb_field sb_field;
+typedef struct sb_template sb_template;
+typedef struct sb_file sb_file;
+
+/* SB_OK acknowledges the event (unless the plugin has `flush`). SB_FAIL reports
+ * it and sets it aside. SB_RETRY calls this handler again after a pause. */
+typedef sb_status (*sb_handler)(const sb_host *host, const sb_event *event, void *user);
+
+/* A timer's or an HTTP path's callback. A failure is reported. */
+typedef sb_status (*sb_callback)(const sb_host *host, void *user);
+
+/* Bits of the `flags` of sb_host.json. */
+enum {
+    SB_JSON_REDACT = 1, /* Omit `input`, `error` and unknown fields of built-in events. */
+};
+
+/* What sb_host.render does to each value that it puts into a template. */
+enum {
+    SB_ESCAPE_NONE = 0,
+    SB_ESCAPE_LINE = 1,   /* Control characters become \n, \u001b and so on. */
+    SB_ESCAPE_JSON = 2,   /* For the inside of a JSON string. */
+    SB_ESCAPE_MARKUP = 3, /* &, < and > become entities. */
+};
+
+struct sb_host {
+    uint32_t size;
+    uint16_t abi_major;
+    uint16_t abi_minor;
+    const char *instance; /* NAME in [plugin NAME]. */
+    int64_t timeout_ms;   /* The instance's `timeout`. Give up a wait of your own before it. */
+    /* From `init` on: 1 under `serve`, and 0 under `run`, whose journal is in
+     * memory. There `sync` makes nothing safe, so acknowledge no outside source. */
+    int64_t durable;
+
+    /* The bus. All but `emit` concern this instance's own handlers, and a
+     * change made inside a handler applies from the next event. */
+
+    /* Registers for exactly one type. Registered twice, a handler runs twice. */
+    sb_status (*on)(const sb_host *host, const char *type, sb_handler handler, void *user);
+    /* Removes one registration of `handler` with `user`, if there is one. */
+    void (*off)(const sb_host *host, const char *type, sb_handler handler, void *user);
+    /* The same for every type. These run after a type's own handlers. */
+    sb_status (*on_any)(const sb_host *host, sb_handler handler, void *user);
+    void (*off_any)(const sb_host *host, sb_handler handler, void *user);
+    /* Registers for each type in the plugin's option named "on"; for every
+     * type if that is not set. */
+    sb_status (*on_listed)(const sb_host *host, sb_handler handler, void *user);
+    /* Removes the handlers of one type or, given NULL, all handlers. */
+    void (*clear)(const sb_host *host, const char *type);
+    /* The number registered for `type` or, given NULL, with `on_any`. */
+    size_t (*handler_count)(const sb_host *host, const char *type);
+    /* Publishes to every plugin, this one too, without waiting for them. Set
+     * `size`, and `kind` or, for a custom event, `type`; what is left zero or
+     * null is not given. A handler's event gets an id derived from its cause
+     * if it has none, so that a redelivery does not double it. Elsewhere,
+     * bring your own id. A chain of emits ends after eight steps. */
+    sb_status (*emit)(const sb_host *host, const sb_event *event);
+    /* The same for one event in the wire form. */
+    sb_status (*emit_json)(const sb_host *host, const char *json, size_t len);
+    /* Returns once all that was emitted is safe in the journal. The host does
+     * this itself before each commit; call it to acknowledge an outside source. */
+    sb_status (*sync)(const sb_host *host);
+
+    /* Reporting. Keep secrets and event text out of messages. */
+
+    /* Writes one line to stderr, under the instance's name. [check] */
+    void (*log)(const sb_host *host, const char *format, ...) SB_PRINTF(2, 3);
+    /* Records why the current callback fails, and returns `status`. A message
+     * that starts with "OPTION: " is reported at that option's line. [check] */
+    sb_status (*fail)(const sb_host *host, sb_status status, const char *format, ...)
+        SB_PRINTF(3, 4);
+    /* Makes the pause after the coming SB_RETRY at least this long. */
+    void (*retry_after)(const sb_host *host, int64_t ms);
+    /* For a plugin with `flush`: tells what became of an event whose handler has
+     * returned SB_OK since the last successful flush. After SB_FAIL, the next
+     * commit reports that event alone, with the cause given to `fail`, and sets
+     * it aside. Any status starts the callback's timeout afresh. */
+    void (*settle)(const sb_host *host, sb_key key, sb_status status);
+
+    /* Options. */
+
+    /* A declared option; SB_VALUE_NULL if unset and without default. [check] [instance] */
+    sb_value (*option)(const sb_host *host, const char *name);
+    /* One member of an SB_OPT_FAMILY, counted from 0, and its suffix as typed;
+     * SB_VALUE_NULL past the last. [check] [instance] */
+    sb_value (*option_at)(const sb_host *host, const char *name, size_t index, const char **suffix);
+    /* 1 if the instance's `when` lets no event through that has these fields.
+     * `known` gives a text field's value by name, or NULL if it could be any. */
+    int32_t (*rules_out)(const sb_host *host,
+                         const char *(*known)(const sb_host *host, const char *field));
+
+    /* Reading events. */
+
+    /* Looks up a field, such as "model", "usage.output_tokens", "labels.team"
+     * or "input.query". NULL if the name is misspelt. [check] [instance] */
+    const sb_field *(*field)(const sb_host *host, const char *name);
+    /* The SB_VALUE_... that a field has when it is not null; SB_VALUE_NULL if
+     * only an event can tell. [check] */
+    int64_t (*field_kind)(const sb_host *host, const sb_field *field);
+    /* A field's value. Its text lives until the current callback returns. */
+    sb_value (*get)(const sb_host *host, const sb_field *field, const sb_event *event);
+    /* The event in the wire form, without a newline. [call] */
+    sb_str (*json)(const sb_host *host, const sb_event *event, uint32_t flags);
+    /* Compiles text such as "{agent_name} spent {cost_usd}". NULL if it is
+     * malformed or a name is misspelt. [check] [instance] */
+    const sb_template *(*template_new)(const sb_host *host, const char *text);
+    /* Fills a template in. `escape` is SB_ESCAPE_... [call] */
+    sb_str (*render)(const sb_host *host, const sb_template *tmpl, const sb_event *event,
+                     uint32_t escape);
+
+    /* Counting each event once. A commit stores the instance's position, its
+     * saved state and the length of its files together, and a restart goes
+     * back to all three. */
+
+    /* Replaces the saved state. Call it from `flush`. */
+    void (*save_state)(const sb_host *host, const void *data, size_t len);
+    /* The state as last saved, with `ptr` NULL if none. It lives until the next
+     * `save_state`. Begin it with a format version of your own. */
+    sb_str (*saved_state)(const sb_host *host);
+    /* Opens a file to append to, or stdout for "-" and stderr for "/dev/stderr". The host buffers
+     * it, reports failed writes, follows logrotate, and after a crash cuts a regular file back to
+     * its committed length. Call it from `init`; under `check` it only tests that the path can be
+     * written. NULL on failure. [check] [instance] */
+    sb_file *(*open_file)(const sb_host *host, const char *path);
+    /* Appends whole lines. */
+    void (*write)(const sb_host *host, sb_file *file, const char *data, size_t len);
+
+    /* Callbacks without an event. */
+
+    /* Calls `timer` about every `ms` milliseconds, between events. */
+    sb_status (*every)(const sb_host *host, int64_t ms, sb_callback timer, void *user);
+    /* Answers GET requests for `path`, such as "/v1/budget", on the daemon's
+     * port, once the instance has handled the events that came before the
+     * request, or after a second if it is further behind. Answers for "/metrics" are added to the
+     * host's own. Of several instances on another path, the one with the highest status is sent.
+     * Call it from `init`. */
+    sb_status (*serve)(const sb_host *host, const char *path, sb_callback responder, void *user);
+    /* In a responder: a decoded parameter of the query, or NULL. [call] */
+    const char *(*parameter)(const sb_host *host, const char *name);
+    /* In a responder: sets the answer. */
+    void (*respond)(const sb_host *host, int32_t http_status, const char *content_type,
+                    const char *body, size_t len);
+};
+
+#endif
