@@ -124,6 +124,8 @@ const struct spelling span_spellings[] = {
     {S("gen_ai.usage.cache_read.input_tokens"), FACT_CACHE_READ},
     {S("gen_ai.usage.cache_read_input_tokens"), FACT_CACHE_READ},
     {S("gen_ai.usage.details.cache_read_tokens"), FACT_CACHE_READ},
+    {S("gen_ai.usage.details.cache_read_input_tokens"), FACT_CACHE_READ},
+    {S("gen_ai.usage.details.cached_tokens"), FACT_CACHE_READ},
     {S("ai.usage.inputTokenDetails.cacheReadTokens"), FACT_CACHE_READ},
     {S("ai.usage.cachedInputTokens"), FACT_CACHE_READ},
     {S("llm.token_count.prompt_details.cache_read"), FACT_CACHE_READ},
@@ -132,6 +134,7 @@ const struct spelling span_spellings[] = {
     {S("gen_ai.usage.cache_creation.input_tokens"), FACT_CACHE_WRITE},
     {S("gen_ai.usage.cache_creation_input_tokens"), FACT_CACHE_WRITE},
     {S("gen_ai.usage.details.cache_write_tokens"), FACT_CACHE_WRITE},
+    {S("gen_ai.usage.details.cache_creation_input_tokens"), FACT_CACHE_WRITE},
     {S("ai.usage.inputTokenDetails.cacheWriteTokens"), FACT_CACHE_WRITE},
     {S("llm.token_count.prompt_details.cache_write"), FACT_CACHE_WRITE},
 

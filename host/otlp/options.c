@@ -1,5 +1,6 @@
 #include "otlp/options.h"
 
+#define NO_BREAK_SPACE "\u00a0"
 #define DEFAULT_LABELS                                                                             \
     "team, environment=deployment.environment.name, environment=deployment.environment"
 
@@ -34,8 +35,10 @@ static const char *add_label(struct options *options, const char *item)
 
 static bool read_labels(struct options *options, const struct section *section, GError **error)
 {
-    g_auto(GStrv) items = g_strsplit(settings_get(options->settings, "labels").text.ptr, ",", -1);
+    g_autoptr(GString) list = g_string_new(settings_get(options->settings, "labels").text.ptr);
 
+    g_string_replace(list, NO_BREAK_SPACE, " ", 0);
+    g_auto(GStrv) items = g_strsplit(list->str, ",", -1);
     for (char **item = items; *item; item++) {
         const char *cause = *g_strstrip(*item) ? add_label(options, *item) : NULL;
 

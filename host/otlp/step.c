@@ -40,9 +40,10 @@ static sb_str read_own_name(struct request *request, const struct item *item, en
 static sb_str read_provider(struct request *request, const struct item *item, unsigned quirks)
 {
     sb_str name = read_name(request, item, FACT_PROVIDER);
-    const char *dot =
-        name.ptr && quirks & QUIRK_DOTTED_PROVIDER ? memchr(name.ptr, '.', name.len) : NULL;
 
+    if (!name.ptr)
+        return name;
+    const char *dot = quirks & QUIRK_DOTTED_PROVIDER ? memchr(name.ptr, '.', name.len) : NULL;
     if (dot)
         name.len = (size_t)(dot - name.ptr);
     if (name.len == 0 || !g_ascii_isupper(*name.ptr))
@@ -173,7 +174,8 @@ static void read_model_call(struct step *step, struct item *item, struct request
         step->failed = false;
         step->stop_reason = sb_str_of("error");
     }
-    if (step->quirks & QUIRK_PARENT_IS_RUN && step_has_parent(step))
+    /* Without the agent's name it is better off waiting to be adopted. */
+    if (step->quirks & QUIRK_PARENT_IS_RUN && step_has_parent(step) && step->agent_name.ptr)
         step->run_key = step_key(step, step->ids.parent);
 }
 

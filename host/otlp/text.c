@@ -55,7 +55,9 @@ bool text_is_identifier(sb_str text)
     if (text.len == 0 || text.len > LONGEST_IDENTIFIER)
         return false;
     for (size_t i = 0; i < text.len; i++) {
-        if (!g_ascii_isalnum(text.ptr[i]) && !memchr("_-.:$", text.ptr[i], 5))
+        char c = text.ptr[i];
+
+        if (!g_ascii_isalnum(c) && !(c && strchr("_-.:$", c)))
             return false;
     }
     return true;

@@ -43,8 +43,8 @@ class Load:
         body = bench.folder / "body"
         body.write_bytes(compact if self.as_json else encode(request, "traces"))
         media_type = "application/json" if self.as_json else "application/x-protobuf"
-        command = [LOAD, str(port), body, media_type, self.encoding, str(self.requests)]
-        return float(subprocess.check_output(command))
+        command = [LOAD, port, body, media_type, self.encoding, self.requests]
+        return float(subprocess.check_output(list(map(str, command))))
 
 
 class Spans:

@@ -208,7 +208,7 @@ def test_labels_are_chosen_and_change_on_reload(host):
     resource |= {"k8s.namespace.name": "ai", "shard": 7}
     host.configure(EVENTS_TO_FILE).start()
     send(host, export([chat(1)], resource=resource))
-    host.configure(EVENTS_TO_FILE + "[otlp]\nlabels = ns = k8s.namespace.name, shard, absent\n")
+    host.configure(EVENTS_TO_FILE + "[otlp]\nlabels = ns = k8s.namespace.name,\xa0shard, absent\n")
     host.command("reload")
     send(host, export([chat(2)], resource=resource))
     labels = [call["labels"] for call in of_type(events_of(host), "ModelCallComplete")]

@@ -122,6 +122,16 @@ def test_a_call_that_comes_after_its_run_carries_it(host):
     assert (call["agent_id"], call["agent_name"]) == (run["agent_id"], "a")
 
 
+@pytest.mark.parametrize("name", [{}, {"ai.telemetry.functionId": "a"}])
+def test_a_call_names_its_run_at_once_only_with_its_agent(host, name):
+    call = span(2, {"ai.operationId": "ai.generateText.doGenerate", **name}, parent=1)
+    spans = [call, span(1, {"ai.operationId": "ai.generateText", **name})]
+    _, call, run = run_requests(host, singly(spans))
+    assert (call["agent_id"], call["agent_name"], run["adopted_span_ids"]) == (
+        (run["agent_id"], "a", []) if name else (TRACE, "", [span_id(2)])
+    )
+
+
 def test_a_call_that_is_a_whole_trace_has_no_run(host):
     assert [event["agent_id"] for event in run_requests(host, singly([chat(1)]))] == [None, None]
 
