@@ -6,21 +6,21 @@
 #define ROUNDING_NS 2000
 /* More than any run's length, in microseconds. */
 #define MISFIT_STARTED_BEFORE (INT64_C(1) << 60)
-/* How long after the end of its run a call may end, and yet be found by its span. */
-#define LATEST_END_NS INT64_C(600000000000)
+/* How far outside the time of its run a call is looked for, since clocks differ. */
+#define SLACK_NS INT64_C(60000000000)
 
-/* Pairs of a run and a loose call of one trace. The first of the two tables is the new entry. */
-#define SELECT_PAIRS(new, other, index, condition)                                                 \
-    "SELECT run.ts_ns, run.duration_us, run.agent, run.agent_id, run.span_id,"                     \
-    " run.adopted_span_ids, call.ts_ns, call.key_low, call.key_high, call.duration_us,"            \
-    " call.span_id, call.parent_span_id"                                                           \
-    " FROM entry AS " new " CROSS JOIN entry AS " other " INDEXED BY " index " USING (trace_id)"   \
-                          " WHERE (" new ".ts_ns, " new ".key_low, " new ".key_high) = (?1, ?2, "  \
-                                                                         "?3)"                     \
-                                                                         " AND run.kind = 3 AND "  \
-                                                                         "run.trace_id NOT NULL "  \
-                                                                         "AND call.misfit > 0 "    \
-                                                                         "AND " condition
+/* Pairs of a run and a loose call of one trace: the new entry, with each other
+ * one that ends from ?4 to ?5. */
+// clang-format off
+#define SELECT_PAIRS(fresh, other, index) \
+    "SELECT run.ts_ns, run.duration_us, run.agent, run.agent_id, run.span_id," \
+    " run.adopted_span_ids, call.ts_ns, call.key_low, call.key_high, call.duration_us," \
+    " call.span_id, call.parent_span_id" \
+    " FROM entry AS " fresh " CROSS JOIN entry AS " other " INDEXED BY " index " USING (trace_id)" \
+    " WHERE (" fresh ".ts_ns, " fresh ".key_low, " fresh ".key_high) = (?1, ?2, ?3)" \
+    " AND run.kind = 3 AND run.trace_id NOT NULL AND call.misfit > 0" \
+    " AND " other ".ts_ns BETWEEN ?4 AND ?5"
+// clang-format on
 
 enum column {
     RUN_END,
@@ -106,22 +106,80 @@ static void grant_if_better(struct db *db, const struct claim *claim)
     db_change(db, update);
 }
 
+/* Returns how many of the pairs were sure to belong together. */
+static size_t settle_pairs(struct db *db, sqlite3_stmt *pairs)
+{
+    g_autoptr(GArray) claims = collect_claims(db, pairs);
+    size_t sure = 0;
+
+    for (guint i = 0; i < claims->len; i++) {
+        const struct claim *claim = &g_array_index(claims, struct claim, i);
+
+        grant_if_better(db, claim);
+        g_bytes_unref(claim->run_id);
+        sure += claim->misfit == 0;
+    }
+    return sure;
+}
+
+static sqlite3_stmt *select_pairs(struct db *db, const char *sql, const struct entry *entry,
+                                  int64_t before_ns, int64_t after_ns)
+{
+    int64_t ts_ns = entry->numbers[NUMBER_TS];
+
+    return db_query(db, sql, ts_ns, entry->numbers[NUMBER_KEY_LOW], entry->numbers[NUMBER_KEY_HIGH],
+                    ts_ns - before_ns, ts_ns + MIN(after_ns, INT64_MAX - ts_ns));
+}
+
+static size_t count_listed(sb_str json_array)
+{
+    size_t quotes = 0;
+
+    for (size_t i = 0; i < json_array.len; i++)
+        quotes += json_array.ptr[i] == '"';
+    return quotes / 2;
+}
+
+static void find_calls(struct db *db, const struct entry *run)
+{
+    static const char pairs[] = SELECT_PAIRS("run", "call", "loose_call");
+    int64_t length_ns = run->numbers[NUMBER_DURATION] * 1000;
+    size_t found = settle_pairs(db, select_pairs(db, pairs, run, length_ns + SLACK_NS, SLACK_NS));
+
+    if (found < count_listed(run->texts[TEXT_ADOPTED_SPAN_IDS]))
+        settle_pairs(db, select_pairs(db, pairs, run, INT64_MAX, INT64_MAX));
+}
+
+/* Runs are indexed by the number of digits in their length, which tells how much
+ * later than a call they can end. So a long trace is never searched whole. */
+static void find_run(struct db *db, const struct entry *call)
+{
+    static const char pairs[] =
+        SELECT_PAIRS("call", "run", "traced_run") " AND length(run.duration_us) = ?6";
+    static const char next_digits[] =
+        "SELECT length(duration_us) FROM entry INDEXED BY traced_run WHERE length(duration_us) > ?"
+        " AND trace_id = ? AND kind = 3 AND trace_id NOT NULL ORDER BY 1";
+    int64_t longest_ns = 1000;
+
+    for (int64_t digits = 0;;) {
+        sqlite3_stmt *next = db_query(db, next_digits, digits);
+
+        db_bind_text(next, 2, call->texts[TEXT_TRACE_ID]);
+        int64_t found = db_number(db, next, 0);
+        if (found == 0)
+            return;
+        for (; digits < found; digits++)
+            longest_ns = MIN(longest_ns, INT64_MAX / 100) * 10;
+        sqlite3_stmt *runs = select_pairs(db, pairs, call, SLACK_NS, SLACK_NS + longest_ns);
+        sqlite3_bind_int64(runs, 6, digits);
+        settle_pairs(db, runs);
+    }
+}
+
 void adopt_after_insert(struct db *db, const struct entry *entry)
 {
-    static const char for_run[] =
-        SELECT_PAIRS("run", "call", "loose_call", "call.ts_ns <= run.ts_ns + ?4");
-    static const char for_call[] =
-        SELECT_PAIRS("call", "run", "traced_run", "run.ts_ns >= call.ts_ns - ?4");
-    const int64_t *numbers = entry->numbers;
-    bool is_traced_run = numbers[NUMBER_KIND] == ENTRY_RUN && entry->texts[TEXT_TRACE_ID].len;
-
-    if (!is_traced_run && numbers[NUMBER_MISFIT] == 0)
-        return;
-    g_autoptr(GArray) claims = collect_claims(
-        db, db_query(db, is_traced_run ? for_run : for_call, numbers[NUMBER_TS],
-                     numbers[NUMBER_KEY_LOW], numbers[NUMBER_KEY_HIGH], LATEST_END_NS));
-    for (guint i = 0; i < claims->len; i++) {
-        grant_if_better(db, &g_array_index(claims, struct claim, i));
-        g_bytes_unref(g_array_index(claims, struct claim, i).run_id);
-    }
+    if (entry->numbers[NUMBER_MISFIT] > 0)
+        find_run(db, entry);
+    else if (entry->numbers[NUMBER_KIND] == ENTRY_RUN && entry->texts[TEXT_TRACE_ID].len)
+        find_calls(db, entry);
 }

@@ -4,7 +4,7 @@
 
 #include <signalbus/text.h>
 
-#define LONGEST_DURATION_US 1e15
+#define LONGEST_DURATION_US 1e14
 
 enum {
     TEXT_CHUNK = 64 << 10

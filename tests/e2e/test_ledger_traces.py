@@ -76,6 +76,21 @@ def test_tool_calls_and_failed_calls_are_adopted_too(host):
     assert grouped(host, "agent", "failed_calls") == {"A": 1}
 
 
+def test_a_listed_call_is_adopted_whatever_its_clock_says(host):
+    host.run([early_call("t", "skewed", 5000, 5001, 1), run("t", "A", 0, 9, ["skewed"])])
+    assert grouped(host, "agent", "cost_usd") == {"A": 1}
+
+
+def test_one_long_trace_that_arrives_backwards(host):
+    events = [run("t", "Boss", 0, 90_000)]
+    for n in range(3000):
+        events += [early_call("t", f"in{n}", 30 * n + 1, 30 * n + 2, 1)]
+        events += [run("t", f"sub{n}", 30 * n, 30 * n + 5, agent_name="Helper")]
+        events += [early_call("t", f"between{n}", 30 * n + 7, 30 * n + 8, 2)]
+    host.run(events[::-1])
+    assert grouped(host, "agent", "cost_usd") == {"Boss": 6000, "Helper": 3000}
+
+
 def test_calls_without_a_run_have_no_agent(host):
     host.run(
         [
