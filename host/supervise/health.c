@@ -59,6 +59,7 @@ void health_fault(struct instance *instance, const char *text, uint8_t hops, boo
     faults->last_ms = now_ms;
     faults->hops = hops;
     faults->blamed_event = blames_event;
+    faults->offset_then = instance->hold.offset;
     faults->handled_then = record_error(instance, valid);
     /* Under `run`, what plugins get depends on the input alone. */
     if (!faults->announced && instance->files.durable) {
@@ -82,7 +83,8 @@ static bool seems_well(struct instance *instance)
     instance_status_clear(&status);
     if (!instance->is_ready || status.state == STATE_RETRYING)
         return false;
-    return status.handled > faults->handled_then || (!faults->blamed_event && status.backlog == 0);
+    bool moves_on = status.backlog == 0 || instance->hold.offset > faults->offset_then;
+    return status.handled > faults->handled_then || (!faults->blamed_event && moves_on);
 }
 
 void health_check_recovery(struct instance *instance)

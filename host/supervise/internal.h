@@ -16,6 +16,7 @@ struct faults {
     bool announced; /* PluginFailed was emitted, and PluginRecovered not yet. */
     bool blamed_event;
     uint64_t handled_then;
+    uint64_t offset_then;
     uint8_t hops;
 };
 

@@ -82,11 +82,13 @@ void relay_message(struct instance *instance, struct child *child)
     case LINK_FAILED:
         instance->faults.deaths = 0;
         health_trouble(instance);
-        health_fault(instance, message->body->str, (uint8_t)message->number, true);
+        health_fault(instance, message->body->str, (uint8_t)message->number,
+                     message->number != LINK_NO_EVENT);
         break;
     case LINK_RETRYING:
         instance_set_state(instance, STATE_RETRYING);
-        health_fault(instance, message->body->str, (uint8_t)message->number, true);
+        health_fault(instance, message->body->str, (uint8_t)message->number,
+                     message->number != LINK_NO_EVENT);
         break;
     case LINK_RESUMED:
         instance_set_state(instance, STATE_RUNNING);

@@ -5,7 +5,8 @@
 #include <signalbus/text.h>
 
 enum {
-    LONGEST_CATCH_UP_MS = 1000
+    LONGEST_CATCH_UP_MS = 1000,
+    LONGEST_TIMER_PAUSE_MS = 2000
 };
 
 struct callback {
@@ -17,6 +18,7 @@ struct timer {
     struct callback callback;
     int64_t period_ms;
     int64_t due_ms;
+    struct retrying retrying;
 };
 
 struct question {
@@ -79,27 +81,44 @@ static void api_respond(const sb_host *host, int32_t http_status, const char *co
     sb_text_add(answer, body, len);
 }
 
-static void call(struct worker *worker, struct callback callback)
+static sb_status call(struct worker *worker, struct callback callback)
 {
     worker_call(worker, PHASE_CALLBACK);
     sb_status status = callback.function(&worker->api, callback.user);
     worker_enter(worker, PHASE_HOST);
-    if (status != SB_OK)
+    if (status != SB_OK && status != SB_RETRY)
         failure_report(worker, LINK_FAILED, PHASE_CALLBACK);
+    return status;
+}
+
+/* The period counts from the end of the call, so that a slow timer leaves time for events. */
+static void run_timer(struct worker *worker, struct timer *timer)
+{
+    int64_t pause_ms = timer->period_ms;
+
+    worker->needs_flush = true;
+    if (call(worker, timer->callback) == SB_RETRY) {
+        timer->retrying.tries = MIN(timer->retrying.tries + 1, 16);
+        if (pause_ms < LONGEST_TIMER_PAUSE_MS)
+            pause_ms = MIN(pause_ms << timer->retrying.tries, LONGEST_TIMER_PAUSE_MS);
+        failure_report(worker, LINK_RETRYING, PHASE_CALLBACK);
+    } else {
+        failure_resumed(worker, &timer->retrying);
+        timer->retrying.tries = 0;
+    }
+    timer->due_ms = clock_ms() + pause_ms;
 }
 
 static void run_timers(struct worker *worker, int64_t now_ms)
 {
     worker->next_timer_ms = CLOCK_NEVER;
     for (guint i = 0; i < worker->timers->len; i++) {
+        /* A copy, since the callback may add a timer and so move the array. */
         struct timer timer = g_array_index(worker->timers, struct timer, i);
 
-        if (timer.due_ms <= now_ms) {
-            timer.due_ms = now_ms + timer.period_ms;
-            g_array_index(worker->timers, struct timer, i) = timer;
-            call(worker, timer.callback);
-            worker->needs_flush = true;
-        }
+        if (timer.due_ms <= now_ms)
+            run_timer(worker, &timer);
+        g_array_index(worker->timers, struct timer, i) = timer;
         worker->next_timer_ms = MIN(worker->next_timer_ms, timer.due_ms);
     }
 }

@@ -23,8 +23,11 @@ void failure_report(struct worker *worker, enum link_type type, enum phase phase
 {
     g_autofree char *text =
         failure_describe(worker, type == LINK_FAILED ? "failed" : "will retry", phase);
+    bool has_event =
+        phase == PHASE_HANDLER || (phase == PHASE_FLUSH && worker->control->uncommitted);
 
-    link_send(worker->orders.link_fd, type, worker->control->hops, sb_str_of(text));
+    link_send(worker->orders.link_fd, type, has_event ? worker->control->hops : LINK_NO_EVENT,
+              sb_str_of(text));
 }
 
 static bool sleep_until(struct worker *worker, int64_t deadline_ms)

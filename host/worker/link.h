@@ -17,12 +17,16 @@ enum link_type {
     LINK_COMMITTED,   /* number: the oldest offset that it still needs. */
     LINK_EMIT,        /* body: for each event a struct emitted, its id, its JSON and a NUL. */
     LINK_ANSWER,      /* number: the question's id. body: "STATUS TYPE\n" and the document. */
-    LINK_FAILED,      /* number: the event's hops. body: what happened. */
+    LINK_FAILED,      /* number: the event's hops, or LINK_NO_EVENT. body: what happened. */
     LINK_RETRYING,    /* The same. */
     LINK_RESUMED,     /* The retrying is over. */
     LINK_LOST,        /* number: of events that damage to the journal has cost. */
     LINK_DESCRIPTION, /* body: a GVariant of DESCRIPTION_TYPE. */
     LINK_END,         /* Last of all. number: an enum ending. body: what happened. */
+};
+
+enum {
+    LINK_NO_EVENT = 256
 };
 
 enum ending {

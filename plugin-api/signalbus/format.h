@@ -110,7 +110,7 @@ static inline const char *sb_cost_source_name(int64_t source)
 {
     static const char *const names[] = {"unpriced", "reported", "computed", "guessed"};
 
-    return names[source >= 0 && source <= SB_COST_GUESSED ? source : SB_COST_UNPRICED];
+    return names[source >= 0 && source <= SB_COST_GUESSED ? source : 0];
 }
 
 #endif

@@ -147,7 +147,8 @@ struct sb_host {
 
     /* Callbacks without an event. */
 
-    /* Calls `timer` about every `ms` milliseconds, between events. */
+    /* Calls `timer` between events, `ms` milliseconds after its last call ended.
+     * While it returns SB_RETRY, a shorter pause grows to two seconds. */
     sb_status (*every)(const sb_host *host, int64_t ms, sb_callback timer, void *user);
     /* Answers GET requests for `path`, such as "/v1/budget", on the daemon's
      * port, once the instance has handled the events that came before the

@@ -7,8 +7,6 @@ enum {
     LONGEST_BURST_MS = 500,
     BURST_PATIENCE_MS = 5,
     BYTES_PER_SYNC = 1 << 20,
-    FIRST_PAUSE_MS = 100,
-    LONGEST_PAUSE_MS = 2000,
 };
 
 // clang-format off
@@ -27,9 +25,7 @@ struct receiver {
     GPtrArray *taken; /* Messages that were emitted and are not yet acknowledged. */
     int64_t max_rate;
     int64_t paid_until_ns; /* When the rate allows more to be asked for. */
-    int64_t resume_ms;
-    int64_t pause_ms; /* After the last fault of the broker; 0 once it is over. */
-    size_t bad_lines; /* In this tick. */
+    size_t bad_lines;      /* In this tick. */
 };
 
 static bool emit_line(struct receiver *receiver, sb_str line)
@@ -114,28 +110,10 @@ static sb_status take_burst(struct receiver *receiver)
     return SB_OK;
 }
 
-/* The host takes a plugin for recovered once it has handled an event. */
-static sb_status prove_recovery(const sb_host *host, const sb_event *event, void *user)
-{
-    host->clear(host, NULL);
-    return SB_OK;
-}
-
-static sb_status pause_after_fault(const sb_host *host, struct receiver *receiver)
-{
-    puller_close(&receiver->puller);
-    host->clear(host, NULL);
-    receiver->pause_ms = CLAMP(2 * receiver->pause_ms, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
-    receiver->resume_ms = now_ms() + receiver->pause_ms;
-    return SB_RETRY;
-}
-
 static sb_status tick(const sb_host *host, void *user)
 {
     struct receiver *receiver = user;
 
-    if (now_ms() < receiver->resume_ms)
-        return SB_OK;
     receiver->bad_lines = 0;
     broker_begin(&receiver->puller.broker);
     bool was_open = broker_is_open(&receiver->puller.broker);
@@ -145,16 +123,9 @@ static sb_status tick(const sb_host *host, void *user)
     if (receiver->bad_lines)
         host->log(host, "dropped %zu lines of stream %s that are not events", receiver->bad_lines,
                   receiver->puller.broker.stream);
-    if (status != SB_OK)
-        return pause_after_fault(host, receiver);
-
-    /* After a long tick the next is due at once. Passing it up gives the worker the time to
-     * move its own cursor, which would otherwise hold the journal back. */
-    receiver->resume_ms = now_ms() + TICK_MS / 10;
-    if (was_open && (receiver->pause_ms || receiver->bad_lines)) {
-        receiver->pause_ms = 0;
-        host->clear(host, NULL);
-        host->on_any(host, prove_recovery, NULL);
+    if (status != SB_OK) {
+        puller_close(&receiver->puller);
+        return SB_RETRY;
     }
     return receiver->bad_lines ? SB_FAIL : SB_OK; /* With the cause that emit_json gave. */
 }

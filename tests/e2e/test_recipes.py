@@ -1,0 +1,93 @@
+"""Each recipe of the manual, as written, added to a running daemon by a reload."""
+
+import re
+
+import pytest
+from harness import ROOT, call, wait_for
+from webhook_server import STALL, Reply, WebhookServer
+
+PAGE = (ROOT / "docs/recipes.md").read_text()
+RECIPES = dict(part.split("\n", 1) for part in PAGE.split("\n## ")[1:])
+HOSTILE = '"\n$(id) %n <!channel>'
+
+
+def block(title, language):
+    return re.search(rf"```{language}\n(.*?)```", RECIPES[title], re.DOTALL)[1]
+
+
+@pytest.fixture
+def server(request):
+    """Unless a test says otherwise, it fails and answers 429 before it takes anything."""
+    script = getattr(request, "param", [503, Reply(429, {"Retry-After": "1"})])
+    with WebhookServer(*script) as server:
+        yield server
+
+
+@pytest.fixture
+def cook(host, server):
+    def add(title, more=""):
+        host.env |= {"SLACK_URL": server.url, "PAGER_URL": server.url, "PAGER_TOKEN": "key"}
+        host.env["PYTHONPATH"] = str(ROOT / "plugin-api/python/src")
+        host.start().configure(block(title, "ini") + more)
+        host.command("check")
+        host.command("reload")
+        return host
+
+    return add
+
+
+def delivered(server, count):
+    wait_for(lambda: len(server.delivered) >= count, 40)
+    return server.delivered
+
+
+def test_every_recipe_has_a_test():
+    source = (ROOT / "tests/e2e/test_recipes.py").read_text()
+    assert [title for title in RECIPES if f'"{title}"' not in source] == []
+
+
+def test_dear_runs(cook, server):
+    host = cook("Slack, when a run costs over $5", "format = slack")
+    runs = [{"type": "AgentRunComplete", "agent_id": run, "agent_name": HOSTILE} for run in "ab"]
+    host.post([call(agent_id="a", cost_usd=5), call(agent_id="b", cost_usd=5.25), *runs])
+    (message,) = delivered(server, 1)
+    assert "$5.25" in message["text"] and "$(id) %n &lt;!channel&gt;" in message["text"]
+
+
+def test_budget_alerts(cook, server):
+    host = cook("Slack, when an agent nears its daily budget")
+    host.post([call(agent_name="Coder", cost_usd=1, ts="2027-01-02T12:00:00Z")] * 12)
+    warning, exceeded = (message["text"] for message in delivered(server, 2))
+    assert "80%" in warning and "$10.00 of $10.00" in exceeded
+
+
+@pytest.mark.parametrize("server", [[STALL, 500]], indirect=True)
+def test_paging(cook, server):
+    host = cook("Page on failing tools", "request_timeout = 500ms")
+    failure = {"type": "ToolCallComplete", "tool_name": "sql", "success": False, "error": "SECRET"}
+    host.post([failure | {"success": True}] + [failure | {"agent_id": "r1"}] * 50)
+    host.drain()
+    host.stop()
+    *pages, summary = server.delivered
+    assert [page["text"] for page in pages] == ["sql failed in run r1"] * 3
+    assert summary["count"] == 47 and "SECRET" not in str(server.delivered)
+
+
+def test_plugin_alerts(cook, server):
+    host = cook("Hear when a plugin fails", "[plugin broken]\nuse = exec\ncommand = false\non = T")
+    host.post([{"type": "T"}])
+    assert delivered(server, 1)[0]["text"].startswith("plugin broken: failed")
+
+
+def test_audit_log(cook):
+    host = cook("An audit log")
+    host.post([call(), {"type": "ToolCallStarted", "input": {"q": HOSTILE}}])
+    host.drain()
+    assert [event["input"] for event in host.read_json("audit.jsonl")] == [{"q": HOSTILE}]
+
+
+def test_python_handler(host, cook):
+    (host.folder / "handlers.py").write_text(block("A Python handler", "python"))
+    cook("A Python handler").post([call(duration_ms=10), call(model=HOSTILE, duration_ms=45000)])
+    host.drain()
+    assert host.read("stdout") == f"{HOSTILE!r} took 45.0 s\n"
