@@ -26,7 +26,7 @@ struct column {
     const char *heading; /* For people; NULL if they do not get the column. */
     enum value_type type;
     struct value (*get)(const struct column *, const struct breakdown *, const struct cell *);
-    unsigned which;   /* What `get` is to get: a sum, a percentile or a place. */
+    size_t which;     /* What `get` is to get: a sum, a percentile or a place. */
     unsigned subject; /* Whether it is about model calls, tool calls or runs. */
     bool is_optional; /* People get it only if some row has a value other than 0. */
 };

@@ -2,8 +2,9 @@
 
 #include "schema.h"
 
-/* Durations are rounded to microseconds. */
-#define ROUNDING_NS 2000
+/* OpenTelemetry's JavaScript SDK starts each span on a whole millisecond, so a
+ * call can seem to stick out of its run by that much. */
+#define ROUNDING_NS 1000000
 /* More than any run's length, in microseconds. */
 #define MISFIT_STARTED_BEFORE (INT64_C(1) << 60)
 /* How far outside the time of its run a call is looked for, since clocks differ. */
@@ -65,7 +66,8 @@ static int64_t misfit_of(sqlite3_stmt *pair)
     if (is_listed(adopted, db_bytes(pair, CALL_SPAN)) ||
         (run_span.len && sb_str_equal(run_span, db_bytes(pair, CALL_PARENT))))
         return 0;
-    if (adopted.len || ended_earlier_ns < 0 || ended_earlier_ns > run_us * 1000 + ROUNDING_NS)
+    if (adopted.len || ended_earlier_ns < -ROUNDING_NS ||
+        ended_earlier_ns > run_us * 1000 + ROUNDING_NS)
         return MISFIT_NO_RUN;
     int64_t call_us = sqlite3_column_int64(pair, CALL_DURATION);
     bool started_before = ended_earlier_ns + call_us * 1000 > run_us * 1000 + ROUNDING_NS;

@@ -32,7 +32,8 @@ def month_of_calls(count: int, models: int, with_ids: bool = False) -> Iterator[
     """Model calls alone, spread evenly over a month, in runs that each keep to one model."""
     pick = random.Random(1)
     tails = [
-        f'"usage":{{"input_tokens":{pick.randint(100, 9000)},"output_tokens":{pick.randint(30, 1200)},'
+        f'"usage":{{"input_tokens":{pick.randint(100, 9000)},'
+        f'"output_tokens":{pick.randint(30, 1200)},'
         f'"cache_read_tokens":{pick.randint(0, 9000)}}},"cost_usd":{pick.randint(1, 10**7)}e-8,'
         f'"duration_ms":{pick.lognormvariate(7, 0.6):.1f}}}\n'
         for _ in range(9973)
@@ -83,7 +84,7 @@ def time_intake(bench: Bench) -> None:
 def time_reports(bench: Bench) -> None:
     count = 10 * bench.events
     host = bench.host(SECTIONS)
-    command = [BINARY, "run", "-c", host.ini]
+    command: list[str | Path] = [BINARY, "run", "-c", host.ini]
     with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as process:
         assert process.stdin
         process.stdin.writelines(month_of_calls(count, 500))
@@ -91,7 +92,7 @@ def time_reports(bench: Bench) -> None:
     size = (host.folder / "ledger.db").stat().st_size
     bench.show(f"ledger of {count:,} calls of 500 models", size / count, "B/call")
     for options in REPORTS:
-        report = [BINARY, "report", "-c", host.ini, *options.split()]
+        report: list[str | Path] = [BINARY, "report", "-c", host.ini, *options.split()]
         bench.show(f"report {options}", bench.median(partial(seconds, report)), "s")
 
 

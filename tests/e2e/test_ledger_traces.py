@@ -7,6 +7,8 @@ from decimal import Decimal
 import pytest
 from harness import call
 from ledger_tools import LEDGER, NOON, grouped, query, run_end, tool
+from otlp_sender import send
+from test_otlp_captures import NAMES, json_requests, singles, truth
 
 
 @pytest.fixture
@@ -126,3 +128,20 @@ def test_a_traced_run_is_one_run_across_services(host):
     assert grouped(host, "run", "cost_usd") == {run_id: Decimal("0.25")}
     assert grouped(host, "run", "service") == {run_id: "shop"}
     assert query(host, "SELECT cost_usd FROM runs") == [(0.25,)]
+
+
+@pytest.mark.parametrize("name", [n for n in NAMES if truth(n)["tools_and_runs_instrumented"]])
+def test_captures_sent_span_by_span_across_a_kill_give_the_same_runs(make_host, name):
+    whole, split = make_host("whole").configure(LEDGER), make_host("split").configure(LEDGER)
+    whole.run(json_requests(name))
+    spans = singles(name)
+    split.start()
+    for number, span_alone in enumerate(spans):
+        send(split, span_alone)
+        if number == len(spans) // 3:
+            split.kill()
+            split.start()
+    split.drain()
+    for column in "cost_usd", "calls", "tool_calls":
+        assert grouped(split, "agent,run", column) == grouped(whole, "agent,run", column)
+    assert any(agent and calls for agent, calls in grouped(split, "agent", "calls").items())
