@@ -10,6 +10,7 @@
 
 enum {
     MAX_LINE = 8192,
+    MOST_KEYS = 1000,
     LINE_END_ROOM = 8
 };
 
@@ -154,6 +155,8 @@ static int add_entry(void *data, const char *section, const char *name, const ch
                       "a key comes before any section; start with [host] or [plugin NAME]");
     if (!*key)
         return refuse(reading, "expected a key before the =");
+    if (reading->section->entries->len == MOST_KEYS)
+        return refuse(reading, "the section has more than the limit of 1000 keys");
     const struct entry *first = section_find(reading->section, key);
     if (first)
         return error_set(&reading->error, "%s:%d: duplicate key \"%s\"; it is also on line %d",
