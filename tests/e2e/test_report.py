@@ -241,6 +241,13 @@ def test_pricing_later_uses_each_calls_own_time(host):
     assert grouped(host, "day", "cost_usd", "--reprice") == {days[0]: 1, days[1]: Decimal("0.2")}
 
 
+def test_pricing_later_doubts_a_span_without_cache_counts(host):
+    mine = call(model="mine", cost_usd=0, usage={"input_tokens": 1000})
+    host.run([mine | {"service": "native"}, mine | {"service": "traced", "span_id": "ab"}])
+    host.configure(LEDGER + "[price mine]\nalias = gpt-4o")
+    assert grouped(host, "service", "guessed_calls", "--reprice") == {"native": 0, "traced": 1}
+
+
 def test_it_needs_none_of_the_daemons_secrets(host):
     host.run([call()])
     (host.folder / "more.ini").write_text("[plugin books]\nuse = ledger\nfile = ledger.db\n")
