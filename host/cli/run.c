@@ -22,23 +22,36 @@ struct job {
     struct site site;
     GPtrArray *instances;
     struct progress_bar bar;
+    int64_t stop_timeout_ms;
     bool cut_short; /* By a signal, or because every plugin was given up. */
     bool incomplete;
 };
 
 static int interrupt_fd;
+static unsigned grace_seconds;
 
 static void note_interrupt(int number)
 {
     eventfd_write(interrupt_fd, 1); // NOLINT(bugprone-signal-handler): it is one write()
+    alarm(grace_seconds);
+}
+
+static void give_up_waiting(int number)
+{
+    static const char message[] = "signalbus: the plugins did not finish within stop_timeout\n";
+
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(EXIT_INCOMPLETE);
 }
 
 /* The first signal ends the input, so that totals are still written. The second kills. */
-static void catch_interrupts(void)
+static void catch_interrupts(int64_t stop_timeout_ms)
 {
     struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
 
     interrupt_fd = eventfd(0, EFD_CLOEXEC);
+    grace_seconds = (unsigned)CLAMP((stop_timeout_ms + 999) / 1000, 1, INT32_MAX);
+    signal(SIGALRM, give_up_waiting);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 }
@@ -102,7 +115,7 @@ static void summarize(struct job *job)
 
 static int deliver_all(struct job *job, char **names)
 {
-    catch_interrupts();
+    catch_interrupts(job->stop_timeout_ms);
     if (!*names)
         read_file(job, "-");
     for (; *names && !job->cut_short; names++)
@@ -133,8 +146,10 @@ static bool prepare(struct job *job, const char *path, GError **error)
     g_autoptr(GPtrArray) specs = config ? fleet_load_specs(config, error) : NULL;
     struct intake_rules rules = {0};
 
-    if (specs && intake_rules_load(&rules, config, error))
+    if (specs && intake_rules_load(&rules, config, error)) {
         job->site.intake = intake_new(job->site.journal, &rules, NULL, error);
+        job->stop_timeout_ms = settings_get(config->host, "stop_timeout").integer;
+    }
     intake_rules_clear(&rules);
     config_free(config);
     if (!specs || !job->site.intake)

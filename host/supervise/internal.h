@@ -8,8 +8,10 @@
 
 /* The supervising thread's memory of what has gone wrong. */
 struct faults {
-    int deaths;  /* In a row, with no event done between them. */
-    int strikes; /* Against the suspect. */
+    int deaths;       /* In a row, with no event done between them. */
+    int strikes;      /* Against the suspect. */
+    int flush_deaths; /* In a row, the last of them after handing over `flush_seq`. */
+    uint64_t flush_seq;
     struct search search;
     struct complaint complaint;
     int64_t last_ms;

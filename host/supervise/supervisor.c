@@ -104,6 +104,7 @@ static bool search_for_culprit(struct faults *faults, const struct child *child)
     bool died_in_flush = died && control->phase == PHASE_FLUSH;
 
     faults->search.careful = control->careful;
+    faults->flush_deaths = died_in_flush ? faults->flush_deaths + 1 : 0;
     if ((died && control->phase == PHASE_HANDLER) || (died_in_flush && control->uncommitted == 1)) {
         faults->strikes = faults->search.suspect == control->seq ? faults->strikes + 1 : 1;
         faults->search.suspect = control->seq;
@@ -111,8 +112,11 @@ static bool search_for_culprit(struct faults *faults, const struct child *child)
             faults->search.condemned = control->seq;
         return true;
     }
-    /* One death in flush is more often a kill from outside, and going one by one is slow. */
-    if (child->ending == ENDED_FLUSH || (died_in_flush && faults->deaths > 1))
+    /* Going one by one is slow, and deaths at unrelated places are more often kills from outside.
+     */
+    bool same_events = faults->flush_deaths > 1 && control->acked_seq <= faults->flush_seq;
+    faults->flush_seq = control->seq;
+    if (child->ending == ENDED_FLUSH || same_events || faults->flush_deaths > STRIKES_TO_SET_ASIDE)
         faults->search.careful = MAX(control->careful, control->uncommitted);
     return false;
 }

@@ -34,7 +34,8 @@ def test_each_header_compiles_alone(compiler, standard):
 def test_a_plugin_builds_as_cpp(host):
     (host.folder / "p.cpp").write_text(
         "#include <signalbus/plugin.h>\n"
-        'SB_PLUGIN(.name = "p", .init = [](const sb_host *, void **) -> sb_status { return SB_OK; });'
+        "static sb_status init(const sb_host *, void **) { return SB_OK; }\n"
+        'SB_PLUGIN(.name = "p", .init = init);'
     )
     compile_plugin(host.folder / "p.cpp", host.folder / "p.so", "-std=c++20")
     host.configure("[plugin p]\nuse = p.so").run([call()])

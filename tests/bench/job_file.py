@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 from harness import BINARY
@@ -52,7 +53,7 @@ def run(bench: Bench) -> None:
             ("Fluent Bit, skipping lines by substring", "fluent-bit-file-prefilter.yaml"),
             ("Fluent Bit, parsing every line", "fluent-bit-file.yaml"),
         ):
-            peers[name] = bench.median(lambda c=config: fluent_bit_seconds(bench, c, file))  # type: ignore[misc]
+            peers[name] = bench.median(partial(fluent_bit_seconds, bench, config, file))
     for name, theirs in peers.items():
         bench.show(name, bench.events / theirs, "events/s", f"signalbus is {theirs / ours:.1f}x")
 

@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,7 @@ def plugins(bench: Bench) -> None:
     )
     show_run(bench, "8 plugins of 7 kinds, the ledger among them", mixed, file, bench.events)
     none, three = (
-        bench.median(lambda text=text: worker_seconds(bench, f"{ARCHIVE}when = {text}"))  # type: ignore[misc]
+        bench.median(partial(worker_seconds, bench, f"{ARCHIVE}when = {text}"))
         for text in ("false", THREE_TERMS)
     )
     bench.show("a filter of three terms", (three - none) / bench.events * 1e9, "ns/event")

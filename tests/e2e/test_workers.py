@@ -105,6 +105,13 @@ def test_the_event_that_breaks_a_flush_is_found(pair, options):
     assert [n for n in host.probed("odd") if n != "3"] == ["1", "2", "4", "5", "6"]
 
 
+def test_that_search_starts_although_each_worker_gets_a_little_done(pair):
+    host = pair("in = flush\nfault = abort")
+    stderr = host.run([call(id=n) for n in range(200)] + [call(service="bad")], status=1).stderr
+    assert stderr.count("SIGABRT") <= 6 and "so far" not in stderr
+    assert host.probed("odd") == [str(n) for n in range(200)]
+
+
 @pytest.mark.parametrize("options", ["segfault", "retry\ntimeout = 500ms"])
 def test_a_hopeless_plugin_is_given_up_and_holds_nothing_back(pair, options):
     host = pair(f"in = every-event\nfault = {options}")
@@ -144,6 +151,16 @@ def test_a_pipe_is_delivered_as_it_comes_and_an_interrupt_still_gives_totals(hos
         assert b"$0.001000" in run.stdout.readline()
         run.send_signal(signal.SIGINT)
         assert b"Total: $0.001000" in run.stdout.read()
+
+
+def test_sigterm_ends_a_run_whose_plugin_hangs(pair):
+    host = pair("fault = hang")
+    host.ini.write_text(host.ini.read_text().replace("[host]", "[host]\nstop_timeout = 1s"))
+    with start_run(host, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdin.write(lines(EVENTS))
+        wait_for(lambda: host.probed("well") == ALL_IDS)
+        run.terminate()
+        assert b"did not finish within stop_timeout" in run.stderr.read()
 
 
 def test_the_progress_bar_shows_on_a_terminal(pair):

@@ -65,7 +65,8 @@ def test_outside_plugins_build(installed, tmp_path):
         "#include <signalbus/bus.h>\nint main(void) { sb_bus_free(sb_bus_new(0)); }"
     )
     (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.25)\nproject(outside C)\nfind_package(signalbus REQUIRED)\n"
+        "cmake_minimum_required(VERSION 3.25)\nproject(outside C)\n"
+        "find_package(signalbus REQUIRED)\n"
         f"add_library(b MODULE {EXAMPLE})\ntarget_link_libraries(b signalbus::plugin-api)\n"
         "add_executable(main main.c)\ntarget_link_libraries(main signalbus::signalbus)\n"
     )

@@ -53,7 +53,7 @@ def event_with(start, text, count, end):
         (event_with('"ts":0.', "1", 8 * MIB - 40, ""), None),
         (f"head -c {256 * MIB} /dev/zero; echo", "limit of 8 MiB"),
     ],
-    ids="size brackets unclosed values labels keys escapes digits zeros".split(),
+    ids=["size", "brackets", "unclosed", "values", "labels", "keys", "escapes", "digits", "zeros"],
 )
 def test_events(host, producer, refusal):
     host.configure("[plugin jsonl]\nfile = /dev/null\nwhen = not extra.x.y\n[plugin cost-logger]")
