@@ -14,10 +14,9 @@ enum {
 
 /* Bits of event.traits. The first two are stored in the journal. */
 enum {
-    EVENT_HAS_KEY = 1,      /* Without it, the key is made from the place in the journal. */
-    EVENT_DEDUPLICATE = 2,  /* Only the first event with this key is delivered. */
-    EVENT_LAUREN_FORM = 4,  /* It came with `signal_type`: its cost is a rough estimate. */
-    EVENT_USAGE_UNSURE = 8, /* Its producer sends no cache counts: a cost is a guess. */
+    EVENT_HAS_KEY = 1,     /* Without it, the key is made from the place in the journal. */
+    EVENT_DEDUPLICATE = 2, /* Only the first event with this key is delivered. */
+    EVENT_LAUREN_FORM = 4, /* It came with `signal_type`: its cost is a rough estimate. */
 };
 
 /* Its text belongs to whatever filled it in, and ends with a NUL only once it

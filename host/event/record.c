@@ -86,7 +86,7 @@ void record_append(GString *out, const struct event *event)
     size_t start = out->len;
     struct record header = {
         .kind = (uint8_t)base->kind,
-        .flags = base->flags & SB_EVENT_TS_GIVEN,
+        .flags = (uint8_t)base->flags,
         .traits = event->traits & STORED_TRAITS,
         .hops = event->hops,
         .ts_ns = base->ts_ns,

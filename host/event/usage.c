@@ -25,6 +25,7 @@ enum meaning {
     NESTED,    /* An object of more counts. */
     LIST,      /* Objects that each hold a count and say what it counts. */
     TIER,      /* Anthropic and Gemini name the service tier here. */
+    UNSURE,    /* Our own mark on counts that may be incomplete. */
     ESTIMATED, /* lauren-ai's mark on the zeros that stand in for missing usage. */
 };
 
@@ -79,6 +80,7 @@ static const struct spelling spellings[] = {
     {NAME("reasoning_tokens"), REASONING},
     {NAME("cache_write_1h_tokens"), CACHE_WRITE_1H},
     {NAME("web_searches"), SEARCHES},
+    {NAME("unsure"), UNSURE},
     /* OpenAI's two APIs, and those that copy them. */
     {NAME("prompt_tokens"), PROMPT},
     {NAME("completion_tokens"), OUTPUT},
@@ -140,7 +142,7 @@ struct found {
     uint32_t given; /* A bit for each meaning. */
     sb_str tier;
     bool estimated;
-    bool has_media;
+    bool is_unsure;
 };
 
 const char *usage_read_count(sb_str text, int64_t *count)
@@ -165,7 +167,7 @@ static const char *take_count(sb_str text, enum meaning meaning, struct found *f
     const char *cause = usage_read_count(text, &found->counts[meaning]);
 
     found->given |= 1U << meaning;
-    found->has_media |= found->counts[MEDIA] > 0;
+    found->is_unsure |= found->counts[MEDIA] > 0;
     return cause;
 }
 
@@ -225,6 +227,8 @@ static const char *collect(struct json_parser *parser, const struct json *object
             cause = collect(parser, value, row->nested, found);
         else if (row->meaning == LIST && is_list)
             cause = collect_list(parser, value, row->nested, found);
+        else if (row->meaning == UNSURE)
+            found->is_unsure |= json_is_true(value);
         else if (row->meaning == TIER && json_is_string(value))
             found->tier = tier_of(json_text(parser, value));
         else if (row->meaning == ESTIMATED)
@@ -293,7 +297,7 @@ const char *usage_read(struct json_parser *parser, const struct json *object, st
     if (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE && !event->call.service_tier.ptr)
         event->call.service_tier = found.tier;
     cause = separate_input(&found, usage);
-    if (found.has_media || found.counts[TOTAL] > sum_of(usage))
-        event->traits |= EVENT_USAGE_UNSURE;
+    if (found.is_unsure || found.counts[TOTAL] > sum_of(usage))
+        event->base.flags |= SB_EVENT_USAGE_UNSURE;
     return cause;
 }

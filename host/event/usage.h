@@ -13,7 +13,7 @@ static const int64_t USAGE_MAX_COUNT = 1000000000000000;
 const char *usage_read_count(sb_str text, int64_t *count);
 
 /* An object that holds no count that we know leaves the usage null, not zero.
- * Sets EVENT_USAGE_UNSURE if it counts audio or image tokens, or if its total
+ * Sets SB_EVENT_USAGE_UNSURE if it counts audio or image tokens, or if its total
  * has tokens that its parts lack. */
 const char *usage_read(struct json_parser *parser, const struct json *object, struct event *event);
 

@@ -14,13 +14,13 @@ static void write_key(GString *out, char before, sb_str name)
     sb_text_end(out, mempcpy(at, "\":", 2));
 }
 
-static void write_usage(GString *out, const sb_usage *usage)
+static void write_usage(GString *out, const sb_usage *usage, bool is_unsure)
 {
     for (size_t i = 0; i < USAGE_FIELD_COUNT; i++) {
         write_key(out, i ? ',' : '{', sb_str_of(usage_fields[i].name));
         sb_text_uint(out, (uint64_t)usage_count(usage, i));
     }
-    sb_text_puts(out, "}");
+    sb_text_puts(out, is_unsure ? ",\"unsure\":true}" : "}");
 }
 
 static void write_labels(GString *out, const sb_event *event)
@@ -65,7 +65,7 @@ static void write_value(GString *out, const struct field *field, const sb_event 
         sb_text_quote(out, sb_str_of(sb_cost_source_name(*integer)));
         break;
     case FIELD_USAGE:
-        write_usage(out, *(const sb_usage *const *)value);
+        write_usage(out, *(const sb_usage *const *)value, event->flags & SB_EVENT_USAGE_UNSURE);
         break;
     case FIELD_LABELS:
         write_labels(out, event);

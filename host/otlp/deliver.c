@@ -61,7 +61,7 @@ static void start_event(struct event *event, uint32_t kind, const struct telling
 
     event_init(event, kind);
     base->ts_ns = is_start ? step->start_ns : step->end_ns;
-    base->flags = step->end_ns ? SB_EVENT_TS_GIVEN : 0;
+    base->flags |= step->end_ns ? SB_EVENT_TS_GIVEN : 0;
     base->id = telling->id;
     base->service = step->origin->service;
     base->trace_id = telling->trace_id;
@@ -101,7 +101,7 @@ static void describe_completion(struct event *event, const struct step *step)
     event->call.total_tokens = usage->input_tokens + usage->cache_read_tokens +
                                usage->cache_write_tokens + usage->output_tokens;
     if (step->model.grade == USAGE_UNSURE)
-        event->traits |= EVENT_USAGE_UNSURE;
+        event->base.flags |= SB_EVENT_USAGE_UNSURE;
     if (step->model.picousd > 0)
         event_set_cost(event, step->model.picousd, SB_COST_REPORTED);
 }

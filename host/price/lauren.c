@@ -28,7 +28,7 @@ void lauren_correct_usage(struct event *event, sb_str priced_as)
     sb_usage *usage = &event->usage;
 
     if (usage->input_tokens + usage->cache_read_tokens + usage->cache_write_tokens == 0) {
-        event->traits |= EVENT_USAGE_UNSURE;
+        event->base.flags |= SB_EVENT_USAGE_UNSURE;
         if (usage->output_tokens == 0) /* Its stand-in for a stream that gave no usage. */
             event->call.usage = NULL;
     } else if (usage->cache_read_tokens > 0 && !came_by_anthropic_api(event, priced_as)) {

@@ -9,7 +9,7 @@
 #include "event/event.h"
 
 /* Takes a ModelCallComplete with a usage, and the name of its price entry, which may be null.
- * It may drop the usage, or set EVENT_USAGE_UNSURE. */
+ * It may drop the usage, or set SB_EVENT_USAGE_UNSURE. */
 void lauren_correct_usage(struct event *event, sb_str priced_as);
 
 #endif

@@ -145,7 +145,7 @@ static void compute(struct pricer *pricer, struct event *event, bool has_good_fi
         warn_unpriced(pricer->prices, cached);
 
     struct cost cost = tariff_cost(&cached->tariff, call);
-    if (event->traits & EVENT_USAGE_UNSURE)
+    if (event->base.flags & SB_EVENT_USAGE_UNSURE)
         cost_doubt(&cost);
     if (cost.source == SB_COST_UNPRICED || (has_good_figure && cost.source == SB_COST_GUESSED))
         return;

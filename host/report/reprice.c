@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "ledger/names.h"
+#include "ledger/schema.h"
 #include "ledger/summary.h"
 #include "report/show.h"
 
@@ -38,17 +39,9 @@ struct repricing {
 static const char select_unpriced[] =
     "SELECT ts_ns, key_low, key_high, subject, provider, service_tier, has_usage, input_tokens,"
     " cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens,"
-    " cache_write_1h_tokens, web_searches, span_id NOT NULL FROM entry"
+    " cache_write_1h_tokens, web_searches FROM entry"
     " WHERE (ts_ns, key_low, key_high) > (?, ?, ?) AND ts_ns < ? AND kind = 0 AND cost_source = 0"
     " ORDER BY ts_ns, key_low, key_high LIMIT ?";
-
-/* Plugins are not told whether the host doubted a usage, so this doubts the
- * usual cases: no input at all, and a span without cache counts. */
-static bool is_doubtful(const sb_usage *usage, bool is_from_span)
-{
-    return usage->cache_read_tokens + usage->cache_write_tokens == 0 &&
-           (is_from_span || usage->input_tokens == 0);
-}
 
 static void read_call(sqlite3_stmt *row, struct names *names, struct event *event)
 {
@@ -60,7 +53,8 @@ static void read_call(sqlite3_stmt *row, struct names *names, struct event *even
     event->call.model = model.ptr ? model : sb_str_of("");
     event->call.provider = names_text(names, sqlite3_column_int64(row, column++));
     event->call.service_tier = names_text(names, sqlite3_column_int64(row, column++));
-    if (!sqlite3_column_int64(row, column++))
+    int64_t has_usage = sqlite3_column_int64(row, column++);
+    if (!has_usage)
         return;
     sb_usage *usage = event_add_usage(event);
     usage->input_tokens = sqlite3_column_int64(row, column++);
@@ -70,8 +64,8 @@ static void read_call(sqlite3_stmt *row, struct names *names, struct event *even
     usage->reasoning_tokens = sqlite3_column_int64(row, column++);
     usage->cache_write_1h_tokens = sqlite3_column_int64(row, column++);
     usage->web_searches = sqlite3_column_int64(row, column++);
-    if (is_doubtful(usage, sqlite3_column_int64(row, column)))
-        event->traits |= EVENT_USAGE_UNSURE;
+    if (has_usage == USAGE_UNSURE)
+        event->base.flags |= SB_EVENT_USAGE_UNSURE;
 }
 
 /* Reads without the write lock. Returns how many calls it looked at. */

@@ -80,7 +80,8 @@ static void import_event(struct event *event, const sb_event *given, uint32_t ki
     memcpy(event, given, MIN(given->size, defaults.size));
     event->base.kind = kind;
     event->base.type = kind == SB_KIND_CUSTOM ? given->type : defaults.type;
-    event->base.flags = given->ts_ns ? SB_EVENT_TS_GIVEN : 0;
+    event->base.flags =
+        (given->flags & SB_EVENT_USAGE_UNSURE) | (given->ts_ns ? SB_EVENT_TS_GIVEN : 0);
 
     const sb_usage *usage = kind == SB_KIND_MODEL_CALL_COMPLETE  ? event->call.usage
                             : kind == SB_KIND_AGENT_RUN_COMPLETE ? event->run.total_usage

@@ -17,7 +17,8 @@ enum {
 
 /* Bits of sb_event.flags. */
 enum {
-    SB_EVENT_TS_GIVEN = 1, /* `ts_ns` is the producer's, not the time of arrival. */
+    SB_EVENT_TS_GIVEN = 1,     /* `ts_ns` is the producer's, not the time of arrival. */
+    SB_EVENT_USAGE_UNSURE = 2, /* Its usage may be incomplete, so a cost made from it is a guess. */
 };
 
 typedef struct sb_label {

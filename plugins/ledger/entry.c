@@ -36,11 +36,12 @@ static int64_t microseconds(double ms)
     return ms > 0 ? (int64_t)CLAMP(ms * 1000 + 0.5, 1, LONGEST_DURATION_US) : 0;
 }
 
-static void fill_usage(struct entry *entry, const sb_usage *usage)
+static void fill_usage(struct entry *entry, const sb_event *event, const sb_usage *usage)
 {
     if (!usage)
         return;
-    entry->numbers[NUMBER_HAS_USAGE] = 1;
+    entry->numbers[NUMBER_HAS_USAGE] =
+        event->flags & SB_EVENT_USAGE_UNSURE ? USAGE_UNSURE : USAGE_SURE;
     entry->numbers[NUMBER_INPUT] = usage->input_tokens;
     entry->numbers[NUMBER_CACHE_READ] = usage->cache_read_tokens;
     entry->numbers[NUMBER_CACHE_WRITE] = usage->cache_write_tokens;
@@ -75,7 +76,7 @@ static void fill_call(struct entry *entry, const sb_model_call_complete *call)
     entry->numbers[NUMBER_TURNS] = call->turns;
     entry->texts[NAME_STOP_REASON] = call->stop_reason;
     entry->texts[NAME_PRICED_AS] = call->priced_as;
-    fill_usage(entry, call->usage);
+    fill_usage(entry, &call->base, call->usage);
     fill_agent(entry, call->agent_id, call->agent_class, call->agent_name);
     fill_model(entry, call->model, call->provider, call->service_tier);
 }
@@ -108,7 +109,7 @@ static void fill_run(struct entry *entry, const sb_agent_run_complete *run)
     entry->numbers[NUMBER_REPORTED_COST] = run->reported_cost_picousd;
     entry->numbers[NUMBER_TURNS] = run->turns;
     entry->texts[NAME_STOP_REASON] = run->stop_reason;
-    fill_usage(entry, run->total_usage);
+    fill_usage(entry, &run->base, run->total_usage);
     fill_agent(entry, run->agent_id, run->agent_class, run->agent_name);
 }
 

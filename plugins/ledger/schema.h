@@ -12,6 +12,12 @@ enum entry_kind {
     ENTRY_RUN = 3,
 };
 
+/* Values of entry.has_usage, which is otherwise null. */
+enum {
+    USAGE_SURE = 1,
+    USAGE_UNSURE = 2
+};
+
 #define NS_PER_DAY INT64_C(86400000000000)
 
 /* Every time zone's days start on a quarter of an hour, so no summary crosses one. */

@@ -284,7 +284,7 @@ def send_through_kills(host, events, pick):
     host.drain()
 
 
-def test_cost_log_ledger_and_report_agree_in_any_order_and_after_kills(make_host, long):
+def test_cost_log_ledger_report_and_budget_agree_in_any_order_and_after_kills(make_host, long):
     generator = ["python3", ROOT / "tests/bench/gen_events.py", str(1_000_000 if long else 12_000)]
     made = subprocess.run([*generator, "5"], capture_output=True, check=True, text=True).stdout
     events = []
@@ -296,6 +296,7 @@ def test_cost_log_ledger_and_report_agree_in_any_order_and_after_kills(make_host
             event["id"] = str(number)
         events.append(json.dumps(event) + "\n")
     sections = LEDGER + "[plugin cost-logger]\nfile = costs.log\nformat = json"
+    sections += "\n[plugin budget]\nlimit = 1000000\nperiod = month"
     calm, rough = make_host("calm").configure(sections), make_host("rough").configure(sections)
 
     run_file(calm, "events", "".join(events))
@@ -311,3 +312,5 @@ def test_cost_log_ledger_and_report_agree_in_any_order_and_after_kills(make_host
         assert (figures["calls"], figures["cost_usd"]) == expected
     assert report(rough) == report(calm)
     assert query(rough, "PRAGMA integrity_check") == [("ok",)]
+    answer = (rough if rough.process else rough.start()).request("GET", "/v1/budget?at=2026-12-01")
+    assert json.loads(answer[1], parse_float=Decimal)["budgets"][0]["spent_usd"] == expected[1]

@@ -241,11 +241,14 @@ def test_pricing_later_uses_each_calls_own_time(host):
     assert grouped(host, "day", "cost_usd", "--reprice") == {days[0]: 1, days[1]: Decimal("0.2")}
 
 
-def test_pricing_later_doubts_a_span_without_cache_counts(host):
+def test_pricing_later_remembers_that_a_usage_was_unsure(host):
     mine = call(model="mine", cost_usd=0, usage={"input_tokens": 1000})
-    host.run([mine | {"service": "native"}, mine | {"service": "traced", "span_id": "ab"}])
+    audio = {"usage": {"prompt_tokens": 1000, "prompt_tokens_details": {"audio_tokens": 5}}}
+    events = [mine | {"service": "text"}, mine | {"service": "audio"} | audio]
+    forwarded = host.configure("[plugin jsonl]").run(events).stdout
+    host.configure(LEDGER).run(forwarded)
     host.configure(LEDGER + "[price mine]\nalias = gpt-4o")
-    assert grouped(host, "service", "guessed_calls", "--reprice") == {"native": 0, "traced": 1}
+    assert grouped(host, "service", "guessed_calls", "--reprice") == {"text": 0, "audio": 1}
 
 
 def test_it_needs_none_of_the_daemons_secrets(host):
