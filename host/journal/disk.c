@@ -12,7 +12,9 @@
 #define RESERVE_NAME "reserve"
 
 enum {
-    RESERVE_SIZE = 256 << 10
+    RESERVE_SIZE = 256 << 10,
+    SPARE_BYTES = 8 * DISK_SEGMENT,
+    SPARE_LIFE_MS = 1000
 };
 
 void disk_sync(int segment_fd)
@@ -31,14 +33,14 @@ static bool first_is_delivered(const struct journal *journal)
     return end <= MIN(journal_oldest_held(journal), journal->last_batch);
 }
 
-static bool first_has_expired(const struct journal *journal, const char *name)
+static bool first_has_expired(const struct journal *journal, const char *name, uint64_t spare)
 {
     uint64_t start = journal->first_segment * DISK_SEGMENT;
     struct stat info;
 
     if (start + DISK_SEGMENT > journal->keep_from)
         return false;
-    return journal_oldest_held(journal) - start > journal->limits.retain_size ||
+    return journal_oldest_held(journal) - start > journal->limits.retain_size + spare ||
            journal->written.offset - start > journal->limits.cap ||
            fstatat(journal->store.fd, name, &info, 0) != 0 ||
            clock_wall_ns() / NS_PER_MS - info.st_mtime * 1000 >= journal->limits.retain_ms;
@@ -47,10 +49,12 @@ static bool first_has_expired(const struct journal *journal, const char *name)
 void disk_trim(struct journal *journal, bool all_delivered)
 {
     char name[SEGMENT_NAME_SIZE];
+    /* While segments are filling fast, a few expired ones are about to be reused. */
+    uint64_t spare = clock_ms() - journal->segment_added_ms < SPARE_LIFE_MS ? SPARE_BYTES : 0;
 
     for (; first_is_delivered(journal); journal->first_segment++) {
         store_segment_name(name, journal->first_segment);
-        if (!all_delivered && !first_has_expired(journal, name))
+        if (!all_delivered && !first_has_expired(journal, name, spare))
             break;
         unlinkat(journal->store.fd, name, 0);
     }
@@ -64,7 +68,7 @@ static void reuse_first_segment(struct journal *journal)
 
     store_segment_name(old_name, journal->first_segment);
     store_segment_name(new_name, journal->next_segment);
-    if (first_is_delivered(journal) && first_has_expired(journal, old_name) &&
+    if (first_is_delivered(journal) && first_has_expired(journal, old_name, 0) &&
         renameat(journal->store.fd, old_name, journal->store.fd, new_name) == 0)
         journal->first_segment++;
 }
@@ -77,6 +81,7 @@ bool disk_add_segment(struct journal *journal)
     if (store_locate(&journal->store, journal->next_segment * DISK_SEGMENT).fd < 0)
         return false;
     journal->next_segment++;
+    journal->segment_added_ms = clock_ms();
     return fsync(journal->store.fd) == 0;
 }
 

@@ -27,6 +27,7 @@ struct journal {
     uint32_t slots_made; /* In memory. */
     GArray *free_slots;
     bool has_reserve; /* On disk. */
+    int64_t segment_added_ms;
 };
 
 /* Takes over `store_fd`, the folder or the anonymous file. */

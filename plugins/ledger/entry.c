@@ -129,7 +129,6 @@ static sb_str labels_as_json(GString *json, const sb_event *event)
 static void fill_common(struct entry *entry, const sb_event *event)
 {
     bool is_provisional = event->kind != SB_KIND_AGENT_RUN_COMPLETE && event->trace_id.len > 0 &&
-                          entry->texts[NAME_AGENT].len == 0 &&
                           sb_str_equal(entry->texts[TEXT_AGENT_ID], event->trace_id);
 
     entry->numbers[NUMBER_TS] = event->ts_ns;

@@ -39,7 +39,9 @@ def old(host):
 
 def test_the_backlog_and_what_was_set_aside_are_delivered(old):
     old.start().drain()
-    for event, expected in zip(old.read_json("archive"), BACKLOG, strict=True):
+    *backlog, news = old.read_json("archive")
+    assert (news["type"], news["plugin"]) == ("PluginFailed", "archive")
+    for event, expected in zip(backlog, BACKLOG, strict=True):
         assert event == event | expected
     old.command("replay", "picky")
     assert wait_for(lambda: old.read_json("picked"))[0]["text"] == "é"
