@@ -95,7 +95,8 @@ void instance_start(struct instance *instance, bool strict)
     /* Whatever was mended, it gets a fresh chance. */
     instance->faults.deaths = instance->faults.strikes = 0;
     instance->faults.search = (struct search){0};
-    instance->spec->image_in_use |= instance->spec->threaded;
+    if (instance->spec->threaded)
+        spec_pin_image(instance->spec);
     instance->status.state = STATE_STARTING;
     instance->strict = strict;
     instance->requests = 0;

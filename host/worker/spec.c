@@ -147,12 +147,31 @@ void spec_free(struct spec *spec)
 {
     if (!spec)
         return;
-    if (!spec->image_in_use)
+    if (!spec->image_is_pinned)
         io_close(&spec->image_fd);
     section_free(spec->section);
     settings_free(spec->settings);
     g_free(spec->path);
     g_free(spec);
+}
+
+void spec_pin_image(struct spec *spec)
+{
+    static GHashTable *pinned;
+    g_autoptr(GBytes) digest = g_bytes_new(&spec->digest, sizeof spec->digest);
+
+    if (spec->image_is_pinned)
+        return;
+    if (!pinned)
+        pinned = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    int fd = GPOINTER_TO_INT(g_hash_table_lookup(pinned, digest));
+    if (fd) {
+        io_close(&spec->image_fd);
+        spec->image_fd = fd;
+    } else {
+        g_hash_table_insert(pinned, g_steal_pointer(&digest), GINT_TO_POINTER(spec->image_fd));
+    }
+    spec->image_is_pinned = true;
 }
 
 bool spec_equal(const struct spec *a, const struct spec *b)

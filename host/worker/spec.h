@@ -20,7 +20,7 @@ struct spec {
     /* A copy of that file, so that writing over it harms no worker. */
     int image_fd;
     sb_key digest;
-    bool image_in_use; /* By this process, which knows it by the descriptor's number for ever. */
+    bool image_is_pinned;
 };
 
 /* Copies the section. Does not touch the plugin's file. */
@@ -29,6 +29,11 @@ struct spec *spec_new(const struct section *section, GError **error);
 /* Copies the plugin's file too. */
 struct spec *spec_load(const struct section *section, GError **error);
 void spec_free(struct spec *spec);
+
+/* Call it before a thread loads the copy. The loader knows a library by the
+ * descriptor's number for ever, so each distinct build keeps one. For one thread
+ * at a time. */
+void spec_pin_image(struct spec *spec);
 
 bool spec_equal(const struct spec *a, const struct spec *b);
 

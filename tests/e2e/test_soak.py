@@ -78,5 +78,5 @@ def test_memory_and_descriptors_stay_flat(host, plugins, long):
     print(
         f"{count} events, {len(samples)} reloads; MB, descriptors, threads: {middle}, then {last}"
     )
-    assert last[1] <= middle[1] + 6 and last[2] <= middle[2] + 3
+    assert last[1] <= middle[1] + 3 and last[2] <= middle[2] + 3
     assert SANITIZED or not long or last[0] <= middle[0] + 2
