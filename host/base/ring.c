@@ -26,7 +26,9 @@ static void forget(const struct ring *ring, uint32_t serial)
 
 void ring_clear(struct ring *ring)
 {
-    for (uint32_t age = ring->capacity; age-- > 0;)
+    /* Looking at entries that were never used would make the kernel supply their pages. */
+    for (uint32_t age = ring->has_wrapped ? ring->capacity : MIN(ring->newest, ring->capacity);
+         age-- > 0;)
         forget(ring, ring->newest - age);
     g_free(ring->entries);
     g_free(ring->buckets);
@@ -39,6 +41,7 @@ void *ring_add(struct ring *ring, uint64_t key)
     do
         forget(ring, ring->newest + 1 - (ring->capacity - RING_GRACE));
     while (++ring->newest == 0);
+    ring->has_wrapped |= ring->newest == UINT32_MAX;
 
     struct ring_entry *entry = memset(ring_at(ring, ring->newest), 0, ring->entry_size);
     *entry = (struct ring_entry){key, ring->newest, *bucket};

@@ -5,6 +5,7 @@
 #define HOST_BASE_RING_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -25,6 +26,7 @@ struct ring {
     uint64_t scatter; /* Random, so that no sender can aim at one bucket. */
     uint32_t capacity;
     uint32_t newest;
+    bool has_wrapped;
     void (*forget)(void *entry, void *data);
     void *data;
 };

@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 enum {
-    HASH_PIECE = 256 << 10
+    HASH_PIECE = 256 << 10,
+    PIPE_SIZE = 1 << 20
 };
 
 static void log_refusal(struct source *source, uint64_t line, struct refusal refusal)
@@ -74,6 +75,9 @@ bool input_file_open(struct input_file *file, const char *name, GError **error)
     };
     if (file->fd < 0 || fstat(file->fd, &info) != 0)
         return error_set_errno(error, "cannot open %s", file->name);
+    /* A larger pipe lets its writer go on while we decode. */
+    if (S_ISFIFO(info.st_mode))
+        fcntl(file->fd, F_SETPIPE_SZ, PIPE_SIZE);
     if (S_ISREG(info.st_mode)) {
         file->start = (uint64_t)lseek(file->fd, 0, SEEK_CUR);
         file->size = (uint64_t)info.st_size - MIN((uint64_t)info.st_size, file->start);

@@ -53,7 +53,15 @@ static const char *guess_in_array(const struct stretch *text)
     return NULL;
 }
 
-const char *framer_guess(const struct framer *framer, const struct stretch *text)
+/* The end of an object that is printed with its members indented. */
+static const char *guess_pretty(const struct stretch *text, const char *newline)
+{
+    while (newline && (newline[1] == ' ' || newline[1] == '\t'))
+        newline = memchr(newline + 1, '\n', (size_t)(text->end - newline - 1));
+    return newline && newline[1] == '}' ? newline + 2 : NULL;
+}
+
+const char *framer_guess(struct framer *framer, const struct stretch *text)
 {
     if (framer->scanning || *text->at != '{')
         return NULL;
@@ -63,12 +71,16 @@ const char *framer_guess(const struct framer *framer, const struct stretch *text
     if (framer->mid_line)
         return NULL;
 
-    const char *end = memchr(text->at, '\n', (size_t)(text->end - text->at));
-    if (!end && !(end = text->is_last ? text->end : NULL))
+    const char *newline = memchr(text->at, '\n', (size_t)(text->end - text->at));
+    const char *end = newline || !text->is_last ? newline : text->end;
+    if (!end)
         return NULL;
     while (end[-1] == '\r' || end[-1] == ' ' || end[-1] == ',')
         end--;
-    return end[-1] == '}' ? end : NULL;
+    if (end[-1] == '}')
+        return end;
+    framer->spans_lines = true;
+    return framer->indent == 0 ? guess_pretty(text, newline) : NULL;
 }
 
 /* Text that starts no object is one bad event, up to the end of its line or item. */
@@ -106,9 +118,30 @@ static enum next_line look_past_newline(const struct framer *framer, const struc
     return *first == '{' ? NEW_EVENT : SAME_EVENT;
 }
 
+/* The next byte that matters. Most are near, where a call would cost more than the search. */
+static inline const char *next_mark(const char *at, bool in_string)
+{
+    enum {
+        OUTSIDE = 1,
+        INSIDE = 2,
+        NEAR = 16
+    };
+    static const uint8_t marks[256] = {
+        ['\0'] = OUTSIDE | INSIDE, ['\n'] = OUTSIDE | INSIDE, ['"'] = OUTSIDE | INSIDE,
+        ['\\'] = INSIDE,           ['{'] = OUTSIDE,           ['}'] = OUTSIDE,
+        ['['] = OUTSIDE,           [']'] = OUTSIDE,
+    };
+
+    for (int i = 0; i < NEAR; i++) {
+        if (marks[(unsigned char)at[i]] & (in_string ? INSIDE : OUTSIDE))
+            return at + i;
+    }
+    return at + strcspn(at, in_string ? "\"\\\n" : "\"{}[]\n");
+}
+
 static const char *scan_value(struct framer *framer, const struct stretch *text, const char *at)
 {
-    for (; (at += strcspn(at, framer->in_string ? "\"\\\n" : "\"{}[]\n")) < text->end; at++) {
+    for (; (at = next_mark(at, framer->in_string)) < text->end; at++) {
         if (*at == '\n') {
             enum next_line next = look_past_newline(framer, text, at);
 
@@ -158,9 +191,9 @@ static void count_lines(struct framer *framer, const char *at, const char *end)
 
 void framer_pass(struct framer *framer, struct stretch *text, const char *end)
 {
-    if (framer->scanning || framer->in_array)
+    if (framer->scanning || framer->in_array || framer->spans_lines)
         count_lines(framer, text->at, end);
-    framer->scanning = framer->oversized = false;
+    framer->scanning = framer->oversized = framer->spans_lines = false;
     framer->mid_line = true;
     text->at = end;
 }

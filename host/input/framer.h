@@ -13,9 +13,10 @@
 struct framer {
     uint64_t lines; /* Newlines passed. */
     bool in_array;
-    bool mid_line;  /* Something other than white space came earlier on this line. */
-    size_t indent;  /* Of the current event, if it starts its line. */
-    bool oversized; /* The rest of the current event is being dropped. */
+    bool mid_line;    /* Something other than white space came earlier on this line. */
+    size_t indent;    /* Of the current event, if it starts its line. */
+    bool spans_lines; /* The current event may. */
+    bool oversized;   /* The rest of the current event is being dropped. */
 
     /* How far framer_scan() has come in an event that has not ended yet. */
     bool scanning;
@@ -36,7 +37,7 @@ bool framer_seek(struct framer *framer, struct stretch *text);
 
 /* Where the event most likely ends, found quickly; NULL if there is no guess.
  * The guess is right if the text up to it parses. */
-const char *framer_guess(const struct framer *framer, const struct stretch *text);
+const char *framer_guess(struct framer *framer, const struct stretch *text);
 
 /* Where the event ends, or is cut short; NULL if that takes more text. */
 const char *framer_scan(struct framer *framer, const struct stretch *text);

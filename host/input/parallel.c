@@ -28,6 +28,7 @@ struct crew {
 
     pthread_mutex_t read_lock;
     GString *carried; /* The start of a line that the last piece left. */
+    bool mid_line;    /* The last piece had no newline to end at. */
     uint64_t pieces_read;
     GError *read_error;
 
@@ -44,33 +45,48 @@ struct piece {
 };
 
 /* Stopping at the size that it had ends the job even if a plugin appends to this very file. */
-static bool read_piece(struct crew *crew, struct piece *piece)
+static bool read_more(struct crew *crew, struct piece *piece)
 {
     struct input_file *file = crew->file;
+    ssize_t count =
+        stream_read_onto(piece->text, file->fd, file->size ? file->size - file->read : SIZE_MAX);
+
+    if (count < 0 && errno != EAGAIN)
+        return error_set_errno(&crew->read_error, "cannot read %s", file->name);
+    file->read += (size_t)MAX(count, 0);
+    piece->is_last = count == 0 || (file->size && file->read == file->size);
+    return true;
+}
+
+/* A line that is longer than a piece decodes fastest whole, unless it is an array. */
+static bool is_part_of_one_event(const struct crew *crew, const struct piece *piece)
+{
+    const GString *text = piece->text;
+
+    return crew->file->size && !crew->mid_line && !piece->is_last && text->str[0] == '{' &&
+           text->len <= EVENT_MAX_BYTES && !memchr(text->str, '\n', text->len);
+}
+
+static bool read_piece(struct crew *crew, struct piece *piece)
+{
     GString *text = g_string_truncate(piece->text, 0);
     LOCKED(&crew->read_lock);
+    bool ok = !crew->ended && crew->gate(crew->file, crew->gate_data);
 
-    if (crew->ended || !crew->gate(file, crew->gate_data)) {
-        crew->ended = true;
-        return false;
-    }
     sb_text_add(text, crew->carried->str, crew->carried->len);
-    ssize_t count =
-        stream_read_onto(text, file->fd, file->size ? file->size - file->read : SIZE_MAX);
-    if (count < 0 && errno != EAGAIN) {
+    while (ok && (ok = read_more(crew, piece)) && is_part_of_one_event(crew, piece))
+        ;
+    if (!ok || piece->is_last)
         crew->ended = true;
-        return error_set_errno(&crew->read_error, "cannot read %s", file->name);
-    }
-    file->read += (size_t)MAX(count, 0);
+    if (!ok)
+        return false;
     piece->number = crew->pieces_read++;
-    piece->is_last = count == 0 || (file->size && file->read == file->size);
-    if (piece->is_last)
-        crew->ended = true;
 
     /* A pipe's unfinished line may be a whole event, which should not wait for more. */
     const char *newline =
-        file->size && !piece->is_last ? memrchr(text->str, '\n', text->len) : NULL;
+        crew->file->size && !piece->is_last ? memrchr(text->str, '\n', text->len) : NULL;
     size_t kept = newline ? (size_t)(newline + 1 - text->str) : text->len;
+    crew->mid_line = !newline;
     sb_text_add(g_string_truncate(crew->carried, 0), text->str + kept, text->len - kept);
     g_string_truncate(text, kept);
     return true;
@@ -123,7 +139,9 @@ static size_t thread_count(const struct input_file *file)
     size_t processors =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
 
-    return CLAMP(file->size / LEAST_BYTES_A_THREAD, 1, MIN(processors, MOST_THREADS));
+    /* A spare one works while another waits for its turn. */
+    size_t most = processors > 1 ? MIN(processors + 1, MOST_THREADS) : 1;
+    return CLAMP(file->size / LEAST_BYTES_A_THREAD, 1, most);
 }
 
 bool input_file_read(struct input_file *file, struct intake *intake, input_gate gate, void *data,

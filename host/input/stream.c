@@ -1,11 +1,13 @@
 #include "input/stream.h"
 
+#include "base/io.h"
+
 #include <signalbus/text.h>
 #include <unistd.h>
 
-/* Text and records of this much stay in the processor's cache. */
 enum {
-    PIECE = 256 << 10
+    PIECE = 256 << 10, /* Text and records of this much stay in the processor's cache. */
+    BURST = 2 << 20,   /* So much that is waiting already shares one sync. */
 };
 
 ssize_t stream_read_onto(GString *text, int fd, uint64_t most)
@@ -25,7 +27,14 @@ static GString *unread_of(struct stream *stream)
 
 ssize_t stream_read(struct stream *stream, int fd, uint64_t most)
 {
-    return stream_read_onto(unread_of(stream), fd, most);
+    ssize_t total = stream_read_onto(unread_of(stream), fd, most);
+
+    for (ssize_t count = total;
+         count > 0 && (size_t)total < MIN(most, BURST) && io_readable(fd, 0);) {
+        count = stream_read_onto(stream->unread, fd, most - (size_t)total);
+        total += MAX(count, 0);
+    }
+    return total;
 }
 
 void stream_add(struct stream *stream, sb_str text)

@@ -15,9 +15,11 @@ struct stream {
     struct intake_counts counts;
 };
 
-/* Each reads once, at most `most` bytes, and returns as read() does. */
-ssize_t stream_read(struct stream *stream, int fd, uint64_t most);
+/* Reads one piece of at most `most` bytes, and returns as read() does. */
 ssize_t stream_read_onto(GString *text, int fd, uint64_t most);
+
+/* The same onto `unread`, and then a few more pieces if they are waiting. */
+ssize_t stream_read(struct stream *stream, int fd, uint64_t most);
 
 void stream_add(struct stream *stream, sb_str text);
 

@@ -43,11 +43,17 @@ static inline sb_str take_token(struct walk *walk)
     return (sb_str){start, (size_t)(end - start)};
 }
 
-static const char *find_backslash(const char *from, const char *end)
+static inline const char *find_backslash(const char *from, const char *end)
 {
     const char *found = memchr(from, '\\', (size_t)(end - from));
 
     return found ? found : end;
+}
+
+static inline bool is_escape_letter(char c)
+{
+    return c == 'n' || c == '"' || c == 'u' || c == '\\' || c == 't' || c == 'r' || c == '/' ||
+           c == 'b' || c == 'f';
 }
 
 /* Checks the escapes from `at` up to `quote`. Returns the next backslash after
@@ -56,7 +62,7 @@ __attribute__((noinline)) static const char *skip_escapes(const char *at, const 
                                                           const char *end)
 {
     for (; at < quote; at = find_backslash(at + 2, end)) {
-        if (!strchr("\"\\/bfnrtu", at[1]))
+        if (!is_escape_letter(at[1]))
             return NULL;
         for (int i = 2; at[1] == 'u' && i < 6; i++) {
             if (!g_ascii_isxdigit(at[i]))

@@ -30,6 +30,9 @@ class Bench:
                 generator = [sys.executable, str(HERE / "gen_events.py"), str(count), str(seed)]
                 subprocess.run(generator, stdout=out, check=True)
             path.with_suffix(".part").rename(path)
+        with open(path, "rb") as warm:  # So that whoever reads it first pays no more.
+            while warm.read(1 << 20):
+                pass
         return path
 
     def host(self, sections: str, settings: str = "") -> Host:
