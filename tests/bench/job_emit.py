@@ -7,7 +7,7 @@ from measure import Bench
 
 
 def run(bench: Bench) -> None:
-    program = next(BUILD.rglob("bench-emit"))
+    program = BUILD / "tests/bench/emit/bench-emit"
     for line in subprocess.check_output([program], text=True).splitlines():
         name, handlers, nanoseconds = line.split("\t")
         bench.show(f"{name}, {handlers} handler{'s' * (handlers != '1')}", float(nanoseconds), "ns")

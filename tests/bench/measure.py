@@ -56,7 +56,8 @@ class Bench:
 
 def seconds(command: Sequence[str | Path]) -> float:
     started = time.perf_counter()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    assert done.returncode == 0, done.stderr.decode()
     return time.perf_counter() - started
 
 
