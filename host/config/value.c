@@ -47,7 +47,8 @@ static bool append_variable(GString *out, const char *inside, GError **error)
         value = parts[1];
     if (!value)
         return error_set(error, "the environment variable %s is not set%s", inside,
- g_ascii_islower(*inside) ? "; for a dollar sign before a field, write $${" : "");
+                         g_ascii_islower(*inside) ? "; for a dollar sign before a field, write $${"
+                                                  : "");
     g_string_append(out, value);
     return true;
 }
