@@ -68,8 +68,10 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
     AUTO_FD control_fd = -1;
     int pair[2];
 
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
-        return error_set_errno(error, "cannot start a worker");
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) {
+        error_set_errno(error, "cannot start a worker");
+        return false;
+    }
     setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){HALF_MESSAGE_SECONDS},
                sizeof(struct timeval));
     *child = (struct child){
@@ -204,7 +206,7 @@ void child_clear(struct child *child)
 
 bool child_inspect(const struct spec *spec, enum job job, GString *reply, GError **error)
 {
-    struct child child = {0};
+    struct child child;
     enum child_news news;
 
     if (!child_start(&child, spec, (struct orders){.job = job}, false, error))
