@@ -38,7 +38,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Prices model calls exactly, journals events to disk, and hands them to isolated plugins.")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "passwd, tzdata")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(control_files postinst prerm conffiles)
 list(TRANSFORM control_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/
      OUTPUT_VARIABLE CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA)

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <signalbus/cut.h>
 #include <signalbus/escape.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -20,12 +21,7 @@ static void report(const sb_event *event, const char *problem)
     bool cut = type.len > LONGEST_TYPE;
     int cancel_state;
 
-    if (cut) {
-        type.len = LONGEST_TYPE;
-        while (type.len > 0 && (type.ptr[type.len] & 0xc0) == 0x80)
-            type.len--;
-    }
-    *sb_escape(escaped, type, SB_ESCAPE_JSON) = '\0';
+    *sb_escape(escaped, sb_str_cut(type, LONGEST_TYPE), SB_ESCAPE_JSON) = '\0';
     /* Cancelled here, the thread would leave its emit half done. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     fprintf(stderr, "signalbus: event \"%s%s\" seq %" PRIu64 ": %s\n", escaped, cut ? "..." : "",

@@ -90,8 +90,7 @@ static void summarize_plugin(struct job *job, struct instance *instance)
     struct instance_status status = instance_status(instance);
 
     if (status.state == STATE_GIVEN_UP)
-        log_line("plugin %s: given up, with %" PRIu64 " events not offered to it", status.name,
-                 status.backlog);
+        log_line("plugin %s: given up, with a backlog of %" PRIu64, status.name, status.backlog);
     if (status.failed > 0)
         log_line("plugin %s: %" PRIu64 " event%s failed", status.name, status.failed,
                  status.failed == 1 ? "" : "s");

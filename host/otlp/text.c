@@ -1,5 +1,7 @@
 #include "otlp/text.h"
 
+#include <signalbus/cut.h>
+
 enum {
     LONGEST_IDENTIFIER = 128
 };
@@ -39,11 +41,7 @@ static bool is_ascii(sb_str text)
 
 sb_str text_mend(GStringChunk *store, sb_str text, size_t limit)
 {
-    if (text.len > limit) {
-        text.len = limit;
-        while (text.len > 0 && (text.ptr[text.len] & 0xc0) == 0x80)
-            text.len--;
-    }
+    text = sb_str_cut(text, limit);
     if (is_ascii(text) || g_utf8_validate_len(text.ptr, text.len, NULL))
         return text;
     g_autofree char *mended = g_utf8_make_valid(text.ptr, (gssize)text.len);

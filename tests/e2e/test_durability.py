@@ -118,7 +118,9 @@ def test_a_torn_tail_at_every_byte(host, plugins, long, tmp_path):
             (host.folder / "state" / name).unlink()
         (host.folder / "out").write_text("")
         segments(host)[0].write_bytes(whole[:length])
-        assert host.start().post([call(id="torn")])["accepted"] == 1
+        # Missing bytes read as zeros, so a batch that lost nothing else is still whole.
+        is_whole = not any(whole[length:])
+        assert host.start().post([call(id="torn")])["duplicates"] == is_whole
         assert host.stop() == 0
         assert host.probed("out") == ["first", "second", "torn"]
 
