@@ -4,6 +4,11 @@
 #include <signalbus/base.h>
 #include <stdbool.h>
 
+/* An sb_str for a table, from a string literal. */
+// clang-format off
+#define NAME(text) {(text), sizeof(text) - 1}
+// clang-format on
+
 /* sb_str_equal() for text that is short and not null, such as a key. Comparing a
  * word at a time in place costs less than the call of memcmp(). */
 static inline bool name_equal(sb_str a, sb_str b)

@@ -1,11 +1,11 @@
 #include "config/ini.h"
 
+#include "base/bom.h"
 #include "base/error.h"
 
 #include <ini.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 enum {

@@ -3,8 +3,6 @@
 #include "base/name.h"
 
 // clang-format off
-#define STR(text) {(text), sizeof(text) - 1}
-
 #define STARTED(member) [SB_KIND_MODEL_CALL_STARTED] = offsetof(sb_model_call_started, member)
 #define CALL(member) [SB_KIND_MODEL_CALL_COMPLETE] = offsetof(sb_model_call_complete, member)
 #define TOOL_STARTED(member) [SB_KIND_TOOL_CALL_STARTED] = offsetof(sb_tool_call_started, member)
@@ -18,39 +16,39 @@
 enum { OPTIONAL = FIELD_OPTIONAL, PRIVATE = FIELD_PRIVATE, ID = FIELD_IDENTIFIER };
 
 const struct field event_fields[] = {
-    {STR("seq"),                    0, FIELD_SEQ,    OPTIONAL,      {ALL(seq)}},
-    {STR("ts"),                     0, FIELD_TIME,   0,             {ALL(ts_ns)}},
-    {STR("id"),                     3, FIELD_TEXT,   OPTIONAL | ID, {ALL(id)}},
-    {STR("service"),                4, FIELD_TEXT,   OPTIONAL,      {ALL(service)}},
-    {STR("trace_id"),               5, FIELD_TEXT,   OPTIONAL | ID, {ALL(trace_id)}},
-    {STR("span_id"),                6, FIELD_TEXT,   OPTIONAL | ID, {ALL(span_id)}},
-    {STR("parent_span_id"),         7, FIELD_TEXT,   OPTIONAL | ID, {ALL(parent_span_id)}},
-    {STR("labels"),                 8, FIELD_LABELS, OPTIONAL,      {ALL(labels)}},
-    {STR("model"),                  9, FIELD_TEXT,   0,             {MODELS(model)}},
-    {STR("provider"),              10, FIELD_TEXT,   OPTIONAL,      {MODELS(provider)}},
-    {STR("service_tier"),          11, FIELD_TEXT,   OPTIONAL,      {MODELS(service_tier)}},
-    {STR("tool_name"),             12, FIELD_TEXT,   0,             {TOOLS(tool_name)}},
-    {STR("tool_use_id"),           13, FIELD_TEXT,   ID,            {TOOLS(tool_use_id)}},
-    {STR("agent_id"),              14, FIELD_TEXT,   ID,            {MODELS(agent_id), TOOLS(agent_id), RUN(agent_id)}},
-    {STR("agent_class"),           15, FIELD_TEXT,   0,             {MODELS(agent_class), RUN(agent_class)}},
-    {STR("agent_name"),            16, FIELD_TEXT,   0,             {MODELS(agent_name), RUN(agent_name)}},
-    {STR("messages_count"),        17, FIELD_COUNT,  0,             {STARTED(messages_count)}},
-    {STR("input_tokens_estimate"), 18, FIELD_COUNT,  0,             {STARTED(input_tokens_estimate)}},
-    {STR("input"),                 19, FIELD_JSON,   PRIVATE,       {TOOL_STARTED(input)}},
-    {STR("cache_hit"),             20, FIELD_BOOL,   0,             {TOOL_STARTED(cache_hit)}},
-    {STR("usage"),                 21, FIELD_USAGE,  0,             {CALL(usage)}},
-    {STR("total_usage"),           22, FIELD_USAGE,  0,             {RUN(total_usage)}},
-    {STR("duration_ms"),           23, FIELD_MILLIS, 0,             {CALL(duration_ms), FAILED(duration_ms), TOOL(duration_ms), RUN(duration_ms)}},
-    {STR("success"),               24, FIELD_BOOL,   0,             {TOOL(success)}},
-    {STR("error"),                 25, FIELD_TEXT,   PRIVATE,       {TOOL(error), FAILED(error)}},
-    {STR("stop_reason"),           26, FIELD_TEXT,   0,             {CALL(stop_reason), RUN(stop_reason)}},
-    {STR("cost_usd"),              27, FIELD_COST,   0,             {CALL(cost_picousd)}},
-    {STR("total_cost_usd"),        28, FIELD_COST,   0,             {RUN(total_cost_picousd)}},
-    {STR("cost_source"),           29, FIELD_COST_SOURCE, 0,        {CALL(cost_source), RUN(cost_source)}},
-    {STR("reported_cost_usd"),     30, FIELD_MONEY,  OPTIONAL,      {CALL(reported_cost_picousd), RUN(reported_cost_picousd)}},
-    {STR("priced_as"),             31, FIELD_TEXT,   OPTIONAL,      {CALL(priced_as)}},
-    {STR("total_tokens"),          32, FIELD_COUNT,  0,             {CALL(total_tokens)}},
-    {STR("turns"),                 33, FIELD_COUNT,  0,             {CALL(turns), RUN(turns)}},
+    {NAME("seq"),                    0, FIELD_SEQ,    OPTIONAL,      {ALL(seq)}},
+    {NAME("ts"),                     0, FIELD_TIME,   0,             {ALL(ts_ns)}},
+    {NAME("id"),                     3, FIELD_TEXT,   OPTIONAL | ID, {ALL(id)}},
+    {NAME("service"),                4, FIELD_TEXT,   OPTIONAL,      {ALL(service)}},
+    {NAME("trace_id"),               5, FIELD_TEXT,   OPTIONAL | ID, {ALL(trace_id)}},
+    {NAME("span_id"),                6, FIELD_TEXT,   OPTIONAL | ID, {ALL(span_id)}},
+    {NAME("parent_span_id"),         7, FIELD_TEXT,   OPTIONAL | ID, {ALL(parent_span_id)}},
+    {NAME("labels"),                 8, FIELD_LABELS, OPTIONAL,      {ALL(labels)}},
+    {NAME("model"),                  9, FIELD_TEXT,   0,             {MODELS(model)}},
+    {NAME("provider"),              10, FIELD_TEXT,   OPTIONAL,      {MODELS(provider)}},
+    {NAME("service_tier"),          11, FIELD_TEXT,   OPTIONAL,      {MODELS(service_tier)}},
+    {NAME("tool_name"),             12, FIELD_TEXT,   0,             {TOOLS(tool_name)}},
+    {NAME("tool_use_id"),           13, FIELD_TEXT,   ID,            {TOOLS(tool_use_id)}},
+    {NAME("agent_id"),              14, FIELD_TEXT,   ID,            {MODELS(agent_id), TOOLS(agent_id), RUN(agent_id)}},
+    {NAME("agent_class"),           15, FIELD_TEXT,   0,             {MODELS(agent_class), RUN(agent_class)}},
+    {NAME("agent_name"),            16, FIELD_TEXT,   0,             {MODELS(agent_name), RUN(agent_name)}},
+    {NAME("messages_count"),        17, FIELD_COUNT,  0,             {STARTED(messages_count)}},
+    {NAME("input_tokens_estimate"), 18, FIELD_COUNT,  0,             {STARTED(input_tokens_estimate)}},
+    {NAME("input"),                 19, FIELD_JSON,   PRIVATE,       {TOOL_STARTED(input)}},
+    {NAME("cache_hit"),             20, FIELD_BOOL,   0,             {TOOL_STARTED(cache_hit)}},
+    {NAME("usage"),                 21, FIELD_USAGE,  0,             {CALL(usage)}},
+    {NAME("total_usage"),           22, FIELD_USAGE,  0,             {RUN(total_usage)}},
+    {NAME("duration_ms"),           23, FIELD_MILLIS, 0,             {CALL(duration_ms), FAILED(duration_ms), TOOL(duration_ms), RUN(duration_ms)}},
+    {NAME("success"),               24, FIELD_BOOL,   0,             {TOOL(success)}},
+    {NAME("error"),                 25, FIELD_TEXT,   PRIVATE,       {TOOL(error), FAILED(error)}},
+    {NAME("stop_reason"),           26, FIELD_TEXT,   0,             {CALL(stop_reason), RUN(stop_reason)}},
+    {NAME("cost_usd"),              27, FIELD_COST,   0,             {CALL(cost_picousd)}},
+    {NAME("total_cost_usd"),        28, FIELD_COST,   0,             {RUN(total_cost_picousd)}},
+    {NAME("cost_source"),           29, FIELD_COST_SOURCE, 0,        {CALL(cost_source), RUN(cost_source)}},
+    {NAME("reported_cost_usd"),     30, FIELD_MONEY,  OPTIONAL,      {CALL(reported_cost_picousd), RUN(reported_cost_picousd)}},
+    {NAME("priced_as"),             31, FIELD_TEXT,   OPTIONAL,      {CALL(priced_as)}},
+    {NAME("total_tokens"),          32, FIELD_COUNT,  0,             {CALL(total_tokens)}},
+    {NAME("turns"),                 33, FIELD_COUNT,  0,             {CALL(turns), RUN(turns)}},
     {{0}},
 };
 
@@ -63,21 +61,21 @@ const struct usage_field usage_fields[] = {
 
 #define DEFAULTS(name, struct_type, ...) \
     [SB_KIND_##name] = (const sb_event *)&(const struct_type){ \
-        .base = {sizeof(struct_type), SB_KIND_##name, STR(SB_##name)}, __VA_ARGS__}
+        .base = {sizeof(struct_type), SB_KIND_##name, NAME(SB_##name)}, __VA_ARGS__}
 
 /* Stored records leave defaults out, so these never change either. */
 static const sb_event *const defaults[EVENT_KINDS] = {
     [SB_KIND_CUSTOM] = &(const sb_event){sizeof(sb_event), SB_KIND_CUSTOM},
-    DEFAULTS(MODEL_CALL_STARTED, sb_model_call_started, .model = STR(""), .agent_name = STR("")),
-    DEFAULTS(MODEL_CALL_COMPLETE, sb_model_call_complete, .model = STR(""), .agent_name = STR(""),
-             .stop_reason = STR("unknown"), .turns = 1),
-    DEFAULTS(TOOL_CALL_STARTED, sb_tool_call_started, .tool_name = STR(""), .tool_use_id = STR(""),
-             .input = STR("{}")),
-    DEFAULTS(TOOL_CALL_COMPLETE, sb_tool_call_complete, .tool_name = STR(""),
-             .tool_use_id = STR(""), .success = 1),
-    DEFAULTS(AGENT_RUN_COMPLETE, sb_agent_run_complete, .agent_id = STR(""), .agent_name = STR(""),
-             .stop_reason = STR("unknown")),
-    DEFAULTS(MODEL_CALL_FAILED, sb_model_call_failed, .model = STR(""), .agent_name = STR("")),
+    DEFAULTS(MODEL_CALL_STARTED, sb_model_call_started, .model = NAME(""), .agent_name = NAME("")),
+    DEFAULTS(MODEL_CALL_COMPLETE, sb_model_call_complete, .model = NAME(""), .agent_name = NAME(""),
+             .stop_reason = NAME("unknown"), .turns = 1),
+    DEFAULTS(TOOL_CALL_STARTED, sb_tool_call_started, .tool_name = NAME(""), .tool_use_id = NAME(""),
+             .input = NAME("{}")),
+    DEFAULTS(TOOL_CALL_COMPLETE, sb_tool_call_complete, .tool_name = NAME(""),
+             .tool_use_id = NAME(""), .success = 1),
+    DEFAULTS(AGENT_RUN_COMPLETE, sb_agent_run_complete, .agent_id = NAME(""), .agent_name = NAME(""),
+             .stop_reason = NAME("unknown")),
+    DEFAULTS(MODEL_CALL_FAILED, sb_model_call_failed, .model = NAME(""), .agent_name = NAME("")),
 };
 // clang-format on
 

@@ -76,9 +76,4 @@ static inline int64_t usage_count(const sb_usage *usage, size_t index)
     return *(const int64_t *)((const char *)usage + usage_fields[index].offset);
 }
 
-static inline int64_t *usage_slot(sb_usage *usage, size_t index)
-{
-    return (int64_t *)((char *)usage + usage_fields[index].offset);
-}
-
 #endif

@@ -36,8 +36,6 @@ struct spelling {
 };
 
 // clang-format off
-#define NAME(text) {(text), sizeof(text) - 1}
-
 static const struct spelling input_details[] = {
     {NAME("cached_tokens"), INPUT_DETAIL_READ},
     {NAME("cache_read"), INPUT_DETAIL_READ},

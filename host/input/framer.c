@@ -1,8 +1,8 @@
 #include "input/framer.h"
 
-#include <glib.h>
+#include "base/bom.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include <glib.h>
 
 enum {
     GUESS_REACH = 4096

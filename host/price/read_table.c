@@ -1,8 +1,7 @@
 /* Reads the price file's providers, models and rules. */
+#include "base/bom.h"
 #include "base/log.h"
 #include "price/reading.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const char *const rule_names[RULE_KINDS] = {
     [RULE_EQUALS] = "equals",
