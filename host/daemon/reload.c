@@ -23,10 +23,9 @@ struct plan {
 
 static bool is_up(struct instance *instance)
 {
-    struct instance_status status = instance_status(instance);
+    enum state state = instance_figures(instance).state;
 
-    instance_status_clear(&status);
-    return status.state != STATE_STOPPED && status.state != STATE_GIVEN_UP;
+    return state != STATE_STOPPED && state != STATE_GIVEN_UP;
 }
 
 static bool is_unchanged(struct instance *instance, const struct spec *spec)

@@ -35,15 +35,11 @@ static void emit_health(struct instance *instance, const char *type, const char 
     intake_return(intake, decoder);
 }
 
-static uint64_t record_error(struct instance *instance, const char *text)
+static void record_error(struct instance *instance, const char *text)
 {
-    struct instance_status status = instance_status(instance);
-
-    instance_status_clear(&status);
     LOCKED(&instance->lock);
     g_free(instance->status.last_error);
     instance->status.last_error = g_strdup(text);
-    return status.handled;
 }
 
 void health_fault(struct instance *instance, const char *text, uint8_t hops, bool blames_event)
@@ -60,7 +56,8 @@ void health_fault(struct instance *instance, const char *text, uint8_t hops, boo
     faults->hops = hops;
     faults->blamed_event = blames_event;
     faults->offset_then = instance->hold.offset;
-    faults->handled_then = record_error(instance, valid);
+    faults->handled_then = instance_figures(instance).handled;
+    record_error(instance, valid);
     /* Under `run`, what plugins get depends on the input alone. */
     if (!faults->announced && instance->files.durable) {
         faults->announced = true;
@@ -78,9 +75,8 @@ void health_trouble(struct instance *instance)
 static bool seems_well(struct instance *instance)
 {
     const struct faults *faults = &instance->faults;
-    struct instance_status status = instance_status(instance);
+    struct instance_status status = instance_figures(instance);
 
-    instance_status_clear(&status);
     if (!instance->is_ready || status.state == STATE_RETRYING)
         return false;
     bool moves_on = status.backlog == 0 || instance->hold.offset > faults->offset_then;

@@ -169,10 +169,9 @@ bool instance_wait_stopped(struct instance *instance)
     return true;
 }
 
-struct instance_status instance_status(struct instance *instance)
+/* With the lock held. */
+static struct instance_status figures_of(const struct instance *instance, uint64_t next_seq)
 {
-    uint64_t next_seq = journal_head(instance->site->journal).seq;
-    LOCKED(&instance->lock);
     struct instance_status status = instance->status;
     uint64_t acked_seq = instance->acked_seq;
 
@@ -184,9 +183,27 @@ struct instance_status instance_status(struct instance *instance)
         status.handled = MAX(status.handled, control->handled);
         status.failed = MAX(status.failed, control->failed);
     }
-    status.name = g_strdup(status.name);
-    status.last_error = g_strdup(status.last_error);
+    status.name = status.last_error = NULL;
     status.backlog = next_seq - MIN(next_seq, MAX(acked_seq, 1));
+    return status;
+}
+
+struct instance_status instance_figures(struct instance *instance)
+{
+    uint64_t next_seq = journal_head(instance->site->journal).seq;
+
+    LOCKED(&instance->lock);
+    return figures_of(instance, next_seq);
+}
+
+struct instance_status instance_status(struct instance *instance)
+{
+    uint64_t next_seq = journal_head(instance->site->journal).seq;
+    LOCKED(&instance->lock);
+    struct instance_status status = figures_of(instance, next_seq);
+
+    status.name = g_strdup(instance->status.name);
+    status.last_error = g_strdup(instance->status.last_error);
     return status;
 }
 

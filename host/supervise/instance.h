@@ -76,6 +76,9 @@ void instance_ask_to_stop(struct instance *instance, bool finished, int64_t dead
 /* False if it has not stopped soon after that deadline, as a hung thread never will. */
 bool instance_wait_stopped(struct instance *instance);
 
+/* The status without `name` and `last_error`, so with nothing to free. */
+struct instance_status instance_figures(struct instance *instance);
+
 /* Free it with instance_status_clear(). */
 struct instance_status instance_status(struct instance *instance);
 void instance_status_clear(struct instance_status *status);
