@@ -19,7 +19,7 @@ enum {
 };
 
 struct job {
-    struct site site;
+    struct context context;
     GPtrArray *instances;
     struct progress_bar bar;
     int64_t stop_timeout_ms;
@@ -63,7 +63,8 @@ static bool wait_for_input(const struct input_file *file, void *data)
 
     if (file->size)
         progress_bar_update(&job->bar, file->name, file->read, file->size);
-    if (!journal_wait_for_readers(job->site.journal, MOST_UNDELIVERED) && job->instances->len > 0)
+    if (!journal_wait_for_readers(job->context.journal, MOST_UNDELIVERED) &&
+        job->instances->len > 0)
         return !(job->cut_short = true);
     TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1));
     if (fds[0].revents)
@@ -77,7 +78,7 @@ static void read_file(struct job *job, const char *name)
     struct input_file file;
 
     if (input_file_open(&file, name, &error))
-        input_file_read(&file, job->site.intake, wait_for_input, job, &error);
+        input_file_read(&file, job->context.intake, wait_for_input, job, &error);
     progress_bar_erase(&job->bar);
     if (error)
         log_line("%s", error->message);
@@ -100,7 +101,7 @@ static void summarize_plugin(struct job *job, struct instance *instance)
 
 static void summarize(struct job *job)
 {
-    struct intake_status input = intake_status(job->site.intake);
+    struct intake_status input = intake_status(job->context.intake);
 
     if (input.refused > 1)
         log_line("%" PRIu64 " events were refused", input.refused);
@@ -122,7 +123,7 @@ static int deliver_all(struct job *job, char **names)
     for (guint i = 0; i < job->instances->len; i++)
         instance_hurry(job->instances->pdata[i]);
     /* What a plugin emits is journalled before it commits, so this waits for that too. */
-    journal_wait_for_readers(job->site.journal, 0);
+    journal_wait_for_readers(job->context.journal, 0);
     fleet_stop(job->instances, true, CLOCK_NEVER);
     summarize(job);
     return job->incomplete ? EXIT_INCOMPLETE : EXIT_DONE;
@@ -146,17 +147,17 @@ static bool prepare(struct job *job, const char *path, GError **error)
     struct intake_rules rules = {0};
 
     if (specs && intake_rules_load(&rules, config, error)) {
-        job->site.intake = intake_new(job->site.journal, &rules, NULL, error);
+        job->context.intake = intake_new(job->context.journal, &rules, NULL, error);
         job->stop_timeout_ms = settings_get(config->host, "stop_timeout").integer;
     }
     intake_rules_clear(&rules);
     config_free(config);
-    if (!specs || !job->site.intake)
+    if (!specs || !job->context.intake)
         return false;
     if (specs->len == 0)
         log_line("%s lists no [plugin NAME], so events are only checked", path);
     job->bar = progress_bar_new(any_may_use_stdout(specs));
-    return fleet_open(job->instances, &job->site, specs, error) &&
+    return fleet_open(job->instances, &job->context, specs, error) &&
            fleet_start(job->instances, true, error);
 }
 
@@ -173,7 +174,7 @@ static int run_files(const struct invocation *invocation)
 {
     g_autoptr(GError) error = NULL;
     struct job job = {
-        .site = {journal_open_memory(), .lock_fd = -1},
+        .context = {journal_open_memory(), .lock_fd = -1},
         .instances = g_ptr_array_new_with_free_func((GDestroyNotify)instance_close),
     };
     int status;
@@ -185,8 +186,8 @@ static int run_files(const struct invocation *invocation)
         fleet_stop(job.instances, false, CLOCK_NEVER);
     }
     g_ptr_array_unref(job.instances);
-    intake_free(job.site.intake);
-    journal_close(job.site.journal);
+    intake_free(job.context.intake);
+    journal_close(job.context.journal);
     return status;
 }
 

@@ -69,10 +69,10 @@ struct instance *daemon_find_instance(const struct daemon *daemon, const char *n
 
 void daemon_retire_absent(const struct daemon *daemon)
 {
-    g_autoptr(GDir) listing = g_dir_open(daemon->site.folder, 0, NULL);
+    g_autoptr(GDir) listing = g_dir_open(daemon->context.folder, 0, NULL);
 
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *folder = g_build_filename(daemon->site.folder, name, NULL);
+        g_autofree char *folder = g_build_filename(daemon->context.folder, name, NULL);
 
         if (!daemon_find_instance(daemon, name))
             backlog_retire(folder);

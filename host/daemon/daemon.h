@@ -10,7 +10,7 @@
 struct daemon {
     const char *config_path;
     int64_t started_ms;
-    struct site site;
+    struct context context;
     struct http *http;
     struct listener *listener;
     struct follower *follower;

@@ -115,7 +115,7 @@ static bool read_some(struct follower *follower, struct followed *file)
             return false;
         if (total >= SAVE_BYTES || follower->daemon->stopping)
             return true;
-        count = followed_step(file, follower->daemon->site.intake);
+        count = followed_step(file, follower->daemon->context.intake);
         follower->unsaved_bytes += count;
     }
     return false;
@@ -135,7 +135,7 @@ static bool read_all(struct follower *follower)
         if (is_rotated && has_more)
             break;
         if (is_rotated && clock_ms() - file->active_ms > ROTATED_WAIT_MS) {
-            followed_finish(file, follower->daemon->site.intake);
+            followed_finish(file, follower->daemon->context.intake);
             g_ptr_array_remove_index(follower->files, i--);
             follower->unsaved_bytes++;
         }

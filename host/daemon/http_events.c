@@ -6,7 +6,7 @@
 
 void http_answer_events(struct request *request)
 {
-    struct intake *intake = request->daemon->site.intake;
+    struct intake *intake = request->daemon->context.intake;
     struct decoder *decoder = intake_borrow(intake);
     struct receipt receipt;
     struct stream *stream = &receipt.stream;

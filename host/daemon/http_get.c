@@ -12,7 +12,7 @@ enum {
 
 void http_answer_health(struct request *request)
 {
-    if (intake_status(request->daemon->site.intake).is_failing) {
+    if (intake_status(request->daemon->context.intake).is_failing) {
         request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the journal cannot take events");
         return;
     }

@@ -54,7 +54,7 @@ void http_answer_otlp(struct request *request)
                        "expected the Content-Type " TYPE_PROTOBUF " or " TYPE_JSON);
         return;
     }
-    struct decoder *decoder = intake_borrow(request->daemon->site.intake);
+    struct decoder *decoder = intake_borrow(request->daemon->context.intake);
     const char *cause = decode(decoder, signal, encoding, sb_text_view(request->body));
     struct otlp_sink outcome = decoder->otlp_sink;
     if (cause) {
@@ -63,5 +63,5 @@ void http_answer_otlp(struct request *request)
         request->status = MHD_HTTP_OK;
         otlp_write_response(request->reply, signal, encoding, &outcome);
     }
-    intake_return(request->daemon->site.intake, decoder);
+    intake_return(request->daemon->context.intake, decoder);
 }

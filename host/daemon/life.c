@@ -50,9 +50,9 @@ static bool lock_state(struct daemon *daemon, const char *folder, GError **error
     int64_t deadline_ms = clock_ms() + LOCK_WAIT_MS;
 
     if (g_mkdir_with_parents(folder, 0700) != 0 ||
-        (daemon->site.lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+        (daemon->context.lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
         return error_set_errno(error, "cannot use %s as state_dir", folder);
-    while (flock(daemon->site.lock_fd, LOCK_EX | LOCK_NB) != 0) {
+    while (flock(daemon->context.lock_fd, LOCK_EX | LOCK_NB) != 0) {
         if (clock_ms() >= deadline_ms)
             return error_set(error,
                              "another signalbus holds the lock on %s; stop it, or set "
@@ -67,12 +67,12 @@ static bool open_state(struct daemon *daemon, struct blueprint *blueprint, GErro
 {
     const char *folder = daemon->policy->state_dir;
     g_autofree char *journal = g_build_filename(folder, "journal", NULL);
-    struct site *site = &daemon->site;
+    struct context *context = &daemon->context;
 
-    site->folder = g_build_filename(folder, "plugins", NULL);
+    context->folder = g_build_filename(folder, "plugins", NULL);
     return lock_state(daemon, folder, error) &&
-           (site->journal = journal_open_folder(journal, daemon->policy->journal, error)) &&
-           (site->intake = intake_new(site->journal, &blueprint->rules, folder, error));
+           (context->journal = journal_open_folder(journal, daemon->policy->journal, error)) &&
+           (context->intake = intake_new(context->journal, &blueprint->rules, folder, error));
 }
 
 static bool inspect_all(const GPtrArray *specs, GError **error)
@@ -94,7 +94,7 @@ static bool start(struct daemon *daemon, GError **error)
     daemon->policy = g_steal_pointer(&blueprint.policy);
     LOCKED(&daemon->admin);
     if (!open_state(daemon, &blueprint, error) ||
-        !fleet_open(daemon->instances, &daemon->site, blueprint.specs, error) ||
+        !fleet_open(daemon->instances, &daemon->context, blueprint.specs, error) ||
         !fleet_start(daemon->instances, false, error) ||
         (daemon->policy->http && !(daemon->http = http_start(daemon, error))) ||
         !(daemon->listener = listener_start(daemon, error)) ||
@@ -121,8 +121,8 @@ static void serve(struct daemon *daemon, const sigset_t *signals)
 
             daemon_reload(daemon, summary, NULL);
         }
-        intake_save_ids(daemon->site.intake);
-        journal_tidy(daemon->site.journal);
+        intake_save_ids(daemon->context.intake);
+        journal_tidy(daemon->context.journal);
         if (daemon->http)
             http_cut_slow_clients(daemon->http);
     }
@@ -161,7 +161,7 @@ static void stop(struct daemon *daemon, bool started)
     while (started && clock_ms() < deadline_ms - allowed_ms / 4 && !is_drained(daemon))
         g_usleep(POLL_US);
     bool all_stopped = fleet_stop(daemon->instances, started, deadline_ms);
-    intake_save_ids(daemon->site.intake);
+    intake_save_ids(daemon->context.intake);
     /* A hung thread may still use anything that we would free. */
     if (!all_stopped)
         _exit(1);
@@ -172,7 +172,7 @@ bool daemon_run(const char *config_path, GError **error)
     struct daemon daemon = {
         .config_path = config_path,
         .started_ms = clock_ms(),
-        .site.lock_fd = -1,
+        .context.lock_fd = -1,
         .admin = PTHREAD_MUTEX_INITIALIZER,
         .instances_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
         .instances = g_ptr_array_new(),
@@ -184,15 +184,15 @@ bool daemon_run(const char *config_path, GError **error)
     bool started = start(&daemon, error);
     if (started)
         serve(&daemon, &signals);
-    if (daemon.site.intake)
+    if (daemon.context.intake)
         stop(&daemon, started);
 
     g_ptr_array_set_free_func(daemon.instances, (GDestroyNotify)instance_close);
     g_ptr_array_unref(daemon.instances);
-    intake_free(daemon.site.intake);
-    journal_close(daemon.site.journal);
-    io_close(&daemon.site.lock_fd);
-    g_free(daemon.site.folder);
+    intake_free(daemon.context.intake);
+    journal_close(daemon.context.journal);
+    io_close(&daemon.context.lock_fd);
+    g_free(daemon.context.folder);
     policy_unref(daemon.policy);
     return started;
 }

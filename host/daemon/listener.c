@@ -43,7 +43,7 @@ static void send_error(int fd, const char *message)
 /* A full journal makes the client wait, since it may never read a reply. */
 static bool submit_patiently(struct daemon *daemon, struct stream *stream, bool is_last)
 {
-    while (!stream_submit(stream, daemon->site.intake, is_last, NULL)) {
+    while (!stream_submit(stream, daemon->context.intake, is_last, NULL)) {
         if (daemon->stopping)
             return false;
         g_usleep(WAIT_FOR_ROOM_US);
@@ -194,7 +194,7 @@ void listener_stop(struct listener *listener)
     unlink(listener->path);
     shutdown(listener->fd, SHUT_RDWR);
     pthread_join(listener->thread, NULL);
-    journal_shared_ring(journal_access(listener->daemon->site.journal).shared);
+    journal_shared_ring(journal_access(listener->daemon->context.journal).shared);
     dismiss_clients(listener);
     close(listener->fd);
     g_ptr_array_unref(listener->clients);

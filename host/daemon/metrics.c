@@ -48,14 +48,14 @@ static void write_plugins(GString *out, const GArray *statuses)
 void metrics_write_host(GString *out, struct daemon *daemon)
 {
     g_autoptr(GArray) statuses = daemon_instance_statuses(daemon);
-    struct intake_status input = intake_status(daemon->site.intake);
+    struct intake_status input = intake_status(daemon->context.intake);
 
     write_figures(out, event_figures, &input);
     write_family(out, "otlp_items_total", "Spans and log records, by what became of them.");
     for (const struct figure *figure = otlp_figures; figure->key; figure++)
         write_sample(out, "otlp_items_total", "outcome", figure->key, figure_value(figure, &input));
     write_single(out, "journal_bytes", "The size of the journal.",
-                 journal_size(daemon->site.journal));
+                 journal_size(daemon->context.journal));
     write_single(out, "intake_up", "0 while the journal cannot take events.", !input.is_failing);
     write_plugins(out, statuses);
 }

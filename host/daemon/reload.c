@@ -61,7 +61,7 @@ static bool make_plan(struct daemon *daemon, struct plan *plan, GPtrArray *specs
         } else if (instance) {
             g_ptr_array_add(plan->replaced, instance);
             g_ptr_array_add(plan->spare_specs, spec);
-        } else if ((instance = instance_open(&daemon->site, spec, error))) {
+        } else if ((instance = instance_open(&daemon->context, spec, error))) {
             g_ptr_array_add(plan->added, instance);
         } else {
             return false;
@@ -136,9 +136,9 @@ static void adopt(struct daemon *daemon, struct plan *plan, struct blueprint *bl
     struct policy *old_policy = daemon->policy;
     GPtrArray *old_instances = daemon->instances;
 
-    intake_set_rules(daemon->site.intake, &blueprint->rules);
+    intake_set_rules(daemon->context.intake, &blueprint->rules);
     tls_use(blueprint->policy->certificate);
-    journal_set_limits(daemon->site.journal, blueprint->policy->journal);
+    journal_set_limits(daemon->context.journal, blueprint->policy->journal);
     pthread_rwlock_wrlock(&daemon->instances_lock);
     daemon->instances = plan->wanted;
     pthread_rwlock_unlock(&daemon->instances_lock);

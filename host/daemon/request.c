@@ -28,7 +28,7 @@ bool request_submit(struct request *request, struct decoder *decoder, struct int
     g_autoptr(GError) error = NULL;
 
     /* Of all the errors, 503 is the one that every OTLP exporter retries. */
-    return intake_submit(request->daemon->site.intake, decoder, false, counts, &error) ||
+    return intake_submit(request->daemon->context.intake, decoder, false, counts, &error) ||
            request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
 }
 

@@ -65,8 +65,8 @@ void status_write_text(GString *out, struct daemon *daemon)
 {
     g_autoptr(GArray) statuses = daemon_instance_statuses(daemon);
     g_autofree char *size =
-        g_format_size_full(journal_size(daemon->site.journal), G_FORMAT_SIZE_IEC_UNITS);
-    struct intake_status input = intake_status(daemon->site.intake);
+        g_format_size_full(journal_size(daemon->context.journal), G_FORMAT_SIZE_IEC_UNITS);
+    struct intake_status input = intake_status(daemon->context.intake);
 
     g_string_append_printf(out, "Daemon:  pid %d, HTTP %s, up ", getpid(),
                            daemon->http ? http_url(daemon->http) : "off");
@@ -74,7 +74,7 @@ void status_write_text(GString *out, struct daemon *daemon)
     add_figures(out, "\nEvents:  ", event_figures, &input);
     add_figures(out, "OTLP:    ", otlp_figures, &input);
     g_string_append_printf(out, "Journal: %s, last seq %" PRIu64 "%s\n", size,
-                           journal_head(daemon->site.journal).seq - 1,
+                           journal_head(daemon->context.journal).seq - 1,
                            input.is_failing ? "; CANNOT TAKE EVENTS" : "");
     g_string_append_printf(out, "Ids:     %" PRIu64 " remembered (window %" PRIu64 "), going back ",
                            input.ids, input.window);
@@ -95,7 +95,7 @@ static void add_members(GString *out, const char *before, const struct figure *f
 void status_write_json(GString *out, struct daemon *daemon)
 {
     g_autoptr(GArray) statuses = daemon_instance_statuses(daemon);
-    struct intake_status input = intake_status(daemon->site.intake);
+    struct intake_status input = intake_status(daemon->context.intake);
 
     g_string_append_printf(out, "{\"pid\":%d,\"uptime_seconds\":%" PRId64 ",\"http\":", getpid(),
                            uptime_seconds(daemon));
@@ -104,7 +104,7 @@ void status_write_json(GString *out, struct daemon *daemon)
     add_members(out, ",\"otlp\":{", otlp_figures, &input);
     g_string_append_printf(
         out, ",\"journal\":{\"bytes\":%" PRIu64 ",\"last_seq\":%" PRIu64 ",\"accepting\":%s}",
-        journal_size(daemon->site.journal), journal_head(daemon->site.journal).seq - 1,
+        journal_size(daemon->context.journal), journal_head(daemon->context.journal).seq - 1,
         input.is_failing ? "false" : "true");
     g_string_append_printf(out,
                            ",\"ids\":{\"remembered\":%" PRIu64 ",\"window\":%" PRIu64

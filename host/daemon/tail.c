@@ -40,7 +40,7 @@ static bool has_hung_up(int fd)
 
 static void send_events(struct daemon *daemon, struct tail *tail, int fd)
 {
-    struct journal *journal = daemon->site.journal;
+    struct journal *journal = daemon->context.journal;
     const struct journal_shared *shared = journal_access(journal).shared;
     const uint32_t kinds = BATCH_ALL_KINDS;
     struct place at = journal_head(journal);

@@ -1,7 +1,7 @@
 #include "input/runs.h"
 
 #include "base/hash.h"
-#include "input/loose.h"
+#include "input/unclaimed.h"
 
 enum {
     GENERATION_SIZE = 1 << 16
@@ -9,7 +9,7 @@ enum {
 
 struct run {
     uint64_t id; /* First, for g_int64_hash. */
-    struct tally sum;
+    struct call_sum sum;
 };
 
 struct runs {
@@ -17,7 +17,7 @@ struct runs {
     GHashTable *recent;
     GHashTable *older;
     GArray *before; /* Each changed run as it was, for undoing. */
-    struct loose *loose;
+    struct unclaimed *unclaimed;
     bool missed_some;
 };
 
@@ -29,7 +29,7 @@ static GHashTable *new_generation(void)
 struct runs *runs_new(void)
 {
     struct runs runs = {new_generation(), new_generation(),
-                        g_array_new(false, false, sizeof(struct run)), loose_new()};
+                        g_array_new(false, false, sizeof(struct run)), unclaimed_new()};
 
     return g_memdup2(&runs, sizeof runs);
 }
@@ -39,7 +39,7 @@ void runs_free(struct runs *runs)
     g_hash_table_unref(runs->recent);
     g_hash_table_unref(runs->older);
     g_array_unref(runs->before);
-    loose_free(runs->loose);
+    unclaimed_free(runs->unclaimed);
     g_free(runs);
 }
 
@@ -67,7 +67,7 @@ static struct run *take_run(struct runs *runs, uint64_t id)
 
 /* The pricer asks by copying the total. Where the two differ, an earlier host has
  * replaced it already. A figure that can be relied on does not give way to a guess. */
-static bool should_replace(const struct tally *sum, const sb_agent_run_complete *end)
+static bool should_replace(const struct call_sum *sum, const sb_agent_run_complete *end)
 {
     if (end->reported_cost_picousd == 0 || end->reported_cost_picousd != end->total_cost_picousd)
         return false;
@@ -75,7 +75,7 @@ static bool should_replace(const struct tally *sum, const sb_agent_run_complete 
            (end->cost_source == SB_COST_REPORTED && !sum->any_unsure);
 }
 
-static bool fill_totals(const struct tally *sum, bool partial, struct event *event)
+static bool fill_totals(const struct call_sum *sum, bool partial, struct event *event)
 {
     bool replace = should_replace(sum, &event->run) && !partial;
     bool set_cost = sum->any_priced && (replace || event->run.cost_source == SB_COST_UNPRICED);
@@ -85,14 +85,14 @@ static bool fill_totals(const struct tally *sum, bool partial, struct event *eve
         event_set_cost(event, sum->picousd,
                        sum->any_unsure || partial ? SB_COST_GUESSED : SB_COST_COMPUTED);
     if (set_usage)
-        memcpy(&event_add_usage(event)->input_tokens, sum->counts, sizeof sum->counts);
+        call_sum_set_usage(sum, event);
     return set_cost || set_usage;
 }
 
 /* The turns of a run from a span are the calls that its trace was known to have. */
-static bool end_traced_run(struct runs *runs, struct tally *sum, struct event *event)
+static bool end_traced_run(struct runs *runs, struct call_sum *sum, struct event *event)
 {
-    enum adoption adoption = loose_adopt(runs->loose, &event->run, sum);
+    enum adoption adoption = unclaimed_adopt(runs->unclaimed, &event->run, sum);
     bool partial = sum->calls < event->run.turns || adoption == ADOPTED_IN_PART ||
                    (adoption == ADOPTED_BY_TIME && runs->missed_some);
     bool has_more_turns = sum->calls > event->run.turns;
@@ -118,7 +118,7 @@ static bool end_run(struct runs *runs, struct event *event)
 {
     uint64_t id = run_id(event, event->run.agent_id);
     g_autofree struct run *run = take_run(runs, id);
-    struct tally sum = run ? run->sum : (struct tally){0};
+    struct call_sum sum = run ? run->sum : (struct call_sum){0};
 
     if (run)
         g_array_append_val(runs->before, *run);
@@ -130,10 +130,10 @@ static bool end_run(struct runs *runs, struct event *event)
 static void add_call(struct runs *runs, const struct event *event)
 {
     struct run *run = open_run(runs, run_id(event, event->call.agent_id));
-    struct tally tally = tally_of(event);
+    struct call_sum part = call_sum_of(event);
 
     g_array_append_val(runs->before, *run);
-    tally_add(&run->sum, &tally);
+    call_sum_add(&run->sum, &part);
 }
 
 bool runs_observe(struct runs *runs, struct event *event)
@@ -144,7 +144,7 @@ bool runs_observe(struct runs *runs, struct event *event)
     /* A failed call has agent_id in the same place. It is a turn only in a trace. */
     sb_str name = event->call.agent_id;
     if (is_traced(event) && sb_str_equal(name, event->base.trace_id))
-        loose_add(runs->loose, event);
+        unclaimed_add(runs->unclaimed, event);
     else if (name.len > 0 && (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE || is_traced(event)))
         add_call(runs, event);
     return false;
@@ -153,7 +153,7 @@ bool runs_observe(struct runs *runs, struct event *event)
 void runs_keep(struct runs *runs)
 {
     g_array_set_size(runs->before, 0);
-    loose_keep(runs->loose);
+    unclaimed_keep(runs->unclaimed);
     if (g_hash_table_size(runs->recent) < GENERATION_SIZE)
         return;
     runs->missed_some |= g_hash_table_size(runs->older) > 0;
@@ -169,7 +169,7 @@ void runs_undo(struct runs *runs)
 
         *open_run(runs, before->id) = *before;
     }
-    loose_undo(runs->loose);
+    unclaimed_undo(runs->unclaimed);
     runs_keep(runs);
 }
 

@@ -1,5 +1,5 @@
 /* Adds up the calls of each open run, for a run that ends without a total.
- * A run from a span also gets the calls that it adopts: see loose.h.
+ * A run from a span also gets the calls that it adopts: see unclaimed.h.
  * It keeps at least the latest 65,536 runs. For one thread at a time. */
 #ifndef HOST_INPUT_RUNS_H
 #define HOST_INPUT_RUNS_H

@@ -4,7 +4,7 @@
 #include "otlp/text.h"
 
 /* A step with its ids as text. */
-struct telling {
+struct delivery {
     const struct step *step;
     struct otlp_sink *sink;
     sb_str id;
@@ -17,33 +17,33 @@ struct telling {
     size_t digits_used;
 };
 
-static sb_str spell(struct telling *telling, const void *id, size_t size)
+static sb_str spell(struct delivery *delivery, const void *id, size_t size)
 {
-    sb_str text = text_from_id(telling->digits + telling->digits_used, id, size);
+    sb_str text = text_from_id(delivery->digits + delivery->digits_used, id, size);
 
-    telling->digits_used += text.len;
+    delivery->digits_used += text.len;
     return text;
 }
 
-static void spell_ids(struct telling *telling)
+static void spell_ids(struct delivery *delivery)
 {
-    const struct step *step = telling->step;
+    const struct step *step = delivery->step;
     const struct ids *ids = &step->ids;
 
-    telling->id = spell(telling, &step->id, sizeof step->id);
+    delivery->id = spell(delivery, &step->id, sizeof step->id);
     if (id_is_set(ids->trace, sizeof ids->trace))
-        telling->trace_id = spell(telling, ids->trace, sizeof ids->trace);
+        delivery->trace_id = spell(delivery, ids->trace, sizeof ids->trace);
     if (step->in_trace)
-        telling->span_id = spell(telling, ids->span, sizeof ids->span);
+        delivery->span_id = spell(delivery, ids->span, sizeof ids->span);
     if (step_has_parent(step))
-        telling->parent_span_id = spell(telling, ids->parent, sizeof ids->parent);
+        delivery->parent_span_id = spell(delivery, ids->parent, sizeof ids->parent);
 
     if (step->run_id.len > 0)
-        telling->agent_id = step->run_id;
+        delivery->agent_id = step->run_id;
     else if (step->run_key)
-        telling->agent_id = spell(telling, &step->run_key, sizeof step->run_key);
+        delivery->agent_id = spell(delivery, &step->run_key, sizeof step->run_key);
     else if (step->is_provisional)
-        telling->agent_id = telling->trace_id;
+        delivery->agent_id = delivery->trace_id;
 }
 
 /* Leaves the field at its default if there is no text. */
@@ -53,39 +53,39 @@ static void set_text(sb_str *field, sb_str text)
         *field = text;
 }
 
-static void start_event(struct event *event, uint32_t kind, const struct telling *telling)
+static void start_event(struct event *event, uint32_t kind, const struct delivery *delivery)
 {
-    const struct step *step = telling->step;
+    const struct step *step = delivery->step;
     bool is_start = kind == SB_KIND_MODEL_CALL_STARTED || kind == SB_KIND_TOOL_CALL_STARTED;
     sb_event *base = &event->base;
 
     event_init(event, kind);
     base->ts_ns = is_start ? step->start_ns : step->end_ns;
     base->flags |= step->end_ns ? SB_EVENT_TS_GIVEN : 0;
-    base->id = telling->id;
+    base->id = delivery->id;
     base->service = step->origin->service;
-    base->trace_id = telling->trace_id;
-    base->span_id = telling->span_id;
-    base->parent_span_id = telling->parent_span_id;
+    base->trace_id = delivery->trace_id;
+    base->span_id = delivery->span_id;
+    base->parent_span_id = delivery->parent_span_id;
     if (step->origin->label_count > 0) {
         base->labels = step->origin->labels;
         base->label_count = step->origin->label_count;
     }
 }
 
-static void send_event(struct event *event, const struct telling *telling)
+static void send_event(struct event *event, const struct delivery *delivery)
 {
-    telling->sink->deliver(event, telling->sink->data);
+    delivery->sink->deliver(event, delivery->sink->data);
 }
 
 /* The three model events begin with the same fields, so one member of the union serves all. */
-static void start_model_event(struct event *event, uint32_t kind, const struct telling *telling)
+static void start_model_event(struct event *event, uint32_t kind, const struct delivery *delivery)
 {
-    const struct step *step = telling->step;
+    const struct step *step = delivery->step;
 
-    start_event(event, kind, telling);
+    start_event(event, kind, delivery);
     set_text(&event->call.model, step->name);
-    set_text(&event->call.agent_id, telling->agent_id);
+    set_text(&event->call.agent_id, delivery->agent_id);
     set_text(&event->call.agent_name, step->agent_name);
     set_text(&event->call.provider, step->model.provider);
     set_text(&event->call.service_tier, step->model.tier);
@@ -106,69 +106,69 @@ static void describe_completion(struct event *event, const struct step *step)
         event_set_cost(event, step->model.picousd, SB_COST_REPORTED);
 }
 
-static void tell_model_call(const struct telling *telling)
+static void deliver_model_call(const struct delivery *delivery)
 {
-    const struct step *step = telling->step;
+    const struct step *step = delivery->step;
     struct event event;
 
-    start_model_event(&event, SB_KIND_MODEL_CALL_STARTED, telling);
-    send_event(&event, telling);
+    start_model_event(&event, SB_KIND_MODEL_CALL_STARTED, delivery);
+    send_event(&event, delivery);
     if (step->failed) {
-        start_model_event(&event, SB_KIND_MODEL_CALL_FAILED, telling);
-        event.model_failed.duration_ms = telling->duration_ms;
+        start_model_event(&event, SB_KIND_MODEL_CALL_FAILED, delivery);
+        event.model_failed.duration_ms = delivery->duration_ms;
         event.model_failed.error = step->error;
     } else {
-        start_model_event(&event, SB_KIND_MODEL_CALL_COMPLETE, telling);
-        event.call.duration_ms = telling->duration_ms;
+        start_model_event(&event, SB_KIND_MODEL_CALL_COMPLETE, delivery);
+        event.call.duration_ms = delivery->duration_ms;
         describe_completion(&event, step);
     }
-    send_event(&event, telling);
+    send_event(&event, delivery);
 }
 
 /* So do the two tool events. */
-static void start_tool_event(struct event *event, uint32_t kind, const struct telling *telling)
+static void start_tool_event(struct event *event, uint32_t kind, const struct delivery *delivery)
 {
-    start_event(event, kind, telling);
-    set_text(&event->tool.tool_name, telling->step->name);
-    set_text(&event->tool.tool_use_id, telling->step->tool.id);
-    set_text(&event->tool.agent_id, telling->agent_id);
+    start_event(event, kind, delivery);
+    set_text(&event->tool.tool_name, delivery->step->name);
+    set_text(&event->tool.tool_use_id, delivery->step->tool.id);
+    set_text(&event->tool.agent_id, delivery->agent_id);
 }
 
-static void tell_tool_call(const struct telling *telling)
+static void deliver_tool_call(const struct delivery *delivery)
 {
-    const struct step *step = telling->step;
+    const struct step *step = delivery->step;
     struct event event;
 
-    start_tool_event(&event, SB_KIND_TOOL_CALL_STARTED, telling);
+    start_tool_event(&event, SB_KIND_TOOL_CALL_STARTED, delivery);
     set_text(&event.tool_started.input, step->tool.input);
-    send_event(&event, telling);
+    send_event(&event, delivery);
 
-    start_tool_event(&event, SB_KIND_TOOL_CALL_COMPLETE, telling);
-    event.tool.duration_ms = telling->duration_ms;
+    start_tool_event(&event, SB_KIND_TOOL_CALL_COMPLETE, delivery);
+    event.tool.duration_ms = delivery->duration_ms;
     event.tool.success = !step->failed;
     event.tool.error = step->error;
-    send_event(&event, telling);
+    send_event(&event, delivery);
 }
 
 /* It has no totals: the intake adds up its calls once they are priced. */
-static void tell_run(const struct telling *telling)
+static void deliver_run(const struct delivery *delivery)
 {
-    const struct step *step = telling->step;
+    const struct step *step = delivery->step;
     struct event event;
 
-    start_event(&event, SB_KIND_AGENT_RUN_COMPLETE, telling);
+    start_event(&event, SB_KIND_AGENT_RUN_COMPLETE, delivery);
     event.base.extra = step->run.extra;
-    event.run.agent_id = telling->agent_id;
+    event.run.agent_id = delivery->agent_id;
     set_text(&event.run.agent_name, step->agent_name);
     set_text(&event.run.stop_reason, step->stop_reason);
     event.run.turns = step->run.turns;
-    event.run.duration_ms = telling->duration_ms;
-    send_event(&event, telling);
+    event.run.duration_ms = delivery->duration_ms;
+    send_event(&event, delivery);
 }
 
 static void tell(const struct step *step, struct otlp_sink *sink)
 {
-    struct telling telling = {
+    struct delivery delivery = {
         .step = step,
         .sink = sink,
         .duration_ms = (double)(step->end_ns - step->start_ns) / NS_PER_MS,
@@ -179,13 +179,13 @@ static void tell(const struct step *step, struct otlp_sink *sink)
     /* A repeat from an earlier request goes out, in case that one was turned away. */
     if (step->is_dropped)
         return;
-    spell_ids(&telling);
+    spell_ids(&delivery);
     if (step->role == ROLE_MODEL)
-        tell_model_call(&telling);
+        deliver_model_call(&delivery);
     else if (step->role == ROLE_TOOL)
-        tell_tool_call(&telling);
+        deliver_tool_call(&delivery);
     else
-        tell_run(&telling);
+        deliver_run(&delivery);
 }
 
 void request_deliver(const struct request *request, struct otlp_sink *sink)

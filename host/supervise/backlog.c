@@ -33,7 +33,7 @@ static uint64_t file_size(int fd)
 /* Whenever the cursor and the journal disagree, no kept event is skipped. */
 static void fit_to_journal(const struct instance *instance, struct cursor *cursor)
 {
-    struct journal *journal = instance->site->journal;
+    struct journal *journal = instance->context->journal;
     struct progress *progress = &cursor->progress;
     struct place head = journal_head(journal);
     struct place tail = {journal_tail(journal), 0};
@@ -90,7 +90,7 @@ void backlog_take_stock(struct instance *instance, const struct control *control
     if (cursor_load(&cursor, &instance->files, &error)) {
         instance_adopt_cursor(instance, &cursor);
         if (control->acked_seq <= progress->live.seq ||
-            control->acked_seq > journal_head(instance->site->journal).seq)
+            control->acked_seq > journal_head(instance->context->journal).seq)
             return;
         progress->live.seq = control->acked_seq;
         progress->handled = control->handled;
@@ -103,7 +103,7 @@ void backlog_take_stock(struct instance *instance, const struct control *control
 
 bool backlog_skip(struct instance *instance, uint64_t *count, GError **error)
 {
-    struct place head = journal_head(instance->site->journal);
+    struct place head = journal_head(instance->context->journal);
     AUTO_CURSOR cursor = {0};
 
     if (!cursor_load(&cursor, &instance->files, error))
@@ -151,7 +151,7 @@ static struct span part_since(struct journal *journal, struct span span, int64_t
 bool backlog_replay_history(struct instance *instance, int64_t since_ns, uint64_t *count,
                             GError **error)
 {
-    struct journal *journal = instance->site->journal;
+    struct journal *journal = instance->context->journal;
     struct span parts[UNSEEN_SPANS] = {0};
     AUTO_CURSOR cursor = {0};
 

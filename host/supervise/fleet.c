@@ -22,10 +22,12 @@ GPtrArray *fleet_load_specs(const struct config *config, GError **error)
     return g_steal_pointer(&specs);
 }
 
-bool fleet_open(GPtrArray *instances, const struct site *site, GPtrArray *specs, GError **error)
+bool fleet_open(GPtrArray *instances, const struct context *context, GPtrArray *specs,
+                GError **error)
 {
     while (specs->len > 0) {
-        struct instance *instance = instance_open(site, g_ptr_array_steal_index(specs, 0), error);
+        struct instance *instance =
+            instance_open(context, g_ptr_array_steal_index(specs, 0), error);
 
         if (!instance)
             return false;

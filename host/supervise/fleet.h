@@ -9,7 +9,8 @@
 GPtrArray *fleet_load_specs(const struct config *config, GError **error);
 
 /* Opens an instance for each spec, which it takes out of `specs`, and adds it to `instances`. */
-bool fleet_open(GPtrArray *instances, const struct site *site, GPtrArray *specs, GError **error);
+bool fleet_open(GPtrArray *instances, const struct context *context, GPtrArray *specs,
+                GError **error);
 
 /* Starts all at once, and waits until each is ready. Unless `strict`, an instance
  * that has run before is not waited for: if it cannot start now, it is tried again. */

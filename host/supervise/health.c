@@ -14,7 +14,7 @@ enum {
 static void emit_health(struct instance *instance, const char *type, const char *message)
 {
     struct instance_status status = instance_status(instance);
-    struct intake *intake = instance->site->intake;
+    struct intake *intake = instance->context->intake;
     g_autoptr(GString) json = g_string_new(NULL);
 
     g_string_printf(json,

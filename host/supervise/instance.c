@@ -16,14 +16,14 @@ const char *state_name(enum state state)
     return names[state];
 }
 
-struct instance *instance_open(const struct site *site, struct spec *spec, GError **error)
+struct instance *instance_open(const struct context *context, struct spec *spec, GError **error)
 {
     g_autofree char *folder =
-        site->folder ? g_build_filename(site->folder, spec->name, NULL) : NULL;
+        context->folder ? g_build_filename(context->folder, spec->name, NULL) : NULL;
     struct instance *instance = g_new(struct instance, 1);
 
     *instance = (struct instance){
-        .site = site,
+        .context = context,
         .spec = spec,
         .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .kinds = BATCH_ALL_KINDS,
@@ -40,7 +40,7 @@ struct instance *instance_open(const struct site *site, struct spec *spec, GErro
 
 void instance_close(struct instance *instance)
 {
-    journal_release(instance->site->journal, &instance->hold);
+    journal_release(instance->context->journal, &instance->hold);
     cursor_files_close(&instance->files);
     io_close(&instance->wake_fd);
     spec_free(instance->spec);
@@ -80,7 +80,7 @@ void instance_adopt_cursor(struct instance *instance, const struct cursor *curso
 {
     const struct progress *progress = &cursor->progress;
 
-    journal_hold(instance->site->journal, &instance->hold, progress_oldest_needed(progress));
+    journal_hold(instance->context->journal, &instance->hold, progress_oldest_needed(progress));
     LOCKED(&instance->lock);
     instance->acked_seq = progress->live.seq;
     instance->status.handled = progress->handled;
@@ -129,7 +129,7 @@ static void request(struct instance *instance, uint32_t requests, int64_t kill_m
     instance->kill_ms = MIN(instance->kill_ms, kill_ms);
     if (instance->child)
         instance->child->control->requests |= requests;
-    journal_shared_ring(journal_access(instance->site->journal).shared);
+    journal_shared_ring(journal_access(instance->context->journal).shared);
     eventfd_write(instance->wake_fd, 1);
 }
 
@@ -190,7 +190,7 @@ static struct instance_status figures_of(const struct instance *instance, uint64
 
 struct instance_status instance_figures(struct instance *instance)
 {
-    uint64_t next_seq = journal_head(instance->site->journal).seq;
+    uint64_t next_seq = journal_head(instance->context->journal).seq;
 
     LOCKED(&instance->lock);
     return figures_of(instance, next_seq);
@@ -198,7 +198,7 @@ struct instance_status instance_figures(struct instance *instance)
 
 struct instance_status instance_status(struct instance *instance)
 {
-    uint64_t next_seq = journal_head(instance->site->journal).seq;
+    uint64_t next_seq = journal_head(instance->context->journal).seq;
     LOCKED(&instance->lock);
     struct instance_status status = figures_of(instance, next_seq);
 

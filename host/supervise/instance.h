@@ -10,7 +10,7 @@
 #include "worker/spec.h"
 
 /* What all instances of a host share. */
-struct site {
+struct context {
     struct journal *journal;
     struct intake *intake;
     char *folder; /* Of the instances' own folders; NULL under `run`. */
@@ -47,7 +47,7 @@ struct instance_status {
 struct instance;
 
 /* Takes over `spec`. A new instance stands at the journal's end. */
-struct instance *instance_open(const struct site *site, struct spec *spec, GError **error);
+struct instance *instance_open(const struct context *context, struct spec *spec, GError **error);
 
 /* It must be stopped. */
 void instance_close(struct instance *instance);

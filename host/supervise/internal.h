@@ -23,7 +23,7 @@ struct faults {
 };
 
 struct instance {
-    const struct site *site;
+    const struct context *context;
     struct spec *spec;
     struct cursor_files files;
     bool has_history;

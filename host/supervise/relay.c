@@ -20,7 +20,7 @@ static void relay_ready(struct instance *instance, const struct child *child)
 
 static void relay_commit(struct instance *instance, const struct child *child)
 {
-    journal_hold(instance->site->journal, &instance->hold, child->message.number);
+    journal_hold(instance->context->journal, &instance->hold, child->message.number);
     LOCKED(&instance->lock);
     instance->status.set_aside = child->control->aside_count;
 }
@@ -55,7 +55,7 @@ static bool journal_emits(struct intake *intake, const GString *body)
 
 static void relay_emits(struct instance *instance, const struct child *child)
 {
-    bool ok = journal_emits(instance->site->intake, child->message.body);
+    bool ok = journal_emits(instance->context->intake, child->message.body);
 
     /* The lock keeps a question from landing in the middle of the reply. */
     LOCKED(&instance->lock);

@@ -32,7 +32,7 @@ static bool set_aside_if_wanted(struct event *event, void *data)
 
 static bool shed(struct instance *instance, struct shedding *shedding, uint64_t target)
 {
-    struct journal *journal = instance->site->journal;
+    struct journal *journal = instance->context->journal;
     struct progress *progress = &shedding->cursor->progress;
     struct reader reader;
 

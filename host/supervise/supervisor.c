@@ -33,7 +33,7 @@ static bool is_daemon(const struct instance *instance)
 
 static uint64_t crowding(struct instance *instance)
 {
-    return journal_crowding(instance->site->journal, instance->hold.offset);
+    return journal_crowding(instance->context->journal, instance->hold.offset);
 }
 
 static bool stop_was_asked(struct instance *instance, int64_t *kill_ms)
@@ -54,18 +54,18 @@ static void set_child(struct instance *instance, struct child *child)
     instance->is_ready = false;
     if (child)
         child->control->requests |= instance->requests;
-    journal_shared_ring(journal_access(instance->site->journal).shared);
+    journal_shared_ring(journal_access(instance->context->journal).shared);
     pthread_cond_broadcast(&instance->changed);
 }
 
 static bool launch(struct instance *instance, struct child *child, GError **error)
 {
-    struct journal_access journal = journal_access(instance->site->journal);
+    struct journal_access journal = journal_access(instance->context->journal);
     struct orders orders = {
         .job = JOB_DELIVER,
         .journal_fd = journal.store_fd,
         .journal_shared_fd = journal.shared_fd,
-        .lock_fd = instance->site->lock_fd,
+        .lock_fd = instance->context->lock_fd,
         .files = instance->files,
         .search = instance->faults.search,
     };
@@ -79,11 +79,11 @@ static void watch(struct instance *instance, struct child *child)
     enum child_news news;
 
     do {
-        bool behind = instance->hold.offset < journal_head(instance->site->journal).offset;
+        bool behind = instance->hold.offset < journal_head(instance->context->journal).offset;
 
         if (!stop_was_asked(instance, &kill_ms) && kill_ms == CLOCK_NEVER && crowding(instance)) {
             child->control->requests |= REQUEST_STOP;
-            journal_shared_ring(journal_access(instance->site->journal).shared);
+            journal_shared_ring(journal_access(instance->context->journal).shared);
             kill_ms = clock_ms() + SHED_GRACE_MS;
         }
         if (clock_ms() >= kill_ms)
@@ -238,6 +238,6 @@ void *supervisor_run(void *data)
     instance_set_state(instance, STATE_GIVEN_UP);
     /* Under `run`, the rest go on without it. */
     if (!is_daemon(instance))
-        journal_release(instance->site->journal, &instance->hold);
+        journal_release(instance->context->journal, &instance->hold);
     return NULL;
 }

@@ -1,11 +1,11 @@
 /* The latest calls that came from a trace before their run was known, kept for
  * the run that will adopt them. For one thread at a time. */
-#ifndef HOST_INPUT_LOOSE_H
-#define HOST_INPUT_LOOSE_H
+#ifndef HOST_INPUT_UNCLAIMED_H
+#define HOST_INPUT_UNCLAIMED_H
 
-#include "input/tally.h"
+#include "event/call_sum.h"
 
-struct loose;
+struct unclaimed;
 
 /* How a run's calls were told from others. */
 enum adoption {
@@ -14,18 +14,19 @@ enum adoption {
     ADOPTED_IN_PART, /* By time, and some of that time is forgotten. */
 };
 
-struct loose *loose_new(void);
-void loose_free(struct loose *loose);
+struct unclaimed *unclaimed_new(void);
+void unclaimed_free(struct unclaimed *unclaimed);
 
 /* Takes a ModelCallComplete or a ModelCallFailed. */
-void loose_add(struct loose *loose, const struct event *call);
+void unclaimed_add(struct unclaimed *unclaimed, const struct event *call);
 
 /* Moves a run's own calls to `sum`: those that it lists, or, if it has no list,
  * those of its trace that lie within its time. */
-enum adoption loose_adopt(struct loose *loose, const sb_agent_run_complete *run, struct tally *sum);
+enum adoption unclaimed_adopt(struct unclaimed *unclaimed, const sb_agent_run_complete *run,
+                              struct call_sum *sum);
 
 /* Keeps, or takes back, all changes since the last call of either. */
-void loose_keep(struct loose *loose);
-void loose_undo(struct loose *loose);
+void unclaimed_keep(struct unclaimed *unclaimed);
+void unclaimed_undo(struct unclaimed *unclaimed);
 
 #endif

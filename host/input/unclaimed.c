@@ -1,4 +1,4 @@
-#include "input/loose.h"
+#include "input/unclaimed.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -6,7 +6,7 @@
 #include "otlp/otlp.h"
 
 enum {
-    LOOSE_CALLS = 1 << 16,
+    UNCLAIMED_CALLS = 1 << 16,
     MOST_LOOKED_AT = 1 << 14,      /* By one run, so that a vast trace cannot stall the intake. */
     CLOCK_SLACK_NS = 2 * NS_PER_MS /* Some producers round a span's start to a millisecond. */
 };
@@ -18,11 +18,11 @@ struct call {
     uint64_t parent;
     int64_t start_ns;
     int64_t end_ns;
-    struct tally tally;
+    struct call_sum part;
     bool is_waiting;
 };
 
-struct loose {
+struct unclaimed {
     struct ring calls;
     int64_t forgotten_ns; /* The latest end of a call that was forgotten while it waited. */
     GArray *flipped;      /* The serials of the calls whose is_waiting changed, for undoing. */
@@ -33,33 +33,33 @@ struct loose {
 static void forget(void *entry, void *data)
 {
     const struct call *call = entry;
-    struct loose *loose = data;
+    struct unclaimed *unclaimed = data;
 
     if (call->is_waiting)
-        loose->forgotten_ns = MAX(loose->forgotten_ns, call->end_ns);
+        unclaimed->forgotten_ns = MAX(unclaimed->forgotten_ns, call->end_ns);
 }
 
-struct loose *loose_new(void)
+struct unclaimed *unclaimed_new(void)
 {
-    struct loose *loose = g_new(struct loose, 1);
+    struct unclaimed *unclaimed = g_new(struct unclaimed, 1);
 
-    *loose = (struct loose){
+    *unclaimed = (struct unclaimed){
         .forgotten_ns = INT64_MIN,
         .flipped = g_array_new(false, false, sizeof(uint32_t)),
         .listed = g_array_new(false, false, sizeof(uint64_t)),
         .parser = json_parser_new(),
     };
-    ring_init(&loose->calls, LOOSE_CALLS, sizeof(struct call), forget, loose);
-    return loose;
+    ring_init(&unclaimed->calls, UNCLAIMED_CALLS, sizeof(struct call), forget, unclaimed);
+    return unclaimed;
 }
 
-void loose_free(struct loose *loose)
+void unclaimed_free(struct unclaimed *unclaimed)
 {
-    ring_clear(&loose->calls);
-    g_array_unref(loose->flipped);
-    g_array_unref(loose->listed);
-    json_parser_free(loose->parser);
-    g_free(loose);
+    ring_clear(&unclaimed->calls);
+    g_array_unref(unclaimed->flipped);
+    g_array_unref(unclaimed->listed);
+    json_parser_free(unclaimed->parser);
+    g_free(unclaimed);
 }
 
 static uint64_t hash_of(sb_str text, uint64_t seed)
@@ -79,25 +79,25 @@ static int64_t start_of(const sb_event *event, double duration_ms)
     return duration_ns < (double)event->ts_ns ? event->ts_ns - (int64_t)MAX(duration_ns, 0) : 0;
 }
 
-static void flip(struct loose *loose, struct call *call)
+static void flip(struct unclaimed *unclaimed, struct call *call)
 {
     call->is_waiting = !call->is_waiting;
-    g_array_append_val(loose->flipped, call->entry.serial);
+    g_array_append_val(unclaimed->flipped, call->entry.serial);
 }
 
-void loose_add(struct loose *loose, const struct event *event)
+void unclaimed_add(struct unclaimed *unclaimed, const struct event *event)
 {
     const sb_event *base = &event->base;
     bool failed = base->kind == SB_KIND_MODEL_CALL_FAILED;
-    struct call *call = ring_add(&loose->calls, trace_of(base));
+    struct call *call = ring_add(&unclaimed->calls, trace_of(base));
 
     call->span = hash_of(base->span_id, 0);
     call->parent = hash_of(base->parent_span_id, 0);
     call->start_ns =
         start_of(base, failed ? event->model_failed.duration_ms : event->call.duration_ms);
     call->end_ns = base->ts_ns;
-    call->tally = tally_of(event);
-    flip(loose, call);
+    call->part = call_sum_of(event);
+    flip(unclaimed, call);
 }
 
 static int compare_spans(const void *a, const void *b)
@@ -109,21 +109,21 @@ static int compare_spans(const void *a, const void *b)
 }
 
 /* False if the run has no list. */
-static bool read_list(struct loose *loose, sb_str extra)
+static bool read_list(struct unclaimed *unclaimed, sb_str extra)
 {
     const char *cause;
-    const struct json *root = extra.ptr ? json_parse(loose->parser, extra, &cause) : NULL;
-    const struct json *list = json_member(loose->parser, root, OTLP_ADOPTED);
+    const struct json *root = extra.ptr ? json_parse(unclaimed->parser, extra, &cause) : NULL;
+    const struct json *list = json_member(unclaimed->parser, root, OTLP_ADOPTED);
 
-    g_array_set_size(loose->listed, 0);
+    g_array_set_size(unclaimed->listed, 0);
     if (!list || list->kind != JSON_ARRAY)
         return false;
     JSON_FOR_EACH_ITEM (item, list) {
-        uint64_t span = hash_of(json_text(loose->parser, item), 0);
+        uint64_t span = hash_of(json_text(unclaimed->parser, item), 0);
 
-        g_array_append_val(loose->listed, span);
+        g_array_append_val(unclaimed->listed, span);
     }
-    g_array_sort(loose->listed, compare_spans);
+    g_array_sort(unclaimed->listed, compare_spans);
     return true;
 }
 
@@ -132,43 +132,45 @@ static bool is_within(const struct call *call, int64_t start_ns, int64_t end_ns)
     return call->start_ns >= start_ns - CLOCK_SLACK_NS && call->end_ns - CLOCK_SLACK_NS <= end_ns;
 }
 
-enum adoption loose_adopt(struct loose *loose, const sb_agent_run_complete *run, struct tally *sum)
+enum adoption unclaimed_adopt(struct unclaimed *unclaimed, const sb_agent_run_complete *run,
+                              struct call_sum *sum)
 {
-    bool has_list = read_list(loose, run->base.extra);
+    bool has_list = read_list(unclaimed, run->base.extra);
     uint64_t span = hash_of(run->base.span_id, 0);
     int64_t start_ns = start_of(&run->base, run->duration_ms);
     struct call *call = NULL;
 
-    if (!has_list || loose->listed->len > 0)
-        call = ring_find(&loose->calls, trace_of(&run->base));
+    if (!has_list || unclaimed->listed->len > 0)
+        call = ring_find(&unclaimed->calls, trace_of(&run->base));
     for (int i = 0; call && i < MOST_LOOKED_AT;
-         call = ring_find_older(&loose->calls, &call->entry), i++) {
+         call = ring_find_older(&unclaimed->calls, &call->entry), i++) {
         if (!call->is_waiting)
             continue;
-        if (has_list ? g_array_binary_search(loose->listed, &call->span, compare_spans, NULL)
+        if (has_list ? g_array_binary_search(unclaimed->listed, &call->span, compare_spans, NULL)
                      : call->parent == span || is_within(call, start_ns, run->base.ts_ns)) {
-            tally_add(sum, &call->tally);
-            flip(loose, call);
+            call_sum_add(sum, &call->part);
+            flip(unclaimed, call);
         }
     }
     if (has_list)
         return ADOPTED_BY_LIST;
-    return call || start_ns <= loose->forgotten_ns ? ADOPTED_IN_PART : ADOPTED_BY_TIME;
+    return call || start_ns <= unclaimed->forgotten_ns ? ADOPTED_IN_PART : ADOPTED_BY_TIME;
 }
 
-void loose_keep(struct loose *loose)
+void unclaimed_keep(struct unclaimed *unclaimed)
 {
-    if (loose->flipped->len > 0)
-        g_array_set_size(loose->flipped, 0);
+    if (unclaimed->flipped->len > 0)
+        g_array_set_size(unclaimed->flipped, 0);
 }
 
-void loose_undo(struct loose *loose)
+void unclaimed_undo(struct unclaimed *unclaimed)
 {
-    for (guint i = 0; i < loose->flipped->len; i++) {
-        struct call *call = ring_at(&loose->calls, g_array_index(loose->flipped, uint32_t, i));
+    for (guint i = 0; i < unclaimed->flipped->len; i++) {
+        struct call *call =
+            ring_at(&unclaimed->calls, g_array_index(unclaimed->flipped, uint32_t, i));
 
         if (call)
             call->is_waiting = !call->is_waiting;
     }
-    loose_keep(loose);
+    unclaimed_keep(unclaimed);
 }
