@@ -5,6 +5,8 @@ install(TARGETS plugin-api EXPORT signalbus-targets INCLUDES DESTINATION ${CMAKE
 file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS signalbus/*.h)
 install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/signalbus)
 
+add_subdirectory(common)
+
 # What `signalbus new-plugin` copies.
 foreach(header ${headers})
   bundle_file(${header} include/${header})

@@ -1,7 +1,7 @@
 #ifndef HOST_BASE_LOCK_H
 #define HOST_BASE_LOCK_H
 
-#include "base/clock.h"
+#include "common/clock.h"
 
 #include <pthread.h>
 #include <stdbool.h>

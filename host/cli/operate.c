@@ -1,8 +1,8 @@
 /* The commands that ask a running daemon to do something. */
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/timestamp.h"
 #include "cli/client.h"
+#include "common/clock.h"
+#include "common/timestamp.h"
 #include "config/value.h"
 
 static gboolean as_json;

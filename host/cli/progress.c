@@ -1,7 +1,7 @@
 #include "cli/progress.h"
 
-#include "base/clock.h"
 #include "base/log.h"
+#include "common/clock.h"
 
 #include <signalbus/text.h>
 #include <stdio.h>

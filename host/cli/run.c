@@ -1,9 +1,9 @@
 /* `signalbus run`: files in, through a journal in memory, to every plugin. */
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/cli.h"
 #include "cli/progress.h"
+#include "common/clock.h"
 #include "input/file.h"
 #include "supervise/fleet.h"
 

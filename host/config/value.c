@@ -1,7 +1,7 @@
 #include "config/value.h"
 
-#include "base/decimal.h"
 #include "base/error.h"
+#include "common/decimal.h"
 #include "event/types.h"
 
 #include <signalbus/format.h>

@@ -1,10 +1,10 @@
 #include "daemon/followed.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/rotated.h"
+#include "common/clock.h"
 #include "daemon/receipt.h"
 
 #include <fcntl.h>

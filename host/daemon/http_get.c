@@ -1,5 +1,5 @@
 /* GET /healthz, /metrics, and the paths that plugins serve. */
-#include "base/clock.h"
+#include "common/clock.h"
 #include "daemon/metrics.h"
 #include "daemon/request.h"
 #include "supervise/question.h"

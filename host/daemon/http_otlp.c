@@ -1,5 +1,5 @@
 /* POST /v1/traces, /v1/logs and /v1/metrics */
-#include "base/clock.h"
+#include "common/clock.h"
 #include "daemon/request.h"
 
 #include <signalbus/text.h>

@@ -1,6 +1,6 @@
 #include "daemon/status.h"
 
-#include "base/clock.h"
+#include "common/clock.h"
 #include "daemon/figures.h"
 #include "daemon/http.h"
 

@@ -1,6 +1,6 @@
 /* `signalbus tail`: a reader of the journal that holds nothing back. */
-#include "base/clock.h"
 #include "base/io.h"
+#include "common/clock.h"
 #include "daemon/listener.h"
 #include "event/types.h"
 #include "event/write.h"

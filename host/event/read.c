@@ -1,7 +1,7 @@
 #include "event/read.h"
 
-#include "base/decimal.h"
-#include "base/timestamp.h"
+#include "common/decimal.h"
+#include "common/timestamp.h"
 #include "event/fields.h"
 #include "event/usage.h"
 

@@ -1,7 +1,7 @@
 #include "event/usage.h"
 
-#include "base/decimal.h"
 #include "base/name.h"
+#include "common/decimal.h"
 
 /* What a producer's count means. */
 enum meaning {

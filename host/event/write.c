@@ -1,6 +1,6 @@
 #include "event/write.h"
 
-#include "base/decimal.h"
+#include "common/decimal.h"
 
 #include <signalbus/text.h>
 

@@ -5,8 +5,8 @@
  *     factor  = "not" factor | "(" any ")" | operand [operator operand]
  *     operand = field | number | quoted text | true | false | null
  */
-#include "base/decimal.h"
 #include "base/error.h"
+#include "common/decimal.h"
 #include "expr/tree.h"
 
 enum {

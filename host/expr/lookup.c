@@ -1,6 +1,6 @@
 /* Gets a field's value out of an event. */
-#include "base/clock.h"
-#include "base/decimal.h"
+#include "common/clock.h"
+#include "common/decimal.h"
 #include "event/write.h"
 #include "expr/internal.h"
 #include "json/json.h"

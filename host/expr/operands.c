@@ -1,8 +1,8 @@
 /* Checks the two sides of a comparison against each other. */
-#include "base/decimal.h"
 #include "base/error.h"
 #include "base/suggest.h"
-#include "base/timestamp.h"
+#include "common/decimal.h"
+#include "common/timestamp.h"
 #include "event/types.h"
 #include "expr/tree.h"
 

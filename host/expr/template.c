@@ -1,7 +1,7 @@
 #include "expr/template.h"
 
-#include "base/decimal.h"
 #include "base/error.h"
+#include "common/decimal.h"
 
 #include <signalbus/text.h>
 

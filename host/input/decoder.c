@@ -1,6 +1,6 @@
 #include "input/decoder.h"
 
-#include "base/clock.h"
+#include "common/clock.h"
 #include "event/record.h"
 
 #define TOO_LARGE "the event is larger than the limit of 8 MiB"

@@ -1,9 +1,9 @@
 #include "input/idlog.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/io.h"
+#include "common/clock.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "input/unclaimed.h"
 
-#include "base/clock.h"
 #include "base/hash.h"
 #include "base/ring.h"
+#include "common/clock.h"
 #include "otlp/otlp.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "journal/aside.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/io.h"
+#include "common/clock.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* Segments as files: adding, reusing and dropping them. */
-#include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "common/clock.h"
 #include "journal/internal.h"
 
 #include <fcntl.h>

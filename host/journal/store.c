@@ -1,7 +1,7 @@
 #include "journal/store.h"
 
-#include "base/clock.h"
 #include "base/io.h"
+#include "common/clock.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* Turns steps into events. */
-#include "base/clock.h"
+#include "common/clock.h"
 #include "otlp/request.h"
 #include "otlp/text.h"
 

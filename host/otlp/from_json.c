@@ -1,6 +1,6 @@
 /* Reads OTLP's JSON encoding. As the protocol asks, unknown members are passed
  * over, null stands for a default, and a 64-bit number may come as a string. */
-#include "base/decimal.h"
+#include "common/decimal.h"
 #include "otlp/request.h"
 #include "otlp/text.h"
 

@@ -1,7 +1,7 @@
 #include "otlp/item.h"
 
-#include "base/decimal.h"
 #include "base/hash.h"
+#include "common/decimal.h"
 #include "otlp/text.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "otlp/step.h"
 
-#include "base/decimal.h"
 #include "base/hash.h"
+#include "common/decimal.h"
 #include "otlp/request.h"
 #include "otlp/text.h"
 

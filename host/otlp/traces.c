@@ -1,7 +1,7 @@
 #include "otlp/traces.h"
 
-#include "base/clock.h"
 #include "base/hash.h"
+#include "common/clock.h"
 #include "otlp/text.h"
 
 #include <signalbus/text.h>

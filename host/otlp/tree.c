@@ -1,6 +1,6 @@
 #include "otlp/tree.h"
 
-#include "base/clock.h"
+#include "common/clock.h"
 
 enum {
     TREE_NODES = 1 << 18

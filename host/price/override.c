@@ -1,6 +1,6 @@
 #include "price/override.h"
 
-#include "base/decimal.h"
+#include "common/decimal.h"
 #include "config/settings.h"
 
 #include <signalbus/format.h>

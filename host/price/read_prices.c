@@ -1,6 +1,6 @@
 /* Reads one model's rates from the price file, with the times and tiers that they hold for. */
-#include "base/decimal.h"
-#include "base/timestamp.h"
+#include "common/decimal.h"
+#include "common/timestamp.h"
 #include "price/reading.h"
 #include "price/schedule.h"
 

@@ -1,6 +1,6 @@
 /* The report as one page that needs nothing else: no script, font or image. */
-#include "base/clock.h"
 #include "base/paths.h"
+#include "common/clock.h"
 #include "report/charts.h"
 #include "report/markup.h"
 

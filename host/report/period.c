@@ -1,7 +1,7 @@
 #include "report/period.h"
 
-#include "base/clock.h"
-#include "base/timestamp.h"
+#include "common/clock.h"
+#include "common/timestamp.h"
 #include "config/value.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "supervise/child.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/io.h"
+#include "common/clock.h"
 #include "worker/worker.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "supervise/fleet.h"
 
-#include "base/clock.h"
 #include "base/log.h"
+#include "common/clock.h"
 
 enum {
     START_WAIT_MS = 2000 /* Until a plugin is ready, the paths that it serves are unknown. */

@@ -1,5 +1,5 @@
 /* Callbacks without an event: timers, and responders for the daemon's port. */
-#include "base/clock.h"
+#include "common/clock.h"
 #include "worker/internal.h"
 
 #include <signalbus/text.h>

@@ -2,8 +2,8 @@
  * then its emits, files and set-aside events, and last the cursor. A crash
  * before the last step undoes the files and repeats the events, whose emits
  * have the same ids again. */
-#include "base/clock.h"
 #include "base/error.h"
+#include "common/clock.h"
 #include "journal/aside.h"
 #include "worker/internal.h"
 

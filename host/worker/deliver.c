@@ -1,6 +1,6 @@
 /* The worker's loop: read the journal, hand events over, commit, sleep. */
-#include "base/clock.h"
 #include "base/error.h"
+#include "common/clock.h"
 #include "journal/aside.h"
 #include "worker/internal.h"
 

@@ -1,6 +1,6 @@
 /* What follows a callback's SB_FAIL or SB_RETRY. */
-#include "base/clock.h"
 #include "base/error.h"
+#include "common/clock.h"
 #include "worker/internal.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* Our fast paths for numbers and times, against the C library and GLib. */
-#include "base/decimal.h"
-#include "base/timestamp.h"
+#include "common/decimal.h"
+#include "common/timestamp.h"
 #include "runner.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Numbers read from their decimal text, so that money and times never pass
  * through a double. */
-#ifndef HOST_BASE_DECIMAL_H
-#define HOST_BASE_DECIMAL_H
+#ifndef COMMON_DECIMAL_H
+#define COMMON_DECIMAL_H
 
 #include <glib.h>
 #include <signalbus/base.h>

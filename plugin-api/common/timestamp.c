@@ -1,9 +1,9 @@
 /* Runs once per event, where GLib's own parser would cost as much as all the
  * rest of decoding. */
-#include "base/timestamp.h"
+#include "common/timestamp.h"
 
-#include "base/clock.h"
-#include "base/decimal.h"
+#include "common/clock.h"
+#include "common/decimal.h"
 
 /* The value of two digits, or a number too large for any part of a time. */
 static unsigned two_digits(const char *at)

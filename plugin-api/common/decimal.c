@@ -1,4 +1,4 @@
-#include "base/decimal.h"
+#include "common/decimal.h"
 
 #include <math.h>
 #include <signalbus/text.h>

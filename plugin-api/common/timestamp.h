@@ -1,5 +1,5 @@
-#ifndef HOST_BASE_TIMESTAMP_H
-#define HOST_BASE_TIMESTAMP_H
+#ifndef COMMON_TIMESTAMP_H
+#define COMMON_TIMESTAMP_H
 
 #include <glib.h>
 #include <signalbus/base.h>
