@@ -83,7 +83,8 @@ void *io_shared_new(const char *name, size_t size, int *fd)
     *fd = memfd_create(name, MFD_CLOEXEC);
     if (*fd >= 0 && ftruncate(*fd, (off_t)size) == 0)
         memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
-    if (memory == MAP_FAILED)
-        g_error("cannot make shared memory: %s", g_strerror(errno));
-    return memory;
+    if (memory != MAP_FAILED)
+        return memory;
+    io_close(fd);
+    return NULL;
 }

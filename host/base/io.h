@@ -27,7 +27,7 @@ void io_close(int *fd);
 /* Declares a descriptor that is closed at the end of its scope. */
 #define AUTO_FD __attribute__((cleanup(io_close))) int
 
-/* Zeroed memory that a child can map through `*fd`. Aborts when memory runs out. */
+/* Zeroed memory that a child can map through `*fd`. NULL with errno set. */
 void *io_shared_new(const char *name, size_t size, int *fd);
 
 #endif

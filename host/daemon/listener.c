@@ -194,7 +194,7 @@ void listener_stop(struct listener *listener)
     unlink(listener->path);
     shutdown(listener->fd, SHUT_RDWR);
     pthread_join(listener->thread, NULL);
-    journal_shared_ring(journal_access(listener->daemon->context.journal).shared);
+    journal_wake_readers(listener->daemon->context.journal);
     dismiss_clients(listener);
     close(listener->fd);
     g_ptr_array_unref(listener->clients);

@@ -44,21 +44,26 @@ static void send_events(struct daemon *daemon, struct tail *tail, int fd)
     const struct journal_shared *shared = journal_access(journal).shared;
     const uint32_t kinds = BATCH_ALL_KINDS;
     struct place at = journal_head(journal);
+    struct subscription subscription = {0};
+    struct subscriber subscriber = {&subscription};
     struct reader reader;
 
+    journal_subscribe(journal, &subscriber);
     journal_reader_init(journal, &reader);
-    for (uint32_t heard = shared->bell;
+    for (uint32_t heard = subscription.bell;
          io_write(fd, tail->lines->str, tail->lines->len) && !daemon->stopping && !has_hung_up(fd);
-         heard = shared->bell) {
+         heard = subscription.bell) {
         g_string_truncate(tail->lines, 0);
         at.offset = MAX(at.offset, journal_tail(journal));
         if (at.offset >= shared->head)
-            journal_shared_wait(shared, heard, clock_ms() + HANG_UP_CHECK_MS);
+            subscription_park(&subscription, shared, (struct parking){at, ALL_TOPICS}, heard,
+                              (clock_ms() + HANG_UP_CHECK_MS) * 1000);
         else if (!reader_visit(&reader, &at, at.offset + 1, shared->head, &kinds, add_if_wanted,
                                tail))
             break;
     }
     reader_clear(&reader);
+    journal_unsubscribe(journal, &subscriber);
 }
 
 bool tail_run(struct daemon *daemon, const char *on, const char *when, int fd, GError **error)

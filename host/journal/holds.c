@@ -6,8 +6,11 @@ uint64_t journal_oldest_held(const struct journal *journal)
 {
     uint64_t oldest = journal->synced.offset;
 
-    for (guint i = 0; i < journal->holds->len; i++)
-        oldest = MIN(oldest, ((const struct hold *)journal->holds->pdata[i])->offset);
+    for (guint i = 0; i < journal->holds->len; i++) {
+        uint64_t held = ((const struct hold *)journal->holds->pdata[i])->offset;
+
+        oldest = MIN(oldest, held);
+    }
     return oldest;
 }
 
@@ -17,6 +20,21 @@ void journal_hold(struct journal *journal, struct hold *hold, uint64_t offset)
     hold->offset = offset;
     if (!g_ptr_array_find(journal->holds, hold, NULL))
         g_ptr_array_add(journal->holds, hold);
+    pthread_cond_broadcast(&journal->holds_changed);
+}
+
+void hold_advance(struct hold *hold, uint64_t offset)
+{
+    uint64_t current = hold->offset;
+
+    while (current < offset && !atomic_compare_exchange_weak(&hold->offset, &current, offset))
+        ;
+}
+
+void journal_advance_hold(struct journal *journal, struct hold *hold, uint64_t offset)
+{
+    LOCKED(&journal->lock);
+    hold_advance(hold, offset);
     pthread_cond_broadcast(&journal->holds_changed);
 }
 
@@ -41,7 +59,7 @@ bool journal_wait_for_readers(struct journal *journal, uint64_t bytes)
     return journal->holds->len > 0;
 }
 
-uint64_t journal_crowding(struct journal *journal, uint64_t offset)
+uint64_t journal_shed_target(struct journal *journal, uint64_t offset)
 {
     LOCKED(&journal->lock);
     uint64_t head = journal->synced.offset;

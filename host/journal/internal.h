@@ -10,6 +10,9 @@ struct journal {
     struct journal_access access;
     uint64_t session;
 
+    pthread_mutex_t subscribers_lock; /* May be taken while `lock` is held. */
+    GPtrArray *subscribers;
+
     pthread_mutex_t lock; /* Guards all that follows. */
     pthread_cond_t synced_changed;
     pthread_cond_t holds_changed;
@@ -21,6 +24,9 @@ struct journal {
     uint64_t last_batch; /* Always kept, since it tells recovery the next `seq`. */
     uint64_t keep_from;
     GPtrArray *holds;
+    uint64_t unsynced_topics; /* Of what was written since the last sync began. */
+    GArray *labels;           /* For reading records. */
+    bool disk_was_full;
 
     uint64_t first_segment; /* The segments from here up to `next_segment` exist. */
     uint64_t next_segment;
@@ -30,10 +36,23 @@ struct journal {
     int64_t segment_added_ms;
 };
 
-/* Takes over `store_fd`, the folder or the anonymous file. */
+/* Takes over `store_fd`, the folder or the anonymous file. NULL with errno set. */
 struct journal *journal_new(enum store_kind kind, int store_fd, uint64_t identity);
 
+/* Call it after each sync, once the shared head has moved, without the lock. */
+void subscribers_publish(struct journal *journal, const struct synced_range *range);
+
+/* Never moves it back. Signal `holds_changed` afterwards. */
+void hold_advance(struct hold *hold, uint64_t offset);
+
 /* The rest are called with the lock held. */
+
+void subscribers_note_batch(struct journal *journal, const struct batch *batch,
+                            const char *records);
+/* Call it when the limits change. */
+void subscribers_set_stride(struct journal *journal);
+/* From now on, readers keep their holds close behind them. */
+void subscribers_note_full_disk(struct journal *journal);
 
 uint64_t journal_oldest_held(const struct journal *journal);
 

@@ -18,15 +18,22 @@ static int reopen_read_only(int fd)
 
 struct journal *journal_new(enum store_kind kind, int store_fd, uint64_t identity)
 {
-    struct journal *journal = g_new(struct journal, 1);
     AUTO_FD shared_fd = -1;
     struct journal_shared *shared = io_shared_new("journal-head", sizeof *shared, &shared_fd);
 
+    if (!shared) {
+        io_close(&store_fd);
+        return NULL;
+    }
+    struct journal *journal = g_new(struct journal, 1);
     shared->identity = identity;
     shared->kind = kind;
     *journal = (struct journal){
         .access = {shared, reopen_read_only(shared_fd), reopen_read_only(store_fd)},
         .session = hash_random(),
+        .subscribers_lock = PTHREAD_MUTEX_INITIALIZER,
+        .subscribers = g_ptr_array_new(),
+        .labels = g_array_new(false, false, sizeof(sb_label)),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .synced_changed = PTHREAD_COND_INITIALIZER,
         .holds_changed = PTHREAD_COND_INITIALIZER,
@@ -38,6 +45,7 @@ struct journal *journal_new(enum store_kind kind, int store_fd, uint64_t identit
         .holds = g_ptr_array_new(),
         .free_slots = g_array_new(false, false, sizeof(uint32_t)),
     };
+    subscribers_set_stride(journal);
     return journal;
 }
 
@@ -51,6 +59,8 @@ void journal_close(struct journal *journal)
     io_close(&journal->access.store_fd);
     munmap(journal->access.shared, sizeof *journal->access.shared);
     g_ptr_array_unref(journal->holds);
+    g_ptr_array_unref(journal->subscribers);
+    g_array_unref(journal->labels);
     g_array_unref(journal->free_slots);
     g_free(journal);
 }
@@ -98,6 +108,7 @@ static bool write_batches(struct journal *journal, sb_str records)
                 disk_cut_back(journal);
             return false;
         }
+        subscribers_note_batch(journal, &batch, at);
         end = batch_end(&batch);
     }
     journal->written = end;
@@ -112,6 +123,7 @@ static bool write_to_disk(struct journal *journal, sb_str records, bool reserved
         return true;
     if (errno != ENOSPC && errno != EDQUOT)
         return false;
+    subscribers_note_full_disk(journal);
     disk_trim(journal, true);
     if (reserved)
         disk_spend_reserve(journal);
@@ -149,7 +161,7 @@ static void sync_open_segment(struct journal *journal)
         pthread_mutex_lock(&journal->lock);
 }
 
-static bool lead_sync(struct journal *journal, uint64_t end)
+static bool lead_sync(struct journal *journal, uint64_t end, struct synced_range *range)
 {
     LOCKED(&journal->lock);
 
@@ -157,22 +169,25 @@ static bool lead_sync(struct journal *journal, uint64_t end)
         pthread_cond_wait(&journal->synced_changed, &journal->lock);
     if (journal->synced.offset >= end)
         return false;
-    struct place reached = journal->written;
+    *range = (struct synced_range){journal->synced, journal->written, journal->unsynced_topics};
+    journal->unsynced_topics = 0;
     journal->syncing = true;
     if (journal->store.segment_fd >= 0)
         sync_open_segment(journal);
     journal->syncing = false;
-    journal->synced = reached;
-    journal->access.shared->head = reached.offset;
+    journal->synced = range->to;
+    journal->access.shared->head = range->to.offset;
     return true;
 }
 
 void journal_sync(struct journal *journal, uint64_t end)
 {
-    if (!lead_sync(journal, end))
+    struct synced_range range;
+
+    if (!lead_sync(journal, end, &range))
         return;
     pthread_cond_broadcast(&journal->synced_changed);
-    journal_shared_ring(journal->access.shared);
+    subscribers_publish(journal, &range);
 }
 
 struct place journal_head(struct journal *journal)
@@ -198,6 +213,7 @@ void journal_set_limits(struct journal *journal, struct journal_limits limits)
 {
     LOCKED(&journal->lock);
     journal->limits = limits;
+    subscribers_set_stride(journal);
 }
 
 void journal_tidy(struct journal *journal)

@@ -7,6 +7,7 @@
 #define HOST_JOURNAL_JOURNAL_H
 
 #include "journal/reader.h"
+#include "journal/subscription.h"
 
 struct journal;
 
@@ -49,11 +50,13 @@ void journal_keep_from(struct journal *journal, uint64_t offset);
 
 /* One reader's claim on everything from `offset`. */
 struct hold {
-    uint64_t offset;
+    _Atomic uint64_t offset;
 };
 
 /* Places or moves a hold. */
 void journal_hold(struct journal *journal, struct hold *hold, uint64_t offset);
+/* Moves a placed hold, but never back. */
+void journal_advance_hold(struct journal *journal, struct hold *hold, uint64_t offset);
 void journal_release(struct journal *journal, struct hold *hold);
 
 /* Waits until no hold is more than `bytes` behind. False if there is no hold at all. */
@@ -61,7 +64,18 @@ bool journal_wait_for_readers(struct journal *journal, uint64_t bytes);
 
 /* If a reader at `offset` is close to stopping intake, the offset that it
  * should move to; otherwise 0. */
-uint64_t journal_crowding(struct journal *journal, uint64_t offset);
+uint64_t journal_shed_target(struct journal *journal, uint64_t offset);
+
+/* A reader that is told of each sync. */
+struct subscriber {
+    struct subscription *subscription;
+    struct hold *hold;     /* NULL if it has none. */
+    struct place released; /* Where the journal last moved that hold. Read it once unsubscribed. */
+};
+
+void journal_subscribe(struct journal *journal, struct subscriber *subscriber);
+void journal_unsubscribe(struct journal *journal, struct subscriber *subscriber);
+void journal_wake_readers(struct journal *journal);
 
 /* What a reader needs. The descriptors are read-only and stay the journal's. */
 struct journal_access {

@@ -1,17 +1,22 @@
 /* Segments in memory. A slot is used again once every reader is past it,
  * because touching fresh pages costs more than all the rest of an append. */
 #include "base/hash.h"
+#include "base/log.h"
 #include "journal/internal.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 struct journal *journal_open_memory(void)
 {
     int fd = memfd_create("journal", MFD_CLOEXEC);
+    struct journal *journal = fd < 0 ? NULL : journal_new(STORE_MEMORY, fd, hash_random());
 
-    if (fd < 0)
-        g_error("cannot make the journal: %s", g_strerror(errno));
-    return journal_new(STORE_MEMORY, fd, hash_random());
+    if (!journal) {
+        log_line("cannot make the journal: %s", g_strerror(errno));
+        _exit(1);
+    }
+    return journal;
 }
 
 bool memory_add_segment(struct journal *journal)

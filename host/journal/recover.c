@@ -133,7 +133,11 @@ struct journal *journal_open_folder(const char *folder, struct journal_limits li
         return NULL;
     struct journal *journal = journal_new(STORE_FOLDER, fd, identity);
     fd = -1;
-    journal->limits = limits;
+    if (!journal) {
+        error_set_errno(error, "cannot open %s", folder);
+        return NULL;
+    }
+    journal_set_limits(journal, limits);
     if (!recover(journal, folder, error))
         g_clear_pointer(&journal, journal_close);
     return journal;

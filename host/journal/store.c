@@ -5,22 +5,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-void journal_shared_ring(struct journal_shared *shared)
-{
-    shared->bell++;
-    syscall(SYS_futex, &shared->bell, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
-}
-
-void journal_shared_wait(const struct journal_shared *shared, uint32_t heard, int64_t deadline_ms)
-{
-    struct timespec left = clock_timespec(clock_until(deadline_ms));
-
-    syscall(SYS_futex, &shared->bell, FUTEX_WAIT, heard, &left, NULL, 0);
-}
 
 struct store store_of_journal(const struct journal_shared *shared, int fd, int open_flags)
 {

@@ -29,15 +29,10 @@ enum store_kind {
 struct journal_shared {
     uint64_t identity; /* Random, because `seq` starts again in a new journal. */
     enum store_kind kind;
-    _Atomic uint32_t bell; /* Changes whenever a reader has reason to wake. */
-    _Atomic uint64_t head; /* The end of what is safe to read. */
+    _Atomic uint64_t stride; /* A reader commits once it is this many bytes past its hold. */
+    _Atomic uint64_t head;   /* The end of what is safe to read. */
     _Atomic uint32_t slots[MEMORY_SLOTS];
 };
-
-void journal_shared_ring(struct journal_shared *shared);
-
-/* Sleeps until the deadline, unless the bell has rung or rings since it read `heard`. */
-void journal_shared_wait(const struct journal_shared *shared, uint32_t heard, int64_t deadline_ms);
 
 /* For one thread at a time. */
 struct store {

@@ -79,23 +79,30 @@ bool backlog_open(struct instance *instance, GError **error)
            save(instance, &cursor, error);
 }
 
-void backlog_take_stock(struct instance *instance, const struct control *control)
+void backlog_take_stock(struct instance *instance, const struct control *control,
+                        struct place released)
 {
     g_autoptr(GError) error = NULL;
     AUTO_CURSOR cursor = {0};
     struct progress *progress = &cursor.progress;
+    uint64_t acked_seq = control_acked_seq(control);
 
     if (instance->is_ready)
         instance->kinds = control->kinds;
     if (cursor_load(&cursor, &instance->files, &error)) {
+        uint64_t stored_seq = progress->live.seq;
+
+        if (released.offset > progress->live.offset)
+            progress->live = released;
         instance_adopt_cursor(instance, &cursor);
-        if (control->acked_seq <= progress->live.seq ||
-            control->acked_seq > journal_head(instance->context->journal).seq)
-            return;
-        progress->live.seq = control->acked_seq;
-        progress->handled = control->handled;
-        progress->failed = control->failed;
-        save(instance, &cursor, &error);
+        if (acked_seq > progress->live.seq &&
+            acked_seq <= journal_head(instance->context->journal).seq) {
+            progress->live.seq = acked_seq;
+            progress->handled = control->handled;
+            progress->failed = control->failed;
+        }
+        if (progress->live.seq != stored_seq)
+            save(instance, &cursor, &error);
     }
     if (error)
         log_line("plugin %s: %s", instance->spec->name, error->message);

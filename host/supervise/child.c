@@ -66,16 +66,19 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
 {
     g_autoptr(GBytes) section = section_pack(spec->section);
     AUTO_FD control_fd = -1;
+    struct control *control = io_shared_new("control", sizeof *control, &control_fd);
     int pair[2];
 
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) {
+    if (!control || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) {
         error_set_errno(error, "cannot start a worker");
+        if (control)
+            munmap(control, sizeof *control);
         return false;
     }
     setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){HALF_MESSAGE_SECONDS},
                sizeof(struct timeval));
     *child = (struct child){
-        .control = io_shared_new("control", sizeof *child->control, &control_fd),
+        .control = control,
         .link_fd = pair[0],
         .message.body = g_string_new(NULL),
         .timeout_ms = spec->timeout_ms,

@@ -7,6 +7,16 @@ enum {
     START_WAIT_MS = 2000 /* Until a plugin is ready, the paths that it serves are unknown. */
 };
 
+size_t fleet_descriptors_needed(size_t instance_count)
+{
+    const size_t stopped = 5; /* Two cursors, the set-aside file, the image and `wake_fd`. */
+    const size_t worker = 4;  /* The link's ends, and the control page or a thread's two readers. */
+    const size_t passing = 4; /* For one `check` or `replay` at a time. */
+
+    /* A reload opens the new instances before it closes the old ones, which it has stopped. */
+    return instance_count * (2 * stopped + worker) + passing;
+}
+
 GPtrArray *fleet_load_specs(const struct config *config, GError **error)
 {
     g_autoptr(GPtrArray) sections = config_sections(config, "plugin");

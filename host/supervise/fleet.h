@@ -5,6 +5,10 @@
 #include "config/config.h"
 #include "supervise/instance.h"
 
+/* The most descriptors that the host holds for so many instances, also while all
+ * restart or are reloaded at once. Those that a thread plugin opens itself are extra. */
+size_t fleet_descriptors_needed(size_t instance_count);
+
 /* An array of struct spec, which it frees; NULL on the first error. */
 GPtrArray *fleet_load_specs(const struct config *config, GError **error);
 

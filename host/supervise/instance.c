@@ -128,8 +128,7 @@ static void request(struct instance *instance, uint32_t requests, int64_t kill_m
     instance->requests |= requests;
     instance->kill_ms = MIN(instance->kill_ms, kill_ms);
     if (instance->child)
-        instance->child->control->requests |= requests;
-    journal_shared_ring(journal_access(instance->context->journal).shared);
+        control_request(instance->child->control, requests);
     eventfd_write(instance->wake_fd, 1);
 }
 
@@ -179,7 +178,7 @@ static struct instance_status figures_of(const struct instance *instance, uint64
         const struct control *control = instance->child->control;
 
         status.pid = instance->child->pid;
-        acked_seq = MAX(acked_seq, control->acked_seq);
+        acked_seq = MAX(acked_seq, control_acked_seq(control));
         status.handled = MAX(status.handled, control->handled);
         status.failed = MAX(status.failed, control->failed);
     }

@@ -74,8 +74,10 @@ void question_answered(struct instance *instance, const struct message *message)
 
 /* backlog.c */
 bool backlog_open(struct instance *instance, GError **error);
-/* Stores what a dead worker had acknowledged since its last commit. */
-void backlog_take_stock(struct instance *instance, const struct control *control);
+/* Stores what a dead worker had acknowledged since its last commit, and
+ * the place up to which the journal `released` its hold while it slept. */
+void backlog_take_stock(struct instance *instance, const struct control *control,
+                        struct place released);
 
 /* shed.c */
 /* Sets aside the events before `target`. */

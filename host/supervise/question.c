@@ -20,7 +20,7 @@ struct answer *question_ask(struct instance *instance, const char *only, const G
         link_offer(child->link_fd, LINK_QUESTION, answer->id, sb_text_view(words))) {
         instance->questions = g_list_prepend(instance->questions, answer);
         child->control->questions++;
-        journal_shared_ring(journal_access(instance->context->journal).shared);
+        subscription_ring(&child->control->subscription);
     }
     return answer;
 }

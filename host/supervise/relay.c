@@ -20,7 +20,7 @@ static void relay_ready(struct instance *instance, const struct child *child)
 
 static void relay_commit(struct instance *instance, const struct child *child)
 {
-    journal_hold(instance->context->journal, &instance->hold, child->message.number);
+    journal_advance_hold(instance->context->journal, &instance->hold, child->message.number);
     LOCKED(&instance->lock);
     instance->status.set_aside = child->control->aside_count;
 }

@@ -31,9 +31,9 @@ static bool is_daemon(const struct instance *instance)
     return instance->files.durable;
 }
 
-static uint64_t crowding(struct instance *instance)
+static uint64_t shed_target(struct instance *instance)
 {
-    return journal_crowding(instance->context->journal, instance->hold.offset);
+    return journal_shed_target(instance->context->journal, instance->hold.offset);
 }
 
 static bool stop_was_asked(struct instance *instance, int64_t *kill_ms)
@@ -53,8 +53,7 @@ static void set_child(struct instance *instance, struct child *child)
     instance->child = child;
     instance->is_ready = false;
     if (child)
-        child->control->requests |= instance->requests;
-    journal_shared_ring(journal_access(instance->context->journal).shared);
+        control_request(child->control, instance->requests);
     pthread_cond_broadcast(&instance->changed);
 }
 
@@ -79,11 +78,11 @@ static void watch(struct instance *instance, struct child *child)
     enum child_news news;
 
     do {
-        bool behind = instance->hold.offset < journal_head(instance->context->journal).offset;
+        bool behind = instance_figures(instance).backlog > 0;
 
-        if (!stop_was_asked(instance, &kill_ms) && kill_ms == CLOCK_NEVER && crowding(instance)) {
-            child->control->requests |= REQUEST_STOP;
-            journal_shared_ring(journal_access(instance->context->journal).shared);
+        if (!stop_was_asked(instance, &kill_ms) && kill_ms == CLOCK_NEVER &&
+            shed_target(instance)) {
+            control_request(child->control, REQUEST_STOP);
             kill_ms = clock_ms() + SHED_GRACE_MS;
         }
         if (clock_ms() >= kill_ms)
@@ -170,10 +169,13 @@ static bool live_once(struct instance *instance)
         health_fault(instance, error->message, 0, false);
         return !refuse_start(instance, ENDED_STUCK, error->message);
     }
+    struct subscriber subscriber = {&child.control->subscription, &instance->hold};
+    journal_subscribe(instance->context->journal, &subscriber);
     set_child(instance, &child);
     watch(instance, &child);
     child_reap(&child);
-    backlog_take_stock(instance, child.control);
+    journal_unsubscribe(instance->context->journal, &subscriber);
+    backlog_take_stock(instance, child.control, subscriber.released);
     set_child(instance, NULL);
 
     bool hopeless =
@@ -207,7 +209,7 @@ static bool wait_to_restart(struct instance *instance)
                  instance->spec->name);
     instance_set_state(instance, pausing ? STATE_PAUSED : STATE_RESTARTING);
     while (!stop_was_asked(instance, NULL)) {
-        uint64_t target = crowding(instance);
+        uint64_t target = shed_target(instance);
 
         if (target)
             backlog_shed(instance, target);

@@ -2,6 +2,20 @@
 
 #include <inttypes.h>
 
+void control_request(struct control *control, uint32_t requests)
+{
+    control->requests |= requests;
+    subscription_ring(&control->subscription);
+}
+
+uint64_t control_acked_seq(const struct control *control)
+{
+    uint64_t by_worker = control->acked_seq;
+    uint64_t by_journal = control->subscription.acked_seq;
+
+    return MAX(by_worker, by_journal);
+}
+
 char *control_describe(const struct control *control, enum phase phase)
 {
     static const char *const places[PHASES] = {

@@ -4,6 +4,7 @@
 #define HOST_WORKER_CONTROL_H
 
 #include "journal/cursor.h"
+#include "journal/subscription.h"
 
 #include <stdatomic.h>
 #include <sys/types.h>
@@ -56,8 +57,9 @@ struct orders {
 
 struct control {
     struct orders orders;
+    struct subscription subscription;
 
-    /* From the host, which then rings the journal's bell. */
+    /* From the host, which then rings the subscription's bell. */
     _Atomic uint32_t requests;
     _Atomic uint64_t questions; /* How many LINK_QUESTION it has sent. */
 
@@ -77,6 +79,12 @@ struct control {
     uint64_t uncommitted;
     uint64_t careful;
 };
+
+/* Adds to `requests`, and wakes the worker. */
+void control_request(struct control *control, uint32_t requests);
+
+/* `acked_seq`, or a later one that the worker has slept past. */
+uint64_t control_acked_seq(const struct control *control);
 
 /* "in its handler for TYPE seq 7", "in init" and so on. Free it. */
 char *control_describe(const struct control *control, enum phase phase);

@@ -5,9 +5,9 @@
 #include "worker/internal.h"
 
 enum {
-    LAZY_COMMIT_MS = 1000,   /* For a position that only moved past events of no interest, */
-    LAZY_STRIDE = 64 << 10,  /* and by less than this. */
-    MEMORY_STRIDE = 2 << 20, /* Under `run`, input waits for commits, so they follow the bytes. */
+    LAZY_COMMIT_MS = 5000, /* For a position that only moved past events of no interest. */
+    BUSY_GAP_US = 400,
+    NAP_US = 750,
 };
 
 /* One pass through a batch of the live journal or of a replay. */
@@ -29,9 +29,9 @@ static int64_t commit_due_ms(const struct worker *worker)
 {
     uint64_t stride = worker->progress.live.offset - worker->committed.progress.live.offset;
 
-    if (stride >= MEMORY_STRIDE && !worker->orders.files.durable)
-        return 0;
-    if (worker->unsettled || worker->needs_flush || stride >= LAZY_STRIDE)
+    if (stride > worker->journal->stride)
+        return worker->orders.files.durable ? worker->next_commit_ms : 0;
+    if (worker->unsettled || worker->needs_flush)
         return worker->next_commit_ms;
     return stride > 0 ? worker->next_commit_ms + LAZY_COMMIT_MS : CLOCK_NEVER;
 }
@@ -94,6 +94,8 @@ static bool visit(struct event *event, void *data)
     const struct search *search = &worker->orders.search;
     uint64_t seq = event->base.seq;
 
+    if (worker->topics & topic_of(event->base.kind, event->base.type))
+        worker->wanted_events++;
     scratch_reset(worker->scratch);
     bool wanted = filter_matches(worker->when, &event->base, worker->scratch);
     bool alone = seq == search->suspect || (wanted && worker->control->careful > 0);
@@ -167,13 +169,43 @@ static bool read_next(struct worker *worker)
     return true;
 }
 
+static void park(struct worker *worker, uint32_t heard)
+{
+    struct progress *committed = &worker->committed.progress;
+    int64_t due_ms = commit_due_ms(worker);
+    struct parking parking = {worker->progress.live, worker->topics, committed->live.offset + 1,
+                              !worker->unsettled};
+
+    parking.releases = due_ms == CLOCK_NEVER && !worker->orders.files.durable;
+    if (parking.releases)
+        parking.wake_offset = UINT64_MAX;
+    else if (due_ms != CLOCK_NEVER)
+        parking.wake_offset += worker->journal->stride;
+    if (parking.wake_offset <= parking.at.offset)
+        parking.wake_offset = UINT64_MAX;
+    worker->progress.live =
+        subscription_park(&worker->control->subscription, worker->journal, parking, heard,
+                          MIN(MIN(due_ms, worker->next_timer_ms), INT64_MAX / 1000) * 1000);
+    if (parking.releases)
+        committed->live = worker->progress.live;
+}
+
 static bool rest(struct worker *worker, uint32_t heard)
 {
+    bool only_passing = !worker->orders.files.durable && worker->wanted_events == 0 &&
+                        !worker->unsettled && !worker->needs_flush;
+
     if (!write_out(worker))
         return false;
-    if (worker->control->requests & REQUEST_HURRY && !commit(worker))
+    if ((worker->control->requests & REQUEST_HURRY || only_passing) && !commit(worker))
         return false;
-    journal_shared_wait(worker->journal, heard, MIN(commit_due_ms(worker), worker->next_timer_ms));
+    int64_t began_us = g_get_monotonic_time();
+    if (worker->rested_us < (int64_t)worker->wanted_events * BUSY_GAP_US)
+        subscription_sleep(&worker->control->subscription, heard, began_us + NAP_US);
+    else
+        park(worker, heard);
+    worker->rested_us = g_get_monotonic_time() - began_us;
+    worker->wanted_events = 0;
     return true;
 }
 
@@ -182,6 +214,6 @@ void deliver_until_stopped(struct worker *worker)
     uint32_t heard;
 
     do {
-        heard = worker->journal->bell;
+        heard = worker->control->subscription.bell;
     } while (do_chores(worker, clock_ms()) && (read_next(worker) || rest(worker, heard)));
 }

@@ -33,13 +33,13 @@ void failure_report(struct worker *worker, enum link_type type, enum phase phase
 static bool sleep_until(struct worker *worker, int64_t deadline_ms)
 {
     for (;;) {
-        uint32_t heard = worker->journal->bell;
+        uint32_t heard = worker->control->subscription.bell;
 
         if (worker_should_stop(worker))
             return false;
         if (clock_ms() >= deadline_ms)
             return true;
-        journal_shared_wait(worker->journal, heard, deadline_ms);
+        subscription_sleep(&worker->control->subscription, heard, deadline_ms * 1000);
     }
 }
 

@@ -92,8 +92,9 @@ static sb_status run_handler(const sb_event *event, void *data)
 }
 
 /* Kinds are only ever added: the bus has the last word, and this only saves reading. */
-static void want_kinds(struct worker *worker, uint32_t kinds)
+static void want_kinds(struct worker *worker, uint32_t kinds, uint64_t topics)
 {
+    worker->topics |= topics;
     worker->kinds |= kinds;
     worker->control->kinds = worker->kinds;
 }
@@ -110,7 +111,8 @@ static sb_status api_on(const sb_host *host, const char *type, sb_handler handle
 {
     if (!type || !*type || !handler)
         return host->fail(host, SB_FAIL, "on() needs a type and a handler");
-    want_kinds(worker_of(host), 1U << event_kind_of(sb_str_of(type)));
+    uint32_t kind = event_kind_of(sb_str_of(type));
+    want_kinds(worker_of(host), 1U << kind, topic_of(kind, sb_str_of(type)));
     return sb_bus_on(worker_of(host)->bus, canonical(type), run_handler,
                      binding_for(host, handler, user));
 }
@@ -126,7 +128,7 @@ static sb_status api_on_any(const sb_host *host, sb_handler handler, void *user)
 {
     if (!handler)
         return host->fail(host, SB_FAIL, "on_any() needs a handler");
-    want_kinds(worker_of(host), BATCH_ALL_KINDS);
+    want_kinds(worker_of(host), BATCH_ALL_KINDS, ALL_TOPICS);
     return sb_bus_on_any(worker_of(host)->bus, run_handler, binding_for(host, handler, user));
 }
 

@@ -39,6 +39,7 @@ struct worker {
     sb_bus *bus;
     GHashTable *bindings;
     uint32_t kinds;
+    uint64_t topics;
     GPtrArray *fields;
     GPtrArray *templates;
     GPtrArray *files;
@@ -69,6 +70,8 @@ struct worker {
     bool needs_flush; /* A callback has run since the last flush. */
     bool unsettled;   /* A crash now would undo something. */
     bool bulky;       /* A buffer should be written out. */
+    uint64_t wanted_events;
+    int64_t rested_us;
     int64_t next_commit_ms;
     int64_t next_timer_ms;
     GQueue questions;

@@ -1,0 +1,88 @@
+/* The journal's list of readers to tell of each sync. */
+#include "base/lock.h"
+#include "journal/internal.h"
+
+enum {
+    LONGEST_STRIDE = 64 << 20,
+    FULL_DISK_STRIDE = 64 << 10,
+    MEMORY_STRIDE = 2 << 20,
+    STRIDES_PER_CAP = 8,
+};
+
+void journal_subscribe(struct journal *journal, struct subscriber *subscriber)
+{
+    LOCKED(&journal->subscribers_lock);
+    g_ptr_array_add(journal->subscribers, subscriber);
+    /* It may have parked already, and missed a sync. */
+    subscription_ring(subscriber->subscription);
+}
+
+void journal_unsubscribe(struct journal *journal, struct subscriber *subscriber)
+{
+    LOCKED(&journal->subscribers_lock);
+    g_ptr_array_remove_fast(journal->subscribers, subscriber);
+}
+
+void journal_wake_readers(struct journal *journal)
+{
+    LOCKED(&journal->subscribers_lock);
+    for (guint i = 0; i < journal->subscribers->len; i++)
+        subscription_ring(((struct subscriber *)journal->subscribers->pdata[i])->subscription);
+}
+
+void subscribers_note_batch(struct journal *journal, const struct batch *batch, const char *records)
+{
+    struct event event;
+
+    /* A built-in kind has the same bit in both sets. */
+    journal->unsynced_topics |= batch->kinds & ~(1U << SB_KIND_CUSTOM);
+    if (!(batch->kinds & 1U << SB_KIND_CUSTOM))
+        return;
+    RECORD_FOR_EACH (record, records, records + batch->records_size) {
+        if (record->kind == SB_KIND_CUSTOM && record_read(record, &event, journal->labels))
+            journal->unsynced_topics |= topic_of(SB_KIND_CUSTOM, event.base.type);
+    }
+}
+
+void subscribers_set_stride(struct journal *journal)
+{
+    uint64_t longest = journal->store.kind == STORE_MEMORY ? MEMORY_STRIDE
+                       : journal->disk_was_full            ? FULL_DISK_STRIDE
+                                                           : LONGEST_STRIDE;
+
+    journal->access.shared->stride = MIN(journal->limits.cap / STRIDES_PER_CAP, longest);
+}
+
+void subscribers_note_full_disk(struct journal *journal)
+{
+    if (journal->disk_was_full)
+        return;
+    journal->disk_was_full = true;
+    subscribers_set_stride(journal);
+    journal_wake_readers(journal);
+}
+
+static bool offer_to_all(struct journal *journal, const struct synced_range *range)
+{
+    LOCKED(&journal->subscribers_lock);
+    bool released = false;
+
+    for (guint i = 0; i < journal->subscribers->len; i++) {
+        struct subscriber *subscriber = journal->subscribers->pdata[i];
+
+        if (subscription_offer(subscriber->subscription, range) && subscriber->hold) {
+            subscriber->released = range->to;
+            hold_advance(subscriber->hold, range->to.offset);
+            released = true;
+        }
+    }
+    return released;
+}
+
+void subscribers_publish(struct journal *journal, const struct synced_range *range)
+{
+    if (!offer_to_all(journal, range))
+        return;
+    LOCKED(&journal->lock);
+    pthread_cond_broadcast(&journal->holds_changed);
+}
