@@ -17,12 +17,20 @@ void event_init(struct event *event, uint32_t kind)
 
 sb_usage *event_add_usage(struct event *event)
 {
-    event->usage = (sb_usage){.size = sizeof(sb_usage)};
+    sb_usage *usage = usage_start(&event->store);
+
     if (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE)
-        event->call.usage = &event->usage;
+        event->call.usage = usage;
     else
-        event->run.total_usage = &event->usage;
-    return &event->usage;
+        event->run.total_usage = usage;
+    return usage;
+}
+
+static sb_str *note_of(struct event *event)
+{
+    bool is_call = event->base.kind == SB_KIND_MODEL_CALL_COMPLETE;
+
+    return is_call ? &event->call.cost_note : &event->run.cost_note;
 }
 
 void event_set_cost(struct event *event, int64_t picousd, int64_t source)
@@ -38,6 +46,13 @@ void event_set_cost(struct event *event, int64_t picousd, int64_t source)
         event->run.total_cost_picousd = picousd;
         event->run.cost_source = source;
     }
+    if (source == SB_COST_REPORTED || source == SB_COST_COMPUTED)
+        *note_of(event) = (sb_str){0};
+}
+
+void event_set_note(struct event *event, enum cost_reason reason, sb_str subject)
+{
+    *note_of(event) = cost_note_make(event->note, reason, subject);
 }
 
 void event_key_from_id(struct event *event)

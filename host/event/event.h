@@ -2,6 +2,8 @@
 #ifndef HOST_EVENT_EVENT_H
 #define HOST_EVENT_EVENT_H
 
+#include "event/usage.h"
+
 #include <glib.h>
 #include <signalbus/event-types.h>
 #include <stdbool.h>
@@ -31,9 +33,10 @@ struct event {
         sb_agent_run_complete run;
         sb_model_call_failed model_failed;
     };
-    sb_usage usage; /* What call.usage or run.total_usage points at. */
     uint8_t traits;
-    uint8_t hops; /* The number of emits between an input and this event. */
+    uint8_t hops;              /* The number of emits between an input and this event. */
+    struct usage_store store;  /* What call.usage or run.total_usage points at. */
+    char note[COST_NOTE_SIZE]; /* Room for a cost_note. */
 };
 
 /* Sets every field to its default. A custom event still needs its type. */
@@ -42,8 +45,12 @@ void event_init(struct event *event, uint32_t kind);
 /* Gives a ModelCallComplete or an AgentRunComplete a zeroed usage, and returns it. */
 sb_usage *event_add_usage(struct event *event);
 
-/* Sets the cost of a ModelCallComplete or an AgentRunComplete. */
+/* Sets the cost of a ModelCallComplete or an AgentRunComplete. A reported or computed cost
+ * loses its note. Any other keeps the note that it has, if it has one. */
 void event_set_cost(struct event *event, int64_t picousd, int64_t source);
+
+/* Says why the cost of such an event is guessed or unpriced. */
+void event_set_note(struct event *event, enum cost_reason reason, sb_str subject);
 
 /* If the event has an id, makes its key from its service, type and id. */
 void event_key_from_id(struct event *event);

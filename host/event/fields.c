@@ -45,6 +45,8 @@ const struct field event_fields[] = {
     {NAME("cost_usd"),              27, FIELD_COST,   0,             {CALL(cost_picousd)}},
     {NAME("total_cost_usd"),        28, FIELD_COST,   0,             {RUN(total_cost_picousd)}},
     {NAME("cost_source"),           29, FIELD_COST_SOURCE, 0,        {CALL(cost_source), RUN(cost_source)}},
+    {NAME("cost_note"),             34, FIELD_TEXT,   OPTIONAL,      {CALL(cost_note), RUN(cost_note)}},
+    {NAME("cost_is_estimate"),      35, FIELD_BOOL,   OPTIONAL,      {CALL(cost_is_estimate)}},
     {NAME("reported_cost_usd"),     30, FIELD_MONEY,  OPTIONAL,      {CALL(reported_cost_picousd), RUN(reported_cost_picousd)}},
     {NAME("priced_as"),             31, FIELD_TEXT,   OPTIONAL,      {CALL(priced_as)}},
     {NAME("total_tokens"),          32, FIELD_COUNT,  0,             {CALL(total_tokens)}},
@@ -52,11 +54,14 @@ const struct field event_fields[] = {
     {{0}},
 };
 
-#define USAGE(member) {#member, offsetof(sb_usage, member)}
-
 const struct usage_field usage_fields[] = {
-    USAGE(input_tokens), USAGE(cache_read_tokens), USAGE(cache_write_tokens), USAGE(output_tokens),
-    USAGE(reasoning_tokens), USAGE(cache_write_1h_tokens), USAGE(web_searches),
+    {"input_tokens"}, {"cache_read_tokens"}, {"cache_write_tokens"}, {"output_tokens"},
+    {"reasoning_tokens"}, {"cache_write_1h_tokens"}, {"web_searches"},
+};
+
+const struct usage_field usage_part_fields[] = {
+    {"input_tokens"}, {"cache_read_tokens"}, {"cache_write_tokens"}, {"output_tokens"},
+    {"cache_write_1h_tokens"},
 };
 
 #define DEFAULTS(name, struct_type, ...) \
@@ -146,6 +151,8 @@ bool field_is_null(const struct field *field, const sb_event *event)
     case FIELD_COST:
         /* In both structs the source comes right after the picodollars. */
         return ((const int64_t *)value)[1] == SB_COST_UNPRICED;
+    case FIELD_BOOL:
+        return field->flags & FIELD_OPTIONAL && *(const int64_t *)value == 0;
     case FIELD_MONEY:
     case FIELD_SEQ:
         return *(const int64_t *)value == 0;

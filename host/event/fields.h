@@ -59,21 +59,37 @@ static inline void *field_slot(const struct field *field, struct event *event)
 /* Whether the field, which the event must have, is null in the wire form. */
 bool field_is_null(const struct field *field, const sb_event *event);
 
-/* The members of sb_usage, all int64_t. */
+/* The counts of sb_usage and of sb_usage_part: int64_t members, one after another. */
 struct usage_field {
     const char *name;
-    size_t offset;
 };
 
 enum {
-    USAGE_FIELD_COUNT = 7
+    USAGE_FIELD_COUNT = 7,
+    USAGE_PART_FIELD_COUNT = 5
 };
 
 extern const struct usage_field usage_fields[USAGE_FIELD_COUNT];
+extern const struct usage_field usage_part_fields[USAGE_PART_FIELD_COUNT];
+
+static inline int64_t *usage_slot(sb_usage *usage, size_t index)
+{
+    return (int64_t *)((char *)usage + offsetof(sb_usage, input_tokens)) + index;
+}
 
 static inline int64_t usage_count(const sb_usage *usage, size_t index)
 {
-    return *(const int64_t *)((const char *)usage + usage_fields[index].offset);
+    return *usage_slot((sb_usage *)usage, index);
+}
+
+static inline int64_t *usage_part_slot(sb_usage_part *part, size_t index)
+{
+    return (int64_t *)((char *)part + offsetof(sb_usage_part, input_tokens)) + index;
+}
+
+static inline int64_t usage_part_count(const sb_usage_part *part, size_t index)
+{
+    return *usage_part_slot((sb_usage_part *)part, index);
 }
 
 #endif

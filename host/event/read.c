@@ -3,7 +3,7 @@
 #include "common/decimal.h"
 #include "common/timestamp.h"
 #include "event/fields.h"
-#include "event/usage.h"
+#include "event/usage_read.h"
 
 #include <signalbus/text.h>
 

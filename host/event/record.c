@@ -1,8 +1,7 @@
 #include "event/record.h"
 
 #include "event/fields.h"
-
-#include <signalbus/text.h>
+#include "event/record_values.h"
 
 /* The two tags that belong to no row of the field table. */
 enum {
@@ -12,8 +11,8 @@ enum {
 
 enum {
     WORD = 8,
-    USAGE_BYTES = USAGE_FIELD_COUNT * WORD,
     STORED_TRAITS = EVENT_HAS_KEY | EVENT_DEDUPLICATE,
+    TRAIT_VERSION_2 = 0x80,
 };
 
 static const struct field *by_tag[UINT8_MAX + 1];
@@ -26,33 +25,28 @@ __attribute__((constructor)) static void index_tags(void)
     }
 }
 
-static inline void put_tagged(GString *out, uint8_t tag, const void *data, size_t len)
+/* Makes room for a tag and `len` more bytes, and returns where those go. */
+static inline char *put_tag(GString *out, uint8_t tag, size_t len)
 {
     char *at = sb_text_reserve(out, 1 + len);
 
     *at = (char)tag;
-    sb_text_end(out, mempcpy(at + 1, data, len));
+    return at + 1;
 }
 
-static inline void put_text(GString *out, sb_str text)
+static inline void put_tagged_number(GString *out, uint8_t tag, uint64_t number)
 {
-    uint32_t len = (uint32_t)text.len;
-    char *at = mempcpy(sb_text_reserve(out, sizeof len + len + 1), &len, sizeof len);
-
-    at = mempcpy(at, text.ptr, len);
-    *at = '\0';
-    sb_text_end(out, at + 1);
+    sb_text_end(out, pack_number(put_tag(out, tag, NUMBER_MAX_BYTES), number));
 }
 
 static inline void put_tagged_text(GString *out, uint8_t tag, sb_str text)
 {
-    sb_text_add(out, &tag, 1);
-    put_text(out, text);
+    sb_text_end(out, pack_text(put_tag(out, tag, NUMBER_MAX_BYTES + text.len + 1), text));
 }
 
 static void put_labels(GString *out, uint8_t tag, const sb_event *event)
 {
-    put_tagged(out, tag, &event->label_count, sizeof event->label_count);
+    put_tagged_number(out, tag, event->label_count);
     for (uint32_t i = 0; i < event->label_count; i++) {
         put_text(out, event->labels[i].name);
         put_text(out, event->labels[i].value);
@@ -71,11 +65,14 @@ static inline void put_field(GString *out, const struct field *field, const sb_e
         if (((const sb_str *)value)->ptr)
             put_tagged_text(out, field->tag, *(const sb_str *)value);
     } else if (field->type == FIELD_USAGE) {
-        put_tagged(out, field->tag, &(*(const sb_usage *const *)value)->input_tokens, USAGE_BYTES);
+        sb_text_end(out, put_tag(out, field->tag, 0));
+        put_usage(out, *(const sb_usage *const *)value);
     } else if (field->type == FIELD_LABELS) {
         put_labels(out, field->tag, event);
+    } else if (field->type == FIELD_MILLIS) {
+        sb_text_end(out, mempcpy(put_tag(out, field->tag, WORD), value, WORD));
     } else {
-        put_tagged(out, field->tag, value, WORD);
+        put_tagged_number(out, field->tag, *(const uint64_t *)value);
     }
 }
 
@@ -87,7 +84,7 @@ void record_append(GString *out, const struct event *event)
     struct record header = {
         .kind = (uint8_t)base->kind,
         .flags = (uint8_t)base->flags,
-        .traits = event->traits & STORED_TRAITS,
+        .traits = (event->traits & STORED_TRAITS) | TRAIT_VERSION_2,
         .hops = event->hops,
         .ts_ns = base->ts_ns,
         .key = base->key,
@@ -103,35 +100,13 @@ void record_append(GString *out, const struct event *event)
     ((struct record *)(out->str + start))->size = (uint32_t)(out->len - start);
 }
 
-struct unread {
-    const char *at;
-    const char *end;
-};
-
-static inline bool take(struct unread *unread, void *value, size_t len)
-{
-    if ((size_t)(unread->end - unread->at) < len)
-        return false;
-    memcpy(value, unread->at, len);
-    unread->at += len;
-    return true;
-}
-
-static inline bool take_text(struct unread *unread, sb_str *text)
-{
-    uint32_t len;
-
-    if (!take(unread, &len, sizeof len) || (size_t)(unread->end - unread->at) <= len)
-        return false;
-    *text = (sb_str){unread->at, len};
-    unread->at += (size_t)len + 1;
-    return text->ptr[len] == '\0';
-}
-
 static bool take_labels(struct unread *unread, sb_event *event, GArray *labels)
 {
-    if (!take(unread, &event->label_count, sizeof event->label_count))
+    uint64_t count;
+
+    if (!take_length(unread, &count))
         return false;
+    event->label_count = (uint32_t)count;
     g_array_set_size(labels, 0);
     for (uint32_t i = 0; i < event->label_count; i++) {
         sb_label label;
@@ -155,30 +130,51 @@ static inline bool take_field(struct unread *unread, struct event *event, GArray
         return false;
     if (field->type == FIELD_TEXT || field->type == FIELD_JSON)
         return take_text(unread, field_slot(field, event));
-    if (field->type == FIELD_USAGE)
-        return take(unread, &event_add_usage(event)->input_tokens, USAGE_BYTES);
+    if (field->type == FIELD_USAGE) {
+        event_add_usage(event);
+        return take_usage(unread, &event->store);
+    }
     if (field->type == FIELD_LABELS)
         return take_labels(unread, &event->base, labels);
-    return take(unread, field_slot(field, event), WORD);
+    if (field->type == FIELD_MILLIS)
+        return take(unread, field_slot(field, event), WORD);
+    return take_number(unread, field_slot(field, event));
+}
+
+/* A note that goes without saying is not stored, and version 1 has none. */
+static void finish_cost(struct event *event, int64_t picousd, int64_t source, sb_str *note)
+{
+    event_set_cost(event, picousd, source);
+    if (note->ptr || source == SB_COST_REPORTED || source == SB_COST_COMPUTED)
+        return;
+    if (source == SB_COST_UNPRICED && event->base.kind == SB_KIND_AGENT_RUN_COMPLETE)
+        *note = cost_note_of(COST_RUN_UNPRICED);
+    else if (source == SB_COST_UNPRICED && !event->call.usage)
+        *note = cost_note_of(COST_NO_USAGE);
+    else
+        *note = cost_note_of(COST_NO_REASON_KEPT);
 }
 
 bool record_read(const struct record *record, struct event *event, GArray *labels)
 {
-    struct unread unread = {(const char *)(record + 1), (const char *)record + record->size};
+    struct unread unread = {(const char *)(record + 1), (const char *)record + record->size,
+                            record->traits & TRAIT_VERSION_2};
 
     event_init(event, record->kind);
     event->base.flags = record->flags;
     event->base.ts_ns = record->ts_ns;
     event->base.key = record->key;
-    event->traits = record->traits;
+    event->traits = record->traits & STORED_TRAITS;
     event->hops = record->hops;
     while (unread.at < unread.end) {
         if (!take_field(&unread, event, labels))
             return false;
     }
     if (record->kind == SB_KIND_MODEL_CALL_COMPLETE)
-        event_set_cost(event, event->call.cost_picousd, event->call.cost_source);
+        finish_cost(event, event->call.cost_picousd, event->call.cost_source,
+                    &event->call.cost_note);
     if (record->kind == SB_KIND_AGENT_RUN_COMPLETE)
-        event_set_cost(event, event->run.total_cost_picousd, event->run.cost_source);
+        finish_cost(event, event->run.total_cost_picousd, event->run.cost_source,
+                    &event->run.cost_note);
     return event->base.type.ptr != NULL;
 }

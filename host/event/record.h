@@ -1,9 +1,16 @@
 /* An event as the journal stores it: flat, position-independent, little-endian.
  *
  * After the header comes each field that is not at its default: its tag, then
- * eight bytes for a number, seven such for usage, or for text a 32-bit length,
- * the bytes and a NUL. Labels are a 32-bit count and two texts each. Nothing
- * is aligned.
+ * its value. Nothing is aligned. A bit in `traits` tells the two versions apart,
+ * so one journal may hold both. Only version 2 is written.
+ *
+ *                        Version 1       Version 2
+ *     a number           8 bytes         LEB128
+ *     a length or count  4 bytes         LEB128
+ *     a usage            7 numbers       see record_values.c
+ *
+ * In both, a duration is a double, text is its length, its bytes and a NUL, and
+ * labels are a count and two texts each.
  */
 #ifndef HOST_EVENT_RECORD_H
 #define HOST_EVENT_RECORD_H

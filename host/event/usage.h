@@ -1,20 +1,71 @@
-/* Converts usage, as we or a model's API spell it, to counts that do not overlap. */
+/* A usage with room for what it points to, and the ways to fill it and to ask it. */
 #ifndef HOST_EVENT_USAGE_H
 #define HOST_EVENT_USAGE_H
 
-#include "event/event.h"
-#include "json/json.h"
+#include "event/cost_note.h"
+
+#include <signalbus/event-types.h>
+#include <stdbool.h>
 
 /* Keeps any sum of counts far from overflow. */
 static const int64_t USAGE_MAX_COUNT = 1000000000000000;
+static const int64_t USAGE_MAX_MILLIONTHS = 1000000000000000000;
 
-/* Both return NULL, or a constant that says why the value is bad. */
+enum {
+    USAGE_MAX_UNITS = 64,
+    USAGE_MAX_CONDITIONS = 8,
+    USAGE_MAX_PARTS = 16,
+    USAGE_MAX_NAME = 96,  /* Of a unit or a condition, and of a condition's value. */
+    USAGE_UNIT_SCALE = 6, /* SB_UNIT_ONE is ten to this power. */
+};
 
-const char *usage_read_count(sb_str text, int64_t *count);
+/* It points into itself, so do not copy it. */
+struct usage_store {
+    sb_usage usage;
+    size_t text_used;
+    sb_unit units[USAGE_MAX_UNITS];
+    sb_label conditions[USAGE_MAX_CONDITIONS];
+    sb_usage_part parts[USAGE_MAX_PARTS];
+    char doubt[COST_NOTE_SIZE];
+    char text[1024];
+};
 
-/* An object that holds no count that we know leaves the usage null, not zero.
- * Sets SB_EVENT_USAGE_UNSURE if it counts audio or image tokens, or if its total
- * has tokens that its parts lack. */
-const char *usage_read(struct json_parser *parser, const struct json *object, struct event *event);
+/* Empties it. */
+static inline sb_usage *usage_start(struct usage_store *store)
+{
+    store->usage = (sb_usage){.size = sizeof(sb_usage)};
+    store->text_used = 0;
+    return &store->usage;
+}
+
+/* Keeps the first doubt that it is given. */
+void usage_doubt(struct usage_store *store, enum cost_reason reason, sb_str subject);
+
+/* What is past a limit is left out, with a doubt. Text is borrowed. */
+
+/* Adds to the unit of that name, which must be none of sb_usage's own counts. */
+void usage_add_unit(struct usage_store *store, sb_str name, int64_t millionths);
+void usage_set_condition(struct usage_store *store, sb_str name, sb_str value);
+void usage_add_part(struct usage_store *store, const sb_usage_part *part);
+
+/* A copy of the text that lives as long as the store. Null if there is no room. */
+sb_str usage_keep_text(struct usage_store *store, sb_str text);
+
+/* In millionths; 0 if it has no such unit. */
+int64_t usage_unit(const sb_usage *usage, sb_str name);
+
+/* Null if it has no such condition. */
+sb_str usage_condition(const sb_usage *usage, sb_str name);
+
+static inline int64_t usage_all_input(const sb_usage *usage)
+{
+    return usage->input_tokens + usage->cache_read_tokens + usage->cache_write_tokens;
+}
+
+/* Whether its seven counts are all that it says. */
+static inline bool usage_is_plain(const sb_usage *usage)
+{
+    return !(usage->unit_count | usage->condition_count | usage->part_count) && !usage->doubt.ptr;
+}
 
 #endif

@@ -14,24 +14,66 @@ static void write_key(GString *out, char before, sb_str name)
     sb_text_end(out, mempcpy(at, "\":", 2));
 }
 
+static void write_labels(GString *out, const sb_label *labels, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        sb_text_puts(out, i ? "," : "{");
+        sb_text_quote(out, labels[i].name);
+        sb_text_puts(out, ":");
+        sb_text_quote(out, labels[i].value);
+    }
+    sb_text_puts(out, "}");
+}
+
+static void write_units(GString *out, const sb_usage *usage)
+{
+    for (size_t i = 0; i < usage->unit_count; i++) {
+        sb_total millionths = (uint64_t)usage->units[i].millionths;
+
+        sb_text_puts(out, i ? "," : ",\"units\":{");
+        sb_text_quote(out, usage->units[i].name);
+        sb_text_puts(out, ":");
+        if (millionths % SB_UNIT_ONE)
+            sb_text_usd(out, millionths * (SB_PICO_PER_USD / SB_UNIT_ONE), 1);
+        else
+            sb_text_uint(out, millionths / SB_UNIT_ONE);
+    }
+    sb_text_puts(out, "}");
+}
+
+static void write_parts(GString *out, const sb_usage *usage)
+{
+    for (size_t i = 0; i < usage->part_count; i++) {
+        sb_text_puts(out, i ? ",{\"model\":" : ",\"parts\":[{\"model\":");
+        sb_text_quote(out, usage->parts[i].model);
+        for (size_t j = 0; j < USAGE_PART_FIELD_COUNT; j++) {
+            write_key(out, ',', sb_str_of(usage_part_fields[j].name));
+            sb_text_uint(out, (uint64_t)usage_part_count(&usage->parts[i], j));
+        }
+        sb_text_puts(out, "}");
+    }
+    sb_text_puts(out, "]");
+}
+
 static void write_usage(GString *out, const sb_usage *usage, bool is_unsure)
 {
     for (size_t i = 0; i < USAGE_FIELD_COUNT; i++) {
         write_key(out, i ? ',' : '{', sb_str_of(usage_fields[i].name));
         sb_text_uint(out, (uint64_t)usage_count(usage, i));
     }
-    sb_text_puts(out, is_unsure ? ",\"unsure\":true}" : "}");
-}
-
-static void write_labels(GString *out, const sb_event *event)
-{
-    for (uint32_t i = 0; i < event->label_count; i++) {
-        sb_text_puts(out, i ? "," : "{");
-        sb_text_quote(out, event->labels[i].name);
-        sb_text_puts(out, ":");
-        sb_text_quote(out, event->labels[i].value);
+    if (usage->unit_count)
+        write_units(out, usage);
+    if (usage->condition_count) {
+        write_key(out, ',', sb_str_of("conditions"));
+        write_labels(out, usage->conditions, usage->condition_count);
     }
-    sb_text_puts(out, "}");
+    if (usage->part_count)
+        write_parts(out, usage);
+    if (usage->doubt.ptr) {
+        write_key(out, ',', sb_str_of("doubt"));
+        sb_text_quote(out, usage->doubt);
+    }
+    sb_text_puts(out, is_unsure || usage->doubt.ptr ? ",\"unsure\":true}" : "}");
 }
 
 static void write_value(GString *out, const struct field *field, const sb_event *event)
@@ -68,7 +110,7 @@ static void write_value(GString *out, const struct field *field, const sb_event 
         write_usage(out, *(const sb_usage *const *)value, event->flags & SB_EVENT_USAGE_UNSURE);
         break;
     case FIELD_LABELS:
-        write_labels(out, event);
+        write_labels(out, event->labels, event->label_count);
         break;
     case FIELD_TIME:
         sb_text_puts(out, "\"");

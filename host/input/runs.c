@@ -82,8 +82,7 @@ static bool fill_totals(const struct call_sum *sum, bool partial, struct event *
     bool set_usage = sum->any_usage && (replace || !event->run.total_usage);
 
     if (set_cost)
-        event_set_cost(event, sum->picousd,
-                       sum->any_unsure || partial ? SB_COST_GUESSED : SB_COST_COMPUTED);
+        call_sum_set_cost(sum, partial, event);
     if (set_usage)
         call_sum_set_usage(sum, event);
     return set_cost || set_usage;

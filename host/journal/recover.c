@@ -11,13 +11,13 @@
 #define FORMAT_PREFIX "signalbus journal, format "
 
 enum {
-    FORMAT_VERSION = 1
+    FORMAT_VERSION = 2 /* A journal of format 2 may still hold records of version 1. */
 };
 
-static bool write_identity(const char *path, GError **error)
+static bool write_identity(const char *path, uint64_t identity, GError **error)
 {
     g_autofree char *text =
-        g_strdup_printf(FORMAT_PREFIX "%d\n%016" PRIx64 "\n", FORMAT_VERSION, hash_random());
+        g_strdup_printf(FORMAT_PREFIX "%d\n%016" PRIx64 "\n", FORMAT_VERSION, identity);
 
     return g_file_set_contents_full(
         path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, error);
@@ -29,7 +29,7 @@ static bool read_identity(const char *folder, uint64_t *identity, GError **error
     g_autofree char *text = NULL;
     char *rest = NULL;
 
-    if (!g_file_test(path, G_FILE_TEST_EXISTS) && !write_identity(path, error))
+    if (!g_file_test(path, G_FILE_TEST_EXISTS) && !write_identity(path, hash_random(), error))
         return false;
     if (!g_file_get_contents(path, &text, NULL, error))
         return false;
@@ -39,13 +39,14 @@ static bool read_identity(const char *folder, uint64_t *identity, GError **error
                          "oldest event that is kept",
                          path);
     uint64_t version = g_ascii_strtoull(text + strlen(FORMAT_PREFIX), &rest, 10);
-    if (version != FORMAT_VERSION)
+    if (version < 1 || version > FORMAT_VERSION)
         return error_set(error,
                          "%s has format %" PRIu64 ", and this signalbus reads format %d; "
                          "use the release that wrote it, or a later one",
                          path, version, FORMAT_VERSION);
     *identity = g_ascii_strtoull(rest, NULL, 16);
-    return true;
+    /* Before the first new record, which an earlier release would skip as damaged. */
+    return version == FORMAT_VERSION || write_identity(path, *identity, error);
 }
 
 static int compare_numbers(const void *a, const void *b)

@@ -13,7 +13,7 @@ static bool mentions(sb_str text, const char *word)
 
 static bool came_by_anthropic_api(const struct event *event, sb_str priced_as)
 {
-    const sb_usage *usage = &event->usage;
+    const sb_usage *usage = &event->store.usage;
 
     if (usage->cache_write_tokens > 0 || usage->cache_read_tokens > usage->input_tokens)
         return true;
@@ -25,7 +25,7 @@ static bool came_by_anthropic_api(const struct event *event, sb_str priced_as)
 
 void lauren_correct_usage(struct event *event, sb_str priced_as)
 {
-    sb_usage *usage = &event->usage;
+    sb_usage *usage = &event->store.usage;
 
     if (usage->input_tokens + usage->cache_read_tokens + usage->cache_write_tokens == 0) {
         event->base.flags |= SB_EVENT_USAGE_UNSURE;

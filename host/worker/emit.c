@@ -72,12 +72,33 @@ static void fill_cost(struct event *event, double usd, int64_t picousd, int64_t 
     event_set_cost(event, picousd, source || !picousd ? source : SB_COST_REPORTED);
 }
 
+/* A plugin that copies one of the host's structs copies its size too, so the size of a struct
+ * from a plugin that was built for ABI 1.0 may promise more than is there. */
+static size_t known_size(const struct worker *worker, uint32_t kind, size_t size)
+{
+    if (worker->plugin.abi_minor == 0 && kind == SB_KIND_MODEL_CALL_COMPLETE)
+        return offsetof(sb_model_call_complete, cost_note);
+    if (worker->plugin.abi_minor == 0 && kind == SB_KIND_AGENT_RUN_COMPLETE)
+        return offsetof(sb_agent_run_complete, cost_note);
+    return size;
+}
+
+static void import_usage(const struct worker *worker, struct event *event, const sb_usage *usage)
+{
+    const struct event *cause = worker->delivery.event;
+    bool is_whole = worker->plugin.abi_minor > 0 || (cause && usage == &cause->store.usage);
+    size_t known = is_whole ? sizeof *usage : offsetof(sb_usage, units);
+
+    memcpy(event_add_usage(event), usage, usage->size ? MIN(usage->size, known) : known);
+}
+
 /* Takes as much of the plugin's struct as both sides know. */
-static void import_event(struct event *event, const sb_event *given, uint32_t kind)
+static void import_event(const struct worker *worker, struct event *event, const sb_event *given,
+                         uint32_t kind)
 {
     event_init(event, kind);
     sb_event defaults = event->base;
-    memcpy(event, given, MIN(given->size, defaults.size));
+    memcpy(event, given, MIN(given->size, known_size(worker, kind, defaults.size)));
     event->base.kind = kind;
     event->base.type = kind == SB_KIND_CUSTOM ? given->type : defaults.type;
     event->base.flags =
@@ -87,8 +108,7 @@ static void import_event(struct event *event, const sb_event *given, uint32_t ki
                             : kind == SB_KIND_AGENT_RUN_COMPLETE ? event->run.total_usage
                                                                  : NULL;
     if (usage)
-        memcpy(event_add_usage(event), usage,
-               usage->size ? MIN(usage->size, sizeof *usage) : sizeof *usage);
+        import_usage(worker, event, usage);
     if (kind == SB_KIND_MODEL_CALL_COMPLETE)
         fill_cost(event, event->call.cost_usd, event->call.cost_picousd, event->call.cost_source);
     if (kind == SB_KIND_AGENT_RUN_COMPLETE)
@@ -104,7 +124,8 @@ static sb_status api_emit(const sb_host *host, const sb_event *given)
 
     if (!given || given->size < sizeof *given || given->kind >= EVENT_KINDS)
         return host->fail(host, SB_FAIL, "emit: expected an event with its size and kind set");
-    import_event(&event, given, given->kind ? given->kind : event_kind_of(given->type));
+    import_event(worker_of(host), &event, given,
+                 given->kind ? given->kind : event_kind_of(given->type));
     /* A copy of its cause would otherwise be dropped as a duplicate of it. */
     if (cause && event.base.id.ptr == cause->base.id.ptr)
         event.base.id = (sb_str){0};

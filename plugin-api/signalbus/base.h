@@ -14,7 +14,7 @@
 #include <string.h>
 
 #define SB_ABI_MAJOR 1
-#define SB_ABI_MINOR 0
+#define SB_ABI_MINOR 1
 
 #define SB_EXPORT __attribute__((visibility("default")))
 #define SB_PRINTF(fmt, first) __attribute__((format(printf, fmt, first)))

@@ -20,6 +20,28 @@ enum {
     SB_COST_GUESSED = 3,  /* The model's name, the usage or the rate is uncertain. */
 };
 
+/* One of a unit, in sb_unit.millionths. */
+#define SB_UNIT_ONE INT64_C(1000000)
+
+/* Since 1.1. An amount of something that is billed. The names and their meanings are those of
+ * genai-prices, so units overlap: input_audio_tokens includes cache_audio_read_tokens, and both
+ * are inside the token counts. A count that the host does not know keeps its producer's key. */
+typedef struct sb_unit {
+    sb_str name;
+    int64_t millionths; /* Above 0. Seconds have fractions. */
+} sb_unit;
+
+/* Since 1.1. A share of a usage's token counts that is billed as a request of its own, such as
+ * one that compacted the context. */
+typedef struct sb_usage_part {
+    sb_str model; /* "" for the call's own. */
+    int64_t input_tokens;
+    int64_t cache_read_tokens;
+    int64_t cache_write_tokens;
+    int64_t output_tokens;
+    int64_t cache_write_1h_tokens;
+} sb_usage_part;
+
 /* The four token counts do not overlap, so their sum is the whole. */
 typedef struct sb_usage {
     uint64_t size;
@@ -30,6 +52,15 @@ typedef struct sb_usage {
     int64_t reasoning_tokens;      /* A part of output_tokens. */
     int64_t cache_write_1h_tokens; /* A part of cache_write_tokens. */
     int64_t web_searches;
+
+    /* Since 1.1. */
+    const sb_unit *units; /* All that the counts above do not give. */
+    uint64_t unit_count;
+    const sb_label *conditions; /* What changes the rates, such as speed = fast. */
+    uint64_t condition_count;
+    const sb_usage_part *parts;
+    uint64_t part_count;
+    sb_str doubt; /* Why the counts may be wrong, worded as a cost_note. May be null. */
 } sb_usage;
 
 /* Before a model is called. */
@@ -64,6 +95,10 @@ typedef struct sb_model_call_complete {
     int64_t turns;
     int64_t reported_cost_picousd; /* The producer's figure if it was replaced, else 0. */
     sb_str priced_as;              /* The price entry that was used. May be null. */
+
+    /* Since 1.1. */
+    sb_str cost_note;         /* Why the cost is guessed or unpriced; otherwise null. */
+    int64_t cost_is_estimate; /* 1 if the producer's figure is a client's estimate, not a bill. */
 } sb_model_call_complete;
 
 /* Before a tool is dispatched. */
@@ -101,6 +136,9 @@ typedef struct sb_agent_run_complete {
     sb_str stop_reason;
     int64_t reported_cost_picousd; /* The producer's figure if it was replaced, else 0. */
     double duration_ms;            /* 0 if not given. */
+
+    /* Since 1.1. */
+    sb_str cost_note; /* Why the cost is guessed or unpriced; otherwise null. */
 } sb_agent_run_complete;
 
 /* A model call ended in an error. */

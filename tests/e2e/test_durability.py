@@ -169,8 +169,8 @@ def test_a_torn_cursor_falls_back_on_the_other(host, slot):
 def test_a_newer_format_is_refused(host):
     host.start().stop()
     identity = host.folder / "state/journal/identity"
-    identity.write_text(identity.read_text().replace("format 1", "format 2"))
-    assert "has format 2" in host.command("serve", status=2).stderr
+    identity.write_text(identity.read_text().replace("format 2", "format 3"))
+    assert "has format 3" in host.command("serve", status=2).stderr
 
 
 def test_ids_outlast_restarts_and_the_journal(host):
