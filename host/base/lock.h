@@ -1,8 +1,10 @@
 #ifndef HOST_BASE_LOCK_H
 #define HOST_BASE_LOCK_H
 
+#include "base/error.h"
 #include "common/clock.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
 
@@ -22,6 +24,13 @@ static inline bool lock_wait(pthread_cond_t *changed, pthread_mutex_t *mutex, in
     struct timespec deadline = clock_timespec(deadline_ms);
 
     return pthread_cond_clockwait(changed, mutex, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+static inline bool thread_try_start(pthread_t *thread, void *(*run)(void *), void *data,
+                                    GError **error)
+{
+    errno = pthread_create(thread, NULL, run, data);
+    return errno == 0 || error_set_errno(error, "cannot start a thread");
 }
 
 /* Aborts if there is no room for another thread. */

@@ -1,12 +1,27 @@
 #include "base/log.h"
 
 #include "base/io.h"
+#include "base/log_queue.h"
 
 #include <signalbus/text.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 static atomic_bool erase_line;
+static bool (*relay_message)(const char *message);
+
+void log_start_queue(void)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!log_queue_start(&error))
+        log_line("%s; the log is written without a queue", error->message);
+}
+
+void log_set_relay(bool (*relay)(const char *message))
+{
+    relay_message = relay;
+}
 
 void log_set_erase(bool erase)
 {
@@ -18,13 +33,16 @@ G_GNUC_PRINTF(2, 0) static void write_line(uint64_t repeats, const char *format,
     g_autofree char *message = g_strdup_vprintf(format, args);
     g_autoptr(GString) line = g_string_new(erase_line ? "\r\033[K" : "");
 
+    if (relay_message && relay_message(message))
+        return;
     sb_text_puts(line, "signalbus: ");
     sb_text_escape(line, sb_str_of(message), SB_ESCAPE_LINE);
     if (repeats)
         g_string_append_printf(line, " (%" G_GUINT64_FORMAT " so far; now logged less often)",
                                repeats);
     sb_text_puts(line, "\n");
-    io_write(STDERR_FILENO, line->str, line->len);
+    if (!log_queue_add(line->str))
+        io_write(STDERR_FILENO, line->str, line->len);
 }
 
 void log_line(const char *format, ...)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/io.h"
+#include "base/log.h"
 #include "common/clock.h"
 #include "worker/worker.h"
 
@@ -147,6 +148,10 @@ enum child_news child_poll(struct child *child, int wake_fd, int wait_ms)
         return has_exited(child) && !io_readable(child->link_fd, 0) ? CHILD_GONE : CHILD_QUIET;
     if (!link_receive(child->link_fd, message))
         return CHILD_GONE;
+    if (message->type == LINK_LOG) {
+        log_line("%s", message->body->str);
+        return CHILD_QUIET;
+    }
     if (message->type != LINK_END)
         return CHILD_MESSAGE;
     child->ending = MIN(message->number, ENDED_DEAD);

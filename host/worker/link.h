@@ -21,6 +21,7 @@ enum link_type {
     LINK_RETRYING,    /* The same. */
     LINK_RESUMED,     /* The retrying is over. */
     LINK_LOST,        /* number: of events that damage to the journal has cost. */
+    LINK_LOG,         /* body: a message for the host's log. */
     LINK_DESCRIPTION, /* body: a GVariant of DESCRIPTION_TYPE. */
     LINK_END,         /* Last of all. number: an enum ending. body: what happened. */
 };

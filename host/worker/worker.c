@@ -1,5 +1,6 @@
 /* A worker's life, from the section that the host sends to LINK_END. */
 #include "base/error.h"
+#include "base/log.h"
 #include "worker/internal.h"
 
 #include <fcntl.h>
@@ -148,6 +149,20 @@ void worker_run(struct control *control)
     g_string_free(worker.message.body, true);
 }
 
+/* Of this process, if it is a worker. */
+static struct {
+    pid_t thread;
+    int link_fd;
+} log_link;
+
+/* The host writes the log, so that a blocked stderr holds up no plugin. Only the
+ * worker's own thread may use the link. */
+static bool send_log_message(const char *message)
+{
+    return gettid() == log_link.thread &&
+           link_send(log_link.link_fd, LINK_LOG, 0, sb_str_of(message));
+}
+
 int worker_main(int control_fd)
 {
     struct control *control =
@@ -159,6 +174,10 @@ int worker_main(int control_fd)
         return 2;
     prctl(PR_SET_NAME, "signalbus-work");
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+    log_link.thread = gettid();
+    log_link.link_fd = control->orders.link_fd;
+    log_set_relay(send_log_message);
     worker_run(control);
+    log_set_relay(NULL);
     return 0;
 }
