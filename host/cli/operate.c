@@ -1,9 +1,10 @@
 /* The commands that ask a running daemon to do something. */
+#include "base/error.h"
 #include "base/log.h"
 #include "cli/client.h"
-#include "common/clock.h"
-#include "common/timestamp.h"
-#include "config/value.h"
+#include "common/period.h"
+#include "common/quantity.h"
+#include "config/config.h"
 
 static gboolean as_json;
 static gboolean history;
@@ -71,29 +72,29 @@ const struct command command_tail = {
         },
 };
 
-static bool parse_since(const char *text, int64_t *ns)
+static bool read_since(const char *config_path, struct span *span, GError **error)
 {
-    g_autoptr(GTimeZone) local = g_time_zone_new_local();
-    g_autofree char *midnight = g_strconcat(text, "T00:00", NULL);
-    sb_value age;
+    int64_t age_ms;
+    /* An age needs no zone, and so none of the variables that the zone's key may use. */
+    g_autoptr(GTimeZone) zone = quantity_parse_ms(since, &age_ms)
+                                    ? g_time_zone_new_utc()
+                                    : config_find_zone(config_path, error);
 
-    if (!value_parse(&(sb_option){.type = SB_OPT_DURATION}, text, NULL, &age, NULL))
-        return strchr(text, '-') && (timestamp_parse(sb_str_of(text), local, ns) ||
-                                     timestamp_parse(sb_str_of(midnight), local, ns));
-    g_free((char *)age.text.ptr);
-    *ns = clock_wall_ns() - age.integer * NS_PER_MS;
+    if (!zone)
+        return false;
+    if (!period_parse(since, zone, span))
+        return error_set(error, "--since: found \"%s\", expected " PERIOD_EXPECTED, since);
     return true;
 }
 
 static int run_replay(const struct invocation *invocation)
 {
-    int64_t since_ns = 0;
+    g_autoptr(GError) error = NULL;
+    struct span span = {0};
 
-    if (since && !parse_since(since, &since_ns)) {
-        log_line("--since: found \"%s\", expected an age such as 24h, a date or a time", since);
-        return EXIT_USAGE;
-    }
-    g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, since_ns);
+    if (since && !read_since(invocation->config, &span, &error))
+        return cli_fail(EXIT_USAGE, error);
+    g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, MAX(span.from_ns, 0));
     bool earlier = history || since;
     const char *words[] = {earlier ? "history" : "replay", invocation->operands[0],
                            earlier ? number : NULL, NULL};

@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "base/suggest.h"
+#include "common/zone.h"
 #include "config/ini.h"
 
 #include <fcntl.h>
@@ -134,6 +135,17 @@ static bool check_sections(const struct config *config, GError **error)
     return true;
 }
 
+static bool read_zone(struct config *config, GError **error)
+{
+    const char *name = settings_get(config->host, "timezone").text.ptr;
+
+    config->zone = zone_parse(name);
+    if (!config->zone)
+        return section_error(config_section(config, "host"), "timezone", error,
+                             "timezone: found \"%s\", expected " ZONE_EXPECTED, name);
+    return true;
+}
+
 static bool read_host(struct config *config, bool lenient, GError **error)
 {
     static const sb_option needed[] = {{"include"}, {"timezone", .fallback = "UTC"}, {0}};
@@ -141,13 +153,8 @@ static bool read_host(struct config *config, bool lenient, GError **error)
 
     config->host = lenient ? settings_read_some(section, needed, error)
                            : settings_read(section, host_options, error);
-    if (!config->host)
+    if (!config->host || !read_zone(config, error))
         return false;
-    const char *zone = settings_get(config->host, "timezone").text.ptr;
-    if (!(config->zone = g_time_zone_new_identifier(zone)))
-        return section_error(section, "timezone", error,
-                             "timezone: found \"%s\", expected a zone such as UTC or Europe/Berlin",
-                             zone);
 
     g_auto(GStrv) patterns =
         config_path_list(section, settings_get(config->host, "include").text.ptr);
@@ -184,18 +191,38 @@ struct config *config_load_lenient(const char *path, GError **error)
     return load(path, true, error);
 }
 
-char *config_find_socket(const char *path, GError **error)
+/* Reads the main file alone, and of its [host] only these options. */
+static struct config *load_host_options(const char *path, const sb_option *options, GError **error)
 {
-    static const sb_option options[] = {{"state_dir", SB_OPT_PATH}, {"socket", SB_OPT_PATH}, {0}};
     struct config *config = read_main_file(path, error);
 
     if (!config)
         return NULL;
     add_if_absent(config, "host", path);
     config->host = settings_read_some(config_section(config, "host"), options, error);
-    char *socket = config->host ? config_socket(config->host) : NULL;
+    if (!config->host)
+        g_clear_pointer(&config, config_free);
+    return config;
+}
+
+char *config_find_socket(const char *path, GError **error)
+{
+    static const sb_option options[] = {{"state_dir", SB_OPT_PATH}, {"socket", SB_OPT_PATH}, {0}};
+    struct config *config = load_host_options(path, options, error);
+    char *socket = config ? config_socket(config->host) : NULL;
+
     config_free(config);
     return socket;
+}
+
+GTimeZone *config_find_zone(const char *path, GError **error)
+{
+    static const sb_option options[] = {{"timezone", .fallback = "UTC"}, {0}};
+    struct config *config = load_host_options(path, options, error);
+    GTimeZone *zone = config && read_zone(config, error) ? g_time_zone_ref(config->zone) : NULL;
+
+    config_free(config);
+    return zone;
 }
 
 void config_free(struct config *config)

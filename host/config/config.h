@@ -38,9 +38,10 @@ GPtrArray *config_sections(const struct config *config, const char *kind);
 char *config_state_dir(const struct settings *host);
 char *config_socket(const struct settings *host);
 
-/* Reads no more of a file than it takes to find the socket, so that it works
- * without the daemon's environment. */
+/* These read no more of a file than it takes to find the socket or the zone, so
+ * that they work without the daemon's environment. */
 char *config_find_socket(const char *path, GError **error);
+GTimeZone *config_find_zone(const char *path, GError **error);
 
 /* Opens a regular file to read, and refuses one that any user may write to. */
 int config_open_trusted(const char *path, GError **error);

@@ -2,26 +2,12 @@
 
 #include "base/error.h"
 #include "common/decimal.h"
+#include "common/quantity.h"
 #include "event/types.h"
 
 #include <signalbus/format.h>
 
-struct unit {
-    const char *name;
-    int64_t worth;
-};
-
 // clang-format off
-static const struct unit durations[] = {
-    {"ms", 1}, {"s", 1000}, {"sec", 1000}, {"m", 60000}, {"min", 60000}, {"h", 3600000},
-    {"d", 86400000}, {"w", 604800000}, {0},
-};
-static const struct unit sizes[] = {
-    {"", 1}, {"b", 1}, {"kb", 1000}, {"mb", 1000000}, {"gb", 1000000000}, {"tb", 1000000000000},
-    {"kib", 1 << 10}, {"mib", 1 << 20}, {"gib", 1 << 30}, {"tib", (int64_t)1 << 40},
-    {"k", 1 << 10}, {"m", 1 << 20}, {"g", 1 << 30}, {0},
-};
-
 static const struct {
     const char *name;
     const char *expected;
@@ -103,24 +89,6 @@ static bool parse_money(const char *text, int64_t *picousd)
            decimal_scale(number, DECIMAL_PICO, picousd);
 }
 
-static bool parse_quantity(const char *text, const struct unit *units, int64_t *value)
-{
-    /* Leaves room to add a duration to the time, also in nanoseconds. */
-    const double largest = units == durations ? 4e12 : 1e18;
-    size_t digits = strspn(text, "0123456789.");
-    const char *name = text + digits + strspn(text + digits, " ");
-    double amount;
-
-    if (!decimal_to_double((sb_str){text, digits}, &amount))
-        return false;
-    while (units->name && g_ascii_strcasecmp(units->name, name) != 0)
-        units++;
-    if ((!units->name && (amount != 0 || *name)) || amount * (double)units->worth > largest)
-        return false;
-    *value = (int64_t)(amount * (double)units->worth + 0.5); // NOLINT: never negative
-    return true;
-}
-
 static bool parse_scalar(const sb_option *option, const char *text, sb_value *value)
 {
     value->kind = SB_VALUE_INT;
@@ -135,9 +103,9 @@ static bool parse_scalar(const sb_option *option, const char *text, sb_value *va
         value->kind = SB_VALUE_MONEY;
         return parse_money(text, &value->integer);
     case SB_OPT_DURATION:
-        return parse_quantity(text, durations, &value->integer);
+        return quantity_parse_ms(text, &value->integer);
     case SB_OPT_SIZE:
-        return parse_quantity(text, sizes, &value->integer);
+        return quantity_parse_bytes(text, &value->integer);
     case SB_OPT_CHOICE:
         return parse_choice(option->choices, text, &value->integer);
     default:

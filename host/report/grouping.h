@@ -2,7 +2,7 @@
 #ifndef HOST_REPORT_GROUPING_H
 #define HOST_REPORT_GROUPING_H
 
-#include "report/period.h"
+#include "common/period.h"
 
 /* The first four are the values of `enum unit`. */
 enum dimension {

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/suggest.h"
 #include "cli/cli.h"
+#include "common/zone.h"
 #include "ledger/schema.h"
 #include "report/locate.h"
 #include "report/report.h"
@@ -114,10 +115,7 @@ static bool read_when(const char *option, const char *text, GTimeZone *zone, str
                       GError **error)
 {
     return !text || period_parse(text, zone, span) ||
-           error_set(error,
-                     "--%s: found \"%s\", expected a date (2026-12-01), a month (2026-12), a time "
-                     "(2026-12-01T09:30), today, yesterday, or a while ago (24h, 7d)",
-                     option, text);
+           error_set(error, "--%s: found \"%s\", expected " PERIOD_EXPECTED, option, text);
 }
 
 static bool choose_span(struct job *job, GError **error)
@@ -126,12 +124,11 @@ static bool choose_span(struct job *job, GError **error)
     struct span since = {0};
     struct span until = {.to_ns = INT64_MAX};
 
-    request->zone = given.timezone ? g_time_zone_new_identifier(given.timezone)
+    request->zone = given.timezone ? zone_parse(given.timezone)
                     : job->config  ? g_time_zone_ref(job->config->zone)
                                    : g_time_zone_new_utc();
     if (!request->zone)
-        return error_set(error,
-                         "--timezone: found \"%s\", expected a zone such as UTC or Europe/Berlin",
+        return error_set(error, "--timezone: found \"%s\", expected " ZONE_EXPECTED,
                          given.timezone);
     if (!read_when("since", given.since, request->zone, &since, error) ||
         !read_when("until", given.until, request->zone, &until, error))

@@ -2,9 +2,9 @@
 #ifndef HOST_REPORT_REPRICE_H
 #define HOST_REPORT_REPRICE_H
 
+#include "common/period.h"
 #include "ledger/db.h"
 #include "price/prices.h"
-#include "report/period.h"
 
 /* Uses each call's own time, and logs what it did. It works in short
  * transactions, so a daemon can go on writing, and it can be run again. */

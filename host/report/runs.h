@@ -3,9 +3,9 @@
 #ifndef HOST_REPORT_RUNS_H
 #define HOST_REPORT_RUNS_H
 
+#include "common/period.h"
 #include "ledger/cell.h"
 #include "ledger/db.h"
-#include "report/period.h"
 
 struct run {
     sb_key hash;

@@ -1,6 +1,9 @@
 #include "client.h"
 
-#include <arpa/inet.h>
+#include "common/clock.h"
+#include "common/json_writer.h"
+#include "common/loopback.h"
+
 #include <curl/curl.h>
 #include <errno.h>
 #include <signalbus/text.h>
@@ -41,14 +44,10 @@ static char *url_part(CURLU *url, CURLUPart part)
     return copy;
 }
 
+/* libcurl itself resolves every name under .localhost to the loopback. */
 static bool is_loopback(const char *name)
 {
-    struct in_addr address;
-
-    if (inet_pton(AF_INET, name, &address) == 1)
-        return ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
-    return g_str_equal(name, "[::1]") || g_str_equal(name, "localhost") ||
-           g_str_has_suffix(name, ".localhost");
+    return loopback_is_host(name) || g_str_has_suffix(name, ".localhost");
 }
 
 static sb_status read_url(const sb_host *host, struct client *client)
@@ -170,7 +169,7 @@ int64_t client_timeout_ms(const struct client *client)
 /* A 500 may be an outage, or a fault that this one body sets off every time. */
 static bool has_failed_for_too_long(struct client *client, sb_key key)
 {
-    int64_t now_ms = g_get_monotonic_time() / 1000;
+    int64_t now_ms = clock_ms();
 
     if (!client->failing_since_ms || memcmp(&key, &client->failing, sizeof key) != 0)
         client->failing_since_ms = now_ms;

@@ -1,8 +1,9 @@
-#include "report/period.h"
+#include "common/period.h"
 
 #include "common/clock.h"
+#include "common/quantity.h"
 #include "common/timestamp.h"
-#include "config/value.h"
+#include "common/zone.h"
 
 enum {
     HOUR_S = 3600,
@@ -15,13 +16,6 @@ static int64_t seconds_to_ns(int64_t seconds)
     return seconds > INT64_MAX / NS_PER_SECOND ? INT64_MAX : seconds * NS_PER_SECOND;
 }
 
-static int64_t local_seconds(GTimeZone *zone, int64_t utc_s)
-{
-    int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, utc_s);
-
-    return utc_s + g_time_zone_get_offset(zone, interval);
-}
-
 /* The first moment at which the zone's clocks show that date. Some zones skip or repeat midnight.
  */
 static int64_t start_of(GTimeZone *zone, const GDate *date)
@@ -30,9 +24,9 @@ static int64_t start_of(GTimeZone *zone, const GDate *date)
     int64_t start = INT64_MAX;
 
     for (int64_t near = midnight - DAY_S; near <= midnight + DAY_S; near += DAY_S) {
-        int64_t guess = midnight - (local_seconds(zone, near) - near);
+        int64_t guess = midnight - (zone_local_seconds(zone, near) - near);
 
-        if (local_seconds(zone, guess) >= midnight)
+        if (zone_local_seconds(zone, guess) >= midnight)
             start = MIN(start, guess);
     }
     return seconds_to_ns(start);
@@ -55,13 +49,13 @@ static struct span period_of_date(GTimeZone *zone, enum unit unit, GDate date)
 /* Where clocks change in the middle of an hour, that cuts the hour short. */
 static struct span hour_at(GTimeZone *zone, int64_t utc_s)
 {
-    int64_t offset = local_seconds(zone, utc_s) - utc_s;
+    int64_t offset = zone_local_seconds(zone, utc_s) - utc_s;
     int64_t from_s = utc_s - (utc_s + offset + DAY_S) % HOUR_S;
     int64_t to_s = from_s + HOUR_S;
 
-    while (local_seconds(zone, from_s) != from_s + offset)
+    while (zone_local_seconds(zone, from_s) != from_s + offset)
         from_s++;
-    while (local_seconds(zone, to_s - 1) != to_s - 1 + offset)
+    while (zone_local_seconds(zone, to_s - 1) != to_s - 1 + offset)
         to_s--;
     return (struct span){seconds_to_ns(from_s), seconds_to_ns(to_s)};
 }
@@ -74,12 +68,37 @@ struct span period_at(GTimeZone *zone, enum unit unit, int64_t ts_ns)
 
     if (unit == UNIT_HOUR)
         return hour;
-    g_date_set_julian(&date,
-                      (guint32)((local_seconds(zone, utc_s) + DAY_S) / DAY_S + JULIAN_1970 - 1));
+    g_date_set_julian(
+        &date, (guint32)((zone_local_seconds(zone, utc_s) + DAY_S) / DAY_S + JULIAN_1970 - 1));
     struct span span = period_of_date(zone, unit, date);
     /* Where clocks once went back across midnight, the repeated minutes end with their hour. */
     span.to_ns = span.to_ns > ts_ns ? span.to_ns : hour.to_ns;
     return span;
+}
+
+int64_t period_number(GTimeZone *zone, enum unit unit, int64_t ts_ns)
+{
+    int64_t utc_s = ts_ns / NS_PER_SECOND;
+    /* Since 1 January of year 1, a Monday. */
+    int64_t local_s = (int64_t)(JULIAN_1970 - 1) * DAY_S + zone_local_seconds(zone, utc_s);
+    int64_t day = local_s / DAY_S;
+    GDate date = {0};
+
+    if (unit == UNIT_HOUR)
+        return utc_s - local_s % HOUR_S;
+    if (unit != UNIT_MONTH)
+        return unit == UNIT_DAY ? day : day / 7;
+    g_date_set_julian(&date, (guint32)day + 1);
+    return g_date_get_year(&date) * 12 + g_date_get_month(&date);
+}
+
+int64_t period_longest_seconds(enum unit unit)
+{
+    static const int64_t hours[] = {
+        [UNIT_HOUR] = 1, [UNIT_DAY] = 24, [UNIT_WEEK] = 7 * 24, [UNIT_MONTH] = 31 * 24};
+    const int64_t largest_clock_change = 2;
+
+    return (hours[unit] + largest_clock_change) * HOUR_S;
 }
 
 char *period_format(GTimeZone *zone, const char *pattern, int64_t ts_ns)
@@ -114,9 +133,8 @@ static bool parse_date(const char *text, GTimeZone *zone, struct span *span)
 
 bool period_parse(const char *text, GTimeZone *zone, struct span *span)
 {
-    static const sb_option duration = {.type = SB_OPT_DURATION};
     int64_t now_ns = clock_wall_ns();
-    sb_value ago;
+    int64_t ago_ms;
 
     if (g_regex_match_simple("^[0-9]{4}(-[0-9]{1,2}){1,2}$", text, 0, 0))
         return parse_date(text, zone, span);
@@ -126,9 +144,8 @@ bool period_parse(const char *text, GTimeZone *zone, struct span *span)
             *span = period_at(zone, UNIT_DAY, span->from_ns - 1);
         return true;
     }
-    if (value_parse(&duration, text, NULL, &ago, NULL)) {
-        g_free((char *)ago.text.ptr);
-        span->from_ns = MAX(now_ns - ago.integer * NS_PER_MS, 0);
+    if (quantity_parse_ms(text, &ago_ms)) {
+        span->from_ns = MAX(now_ns - ago_ms * NS_PER_MS, 0);
     } else if (strlen(text) < sizeof "1000000000" - 1 || /* 20261201 is no time in 1970. */
                !timestamp_parse(sb_str_of(text), zone, &span->from_ns)) {
         return false;

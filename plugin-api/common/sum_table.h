@@ -1,0 +1,39 @@
+/* Sums by key: rows of one size, numbered in the order of their first use.
+ *
+ * The owner says what a row holds, how many there may be, and how they are
+ * saved. A row keeps its number, and only sum_table_use_existing() and
+ * sum_table_use() hand one out for writing, so they see every row that changes.
+ *
+ * Pointers to rows and keys live until a key is added or the table is emptied.
+ */
+#ifndef COMMON_SUM_TABLE_H
+#define COMMON_SUM_TABLE_H
+
+#include <glib.h>
+#include <signalbus/base.h>
+
+struct sum_table;
+
+struct sum_table *sum_table_new(size_t row_size);
+void sum_table_free(struct sum_table *table);
+void sum_table_empty(struct sum_table *table);
+
+/* The row to add to. A key is any bytes. A new one is copied, and gets a row of zeros. */
+void *sum_table_use(struct sum_table *table, sb_str key);
+
+/* The same, but NULL for a new key. */
+void *sum_table_use_existing(struct sum_table *table, sb_str key);
+
+/* The row to read, or NULL. */
+const void *sum_table_find(const struct sum_table *table, sb_str key);
+
+size_t sum_table_count(const struct sum_table *table);
+const void *sum_table_row(const struct sum_table *table, size_t number);
+
+/* A NUL follows the key. */
+sb_str sum_table_key(const struct sum_table *table, size_t number);
+
+/* All rows, end to end. */
+sb_str sum_table_bytes(const struct sum_table *table);
+
+#endif
