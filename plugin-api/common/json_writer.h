@@ -174,6 +174,19 @@ static inline void json_put_usd(struct json_writer *json, const char *key, sb_to
     sb_text_end(json->out, sb_format_usd(json_start_value(json, key, SB_FORMAT_MAX), picousd, 1));
 }
 
+/* 32 hexadecimal digits, after `prefix` and a dash unless that is NULL. */
+static inline void json_put_event_key(struct json_writer *json, const char *key, const char *prefix,
+                                      sb_key value)
+{
+    json_put_raw(json, key, sb_str_of("\""));
+    if (prefix) {
+        sb_text_escape(json->out, sb_str_of(prefix), SB_ESCAPE_JSON);
+        sb_text_puts(json->out, "-");
+    }
+    sb_text_end(json->out, sb_format_key(sb_text_reserve(json->out, SB_FORMAT_MAX), value));
+    sb_text_puts(json->out, "\"");
+}
+
 /* Nanoseconds since 1970, as RFC 3339 in UTC. */
 static inline void json_put_time(struct json_writer *json, const char *key, int64_t ts_ns)
 {

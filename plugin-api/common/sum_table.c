@@ -81,8 +81,9 @@ sb_str sum_table_bytes(const struct sum_table *table)
 static uint32_t *slot_of(const struct sum_table *table, sb_str key)
 {
     size_t mask = table->slot_count - 1;
-    size_t at = XXH3_64bits_withSeed(key.len ? key.ptr : "", key.len, table->seed) & mask;
 
+    key.ptr = key.len ? key.ptr : "";
+    size_t at = XXH3_64bits_withSeed(key.ptr, key.len, table->seed) & mask;
     while (table->slots[at] && !sb_str_equal(sum_table_key(table, table->slots[at] - 1), key))
         at = (at + 1) & mask;
     return &table->slots[at];

@@ -1,1 +1,1 @@
-add_plugin(budget SOURCES accounts.c budget.c calendar.c rule.c standing.c LIBRARIES PkgConfig::glib)
+add_plugin(budget SOURCES accounts.c budget.c rule.c standing.c LIBRARIES PkgConfig::glib)

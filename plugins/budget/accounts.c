@@ -1,28 +1,28 @@
 #include "accounts.h"
 
+#include "common/sum_table.h"
+
 enum {
     STATE_VERSION = 1,
     NOTABLE_PART = 10, /* An account with a tenth of the limit is as notable as any. */
 };
 
-/* The saved form as well. */
-struct book {
+/* In the saved form, the accounts follow it. */
+struct header {
     uint32_t version;
     uint32_t uses;
     uint64_t limit;
-    struct account rows[];
 };
 
 struct accounts {
-    struct book *book;
-    size_t count;
+    struct header header;
+    struct sum_table *table; /* By id. */
     size_t capacity;
-    GHashTable *index; /* Of rows, which start with their id. */
     uint64_t lost;
 };
 
 struct ranking {
-    const struct book *book;
+    const struct header *header;
     int64_t now;
     bool by_spend;
 };
@@ -40,31 +40,45 @@ void account_charge(struct account *account, const sb_model_call_complete *call)
 
 struct accounts *accounts_new(size_t capacity, uint64_t limit_picousd)
 {
-    struct accounts accounts = {g_malloc(sizeof(struct book) + capacity * sizeof(struct account)),
-                                .capacity = capacity,
-                                .index = g_hash_table_new(g_int64_hash, g_int64_equal)};
+    struct accounts accounts = {.header = {STATE_VERSION, .limit = limit_picousd},
+                                .table = sum_table_new(sizeof(struct account)),
+                                .capacity = capacity};
 
-    *accounts.book = (struct book){STATE_VERSION, .limit = limit_picousd};
     return g_memdup2(&accounts, sizeof accounts);
 }
 
 void accounts_free(struct accounts *accounts)
 {
-    g_hash_table_unref(accounts->index);
-    g_free(accounts->book);
+    sum_table_free(accounts->table);
     g_free(accounts);
 }
 
-struct account *accounts_find(const struct accounts *accounts, uint64_t id)
+static sb_str key_of(const uint64_t *id)
 {
-    return g_hash_table_lookup(accounts->index, &id);
+    return (sb_str){(const char *)id, sizeof *id};
 }
 
-static void reindex(struct accounts *accounts, size_t count)
+const struct account *accounts_find(const struct accounts *accounts, uint64_t id)
 {
-    g_hash_table_remove_all(accounts->index);
-    for (accounts->count = 0; accounts->count < count; accounts->count++)
-        g_hash_table_add(accounts->index, &accounts->book->rows[accounts->count]);
+    return sum_table_find(accounts->table, key_of(&id));
+}
+
+static struct account *store(struct accounts *accounts, const struct account *account)
+{
+    struct account *row = sum_table_use(accounts->table, key_of(&account->id));
+
+    *row = *account;
+    return row;
+}
+
+/* Empties the table, and returns what was in it. Free that. */
+static struct account *take_all(struct accounts *accounts)
+{
+    sb_str bytes = sum_table_bytes(accounts->table);
+    struct account *rows = g_memdup2(bytes.ptr, bytes.len);
+
+    sum_table_empty(accounts->table);
+    return rows;
 }
 
 static int most_needed_first(const void *first, const void *second, void *data)
@@ -72,11 +86,11 @@ static int most_needed_first(const void *first, const void *second, void *data)
     const struct account *a = first;
     const struct account *b = second;
     const struct ranking *ranking = data;
-    sb_total notable = ranking->by_spend ? ranking->book->limit / NOTABLE_PART : 0;
+    sb_total notable = ranking->by_spend ? ranking->header->limit / NOTABLE_PART : 0;
     sb_total stake_a = MIN(account_spent(a), notable);
     sb_total stake_b = MIN(account_spent(b), notable);
-    uint32_t idle_a = ranking->book->uses - a->last_use;
-    uint32_t idle_b = ranking->book->uses - b->last_use;
+    uint32_t idle_a = ranking->header->uses - a->last_use;
+    uint32_t idle_b = ranking->header->uses - b->last_use;
     bool open_a = a->open_until > ranking->now;
 
     if (ranking->by_spend && open_a != (b->open_until > ranking->now))
@@ -90,50 +104,61 @@ static int most_needed_first(const void *first, const void *second, void *data)
  * the rest, closed accounts go first, and then those that spent least. */
 static void make_room(struct accounts *accounts, int64_t now)
 {
-    struct account *rows = accounts->book->rows;
-    size_t quarter = accounts->count / 4;
-    struct ranking ranking = {accounts->book, now};
+    size_t count = sum_table_count(accounts->table);
+    size_t quarter = count / 4;
+    g_autofree struct account *rows = take_all(accounts);
+    struct ranking ranking = {&accounts->header, now};
 
-    qsort_r(rows, accounts->count, sizeof *rows, most_needed_first, &ranking);
+    qsort_r(rows, count, sizeof *rows, most_needed_first, &ranking);
     ranking.by_spend = true;
-    qsort_r(rows + quarter, accounts->count - quarter, sizeof *rows, most_needed_first, &ranking);
-    for (size_t i = accounts->count - quarter; i < accounts->count; i++)
-        accounts->lost += rows[i].open_until > now;
-    reindex(accounts, accounts->count - quarter);
+    qsort_r(rows + quarter, count - quarter, sizeof *rows, most_needed_first, &ranking);
+    for (size_t i = 0; i < count; i++) {
+        if (i < count - quarter)
+            store(accounts, &rows[i]);
+        else if (rows[i].open_until > now)
+            accounts->lost++;
+    }
 }
 
 static struct account *add(struct accounts *accounts, struct account account, int64_t now)
 {
-    if (accounts->count == accounts->capacity)
+    if (sum_table_count(accounts->table) == accounts->capacity)
         make_room(accounts, now);
-    struct account *row = &accounts->book->rows[accounts->count++];
-
-    *row = account;
-    g_hash_table_add(accounts->index, row);
-    return row;
+    return store(accounts, &account);
 }
 
 struct account *accounts_use(struct accounts *accounts, uint64_t id, int64_t now)
 {
-    struct account *account = accounts_find(accounts, id);
+    struct account *account = sum_table_use_existing(accounts->table, key_of(&id));
 
     if (!account)
         account = add(accounts, (struct account){id}, now);
-    account->last_use = ++accounts->book->uses;
+    account->last_use = ++accounts->header.uses;
     return account;
+}
+
+static bool any_closed_before(const struct accounts *accounts, int64_t time)
+{
+    for (size_t i = 0; i < sum_table_count(accounts->table); i++) {
+        const struct account *account = sum_table_row(accounts->table, i);
+
+        if (account->open_until < time)
+            return true;
+    }
+    return false;
 }
 
 void accounts_expire(struct accounts *accounts, int64_t closed_before)
 {
-    struct account *rows = accounts->book->rows;
-    size_t kept = 0;
+    size_t count = sum_table_count(accounts->table);
 
-    for (size_t i = 0; i < accounts->count; i++) {
+    if (!any_closed_before(accounts, closed_before))
+        return;
+    g_autofree struct account *rows = take_all(accounts);
+    for (size_t i = 0; i < count; i++) {
         if (rows[i].open_until >= closed_before)
-            rows[kept++] = rows[i];
+            store(accounts, &rows[i]);
     }
-    if (kept < accounts->count)
-        reindex(accounts, kept);
 }
 
 uint64_t accounts_take_lost(struct accounts *accounts)
@@ -144,15 +169,17 @@ uint64_t accounts_take_lost(struct accounts *accounts)
     return lost;
 }
 
-sb_str accounts_save(struct accounts *accounts)
+void accounts_save(const struct accounts *accounts, GString *out)
 {
-    return (sb_str){(const char *)accounts->book,
-                    sizeof(struct book) + accounts->count * sizeof(struct account)};
+    sb_str rows = sum_table_bytes(accounts->table);
+
+    sb_text_add(out, &accounts->header, sizeof accounts->header);
+    sb_text_add(out, rows.ptr, rows.len);
 }
 
 bool accounts_load(struct accounts *accounts, sb_str saved, int64_t now)
 {
-    struct book head = {0};
+    struct header head = {0};
     struct account row;
 
     if (saved.len == 0)
@@ -160,10 +187,10 @@ bool accounts_load(struct accounts *accounts, sb_str saved, int64_t now)
     memcpy(&head, saved.ptr, MIN(saved.len, sizeof head));
     if (head.version != STATE_VERSION)
         return false;
-    accounts->book->uses = head.uses;
+    accounts->header.uses = head.uses;
     for (size_t at = sizeof head; at + sizeof row <= saved.len; at += sizeof row) {
         memcpy(&row, saved.ptr + at, sizeof row);
-        if (head.limit != accounts->book->limit)
+        if (head.limit != accounts->header.limit)
             row.announced = 0;
         add(accounts, row, now);
     }

@@ -35,7 +35,7 @@ struct accounts *accounts_new(size_t capacity, uint64_t limit_picousd);
 void accounts_free(struct accounts *accounts);
 
 /* NULL if there is none. */
-struct account *accounts_find(const struct accounts *accounts, uint64_t id);
+const struct account *accounts_find(const struct accounts *accounts, uint64_t id);
 
 /* Finds or adds an account. Adding one may forget or move any of the others. */
 struct account *accounts_use(struct accounts *accounts, uint64_t id, int64_t now);
@@ -46,8 +46,8 @@ void accounts_expire(struct accounts *accounts, int64_t closed_before);
 /* How many open accounts were forgotten for lack of room, since the last call. */
 uint64_t accounts_take_lost(struct accounts *accounts);
 
-/* The saved form, which lives until the next change. */
-sb_str accounts_save(struct accounts *accounts);
+/* Appends the saved form. */
+void accounts_save(const struct accounts *accounts, GString *out);
 
 /* False for another format. Under a new limit, thresholds are announced anew. */
 bool accounts_load(struct accounts *accounts, sb_str saved, int64_t now);

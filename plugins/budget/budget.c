@@ -1,14 +1,16 @@
 /* Adds up the cost of model calls against a limit, emits BudgetWarning and
  * BudgetExceeded, and tells agents over HTTP whether they may go on. */
+#include "common/clock.h"
 #include "standing.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum {
+    HOUR_SECONDS = 3600,
+    DAY_SECONDS = 24 * HOUR_SECONDS,
     IDLE_RUN_SECONDS = 30 * DAY_SECONDS, /* A run that never ends is open this long after a call. */
     TIDY_SECONDS = 60,
 };
@@ -23,12 +25,17 @@ struct budget {
     GString *text;
 };
 
+static int64_t period_number_at(const struct rule *rule, int64_t ts_ns)
+{
+    return period_number(rule->zone, rule->unit, ts_ns);
+}
+
 static void read_clock(struct budget *budget)
 {
-    int64_t now = time(NULL);
+    int64_t now = clock_wall_seconds();
 
     if (now != budget->now)
-        budget->present = calendar_number(&budget->rule.calendar, now);
+        budget->present = period_number_at(&budget->rule, now * NS_PER_SECOND);
     budget->now = now;
 }
 
@@ -44,7 +51,7 @@ static uint64_t hash_number(int64_t number, uint64_t seed)
 
 static int64_t period_of(const struct rule *rule, const struct subject *subject)
 {
-    return rule->per_run ? 0 : calendar_number(&rule->calendar, subject->time);
+    return rule->per_run ? 0 : period_number_at(rule, subject->ts_ns);
 }
 
 static uint64_t account_id(const struct budget *budget, const struct subject *subject,
@@ -58,7 +65,7 @@ static int64_t grace_seconds(const struct rule *rule)
 {
     if (rule->per_run || rule->by == BY_RUN)
         return HOUR_SECONDS / 4;
-    return (rule->calendar.unit == UNIT_HOUR ? 7 : 45) * DAY_SECONDS;
+    return (rule->unit == UNIT_HOUR ? 7 : 45) * DAY_SECONDS;
 }
 
 /* An ended run that has had an alert stays open, so as not to have it twice. */
@@ -69,7 +76,7 @@ static void keep_open(const struct budget *budget, struct account *account, int6
     if (budget->rule.per_run)
         seconds = account->run_ended && !account->announced ? 0 : IDLE_RUN_SECONDS;
     else if (period == budget->present)
-        seconds = calendar_longest(&budget->rule.calendar);
+        seconds = period_longest_seconds(budget->rule.unit);
     account->open_until = (uint32_t)(budget->now + seconds);
 }
 
@@ -89,13 +96,13 @@ static bool emit_alert(const sb_host *host, struct budget *budget, const struct 
 static void announce_unpriced(const sb_host *host, struct budget *budget,
                               const struct standing *standing, const sb_model_call_complete *call)
 {
-    const struct calendar *calendar = &budget->rule.calendar;
-    uint64_t id = hash_number(calendar_number(calendar, standing->subject->time), ~budget->seed);
+    const struct rule *rule = &budget->rule;
+    uint64_t id = hash_number(period_number_at(rule, standing->subject->ts_ns), ~budget->seed);
 
     if (!accounts_find(budget->accounts, id) && !emit_alert(host, budget, standing, 0, id, call))
         return;
     accounts_use(budget->accounts, id, budget->now)->open_until =
-        (uint32_t)(budget->now + calendar_longest(calendar));
+        (uint32_t)(budget->now + period_longest_seconds(rule->unit));
 }
 
 static sb_status count_call(const sb_host *host, const sb_event *event, void *user)
@@ -145,48 +152,43 @@ static sb_status end_run(const sb_host *host, const sb_event *event, void *user)
     return SB_OK;
 }
 
-/* Reads a date or a time, in the budget's zone unless it names one. */
-static bool parse_time(const char *text, GTimeZone *zone, int64_t *time)
-{
-    g_autofree char *full = g_strconcat(text, strchr(text, ':') ? "" : "T12:00:00", NULL);
-    g_autoptr(GDateTime) parsed = g_date_time_new_from_iso8601(full, zone);
-
-    *time = parsed ? g_date_time_to_unix(parsed) : -1;
-    return *time >= 0 && *time <= INT64_MAX / 1000000000;
-}
-
-static int32_t write_answer(const sb_host *host, const struct budget *budget, GString *out)
+/* Writes the members of the answer, and returns its status. */
+static int32_t write_answer(const sb_host *host, const struct budget *budget,
+                            struct json_writer *json)
 {
     const struct rule *rule = &budget->rule;
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
     const char *at = host->parameter(host, "at");
-    struct subject subject = {.time = time(NULL)};
+    struct span when = {clock_wall_ns()};
 
-    if (at && !parse_time(at, rule->calendar.zone, &subject.time)) {
-        sb_text_puts(out, "{\"error\":\"at: expected a date or a time, such as 2026-01-31 or "
-                          "2026-01-31T09:00:00Z\"}\n");
+    if (at && !period_parse(at, rule->zone, &when)) {
+        json_put_string(json, "error", "at: expected " PERIOD_EXPECTED);
         return 400;
     }
-    if (!rule_subject_of_query(host, rule, texts, &subject)) {
-        sb_text_puts(out, "{\"allowed\":true,\"budgets\":[]}\n");
-        return 200;
-    }
+    struct subject subject = {.ts_ns = when.from_ns};
+    bool applies = rule_subject_of_query(host, rule, texts, &subject);
     const struct account *found =
         accounts_find(budget->accounts, account_id(budget, &subject, period_of(rule, &subject)));
     const struct standing standing = {rule, &subject, found ? found : &(struct account){0}};
-    bool reached = standing_reaches(&standing, WHOLE_LIMIT);
+    bool reached = applies && standing_reaches(&standing, WHOLE_LIMIT);
 
-    g_string_printf(out, "{\"allowed\":%s,\"budgets\":[", reached ? "false" : "true");
-    standing_write_answer(out, &standing);
-    sb_text_puts(out, "]}\n");
+    json_put_bool(json, "allowed", !reached);
+    json_begin_array(json, "budgets");
+    if (applies)
+        standing_write_answer(json, &standing);
+    json_end_array(json);
     return reached ? 429 : 200;
 }
 
 static sb_status answer(const sb_host *host, void *user)
 {
     struct budget *budget = user;
-    int32_t status = write_answer(host, budget, g_string_truncate(budget->text, 0));
+    struct json_writer json = {g_string_truncate(budget->text, 0)};
 
+    json_begin_object(&json, NULL);
+    int32_t status = write_answer(host, budget, &json);
+    json_end_object(&json);
+    json_end_line(&json);
     host->respond(host, status, "application/json", budget->text->str, budget->text->len);
     return SB_OK;
 }
@@ -205,8 +207,8 @@ static sb_status flush(const sb_host *host, void *user)
         accounts_expire(budget->accounts, budget->now - grace_seconds(&budget->rule));
         budget->tidy_at = budget->now + TIDY_SECONDS;
     }
-    sb_str state = accounts_save(budget->accounts);
-    host->save_state(host, state.ptr, state.len);
+    accounts_save(budget->accounts, g_string_truncate(budget->text, 0));
+    host->save_state(host, budget->text->str, budget->text->len);
     return SB_OK;
 }
 

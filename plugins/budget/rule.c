@@ -1,5 +1,7 @@
 #include "rule.h"
 
+#include "common/zone.h"
+
 #define LABEL_PREFIX "labels."
 
 enum {
@@ -57,7 +59,7 @@ static void read_period(struct rule *rule, sb_value period)
         period.integer = rule->by == BY_RUN ? PERIOD_RUN : UNIT_DAY;
     rule->period_name = names[period.integer];
     rule->per_run = period.integer == PERIOD_RUN;
-    rule->calendar.unit = rule->per_run ? UNIT_DAY : (enum unit)period.integer;
+    rule->unit = rule->per_run ? UNIT_DAY : (enum unit)period.integer;
 }
 
 static int lowest_first(const void *a, const void *b)
@@ -91,13 +93,9 @@ static sb_status read_thresholds(const sb_host *host, struct rule *rule, const c
 
 static sb_status read_zone(const sb_host *host, struct rule *rule, const char *name)
 {
-    /* GLib would read UTC+2 in POSIX's way, as two hours behind. */
-    bool posix = !strchr(name, '/') && g_ascii_isalpha(*name) && strpbrk(name, "+-");
-
-    if (posix || !(rule->calendar.zone = g_time_zone_new_identifier(name)))
-        return host->fail(host, SB_FAIL,
-                          "timezone: expected a zone such as UTC, Europe/Paris or +02:00, "
-                          "found \"%s\"",
+    rule->zone = zone_parse(name);
+    if (!rule->zone)
+        return host->fail(host, SB_FAIL, "timezone: expected " ZONE_EXPECTED ", found \"%s\"",
                           name);
     return SB_OK;
 }
@@ -121,7 +119,7 @@ sb_status rule_read(const sb_host *host, struct rule *rule)
 
 void rule_clear(struct rule *rule)
 {
-    g_time_zone_unref(rule->calendar.zone);
+    g_time_zone_unref(rule->zone);
 }
 
 static sb_str either(sb_str first, sb_str second)
@@ -155,7 +153,7 @@ bool rule_subject_of_event(const sb_host *host, const struct rule *rule, const s
 
     if (rule->field)
         names.field = host->get(host, rule->field, event).text;
-    subject->time = event->ts_ns / 1000000000;
+    subject->ts_ns = event->ts_ns;
     return choose_subject(rule, names, subject);
 }
 

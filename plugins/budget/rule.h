@@ -2,7 +2,7 @@
 #ifndef BUDGET_RULE_H
 #define BUDGET_RULE_H
 
-#include "calendar.h"
+#include "common/period.h"
 
 #include <signalbus/plugin.h>
 #include <stdbool.h>
@@ -26,8 +26,9 @@ struct rule {
     const char *by_name;   /* "agent", "labels.team" and so on. */
     const sb_field *field; /* For BY_FIELD. */
     const char *period_name;
-    bool per_run;                             /* The period is a run's whole life, */
-    struct calendar calendar;                 /* and then this one has days. */
+    bool per_run;   /* The period is a run's whole life, */
+    enum unit unit; /* and then this is a day. */
+    GTimeZone *zone;
     uint16_t thresholds[MOST_THRESHOLDS + 2]; /* Rising to WHOLE_LIMIT, then 0. */
     size_t max_keys;
 };
@@ -36,7 +37,7 @@ struct rule {
 struct subject {
     sb_str key;
     sb_str run; /* If the period is a run, and `key` is not that run already. */
-    int64_t time;
+    int64_t ts_ns;
 };
 
 extern const sb_option rule_options[];

@@ -45,14 +45,14 @@ static void say_when(GString *out, const struct rule *rule, const struct subject
                                           [UNIT_DAY] = " on %F",
                                           [UNIT_WEEK] = " in the week from %F",
                                           [UNIT_MONTH] = " in %Y-%m"};
-    const struct calendar *calendar = &rule->calendar;
 
     if (subject->run.len) {
         sb_text_puts(out, " in run ");
         say_name(out, subject->run);
     } else if (!rule->per_run) {
-        g_autofree char *words = calendar_format(calendar, calendar_start(calendar, subject->time),
-                                                 formats[calendar->unit]);
+        struct span period = period_at(rule->zone, rule->unit, subject->ts_ns);
+        g_autofree char *words = period_format(rule->zone, formats[rule->unit], period.from_ns);
+
         sb_text_puts(out, words);
     }
 }
@@ -99,81 +99,73 @@ static void say_standing(GString *out, const struct standing *standing, unsigned
                                unpriced, unpriced == 1 ? "" : "s");
 }
 
-static void write_text(GString *out, const char *name, const char *text)
+static void write_key(struct json_writer *json, const struct subject *subject)
 {
-    g_string_append_printf(out, ",\"%s\":", name);
-    sb_text_quote(out, sb_str_of(text));
+    g_autoptr(GString) whole = g_string_new(NULL);
+    sb_str run = sb_str_cut(subject->run, LONGEST_KEY);
+    sb_str key = sb_str_cut(subject->key, LONGEST_KEY);
+
+    sb_text_add(whole, run.ptr, run.len);
+    sb_text_puts(whole, run.len ? "/" : "");
+    sb_text_add(whole, key.ptr, key.len);
+    json_put_text(json, "key", sb_text_view(whole));
 }
 
-static void write_usd(GString *out, const char *name, sb_total picousd)
+static void write_bound(struct json_writer *json, const char *name, const struct rule *rule,
+                        int64_t ts_ns)
 {
-    g_string_append_printf(out, ",\"%s\":", name);
-    sb_text_usd(out, picousd, 1);
+    g_autofree char *text = rule->per_run ? NULL : period_format(rule->zone, "%FT%T%:z", ts_ns);
+
+    json_put_string(json, name, text);
 }
 
-static void write_key(GString *out, const struct subject *subject)
-{
-    sb_text_puts(out, ",\"key\":\"");
-    sb_text_escape(out, sb_str_cut(subject->run, LONGEST_KEY), SB_ESCAPE_JSON);
-    sb_text_puts(out, subject->run.len ? "/" : "");
-    sb_text_escape(out, sb_str_cut(subject->key, LONGEST_KEY), SB_ESCAPE_JSON);
-    sb_text_puts(out, "\"");
-}
-
-static void write_bound(GString *out, const char *name, const struct rule *rule, int64_t time)
-{
-    g_autofree char *text =
-        rule->per_run ? NULL : calendar_format(&rule->calendar, time, "%FT%T%:z");
-
-    write_text(out, name, text);
-}
-
-static void write_fields(GString *out, const struct standing *standing)
+static void write_fields(struct json_writer *json, const struct standing *standing)
 {
     const struct rule *rule = standing->rule;
-    int64_t time = standing->subject->time;
+    struct span period = period_at(rule->zone, rule->unit, standing->subject->ts_ns);
 
-    write_text(out, "budget", rule->name);
-    write_text(out, "by", rule->by_name);
-    write_key(out, standing->subject);
-    write_text(out, "period", rule->period_name);
-    write_bound(out, "period_start", rule, calendar_start(&rule->calendar, time));
-    write_bound(out, "period_end", rule, calendar_end(&rule->calendar, time));
-    write_usd(out, "limit_usd", rule->limit);
-    write_usd(out, "spent_usd", account_spent(standing->account));
-    g_string_append_printf(out, ",\"unpriced_calls\":%u", standing->account->unpriced_calls);
+    json_put_string(json, "budget", rule->name);
+    json_put_string(json, "by", rule->by_name);
+    write_key(json, standing->subject);
+    json_put_string(json, "period", rule->period_name);
+    write_bound(json, "period_start", rule, period.from_ns);
+    write_bound(json, "period_end", rule, period.to_ns);
+    json_put_usd(json, "limit_usd", rule->limit);
+    json_put_usd(json, "spent_usd", account_spent(standing->account));
+    json_put_uint(json, "unpriced_calls", standing->account->unpriced_calls);
 }
 
 void standing_write_alert(GString *out, const struct standing *standing, unsigned threshold,
                           uint64_t id, const sb_model_call_complete *cause)
 {
     const struct rule *rule = standing->rule;
+    struct json_writer json = {out};
     g_autoptr(GString) message = g_string_new(NULL);
     g_autofree char *full_id =
         g_strdup_printf("%s:%016" PRIx64 ":%" PRIx64 ":%u", rule->name, id, rule->limit, threshold);
 
-    g_string_append_printf(out, "{\"type\":\"Budget%s\",\"ts\":\"",
-                           threshold == WHOLE_LIMIT ? "Exceeded" : "Warning");
-    sb_text_time(out, cause->base.ts_ns);
-    sb_text_puts(out, "\"");
-    write_text(out, "id", full_id);
-    write_fields(out, standing);
+    json_begin_object(&json, NULL);
+    json_put_string(&json, "type", threshold == WHOLE_LIMIT ? "BudgetExceeded" : "BudgetWarning");
+    json_put_time(&json, "ts", cause->base.ts_ns);
+    json_put_string(&json, "id", full_id);
+    write_fields(&json, standing);
     if (threshold) /* A fraction is written as dollars are. */
-        write_usd(out, "threshold", (sb_total)threshold * (SB_PICO_PER_USD / WHOLE_LIMIT));
+        json_put_usd(&json, "threshold", (sb_total)threshold * (SB_PICO_PER_USD / WHOLE_LIMIT));
     else
-        write_text(out, "threshold", NULL);
+        json_put_null(&json, "threshold");
     say_standing(message, standing, threshold, cause->model);
-    write_text(out, "message", message->str);
-    sb_text_puts(out, "}");
+    json_put_string(&json, "message", message->str);
+    json_end_object(&json);
 }
 
-void standing_write_answer(GString *out, const struct standing *standing)
+void standing_write_answer(struct json_writer *json, const struct standing *standing)
 {
     bool reached = standing_reaches(standing, WHOLE_LIMIT);
 
-    g_string_append_printf(out, "{\"allowed\":%s", reached ? "false" : "true");
-    write_fields(out, standing);
-    write_usd(out, "remaining_usd",
-              reached ? 0 : standing->rule->limit - account_spent(standing->account));
-    sb_text_puts(out, "}");
+    json_begin_object(json, NULL);
+    json_put_bool(json, "allowed", !reached);
+    write_fields(json, standing);
+    json_put_usd(json, "remaining_usd",
+                 reached ? 0 : standing->rule->limit - account_spent(standing->account));
+    json_end_object(json);
 }

@@ -3,6 +3,7 @@
 #define BUDGET_STANDING_H
 
 #include "accounts.h"
+#include "common/json_writer.h"
 #include "rule.h"
 
 struct standing {
@@ -21,6 +22,6 @@ void standing_write_alert(GString *out, const struct standing *standing, unsigne
                           uint64_t id, const sb_model_call_complete *cause);
 
 /* Appends an item of an answer's "budgets". */
-void standing_write_answer(GString *out, const struct standing *standing);
+void standing_write_answer(struct json_writer *json, const struct standing *standing);
 
 #endif

@@ -1,5 +1,6 @@
 #include "totals.h"
 
+#include "common/sum_table.h"
 #include "line.h"
 
 enum {
@@ -27,28 +28,23 @@ enum group {
 
 #define OTHERS "(all others)"
 
-struct row {
-    char *name; /* As it is printed, so that no real name can equal OTHERS. */
-    sb_total sums[COLUMNS];
+struct printed_row {
+    const char *name;
+    const sb_total *sums;
 };
 
 struct totals {
-    GHashTable *rows[GROUPS];
+    /* By name as it is printed, so that no real name can equal OTHERS. */
+    struct sum_table *tables[GROUPS];
     GString *name;
 };
-
-static void row_free(void *row)
-{
-    g_free(((struct row *)row)->name);
-    g_free(row);
-}
 
 struct totals *totals_new(void)
 {
     struct totals *totals = g_new(struct totals, 1);
 
     for (int group = 0; group < GROUPS; group++)
-        totals->rows[group] = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, row_free);
+        totals->tables[group] = sum_table_new(sizeof(sb_total[COLUMNS]));
     totals->name = g_string_new(NULL);
     return totals;
 }
@@ -56,29 +52,25 @@ struct totals *totals_new(void)
 void totals_free(struct totals *totals)
 {
     for (int group = 0; group < GROUPS; group++)
-        g_hash_table_unref(totals->rows[group]);
+        sum_table_free(totals->tables[group]);
     g_string_free(totals->name, true);
     g_free(totals);
 }
 
-static struct row *row_named(GHashTable *rows, const char *name)
+static sb_total *sums_of(struct sum_table *table, sb_str name)
 {
-    struct row *row = g_hash_table_lookup(rows, name);
+    sb_total *sums = sum_table_use_existing(table, name);
 
-    if (row)
-        return row;
-    if ((g_hash_table_size(rows) >= MOST_NAMES || strlen(name) > LONGEST_NAME) &&
-        !g_str_equal(name, OTHERS))
-        return row_named(rows, OTHERS);
-    row = g_new0(struct row, 1);
-    g_hash_table_insert(rows, row->name = g_strdup(name), row);
-    return row;
+    if (sums)
+        return sums;
+    bool fits = sum_table_count(table) < MOST_NAMES && name.len <= LONGEST_NAME;
+    return sum_table_use(table, fits ? name : sb_str_of(OTHERS));
 }
 
-static void row_add(struct row *row, const sb_total amounts[COLUMNS])
+static void add_amounts(sb_total sums[COLUMNS], const sb_total amounts[COLUMNS])
 {
     for (int column = 0; column < COLUMNS; column++)
-        row->sums[column] += amounts[column];
+        sums[column] += amounts[column];
 }
 
 void totals_add(struct totals *totals, const sb_model_call_complete *call)
@@ -98,21 +90,21 @@ void totals_add(struct totals *totals, const sb_model_call_complete *call)
 
     for (int group = 0; group < GROUPS; group++) {
         line_name(g_string_truncate(totals->name, 0), names[group]);
-        row_add(row_named(totals->rows[group], totals->name->str), amounts);
+        add_amounts(sums_of(totals->tables[group], sb_text_view(totals->name)), amounts);
     }
 }
 
 static int dearest_first(const void *first, const void *second)
 {
-    const struct row *a = first;
-    const struct row *b = second;
+    const struct printed_row *a = first;
+    const struct printed_row *b = second;
 
     if (a->sums[COST] != b->sums[COST])
         return a->sums[COST] > b->sums[COST] ? -1 : 1;
     return strcmp(a->name, b->name);
 }
 
-static void print_row(GString *out, const struct row *row, int name_width)
+static void print_row(GString *out, const struct printed_row *row, int name_width)
 {
     static const char *const labels[] = {
         " calls=", " unpriced=", " guessed=", " in=", " cache_read=", " cache_write=", " out="};
@@ -134,29 +126,36 @@ static void print_row(GString *out, const struct row *row, int name_width)
     sb_text_puts(out, "\n");
 }
 
-static void print_group(GString *out, const char *title, GHashTable *table, struct row *all)
+static void print_group(GString *out, const char *title, const struct sum_table *table)
 {
-    g_autoptr(GList) rows = g_list_sort(g_hash_table_get_values(table), dearest_first);
+    size_t count = sum_table_count(table);
     glong width = 0;
 
-    for (GList *row = rows; row; row = row->next)
-        width = MAX(width, g_utf8_strlen(((struct row *)row->data)->name, -1));
-    sb_text_puts(out, rows ? title : "");
-    *all = (struct row){all->name};
-    for (GList *row = rows; row; row = row->next) {
+    if (count == 0)
+        return;
+    g_autofree struct printed_row *rows = g_new(struct printed_row, count);
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = (struct printed_row){sum_table_key(table, i).ptr, sum_table_row(table, i)};
+        width = MAX(width, g_utf8_strlen(rows[i].name, -1));
+    }
+    qsort(rows, count, sizeof *rows, dearest_first);
+    sb_text_puts(out, title);
+    for (size_t i = 0; i < count; i++) {
         sb_text_puts(out, "  ");
-        print_row(out, row->data, (int)MIN(width, 40));
-        row_add(all, ((struct row *)row->data)->sums);
+        print_row(out, &rows[i], (int)MIN(width, 40));
     }
 }
 
 void totals_print(const struct totals *totals, GString *out)
 {
-    struct row all = {"Total:"};
+    const struct sum_table *models = totals->tables[BY_MODEL];
+    sb_total all[COLUMNS] = {0};
 
-    print_group(out, "By model:\n", totals->rows[BY_MODEL], &all);
-    print_group(out, "By agent:\n", totals->rows[BY_AGENT], &all);
-    print_row(out, &all, 0);
+    for (size_t i = 0; i < sum_table_count(models); i++)
+        add_amounts(all, sum_table_row(models, i));
+    print_group(out, "By model:\n", models);
+    print_group(out, "By agent:\n", totals->tables[BY_AGENT]);
+    print_row(out, &(struct printed_row){"Total:", all}, 0);
 }
 
 /* A version byte; then for each row its group's byte, its sums, and its name with a NUL. */
@@ -164,14 +163,14 @@ void totals_save(const struct totals *totals, GString *out)
 {
     g_string_append_c(out, STATE_VERSION);
     for (int group = 0; group < GROUPS; group++) {
-        GHashTableIter rows;
-        struct row *row;
+        const struct sum_table *table = totals->tables[group];
 
-        g_hash_table_iter_init(&rows, totals->rows[group]);
-        while (g_hash_table_iter_next(&rows, NULL, (void **)&row)) {
+        for (size_t i = 0; i < sum_table_count(table); i++) {
+            sb_str name = sum_table_key(table, i);
+
             g_string_append_c(out, (char)group);
-            sb_text_add(out, row->sums, sizeof row->sums);
-            sb_text_add(out, row->name, strlen(row->name) + 1);
+            sb_text_add(out, sum_table_row(table, i), sizeof(sb_total[COLUMNS]));
+            sb_text_add(out, name.ptr, name.len + 1);
         }
     }
 }
@@ -185,10 +184,11 @@ bool totals_load(struct totals *totals, sb_str saved)
     if (saved.ptr[0] != STATE_VERSION)
         return false;
     for (size_t at = 1; at + 1 + sizeof sums < saved.len;) {
+        enum group group = saved.ptr[at] == BY_MODEL ? BY_MODEL : BY_AGENT;
         const char *name = saved.ptr + at + 1 + sizeof sums;
 
         memcpy(sums, saved.ptr + at + 1, sizeof sums);
-        row_add(row_named(totals->rows[saved.ptr[at] != BY_MODEL], name), sums);
+        add_amounts(sums_of(totals->tables[group], sb_str_of(name)), sums);
         at += 1 + sizeof sums + strlen(name) + 1;
     }
     return true;

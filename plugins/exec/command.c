@@ -1,6 +1,7 @@
 #include "command.h"
 
-#include <signalbus/text.h>
+#include "common/json_writer.h"
+
 #include <stdbool.h>
 #include <unistd.h>
 
@@ -109,12 +110,13 @@ void command_clear(struct command *command)
 
 void command_add_line(const sb_host *host, GString *lines, const sb_event *event)
 {
-    sb_str json = host->json(host, event, 0);
+    struct json_writer json = {lines};
 
-    sb_text_add(lines, json.ptr, json.len - strlen("}"));
-    sb_text_puts(lines, ",\"signalbus_key\":\"");
-    sb_text_end(lines, sb_format_key(sb_text_reserve(lines, SB_FORMAT_MAX), event->key));
-    sb_text_puts(lines, "\"}\n");
+    json_begin_object(&json, NULL);
+    json_put_members(&json, host->json(host, event, 0));
+    json_put_event_key(&json, "signalbus_key", NULL, event->key);
+    json_end_object(&json);
+    json_end_line(&json);
 }
 
 sb_status command_blame_start(const sb_host *host, const struct command *command)

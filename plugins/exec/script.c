@@ -1,5 +1,7 @@
 #include "script.h"
 
+#include "common/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -181,7 +183,7 @@ static enum outcome await_bytes(struct script *script, int64_t deadline_us)
                            [EXIT] = {script->member.exit_fd, POLLIN}};
 
     for (;;) {
-        int64_t left_ms = (deadline_us - g_get_monotonic_time()) / 1000;
+        int64_t left_ms = (deadline_us - clock_us()) / 1000;
 
         if (script->unsent.len == 0 || (fds[INPUT].revents && !write_lines(script)))
             fds[INPUT].fd = -1;
@@ -222,7 +224,7 @@ enum outcome script_listen(struct script *script, size_t line_end, sb_status *st
             return give_up(script);
         }
         if (!deadline_us)
-            deadline_us = g_get_monotonic_time() + script->command->patience_ms * 1000;
+            deadline_us = clock_us() + script->command->patience_ms * 1000;
         if (script->unsent.len > 0)
             write_lines(script);
         /* Waking for each answer would cost the program more than most events do. */

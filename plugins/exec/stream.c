@@ -1,5 +1,7 @@
 #include "stream.h"
 
+#include "common/clock.h"
+
 enum {
     BATCH_BYTES = 1 << 20,
     BATCH_US = 50000, /* A stop waits for the batch, and a crash of the host repeats it. */
@@ -54,9 +56,9 @@ static sb_status exchange(struct stream *stream, struct entry *entries, size_t c
 static sb_status send_batch(struct stream *stream)
 {
     size_t count = stream->entries->len;
-    int64_t started_us = g_get_monotonic_time();
+    int64_t started_us = clock_us();
     sb_status status = exchange(stream, (struct entry *)stream->entries->data, count);
-    size_t fitting = count * BATCH_US / (size_t)(g_get_monotonic_time() - started_us + 1);
+    size_t fitting = count * BATCH_US / (size_t)(clock_us() - started_us + 1);
 
     stream->was_sent = true;
     stream->batch = MAX(MIN(fitting, MIN(count * 2, stream->longest_batch)), 1);

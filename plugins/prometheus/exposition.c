@@ -144,12 +144,12 @@ static void write_row(const struct series *series)
     }
 }
 
-static void write_grand_total(const struct series *series, const GPtrArray *rows)
+static void write_grand_total(const struct series *series, const struct table *table)
 {
     sb_total total = 0;
 
-    for (guint i = 0; i < rows->len; i++)
-        total += ((const struct row *)rows->pdata[i])->sums[series->family->column];
+    for (size_t i = 0; i < sum_table_count(table->rows); i++)
+        total += table_row(table, i).sums[series->family->column];
     write_decimal(series, "", total);
 }
 
@@ -157,16 +157,19 @@ void exposition_write(GString *out, const struct table tables[TABLES], const cha
 {
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         const struct family *family = &families[i];
-        const GPtrArray *rows = tables[family->table].rows;
+        const struct table *table = &tables[family->table];
 
         g_string_append_printf(out, "# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s %s\n",
                                family->name, family->help, family->name,
                                family->shape == HISTOGRAM ? "histogram" : "counter");
         if (family->shape == GRAND_TOTAL) {
-            write_grand_total(&(struct series){out, family, instance}, rows);
+            write_grand_total(&(struct series){out, family, instance}, table);
             continue;
         }
-        for (guint row = 0; row < rows->len; row++)
-            write_row(&(struct series){out, family, instance, rows->pdata[row]});
+        for (size_t number = 0; number < sum_table_count(table->rows); number++) {
+            struct row row = table_row(table, number);
+
+            write_row(&(struct series){out, family, instance, &row});
+        }
     }
 }

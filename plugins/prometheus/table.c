@@ -7,27 +7,14 @@
 
 enum {
     LONGEST_VALUE = 128,
+    ESCAPED_SIZE = 2 * LONGEST_VALUE + 1,
     ROWS_PER_VALUE = 5,
 };
 
-/* Values are interned, so their addresses stand for them. */
-static guint row_hash(const void *row)
-{
-    const char *const *values = row;
-
-    return g_direct_hash(values[0]) * 31 + g_direct_hash(values[1]);
-}
-
-static gboolean row_equal(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(const char *[TABLE_LABELS])) == 0;
-}
-
 void table_init(struct table *table, int labels, size_t columns, size_t most_values)
 {
-    *table =
-        (struct table){labels, columns, most_values, .index = g_hash_table_new(row_hash, row_equal),
-                       .rows = g_ptr_array_new_with_free_func(g_free)};
+    *table = (struct table){labels, columns, most_values,
+                            .rows = sum_table_new(columns * sizeof(sb_total))};
     for (int label = 0; label < labels; label++)
         table->values[label] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
@@ -36,17 +23,7 @@ void table_clear(struct table *table)
 {
     for (int label = 0; label < table->labels; label++)
         g_hash_table_unref(table->values[label]);
-    g_hash_table_unref(table->index);
-    g_ptr_array_unref(table->rows);
-}
-
-static const char *intern(GHashTable *values, const char *value)
-{
-    char *known = g_hash_table_lookup(values, value);
-
-    if (!known)
-        g_hash_table_add(values, known = g_strdup(value));
-    return known;
+    sum_table_free(table->rows);
 }
 
 /* The format has escapes for three characters only, so other controls become a question mark. */
@@ -60,52 +37,66 @@ static void escape(char *out, sb_str name)
     *out = '\0';
 }
 
-static const char *value_for(struct table *table, int label, sb_str name)
+static void remember_value(struct table *table, int label, const char *value)
 {
-    GHashTable *values = table->values[label];
-    char text[2 * LONGEST_VALUE + 1];
-
-    /* To Prometheus, an empty label is no label. */
-    escape(text, name.len ? sb_str_cut(name, LONGEST_VALUE) : sb_str_of(UNKNOWN));
-    const char *known = g_hash_table_lookup(values, text);
-    if (known)
-        return known;
-    return intern(values, g_hash_table_size(values) < table->most_values ? text : OTHER);
+    if (!g_hash_table_contains(table->values[label], value))
+        g_hash_table_add(table->values[label], g_strdup(value));
 }
 
-static struct row *add_row(struct table *table, const char *values[TABLE_LABELS])
+/* Writes the value that `name` counts under, and returns the place past its NUL. */
+static char *write_value(char *out, struct table *table, int label, sb_str name)
 {
-    struct row *row = g_malloc0(sizeof *row + table->columns * sizeof *row->sums);
+    GHashTable *values = table->values[label];
 
-    memcpy(row->values, values, sizeof row->values);
-    g_ptr_array_add(table->rows, row);
-    g_hash_table_add(table->index, row);
-    return row;
+    /* To Prometheus, an empty label is no label. */
+    escape(out, name.len ? sb_str_cut(name, LONGEST_VALUE) : sb_str_of(UNKNOWN));
+    if (!g_hash_table_contains(values, out)) {
+        if (g_hash_table_size(values) >= table->most_values)
+            memcpy(out, OTHER, sizeof OTHER);
+        remember_value(table, label, out);
+    }
+    return out + strlen(out) + 1;
 }
 
 sb_total *table_sums(struct table *table, sb_str first, sb_str second)
 {
-    const char *values[TABLE_LABELS] = {value_for(table, 0, first),
-                                        table->labels > 1 ? value_for(table, 1, second) : NULL};
-    struct row *row = g_hash_table_lookup(table->index, values);
+    char key[TABLE_LABELS * ESCAPED_SIZE];
+    char *after_first = write_value(key, table, 0, first);
+    char *end = table->labels > 1 ? write_value(after_first, table, 1, second) : after_first;
+    sb_total *sums = sum_table_use_existing(table->rows, (sb_str){key, (size_t)(end - key)});
 
-    if (!row && values[1] && table->rows->len >= table->most_values * ROWS_PER_VALUE) {
-        values[1] = intern(table->values[1], OTHER);
-        row = g_hash_table_lookup(table->index, values);
+    if (sums)
+        return sums;
+    if (table->labels > 1 && sum_table_count(table->rows) >= table->most_values * ROWS_PER_VALUE) {
+        remember_value(table, 1, OTHER);
+        end = mempcpy(after_first, OTHER, sizeof OTHER);
     }
-    return (row ? row : add_row(table, values))->sums;
+    return sum_table_use(table->rows, (sb_str){key, (size_t)(end - key)});
 }
 
-/* The number of rows; then for each its values, each with a NUL, and its sums. */
+struct row table_row(const struct table *table, size_t number)
+{
+    struct row row = {.sums = sum_table_row(table->rows, number)};
+    const char *value = sum_table_key(table->rows, number).ptr;
+
+    for (int label = 0; label < table->labels; label++) {
+        row.values[label] = value;
+        value += strlen(value) + 1;
+    }
+    return row;
+}
+
+/* The number of rows; then for each its key and its sums. */
 void table_save(const struct table *table, GString *out)
 {
-    sb_text_add(out, &table->rows->len, sizeof table->rows->len);
-    for (guint i = 0; i < table->rows->len; i++) {
-        const struct row *row = table->rows->pdata[i];
+    guint count = (guint)sum_table_count(table->rows);
 
-        for (int label = 0; label < table->labels; label++)
-            sb_text_add(out, row->values[label], strlen(row->values[label]) + 1);
-        sb_text_add(out, row->sums, table->columns * sizeof *row->sums);
+    sb_text_add(out, &count, sizeof count);
+    for (guint i = 0; i < count; i++) {
+        sb_str key = sum_table_key(table->rows, i);
+
+        sb_text_add(out, key.ptr, key.len);
+        sb_text_add(out, sum_table_row(table->rows, i), table->columns * sizeof(sb_total));
     }
 }
 
@@ -119,25 +110,36 @@ static const char *take(sb_str *saved, size_t len)
     return start;
 }
 
-bool table_load(struct table *table, sb_str *saved)
+static bool load_row(struct table *table, sb_str *saved)
 {
     const size_t sums_size = table->columns * sizeof(sb_total);
+    const char *key = saved->ptr;
+
+    for (int label = 0; label < table->labels; label++) {
+        const char *value = take(saved, strnlen(saved->ptr, saved->len) + 1);
+
+        if (!value)
+            return false;
+        remember_value(table, label, value);
+    }
+    const char *sums = take(saved, sums_size);
+    if (!sums)
+        return false;
+    memcpy(sum_table_use(table->rows, (sb_str){key, (size_t)(sums - key)}), sums, sums_size);
+    return true;
+}
+
+bool table_load(struct table *table, sb_str *saved)
+{
     guint count;
     const char *bytes = take(saved, sizeof count);
 
     if (!bytes)
         return false;
-    for (memcpy(&count, bytes, sizeof count); count > 0; count--) {
-        const char *values[TABLE_LABELS] = {0};
-
-        for (int label = 0; label < table->labels; label++) {
-            if (!(bytes = take(saved, strnlen(saved->ptr, saved->len) + 1)))
-                return false;
-            values[label] = intern(table->values[label], bytes);
-        }
-        if (!(bytes = take(saved, sums_size)))
+    memcpy(&count, bytes, sizeof count);
+    for (guint i = 0; i < count; i++) {
+        if (!load_row(table, saved))
             return false;
-        memcpy(add_row(table, values)->sums, bytes, sums_size);
     }
     return true;
 }

@@ -4,6 +4,8 @@
 #ifndef PROMETHEUS_TABLE_H
 #define PROMETHEUS_TABLE_H
 
+#include "common/sum_table.h"
+
 #include <signalbus/text.h>
 #include <stdbool.h>
 
@@ -13,7 +15,7 @@ enum {
 
 struct row {
     const char *values[TABLE_LABELS]; /* Escaped for the text format; NULL past the last label. */
-    sb_total sums[];
+    const sb_total *sums;
 };
 
 struct table {
@@ -21,8 +23,7 @@ struct table {
     size_t columns;
     size_t most_values; /* Of one label. */
     GHashTable *values[TABLE_LABELS];
-    GHashTable *index;
-    GPtrArray *rows; /* Oldest first. */
+    struct sum_table *rows; /* By their values, each with a NUL. */
 };
 
 void table_init(struct table *table, int labels, size_t columns, size_t most_values);
@@ -30,6 +31,9 @@ void table_clear(struct table *table);
 
 /* The sums that these names count under. A table with one label ignores `second`. */
 sb_total *table_sums(struct table *table, sb_str first, sb_str second);
+
+/* Rows are numbered from the oldest. The result lives until the next table_sums(). */
+struct row table_row(const struct table *table, size_t number);
 
 /* Appends the saved form. */
 void table_save(const struct table *table, GString *out);

@@ -1,7 +1,6 @@
 #include "client.h"
 
 #include "common/clock.h"
-#include "common/json_writer.h"
 #include "common/loopback.h"
 
 #include <curl/curl.h>

@@ -1,8 +1,8 @@
 #include "form.h"
 
+#include "common/json_writer.h"
 #include "words.h"
 
-#include <inttypes.h>
 #include <signalbus/cut.h>
 
 enum {
@@ -92,27 +92,24 @@ static void write_slack_item(GString *out, const struct form *form, const sb_hos
 }
 
 /* What a batch holds can differ after a restart, so each of its items has its own key. */
-static void end_json_item(GString *out, const struct form *form, const sb_host *host, sb_key key)
+static void end_json_item(struct json_writer *json, const struct form *form, const sb_host *host,
+                          sb_key key)
 {
-    if (form->batch > 1) {
-        g_string_append_printf(out, ",\"idempotency_key\":\"%s-", host->instance);
-        sb_text_end(out, sb_format_key(sb_text_reserve(out, SB_FORMAT_MAX), key));
-        sb_text_puts(out, "\"");
-    }
-    sb_text_puts(out, "}");
+    if (form->batch > 1)
+        json_put_event_key(json, "idempotency_key", host->instance, key);
+    json_end_object(json);
 }
 
 static void write_json_item(GString *out, const struct form *form, const sb_host *host,
                             const sb_event *event)
 {
-    sb_str json = host->json(host, event, SB_JSON_REDACT);
+    struct json_writer json = {out};
 
-    sb_text_add(out, json.ptr, json.len - strlen("}"));
-    if (form->tmpl) {
-        sb_text_puts(out, ",\"text\":");
-        sb_text_quote(out, host->render(host, form->tmpl, event, SB_ESCAPE_NONE));
-    }
-    end_json_item(out, form, host, event->key);
+    json_begin_object(&json, NULL);
+    json_put_members(&json, host->json(host, event, SB_JSON_REDACT));
+    if (form->tmpl)
+        json_put_text(&json, "text", host->render(host, form->tmpl, event, SB_ESCAPE_NONE));
+    end_json_item(&json, form, host, event->key);
 }
 
 void form_write_item(GString *out, const struct form *form, const sb_host *host,
@@ -145,35 +142,45 @@ static void write_custom_summary(GString *out, const char *pattern, uint64_t cou
 }
 
 void form_write_summary_item(GString *out, const struct form *form, const sb_host *host,
-                             const struct tally *tally)
+                             const struct held_back *held)
 {
     g_autoptr(GString) message = g_string_new(NULL);
 
-    tally_describe(message, tally);
+    held_back_describe(message, held);
     if (form->format == FORMAT_SLACK) {
         add_plain_as_markup(out, message);
     } else if (form->summary_body) {
-        write_custom_summary(out, form->summary_body, tally->count, sb_text_view(message));
+        write_custom_summary(out, form->summary_body, held->count, sb_text_view(message));
     } else {
-        g_string_append_printf(out,
-                               "{\"type\":\"WebhookSummary\",\"plugin\":\"%s\",\"count\":%" PRIu64
-                               ",\"first_seq\":%" PRIu64 ",\"last_seq\":%" PRIu64 ",\"message\":",
-                               host->instance, tally->count, tally->first_seq, tally->last_seq);
-        sb_text_quote(out, sb_text_view(message));
-        end_json_item(out, form, host, tally->key);
+        struct json_writer json = {out};
+
+        json_begin_object(&json, NULL);
+        json_put_string(&json, "type", "WebhookSummary");
+        json_put_string(&json, "plugin", host->instance);
+        json_put_uint(&json, "count", held->count);
+        json_put_uint(&json, "first_seq", held->first_seq);
+        json_put_uint(&json, "last_seq", held->last_seq);
+        json_put_text(&json, "message", sb_text_view(message));
+        end_json_item(&json, form, host, held->key);
     }
 }
 
 void form_wrap(GString *out, const struct form *form, sb_str items)
 {
+    struct json_writer json = {out};
+
     if (form->format == FORMAT_SLACK) {
-        sb_text_puts(out, "{\"text\":");
-        sb_text_quote(out, items);
+        json_begin_object(&json, NULL);
+        json_put_text(&json, "text", items);
         /* Or Slack would fetch any address that event text holds. */
-        sb_text_puts(out, ",\"unfurl_links\":false,\"unfurl_media\":false}");
-        return;
+        json_put_bool(&json, "unfurl_links", false);
+        json_put_bool(&json, "unfurl_media", false);
+        json_end_object(&json);
+    } else if (form->batch > 1) {
+        json_begin_array(&json, NULL);
+        json_put_raw(&json, NULL, items);
+        json_end_array(&json);
+    } else {
+        sb_text_add(out, items.ptr, items.len);
     }
-    sb_text_puts(out, form->batch > 1 ? "[" : "");
-    sb_text_add(out, items.ptr, items.len);
-    sb_text_puts(out, form->batch > 1 ? "]" : "");
 }

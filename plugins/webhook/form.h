@@ -30,7 +30,7 @@ const char *form_separator(const struct form *form);
 void form_write_item(GString *out, const struct form *form, const sb_host *host,
                      const sb_event *event);
 void form_write_summary_item(GString *out, const struct form *form, const sb_host *host,
-                             const struct tally *tally);
+                             const struct held_back *held);
 void form_wrap(GString *out, const struct form *form, sb_str items);
 
 #endif

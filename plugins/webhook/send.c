@@ -20,7 +20,7 @@ static struct outcome post_events(struct webhook *hook, sb_str items, sb_key key
     struct outcome outcome = send_items(hook, items, key, client_timeout_ms(hook->client));
 
     if (outcome.status == SB_OK && hook->throttle.most)
-        throttle_count_message(&hook->throttle, wall_ms());
+        throttle_count_message(&hook->throttle, clock_wall_ms());
     return outcome;
 }
 
@@ -28,7 +28,7 @@ sb_status send_one(const sb_host *host, const sb_event *event, void *user)
 {
     struct webhook *hook = user;
 
-    if (!throttle_allows(&hook->throttle, wall_ms())) {
+    if (!throttle_allows(&hook->throttle, clock_wall_ms())) {
         throttle_hold(&hook->throttle, event);
         return SB_OK;
     }
@@ -50,31 +50,31 @@ static struct outcome post_members(struct webhook *hook, const struct member *me
 
 sb_status send_batch(const sb_host *host, struct webhook *hook)
 {
-    struct batch *batch = &hook->batch;
+    struct pending_post *batch = &hook->batch;
 
     /* The host flushes before it pauses for a handler, which is too soon for another try. */
-    if ((batch->outcome.retry_after_ms = batch->not_before_ms - monotonic_ms()) > 0)
+    if ((batch->outcome.retry_after_ms = batch->not_before_ms - clock_ms()) > 0)
         return report(host, &batch->outcome);
     while (batch->settled < batch->members->len) {
         const struct member *next = &g_array_index(batch->members, struct member, batch->settled);
-        guint count = batch->singly ? 1 : batch->members->len;
+        guint count = batch->one_by_one ? 1 : batch->members->len;
 
         batch->outcome = post_members(hook, next, count);
         sb_status status = report(host, &batch->outcome);
         if (status == SB_RETRY) {
-            batch->not_before_ms = monotonic_ms() + batch->outcome.retry_after_ms;
+            batch->not_before_ms = clock_ms() + batch->outcome.retry_after_ms;
             return SB_RETRY;
         }
         if (status == SB_FAIL && count > 1 && !batch->outcome.is_misconfigured) {
-            batch->singly = true;
+            batch->one_by_one = true;
             host->settle(host, next->key, SB_RETRY); /* For a fresh timeout. */
             continue;
         }
         for (guint i = 0; i < count; i++, batch->settled++)
             host->settle(host, next[i].key, status);
     }
-    *batch =
-        (struct batch){g_string_truncate(batch->items, 0), g_array_set_size(batch->members, 0)};
+    *batch = (struct pending_post){g_string_truncate(batch->items, 0),
+                                   g_array_set_size(batch->members, 0)};
     return SB_OK;
 }
 
@@ -85,11 +85,11 @@ sb_status send_in_batch(const sb_host *host, const sb_event *event, void *user)
     GArray *members = hook->batch.members;
 
     form_write_item(g_string_truncate(hook->item, 0), &hook->form, host, event);
-    bool fits = members->len < hook->form.batch && !hook->batch.singly &&
+    bool fits = members->len < hook->form.batch && !hook->batch.one_by_one &&
                 items->len + hook->item->len < form_capacity(&hook->form);
     if (!fits && send_batch(host, hook) != SB_OK)
         return SB_RETRY;
-    if (members->len == 0 && !throttle_allows(&hook->throttle, wall_ms())) {
+    if (members->len == 0 && !throttle_allows(&hook->throttle, clock_wall_ms())) {
         throttle_hold(&hook->throttle, event);
         return SB_OK;
     }

@@ -83,22 +83,22 @@ void throttle_count_message(struct throttle *throttle, int64_t now_ms)
 
 void throttle_hold(struct throttle *throttle, const sb_event *event)
 {
-    struct tally *tally = &throttle->growing;
-    sb_str type = sb_str_cut(sb_str_of(event->type.ptr), sizeof tally->types->name - 1);
+    struct held_back *held = &throttle->growing;
+    sb_str type = sb_str_cut(sb_str_of(event->type.ptr), sizeof held->types->name - 1);
 
-    if (tally->count++ == 0) {
+    if (held->count++ == 0) {
         throttle->first_held_in_ms = throttle->window_start_ms;
-        tally->first_seq = event->seq;
-        tally->key = (sb_key){1, 1}; /* So that a summary of one event has a key of its own. */
+        held->first_seq = event->seq;
+        held->key = (sb_key){1, 1}; /* So that a summary of one event has a key of its own. */
     }
-    tally->first_seq = MIN(tally->first_seq, event->seq);
-    tally->last_seq = MAX(tally->last_seq, event->seq);
-    tally->key = key_fold(tally->key, event->key);
-    for (int i = 0; i < TALLY_TYPES; i++) {
-        if (tally->types[i].count == 0)
-            memcpy(tally->types[i].name, type.ptr, type.len);
-        if (sb_str_equal(sb_str_of(tally->types[i].name), type)) {
-            tally->types[i].count++;
+    held->first_seq = MIN(held->first_seq, event->seq);
+    held->last_seq = MAX(held->last_seq, event->seq);
+    held->key = key_fold(held->key, event->key);
+    for (int i = 0; i < HELD_BACK_TYPES; i++) {
+        if (held->types[i].count == 0)
+            memcpy(held->types[i].name, type.ptr, type.len);
+        if (sb_str_equal(sb_str_of(held->types[i].name), type)) {
+            held->types[i].count++;
             break;
         }
     }
@@ -109,7 +109,7 @@ void throttle_seal(struct throttle *throttle)
     if (throttle->sealed.count > 0)
         return;
     throttle->sealed = throttle->growing;
-    throttle->growing = (struct tally){0};
+    throttle->growing = (struct held_back){0};
 }
 
 bool throttle_is_due(const struct throttle *throttle, int64_t now_ms)
@@ -117,19 +117,19 @@ bool throttle_is_due(const struct throttle *throttle, int64_t now_ms)
     return throttle->growing.count > 0 && is_over(throttle, throttle->first_held_in_ms, now_ms);
 }
 
-void tally_describe(GString *out, const struct tally *tally)
+void held_back_describe(GString *out, const struct held_back *held)
 {
-    uint64_t others = tally->count;
+    uint64_t others = held->count;
 
-    g_string_append_printf(out, "The rate limit held back %" PRIu64 " more event%s", tally->count,
-                           tally->count == 1 ? "" : "s");
-    for (int i = 0; i < TALLY_TYPES && tally->types[i].count; i++) {
-        g_string_append_printf(out, "%s %" PRIu64 " ", i ? "," : ":", tally->types[i].count);
-        sb_text_escape(out, sb_str_of(tally->types[i].name), SB_ESCAPE_LINE);
-        others -= tally->types[i].count;
+    g_string_append_printf(out, "The rate limit held back %" PRIu64 " more event%s", held->count,
+                           held->count == 1 ? "" : "s");
+    for (int i = 0; i < HELD_BACK_TYPES && held->types[i].count; i++) {
+        g_string_append_printf(out, "%s %" PRIu64 " ", i ? "," : ":", held->types[i].count);
+        sb_text_escape(out, sb_str_of(held->types[i].name), SB_ESCAPE_LINE);
+        others -= held->types[i].count;
     }
     if (others)
         g_string_append_printf(out, ", %" PRIu64 " of other types", others);
-    g_string_append_printf(out, " (seq %" PRIu64 " to %" PRIu64 ").", tally->first_seq,
-                           tally->last_seq);
+    g_string_append_printf(out, " (seq %" PRIu64 " to %" PRIu64 ").", held->first_seq,
+                           held->last_seq);
 }

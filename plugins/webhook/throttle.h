@@ -7,10 +7,10 @@
 #include <stdbool.h>
 
 enum {
-    TALLY_TYPES = 12,
+    HELD_BACK_TYPES = 12,
 };
 
-struct tally {
+struct held_back {
     uint64_t count;
     uint64_t first_seq;
     uint64_t last_seq;
@@ -18,7 +18,7 @@ struct tally {
     struct {
         char name[64];
         uint64_t count;
-    } types[TALLY_TYPES]; /* The first ones that came. */
+    } types[HELD_BACK_TYPES]; /* The first ones that came. */
 };
 
 /* It is saved as it is. */
@@ -29,8 +29,8 @@ struct throttle {
     int64_t window_start_ms;
     int64_t sent;
     int64_t first_held_in_ms; /* The start of the window in which `growing` began. */
-    struct tally growing;
-    struct tally sealed; /* No longer changes, so that each try sends the same summary. */
+    struct held_back growing;
+    struct held_back sealed; /* No longer changes, so that each try sends the same summary. */
 };
 
 /* Reads "20/m", "100/5m" or "off". */
@@ -50,7 +50,7 @@ void throttle_seal(struct throttle *throttle);
 bool throttle_is_due(const struct throttle *throttle, int64_t now_ms);
 
 /* Appends a sentence of plain text. */
-void tally_describe(GString *out, const struct tally *tally);
+void held_back_describe(GString *out, const struct held_back *held);
 
 /* Folds `key` into the key of a sequence, which starts as zero. */
 static inline sb_key key_fold(sb_key sequence, sb_key key)

@@ -3,6 +3,7 @@
 #define WEBHOOK_WEBHOOK_H
 
 #include "client.h"
+#include "common/clock.h"
 #include "form.h"
 
 enum {
@@ -16,11 +17,11 @@ struct member {
 };
 
 /* Events whose handler has returned, and that are not settled yet. */
-struct batch {
+struct pending_post {
     GString *items;
     GArray *members;
     guint settled;
-    bool singly;            /* It was refused, so its members go one by one. */
+    bool one_by_one;        /* It was refused, so its members go one by one. */
     struct outcome outcome; /* Of the last try. */
     int64_t not_before_ms;  /* From Retry-After, on the monotonic clock. */
 };
@@ -29,23 +30,13 @@ struct webhook {
     struct client *client;
     struct form form;
     struct throttle throttle;
-    struct batch batch;
+    struct pending_post batch;
     bool summary_saved;
     int64_t summary_due_ms; /* On the monotonic clock. */
     int64_t summary_pause_ms;
     GString *item;
     GString *body;
 };
-
-static inline int64_t wall_ms(void)
-{
-    return g_get_real_time() / 1000;
-}
-
-static inline int64_t monotonic_ms(void)
-{
-    return g_get_monotonic_time() / 1000;
-}
 
 /* Wraps items into a body, and posts it. */
 struct outcome send_items(struct webhook *hook, sb_str items, sb_key key, int64_t timeout_ms);

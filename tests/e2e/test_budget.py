@@ -198,7 +198,7 @@ def test_names_stay_text(host):
         ("by", "labels.a, model"),
         ("period", "year"),
         ("timezone", "Paris"),
-        ("timezone", "UTC+2"),
+        ("timezone", "CET+1"),
         ("warn_at", "0.8"),
         ("warn_at", "100%"),
         ("warn_at", "nan%"),
