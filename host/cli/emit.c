@@ -2,12 +2,15 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "cli/client.h"
+#include "common/json_writer.h"
+#include "config/config.h"
+#include "config/plugin_files.h"
+#include "event/declared.h"
 #include "event/fields.h"
 #include "event/types.h"
 #include "json/json.h"
 
 #include <fcntl.h>
-#include <signalbus/text.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -16,35 +19,55 @@ enum {
 };
 
 /* A value is JSON if it parses as such, unless its field holds text. */
-static void add_pair(GString *json, struct json_parser *parser, sb_str name, sb_str value)
+static void add_pair(struct json_writer *json, struct json_parser *parser, sb_str name,
+                     sb_str value)
 {
     const struct field *field = field_find(name);
     const char *cause;
 
-    sb_text_puts(json, ",");
-    sb_text_quote(json, name);
-    sb_text_puts(json, ":");
+    json_put_key(json, name);
     if ((!field || field->type != FIELD_TEXT) && json_parse(parser, value, &cause))
-        sb_text_add(json, value.ptr, value.len);
+        json_put_raw(json, NULL, value);
     else
-        sb_text_quote(json, value);
+        json_put_text(json, NULL, value);
 }
 
-static bool send_pairs(int fd, char **operands, GError **error)
+static bool write_pairs(GString *line, const char *type, char **pairs, GError **error)
 {
-    g_autofree char *type = event_type_parse(*operands++, error);
-    g_autoptr(GString) json = g_string_new("{\"type\":");
+    struct json_writer json = {line};
     struct json_parser *parser = json_parser_new();
 
-    sb_text_quote(json, sb_str_of(type));
-    for (const char *equals; *operands && (equals = strchr(*operands, '=')); operands++)
-        add_pair(json, parser, (sb_str){*operands, (size_t)(equals - *operands)},
-                 sb_str_of(equals + 1));
-    sb_text_puts(json, "}\n");
+    json_begin_object(&json, NULL);
+    json_put_string(&json, "type", type);
+    for (; *pairs && strchr(*pairs, '='); pairs++) {
+        sb_str name = {*pairs, strcspn(*pairs, "=")};
+
+        add_pair(&json, parser, name, sb_str_of(*pairs + name.len + 1));
+    }
+    json_end_object(&json);
+    json_end_line(&json);
     json_parser_free(parser);
-    if (type && *operands)
-        return error_set(error, "found \"%s\", expected FIELD=VALUE", *operands);
-    return type && (io_write(fd, json->str, json->len) || error_set_errno(error, "cannot send"));
+    return !*pairs || error_set(error, "found \"%s\", expected FIELD=VALUE", *pairs);
+}
+
+/* Whoever may send events need not be able to read all of the config. */
+static void use_declared_types(const char *config_path)
+{
+    struct config *config = config_load_lenient(config_path, NULL);
+
+    declared_use(config ? config->event_types : plugin_files_event_types(NULL));
+    config_free(config);
+}
+
+static bool send_pairs(int fd, const struct invocation *invocation, GError **error)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    use_declared_types(invocation->config);
+    g_autofree char *type = event_type_parse(invocation->operands[0], error);
+    if (!type || !write_pairs(line, type, invocation->operands + 1, error))
+        return false;
+    return io_write(fd, line->str, line->len) || error_set_errno(error, "cannot send");
 }
 
 static bool send_file(int fd, const char *path, GError **error)
@@ -73,14 +96,16 @@ static bool names_a_type(char **operands)
            (has_pairs || (!strpbrk(*operands, "./") && access(*operands, F_OK) != 0));
 }
 
-static bool send_operands(int fd, char **operands, GError **error)
+static bool send_operands(int fd, const struct invocation *invocation, GError **error)
 {
+    char **operands = invocation->operands;
+
     /* Input that starts with the mark of a command must not be taken for one. */
     io_write(fd, " ", 1);
     if (!*operands)
         return send_file(fd, "-", error);
     if (names_a_type(operands))
-        return send_pairs(fd, operands, error);
+        return send_pairs(fd, invocation, error);
     for (; *operands; operands++) {
         if (!is_json(*operands) && !send_file(fd, *operands, error))
             return false;
@@ -100,7 +125,7 @@ static int run_emit(const struct invocation *invocation)
 
     if (!daemon)
         return status;
-    if (!send_operands(fileno(daemon), invocation->operands, &error))
+    if (!send_operands(fileno(daemon), invocation, &error))
         status = cli_fail(error->code == EPIPE ? EXIT_INCOMPLETE : EXIT_USAGE, error);
     shutdown(fileno(daemon), SHUT_WR);
     bool answered = getline(&receipt, &(size_t){0}, daemon) > 0;
@@ -109,8 +134,9 @@ static int run_emit(const struct invocation *invocation)
     else
         log_line("the daemon gave no receipt, so the events may be lost");
     fclose(daemon);
-    return status != EXIT_DONE || (answered && strstr(receipt, "\"refused\":0,")) ? status
-                                                                                  : EXIT_INCOMPLETE;
+    if (status == EXIT_DONE && !(answered && strstr(receipt, "\"refused\":0,")))
+        return EXIT_INCOMPLETE;
+    return status;
 }
 
 const struct command command_emit = {

@@ -1,7 +1,9 @@
 #include "cli/cli.h"
+#include "common/json_writer.h"
+#include "config/plugin_files.h"
+#include "event/declared.h"
 #include "supervise/child.h"
 
-#include <signalbus/text.h>
 #include <stdio.h>
 
 static gboolean as_json;
@@ -14,7 +16,7 @@ struct described_option {
     const char *help;
 };
 
-static GVariant *describe(const char *use, GError **error)
+static GVariant *describe(const char *use, char **event_types, GError **error)
 {
     struct section *section = section_new("plugin", "NAME", "command line", 1);
     g_autoptr(GString) reply = g_string_new(NULL);
@@ -22,6 +24,8 @@ static GVariant *describe(const char *use, GError **error)
     section_add(section, "use", use, 1);
     struct spec *spec = spec_load(section, error);
     bool ok = spec && child_inspect(spec, JOB_DESCRIBE, reply, error);
+    if (ok)
+        *event_types = plugin_file_event_types(spec->path);
     spec_free(spec);
     section_free(section);
     if (!ok) {
@@ -59,33 +63,58 @@ static void print_options(GVariantIter *options)
     printf("\nEvery plugin also takes use, when, timeout and isolation.\n");
 }
 
-static void add_member(GString *json, const char *before, const char *text)
+static void print_event_type(const char *type, char **fields, void *unused)
 {
-    sb_text_puts(json, before);
-    sb_text_quote(json, sb_str_of(text));
+    g_autofree char *list = g_strjoinv(", ", fields);
+
+    printf("\nIt emits %s%s%s.\n", type, *list ? ", with " : "", list);
 }
 
-static void print_json(const char *name, const char *help, const char *abi, GVariantIter *options)
+static void write_event_type(const char *type, char **fields, void *json)
 {
-    g_autoptr(GString) json = g_string_new(NULL);
+    json_put_key(json, sb_str_of(type));
+    json_begin_array(json, NULL);
+    for (char **field = fields; *field; field++)
+        json_put_string(json, NULL, *field);
+    json_end_array(json);
+}
+
+static void write_options(struct json_writer *json, GVariantIter *options)
+{
     struct described_option option;
 
-    add_member(json, "{\"name\":", name);
-    add_member(json, ",\"help\":", help);
-    add_member(json, ",\"abi\":", abi);
-    sb_text_puts(json, ",\"options\":[");
-    for (bool first = true; next_option(options, &option); first = false) {
-        add_member(json, first ? "{\"name\":" : ",{\"name\":", option.name);
-        add_member(json, ",\"type\":", option.type);
-        add_member(json, ",\"default\":", option.fallback);
-        add_member(json, ",\"help\":", option.help);
-        sb_text_puts(json, option.flags & SB_OPT_REQUIRED ? ",\"required\":true}"
-                                                          : ",\"required\":false}");
+    json_begin_array(json, "options");
+    while (next_option(options, &option)) {
+        json_begin_object(json, NULL);
+        json_put_string(json, "name", option.name);
+        json_put_string(json, "type", option.type);
+        json_put_string(json, "default", option.fallback);
+        json_put_string(json, "help", option.help);
+        json_put_bool(json, "required", option.flags & SB_OPT_REQUIRED);
+        json_end_object(json);
     }
-    printf("%s]}\n", json->str);
+    json_end_array(json);
 }
 
-static void print_plugin(GVariant *description, bool in_full)
+static void print_json(const char *name, const char *help, const char *abi, GVariantIter *options,
+                       const char *event_types)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    struct json_writer json = {line};
+
+    json_begin_object(&json, NULL);
+    json_put_string(&json, "name", name);
+    json_put_string(&json, "help", help);
+    json_put_string(&json, "abi", abi);
+    write_options(&json, options);
+    json_begin_object(&json, "event_types");
+    declared_each(event_types, write_event_type, &json);
+    json_end_object(&json);
+    json_end_object(&json);
+    puts(line->str);
+}
+
+static void print_plugin(GVariant *description, const char *event_types, bool in_full)
 {
     g_autoptr(GVariantIter) options = NULL;
     const char *name, *help;
@@ -94,10 +123,11 @@ static void print_plugin(GVariant *description, bool in_full)
     g_variant_get(description, "(&s&sqqa(ssumss))", &name, &help, &major, &minor, &options);
     g_autofree char *abi = g_strdup_printf("%u.%u", major, minor);
     if (as_json) {
-        print_json(name, help, abi, options);
+        print_json(name, help, abi, options, event_types);
     } else if (in_full) {
         printf("%s (ABI %s)\n%s\n\nOptions:\n", name, abi, help);
         print_options(options);
+        declared_each(event_types, print_event_type, NULL);
     } else {
         printf("%-14s%s\n", name, help);
     }
@@ -111,10 +141,11 @@ static int run_plugins(const struct invocation *invocation)
 
     for (char **name = names; *name; name++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(GVariant) description = describe(*name, &error);
+        g_autofree char *event_types = NULL;
+        g_autoptr(GVariant) description = describe(*name, &event_types, &error);
 
         if (description)
-            print_plugin(description, named);
+            print_plugin(description, event_types, named);
         else
             status = cli_fail(EXIT_USAGE, error);
     }

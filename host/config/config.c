@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "common/zone.h"
 #include "config/ini.h"
+#include "config/plugin_files.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -165,6 +166,18 @@ static bool read_host(struct config *config, bool lenient, GError **error)
     return check_sections(config, error);
 }
 
+static void read_event_types(struct config *config)
+{
+    g_autoptr(GPtrArray) plugins = config_sections(config, "plugin");
+
+    config->event_types = plugin_files_event_types(plugins);
+    for (guint i = 0; i < config->sections->len; i++) {
+        struct section *section = config->sections->pdata[i];
+
+        section->event_types = config->event_types;
+    }
+}
+
 static struct config *load(const char *path, bool lenient, GError **error)
 {
     struct config *config = read_main_file(path, error);
@@ -178,6 +191,7 @@ static struct config *load(const char *path, bool lenient, GError **error)
     }
     for (const char *const *kind = plain_kinds; *kind; kind++)
         add_if_absent(config, *kind, path);
+    read_event_types(config);
     return config;
 }
 

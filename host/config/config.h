@@ -8,6 +8,7 @@ struct config {
     GPtrArray *sections;   /* Of every file, in order. */
     struct settings *host; /* See host_options. */
     GTimeZone *zone;
+    const char *event_types; /* What plugins declare, for declared_use(). Interned. */
 };
 
 /* The keys of [host]. */

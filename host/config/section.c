@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 /* A file's name need not be UTF-8, so it travels as bytes. */
-#define PACKED_TYPE "(ssayia(ssi))"
+#define PACKED_TYPE "(ssayisa(ssi))"
 
 static void entry_free(void *data)
 {
@@ -16,8 +16,12 @@ static void entry_free(void *data)
 
 struct section *section_new(const char *kind, const char *name, const char *file, int line)
 {
-    struct section section = {g_ascii_strdown(kind, -1), g_strdup(name), g_strdup(file), line,
-                              g_ptr_array_new_with_free_func(entry_free)};
+    struct section section = {g_ascii_strdown(kind, -1),
+                              g_strdup(name),
+                              g_strdup(file),
+                              line,
+                              g_ptr_array_new_with_free_func(entry_free),
+                              ""};
 
     return g_memdup2(&section, sizeof section);
 }
@@ -104,8 +108,9 @@ GBytes *section_pack(const struct section *section)
 
         g_variant_builder_add(&entries, "(ssi)", entry->key, entry->value, entry->line);
     }
-    g_autoptr(GVariant) packed = g_variant_ref_sink(g_variant_new(
-        "(ss^ayia(ssi))", section->kind, section->name, section->file, section->line, &entries));
+    g_autoptr(GVariant) packed = g_variant_ref_sink(
+        g_variant_new("(ss^ayisa(ssi))", section->kind, section->name, section->file, section->line,
+                      section->event_types, &entries));
     return g_variant_get_data_as_bytes(packed);
 }
 
@@ -114,11 +119,13 @@ struct section *section_unpack(GBytes *bytes)
     g_autoptr(GVariant) packed =
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(PACKED_TYPE), bytes, false));
     g_autoptr(GVariantIter) entries = NULL;
-    const char *kind, *name, *file, *key, *value;
+    const char *kind, *name, *file, *event_types, *key, *value;
     int line;
 
-    g_variant_get(packed, "(&s&s^&ayia(ssi))", &kind, &name, &file, &line, &entries);
+    g_variant_get(packed, "(&s&s^&ayi&sa(ssi))", &kind, &name, &file, &line, &event_types,
+                  &entries);
     struct section *section = section_new(kind, name, file, line);
+    section->event_types = g_intern_string(event_types);
     while (g_variant_iter_next(entries, "(&s&si)", &key, &value, &line))
         section_add(section, key, value, line);
     return section;

@@ -17,6 +17,7 @@ struct section {
     char *file; /* As the user named it, for messages. */
     int line;
     GPtrArray *entries;
+    const char *event_types; /* The config's, which its values may name. Interned. */
 };
 
 struct section *section_new(const char *kind, const char *name, const char *file, int line);

@@ -2,46 +2,42 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "event/declared.h"
 #include "event/event.h"
 
 #define CUSTOM_PREFIX "custom:"
 
 enum {
-    SLIP_EDITS = 3
+    MOST_SLIPS = 3,
+    LETTERS_PER_SLIP = 4 /* Or a short type would be near every other short name. */
 };
 
-const char *const event_known_types[] = {
-    SB_MODEL_CALL_STARTED,
-    SB_MODEL_CALL_COMPLETE,
-    SB_MODEL_CALL_FAILED,
-    SB_TOOL_CALL_STARTED,
-    SB_TOOL_CALL_COMPLETE,
-    SB_AGENT_RUN_COMPLETE,
-    "PluginFailed",
-    "PluginRecovered",
-    "BudgetWarning",
-    "BudgetExceeded",
-    NULL,
-};
+/* The known type that `name` seems to be a misspelling of, or NULL. */
+static const char *meant_type(const char *name)
+{
+    g_auto(GStrv) words = g_strsplit_set(name, "_-.", -1);
+    g_autofree char *joined = g_strjoinv("", words);
+    size_t edits;
+    const char *nearest = suggest_nearest(joined, declared_types(), &edits);
+
+    return edits <= MIN(strlen(nearest) / LETTERS_PER_SLIP, MOST_SLIPS) ? nearest : NULL;
+}
 
 char *event_type_parse(const char *name, GError **error)
 {
     uint32_t kind = event_kind_of(sb_str_of(name));
-    g_auto(GStrv) words = g_strsplit_set(name, "_-.", -1);
-    g_autofree char *joined = g_strjoinv("", words);
-    size_t edits;
-    const char *nearest = suggest_nearest(joined, event_known_types, &edits);
 
     if (kind != SB_KIND_CUSTOM)
         return g_strdup(event_kind_name(kind));
     if (g_str_has_prefix(name, CUSTOM_PREFIX))
         return g_strdup(name + strlen(CUSTOM_PREFIX));
-    if (edits > SLIP_EDITS || strcmp(name, nearest) == 0)
+    const char *meant = declared_fields(name) ? NULL : meant_type(name);
+    if (!meant)
         return g_strdup(name);
     error_set(error,
               "unknown event type \"%s\"; did you mean \"%s\"? For a type of your own, "
               "write " CUSTOM_PREFIX "%s",
-              name, nearest, name);
+              name, meant, name);
     return NULL;
 }
 
@@ -65,19 +61,4 @@ char **event_types_parse(const char *list, GError **error)
     }
     g_ptr_array_add(types, NULL);
     return (char **)g_ptr_array_steal(types, NULL);
-}
-
-const char *const *event_type_own_fields(const char *type)
-{
-    static const char *const plugin[] = {"plugin", "error", "backlog", "message", NULL};
-    static const char *const budget[] = {
-        "budget",    "by",        "key",       "period",         "period_start", "period_end",
-        "limit_usd", "spent_usd", "threshold", "unpriced_calls", "message",      NULL,
-    };
-
-    if (!g_strv_contains(event_known_types, type))
-        return NULL;
-    return g_str_has_prefix(type, "Plugin")   ? plugin
-           : g_str_has_prefix(type, "Budget") ? budget
-                                              : NULL;
 }

@@ -4,18 +4,12 @@
 
 #include <glib.h>
 
-/* The types that the host or a bundled plugin makes. Ends with NULL. */
-extern const char *const event_known_types[];
-
 /* Returns the type's name as events carry it; free it. A name within a slip of
- * a type that the host or a bundled plugin makes is refused as misspelt, unless
- * it is written as custom:NAME. */
+ * a built-in or declared type is refused as misspelt, unless it is
+ * written as custom:NAME. */
 char *event_type_parse(const char *name, GError **error);
 
 /* The same for a list with commas or spaces between, without repeats. */
 char **event_types_parse(const char *list, GError **error);
-
-/* The fields of a custom type that the host or a bundled plugin makes; NULL for any other. */
-const char *const *event_type_own_fields(const char *type);
 
 #endif

@@ -1,7 +1,7 @@
 /* Works out what a field's name means, once. */
 #include "base/error.h"
 #include "base/suggest.h"
-#include "event/types.h"
+#include "event/declared.h"
 #include "expr/internal.h"
 
 #define UNKNOWN_PREFIX "extra."
@@ -27,7 +27,7 @@ static void add_name(GPtrArray *names, const char *name)
 static bool add_names_of(GPtrArray *names, const char *type)
 {
     uint32_t kind = event_kind_of(sb_str_of(type));
-    const char *const *own = event_type_own_fields(type);
+    const char *const *own = declared_fields(type);
 
     for (const struct field *const *field = fields_of(kind); *field; field++)
         add_name(names, (*field)->name.ptr);
@@ -51,7 +51,7 @@ static bool check_first_step(const char *name, const char *const *types, GError 
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
     add_name(names, "type");
-    for (const char *const *type = types ? types : event_known_types; *type; type++) {
+    for (const char *const *type = types ? types : declared_types(); *type; type++) {
         if (!add_names_of(names, *type))
             return true;
     }
@@ -83,8 +83,9 @@ static bool find_count(sb_field *path, GError **error)
 
 static bool choose_form(sb_field *path, GError **error)
 {
-    const struct field *field = path->field = field_find(sb_str_of(path->steps[0]));
+    const struct field *field = field_find(sb_str_of(path->steps[0]));
 
+    path->field = field;
     if (g_str_equal(path->name, "type"))
         path->form = PATH_TYPE;
     else if (!field)

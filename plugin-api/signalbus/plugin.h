@@ -43,7 +43,23 @@ typedef struct sb_plugin {
      * last flush, which is the time for a summary. It is 0 when the instance
      * is about to start again from its last commit. */
     sb_status (*fini)(const sb_host *host, void *user, int32_t finished);
+
+    /* Since 1.1. The types that the plugin emits: a name from SB_EVENT_TYPES. */
+    const char *event_types;
 } sb_plugin;
+
+/* Declares the types of event that a plugin emits and their own fields, a line
+ * for each, so that the host can catch a misspelling of them anywhere in a config:
+ *
+ *     SB_EVENT_TYPES(emitted, "DeployStarted: version, region\n"
+ *                             "DeployFinished: version, region, seconds\n");
+ *     SB_PLUGIN(.name = "deploys", .init = init, .event_types = emitted);
+ *
+ * The text has a section of its own in the file, where the host reads it
+ * without running the plugin. */
+#define SB_EVENT_TYPES(name, text)                                                                 \
+    static const char name[] __attribute__((section(SB_EVENT_TYPES_SECTION))) = text
+#define SB_EVENT_TYPES_SECTION "signalbus_event_types"
 
 #ifdef __cplusplus
 #define SB_EXTERN extern "C"

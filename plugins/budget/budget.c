@@ -265,5 +265,9 @@ static sb_status init(const sb_host *host, void **user)
     return status;
 }
 
+SB_EVENT_TYPES(alerts, "BudgetWarning: " STANDING_ALERT_FIELDS "\n"
+                       "BudgetExceeded: " STANDING_ALERT_FIELDS "\n");
+
 SB_PLUGIN(.name = "budget", .help = "Warns as spending nears a limit, and says when it is reached.",
-          .options = rule_options, .check = check, .init = init, .flush = flush, .fini = fini);
+          .options = rule_options, .check = check, .init = init, .flush = flush, .fini = fini,
+          .event_types = alerts);

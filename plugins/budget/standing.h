@@ -15,6 +15,10 @@ struct standing {
 /* Whether it has spent this share of the limit, in hundredths of a percent. */
 bool standing_reaches(const struct standing *standing, unsigned threshold);
 
+#define STANDING_ALERT_FIELDS                                                                      \
+    "budget, by, key, period, period_start, period_end, limit_usd, spent_usd, threshold, "         \
+    "unpriced_calls, message"
+
 /* Appends a BudgetWarning or, for WHOLE_LIMIT, a BudgetExceeded, in the wire
  * form. A threshold of 0 makes it a warning that `cause` has no price. Alerts
  * with the same `id` and threshold are duplicates to the host. */

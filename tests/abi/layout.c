@@ -204,3 +204,6 @@ AT(sb_plugin, check, 40);
 AT(sb_plugin, init, 48);
 AT(sb_plugin, flush, 56);
 AT(sb_plugin, fini, 64);
+#if SB_ABI_MINOR >= 1
+AT(sb_plugin, event_types, 72);
+#endif
