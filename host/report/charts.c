@@ -35,12 +35,12 @@ static size_t colour_of(const struct breakdown *models, int64_t model)
 static GArray *read_stacks(struct report *report, enum unit unit, const struct breakdown *models)
 {
     g_autofree char *by = g_strconcat(unit_name(unit), ",model", NULL);
-    struct breakdown *table = breakdown_read(&report->source, grouping_of(by), 0);
+    struct breakdown *table = breakdown_read(report->reader, grouping_of(by), 0);
     GArray *stacks = g_array_new(false, false, sizeof(struct stack));
     size_t next = 0;
 
     for (int64_t at_ns = report->seen.from_ns; at_ns < report->seen.to_ns;) {
-        struct span period = period_at(report->source.zone, unit, at_ns);
+        struct span period = period_at(report->reader->zone, unit, at_ns);
         struct stack stack = {period.from_ns};
 
         for (; next < table->rows->len && breakdown_row(table, next)->key.period < period.to_ns;
@@ -146,7 +146,7 @@ static void write_over_time(struct report *report, const struct breakdown *model
 
     g_string_append_printf(out, "<section><h2>Spend over time <small>per %s</small></h2>",
                            unit_name(unit));
-    write_stacks(out, stacks, report->source.zone, unit);
+    write_stacks(out, stacks, report->reader->zone, unit);
     write_legend(out, models);
     sb_text_puts(out, "</section>\n");
 }
@@ -192,8 +192,8 @@ static void write_bars(GString *out, const struct breakdown *table, sb_total who
 
 void charts_write(struct report *report, GString *out)
 {
-    struct breakdown *models = breakdown_read(&report->source, grouping_of("model"), 0);
-    struct breakdown *agents = breakdown_read(&report->source, grouping_of("agent"), 0);
+    struct breakdown *models = breakdown_read(report->reader, grouping_of("model"), 0);
+    struct breakdown *agents = breakdown_read(report->reader, grouping_of("agent"), 0);
 
     write_over_time(report, models, out);
     sb_text_puts(out, "<div class=pair>");

@@ -29,10 +29,10 @@ static struct value get_key(const struct column *column, const struct breakdown 
 static struct value get_run_fact(const struct column *column, const struct breakdown *table,
                                  const struct cell *row)
 {
-    const struct run *run = runs_find(table->source->runs, row);
+    const struct run_facts *run = runs_find(table->reader->runs, row);
     int64_t name = !run ? 0 : column->which == BY_AGENT ? run->agent : run->service;
 
-    return text_value(names_text(table->source->names, name));
+    return text_value(names_text(table->reader->names, name));
 }
 
 static struct value get_sum(const struct column *column, const struct breakdown *table,

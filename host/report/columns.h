@@ -2,7 +2,7 @@
 #ifndef HOST_REPORT_COLUMNS_H
 #define HOST_REPORT_COLUMNS_H
 
-#include "report/breakdown.h"
+#include "ledger/breakdown.h"
 
 enum value_type {
     VALUE_TEXT,

@@ -127,7 +127,7 @@ static void write_notes(GString *out, const GPtrArray *notes)
 bool report_write_html(struct report *report, GString *out, GError **error)
 {
     g_autofree char *span = report_describe_span(report);
-    g_autofree char *now = period_format(report->source.zone, "%F %H:%M", clock_wall_ns());
+    g_autofree char *now = period_format(report->reader->zone, "%F %H:%M", clock_wall_ns());
 
     if (!write_head(out, span, error))
         return false;

@@ -1,70 +1,85 @@
 /* The report as one JSON object, with a row on each line. */
+#include "common/json_writer.h"
 #include "report/report.h"
 #include "report/show.h"
 
-static void write_row(GString *out, const struct breakdown *table, const GArray *columns,
-                      const struct cell *row)
+static void write_amount(struct json_writer *json, const char *key, enum value_type type,
+                         struct value value)
 {
+    if (value.is_null) {
+        json_put_null(json, key);
+        return;
+    }
+    sb_text_end(json->out, json_start_value(json, key, 0));
+    show_plain(json->out, type, value.amount);
+}
+
+static void write_row(struct json_writer *json, const char *key, const struct breakdown *table,
+                      const GArray *columns, const struct cell *row)
+{
+    json_begin_object(json, key);
     for (size_t i = 0; i < columns->len; i++) {
         const struct column *column = column_at(columns, i);
         struct value value = column_value(column, table, row);
 
-        sb_text_puts(out, i ? "," : "{");
-        sb_text_quote(out, sb_str_of(column->name));
-        sb_text_puts(out, ":");
-        if (value.is_null)
-            sb_text_puts(out, "null");
-        else if (column->type == VALUE_TEXT)
-            sb_text_quote(out, value.text);
-        else
-            show_plain(out, column->type, value.amount);
+        if (column->type == VALUE_TEXT) {
+            json_put_key(json, sb_str_of(column->name));
+            json_put_text(json, NULL, value.is_null ? (sb_str){0} : value.text);
+        } else {
+            write_amount(json, column->name, column->type, value);
+        }
     }
-    sb_text_puts(out, "}");
+    json_end_object(json);
 }
 
-static void write_rows(GString *out, const struct chapter *chapter)
+static void write_rows(struct json_writer *json, const struct chapter *chapter)
 {
     const struct breakdown *table = chapter->table;
     g_autoptr(GArray) columns = columns_for_programs(table);
+    g_autofree char *omitted = g_strconcat(chapter->name, "_omitted", NULL);
 
-    g_string_append_printf(out, ",\n\"%s\":[", chapter->name);
+    json_break_line(json);
+    json_begin_array(json, chapter->name);
     for (size_t i = 0; i < table->rows->len; i++) {
-        sb_text_puts(out, i ? ",\n" : "\n");
-        write_row(out, table, columns, breakdown_row(table, i));
-        report_drain(out, DRAIN_BYTES);
+        json_break_line(json);
+        write_row(json, NULL, table, columns, breakdown_row(table, i));
+        report_drain(json->out, DRAIN_BYTES);
     }
-    g_string_append_printf(out, "],\n\"%s_omitted\":%zu", chapter->name, table->omitted);
+    json_end_array(json);
+    json_break_line(json);
+    json_put_uint(json, omitted, table->omitted);
 }
 
-static void write_time(GString *out, const char *name, int64_t ts_ns, bool is_set)
+static void write_time(struct json_writer *json, const char *key, int64_t ts_ns, bool is_set)
 {
-    g_string_append_printf(out, ",\"%s\":%s", name, is_set ? "\"" : "null");
-    if (is_set) {
-        sb_text_time(out, ts_ns);
-        sb_text_puts(out, "\"");
-    }
+    if (is_set)
+        json_put_time(json, key, ts_ns);
+    else
+        json_put_null(json, key);
 }
 
 bool report_write_json(struct report *report, GString *out, GError **error)
 {
     g_autoptr(GArray) columns = columns_for_programs(report->overall);
-    struct span span = report->source.span;
+    struct span span = report->reader->span;
+    struct json_writer json = {out};
 
-    sb_text_puts(out, "{\"timezone\":");
-    sb_text_quote(out, sb_str_of(g_time_zone_get_identifier(report->source.zone)));
-    write_time(out, "since", span.from_ns, span.from_ns > 0);
-    write_time(out, "until", span.to_ns, span.to_ns < INT64_MAX);
-    write_time(out, "first", report->seen.from_ns, !report->is_empty);
-    write_time(out, "last", report->seen.to_ns - 1, !report->is_empty);
-    sb_text_puts(out, ",\n\"notes\":[");
-    for (guint i = 0; i < report->notes->len; i++) {
-        sb_text_puts(out, i ? "," : "");
-        sb_text_quote(out, sb_str_of(report->notes->pdata[i]));
-    }
-    sb_text_puts(out, "],\n\"total\":");
-    write_row(out, report->overall, columns, report->total);
+    json_begin_object(&json, NULL);
+    json_put_string(&json, "timezone", g_time_zone_get_identifier(report->reader->zone));
+    write_time(&json, "since", span.from_ns, span.from_ns > 0);
+    write_time(&json, "until", span.to_ns, span.to_ns < INT64_MAX);
+    write_time(&json, "first", report->seen.from_ns, !report->is_empty);
+    write_time(&json, "last", report->seen.to_ns - 1, !report->is_empty);
+    json_break_line(&json);
+    json_begin_array(&json, "notes");
+    for (guint i = 0; i < report->notes->len; i++)
+        json_put_string(&json, NULL, report->notes->pdata[i]);
+    json_end_array(&json);
+    json_break_line(&json);
+    write_row(&json, "total", report->overall, columns, report->total);
     for (guint i = 0; i < report->chapters->len; i++)
-        write_rows(out, &g_array_index(report->chapters, struct chapter, i));
-    sb_text_puts(out, "}\n");
+        write_rows(&json, &g_array_index(report->chapters, struct chapter, i));
+    json_end_object(&json);
+    json_end_line(&json);
     return true;
 }

@@ -55,11 +55,13 @@ static const GOptionEntry options[] = {
 // clang-format on
 
 /* All that the options and the config come to. */
-struct job {
+struct report_job {
     struct config *config;
     char *path;
     const struct format *format;
-    struct request request;
+    GTimeZone *zone;
+    struct span span;
+    struct report_query query;
     struct prices *prices; /* Only for --reprice. */
 };
 
@@ -83,7 +85,7 @@ static bool read_options(int argc, char **argv, GError **error)
     return true;
 }
 
-static bool choose_format(struct job *job, GError **error)
+static bool choose_format(struct report_job *job, GError **error)
 {
     const char *name = given.format ? given.format : format_names[0];
 
@@ -96,9 +98,9 @@ static bool choose_format(struct job *job, GError **error)
     return error_set(error, "--format: unknown format \"%s\"; %s", name, advice);
 }
 
-static bool choose_grouping(struct job *job, GError **error)
+static bool choose_grouping(struct report_job *job, GError **error)
 {
-    struct grouping *grouping = &job->request.grouping;
+    struct grouping *grouping = &job->query.grouping;
 
     for (char **list = given.by; list && *list; list++) {
         if (!g_utf8_validate(*list, -1, NULL))
@@ -118,27 +120,26 @@ static bool read_when(const char *option, const char *text, GTimeZone *zone, str
            error_set(error, "--%s: found \"%s\", expected " PERIOD_EXPECTED, option, text);
 }
 
-static bool choose_span(struct job *job, GError **error)
+static bool choose_span(struct report_job *job, GError **error)
 {
-    struct request *request = &job->request;
     struct span since = {0};
     struct span until = {.to_ns = INT64_MAX};
 
-    request->zone = given.timezone ? zone_parse(given.timezone)
-                    : job->config  ? g_time_zone_ref(job->config->zone)
-                                   : g_time_zone_new_utc();
-    if (!request->zone)
+    job->zone = given.timezone ? zone_parse(given.timezone)
+                : job->config  ? g_time_zone_ref(job->config->zone)
+                               : g_time_zone_new_utc();
+    if (!job->zone)
         return error_set(error, "--timezone: found \"%s\", expected " ZONE_EXPECTED,
                          given.timezone);
-    if (!read_when("since", given.since, request->zone, &since, error) ||
-        !read_when("until", given.until, request->zone, &until, error))
+    if (!read_when("since", given.since, job->zone, &since, error) ||
+        !read_when("until", given.until, job->zone, &until, error))
         return false;
-    request->span = (struct span){since.from_ns, until.to_ns};
+    job->span = (struct span){since.from_ns, until.to_ns};
     return since.from_ns < until.to_ns || error_set(error, "--since must come before --until");
 }
 
 /* A ledger that is named outright can be read without any config. */
-static bool find_ledger(struct job *job, GError **error)
+static bool find_ledger(struct report_job *job, GError **error)
 {
     g_autofree char *config = given.config ? g_strdup(given.config) : config_default_path();
 
@@ -150,32 +151,33 @@ static bool find_ledger(struct job *job, GError **error)
     return job->path != NULL;
 }
 
-static bool prepare(struct job *job, GError **error)
+static bool prepare(struct report_job *job, GError **error)
 {
     if (!choose_format(job, error) || !choose_grouping(job, error) || !find_ledger(job, error) ||
         !choose_span(job, error))
         return false;
-    job->request.top = (size_t)given.top;
-    job->request.is_for_people = job->format->is_for_people;
+    job->query.top = (size_t)given.top;
+    job->query.is_for_people = job->format->is_for_people;
     return !given.reprice || (job->prices = prices_load(job->config, error));
 }
 
 /* One transaction gives every table the same entries, and holds up no writer. */
-static bool print_report(const struct job *job, struct db *db, GError **error)
+static bool print_report(const struct report_job *job, struct db *db, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
+    struct ledger_reader *reader = ledger_begin(db, job->zone, job->span);
     struct report report;
 
-    db_script(db, "BEGIN");
-    report_read(&report, db, &job->request);
-    bool ok = (db->error || job->format->write(&report, out, error)) && db_end(db, error);
+    report_read(&report, reader, &job->query);
+    bool is_written = ledger_has_failed(reader) || job->format->write(&report, out, error);
     report_clear(&report);
-    if (ok)
-        report_drain(out, 0);
-    return ok;
+    if (!ledger_end(reader, is_written ? error : NULL) || !is_written)
+        return false;
+    report_drain(out, 0);
+    return true;
 }
 
-static bool run(const struct job *job, GError **error)
+static bool run(const struct report_job *job, GError **error)
 {
     if (access(job->path, R_OK) != 0)
         return errno == ENOENT ? error_set(error,
@@ -184,7 +186,7 @@ static bool run(const struct job *job, GError **error)
                                            job->path)
                                : error_set_errno(error, "cannot read %s", job->path);
     struct db *db = schema_open(job->path, error);
-    bool ok = db && (!job->prices || reprice(db, job->prices, job->request.span, error)) &&
+    bool ok = db && (!job->prices || reprice(db, job->prices, job->span, error)) &&
               print_report(job, db, error);
 
     g_clear_pointer(&db, db_close);
@@ -199,7 +201,7 @@ static bool run(const struct job *job, GError **error)
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    struct job job = {0};
+    struct report_job job = {0};
     int status = EXIT_USAGE;
 
     setlocale(LC_CTYPE, "");
@@ -208,7 +210,7 @@ int main(int argc, char **argv)
     if (error)
         log_line("%s", error->message);
     g_clear_pointer(&job.prices, prices_unref);
-    g_clear_pointer(&job.request.zone, g_time_zone_unref);
+    g_clear_pointer(&job.zone, g_time_zone_unref);
     g_free(job.path);
     config_free(job.config);
     return status;

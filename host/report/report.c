@@ -33,8 +33,8 @@ enum unit report_unit(const struct report *report, enum unit finest, int64_t mos
 
 char *report_describe_span(const struct report *report)
 {
-    struct span asked = report->source.span;
-    GTimeZone *zone = report->source.zone;
+    struct span asked = report->reader->span;
+    GTimeZone *zone = report->reader->zone;
     bool has_start = asked.from_ns > 0;
     bool has_end = asked.to_ns < INT64_MAX;
     g_autofree char *from =
@@ -63,22 +63,22 @@ static struct breakdown *add_chapter(struct report *report, const char *name, co
                                                          : ", ",
                                grouping.by[i].name);
     struct chapter chapter = {name, g_string_free(text, false),
-                              breakdown_read(&report->source, grouping, limit)};
+                              breakdown_read(report->reader, grouping, limit)};
     g_array_append_val(report->chapters, chapter);
     return chapter.table;
 }
 
-static void add_overview(struct report *report, const struct request *request)
+static void add_overview(struct report *report, const struct report_query *query)
 {
-    size_t limit = request->top ? request->top : request->is_for_people ? OVERVIEW_ROWS : 0;
+    size_t limit = query->top ? query->top : query->is_for_people ? OVERVIEW_ROWS : 0;
     enum unit unit = report_unit(report, UNIT_DAY, OVERVIEW_PERIODS);
 
-    source_runs(&report->source);
+    ledger_runs(report->reader);
     add_chapter(report, "models", NULL, grouping_of("model"), limit);
     add_chapter(report, "agents", NULL, grouping_of("agent"), limit);
     add_chapter(report, "tools", NULL, grouping_of("tool"), limit);
     add_chapter(report, "dearest_runs", "Dearest runs", grouping_of("run"),
-                request->top ? request->top : OVERVIEW_RUNS);
+                query->top ? query->top : OVERVIEW_RUNS);
     add_chapter(report, "periods", NULL, grouping_of(unit_name(unit)), 0);
 }
 
@@ -114,7 +114,7 @@ static void add_note(struct report *report, GString *note, const char *ending)
 static void note_costs(struct report *report)
 {
     const sb_total *sums = report->total->sums;
-    const struct runs *runs = report->source.runs;
+    const struct run_index *runs = report->reader->runs;
 
     if (sums[SUM_UNPRICED]) {
         GString *note = g_string_append(note_count(sums[SUM_UNPRICED], "unpriced call"), "with ");
@@ -138,51 +138,42 @@ static void note_costs(struct report *report)
 
 static void note_retention(struct report *report)
 {
-    struct db *db = report->source.db;
-    int64_t before_ns = db_number(db, db_query(db, "SELECT removed_before_ns FROM retention"), 0);
+    int64_t before_ns = ledger_removed_before(report->reader);
 
-    if (before_ns <= MAX(report->source.span.from_ns, 0))
+    if (before_ns <= MAX(report->reader->span.from_ns, 0))
         return;
-    g_autofree char *time = period_format(report->source.zone, "%F %H:%M", before_ns);
+    g_autofree char *time = period_format(report->reader->zone, "%F %H:%M", before_ns);
     g_ptr_array_add(report->notes,
                     g_strdup_printf("Entries from before %s were removed by the ledger's retention,"
                                     " so totals that reach back further are too low.",
                                     time));
 }
 
-static struct span find_seen(struct db *db, struct span span)
-{
-    static const char first[] = "SELECT min(ts_ns) FROM entry WHERE ts_ns >= ? AND ts_ns < ?";
-    static const char last[] = "SELECT max(ts_ns) FROM entry WHERE ts_ns >= ? AND ts_ns < ?";
-
-    return (struct span){db_number(db, db_query(db, first, span.from_ns, span.to_ns), 0),
-                         db_number(db, db_query(db, last, span.from_ns, span.to_ns), -1) + 1};
-}
-
-void report_read(struct report *report, struct db *db, const struct request *request)
+void report_read(struct report *report, struct ledger_reader *reader,
+                 const struct report_query *query)
 {
     static const struct cell nothing;
-    bool limits_runs = request->is_for_people && grouping_has(&request->grouping, BY_RUN);
+    bool limits_runs = query->is_for_people && grouping_has(&query->grouping, BY_RUN);
 
     *report = (struct report){
-        .source = {db, names_new(db), request->zone, request->span},
-        .is_overview = request->grouping.count == 0,
-        .seen = find_seen(db, request->span),
+        .reader = reader,
+        .is_overview = query->grouping.count == 0,
+        .seen = ledger_extent(reader),
         .chapters = g_array_new(false, false, sizeof(struct chapter)),
         .notes = g_ptr_array_new_with_free_func(g_free),
     };
-    report->overall = breakdown_read(&report->source, (struct grouping){0}, 0);
+    report->overall = breakdown_read(report->reader, (struct grouping){0}, 0);
     report->is_empty = report->overall->rows->len == 0;
     report->total = report->is_empty ? &nothing : breakdown_row(report->overall, 0);
     if (report->total->sums[SUM_RUNS] && !report->total->sums[SUM_CALLS])
-        source_runs(&report->source);
+        ledger_runs(report->reader);
 
     if (report->is_overview)
-        add_overview(report, request);
+        add_overview(report, query);
     else
-        add_chapter(report, "rows", NULL, request->grouping,
-                    !request->top && limits_runs ? RUNS_FOR_PEOPLE : request->top);
-    if (report->is_overview && (report->total->sums[SUM_UNPRICED] || !request->is_for_people))
+        add_chapter(report, "rows", NULL, query->grouping,
+                    !query->top && limits_runs ? RUNS_FOR_PEOPLE : query->top);
+    if (report->is_overview && (report->total->sums[SUM_UNPRICED] || !query->is_for_people))
         add_unpriced(report);
     note_retention(report);
     note_costs(report);
@@ -197,6 +188,4 @@ void report_clear(struct report *report)
     g_array_unref(report->chapters);
     g_ptr_array_unref(report->notes);
     breakdown_free(report->overall);
-    g_clear_pointer(&report->source.runs, runs_free);
-    names_free(report->source.names);
 }

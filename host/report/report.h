@@ -2,11 +2,10 @@
 #ifndef HOST_REPORT_REPORT_H
 #define HOST_REPORT_REPORT_H
 
-#include "report/breakdown.h"
+#include "ledger/breakdown.h"
+#include "report/by.h"
 
-struct request {
-    GTimeZone *zone;
-    struct span span;
+struct report_query {
     struct grouping grouping; /* Empty for the overview. */
     size_t top;               /* The most rows in a table; 0 for the default. */
     bool is_for_people;
@@ -19,7 +18,7 @@ struct chapter {
 };
 
 struct report {
-    struct source source;
+    struct ledger_reader *reader;
     bool is_overview;
     bool is_empty;
     struct span seen;          /* From the first entry to just after the last. */
@@ -29,8 +28,9 @@ struct report {
     GPtrArray *notes; /* Plain sentences, with no text from events. */
 };
 
-/* Call it inside a transaction. A failure shows at db_end(). */
-void report_read(struct report *report, struct db *db, const struct request *request);
+/* A failure shows at ledger_end(). */
+void report_read(struct report *report, struct ledger_reader *reader,
+                 const struct report_query *query);
 void report_clear(struct report *report);
 
 /* The finest unit, from `finest` on, that cuts the entries into about `most` periods or fewer. */

@@ -43,7 +43,7 @@ static const char select_unpriced[] =
     " WHERE (ts_ns, key_low, key_high) > (?, ?, ?) AND ts_ns < ? AND kind = 0 AND cost_source = 0"
     " ORDER BY ts_ns, key_low, key_high LIMIT ?";
 
-static void read_call(sqlite3_stmt *row, struct names *names, struct event *event)
+static void read_call(sqlite3_stmt *row, struct name_cache *names, struct event *event)
 {
     int column = 3;
 
@@ -72,7 +72,7 @@ static void read_call(sqlite3_stmt *row, struct names *names, struct event *even
 static size_t price_next(struct repricing *work, GArray *found)
 {
     struct place *at = &work->after;
-    struct names *names = names_new(work->db);
+    struct name_cache *names = names_new(work->db);
     sqlite3_stmt *row = db_query(work->db, select_unpriced, at->ts_ns, at->key_low, at->key_high,
                                  work->to_ns, CALLS_PER_TRANSACTION);
     size_t count = 0;
@@ -101,7 +101,7 @@ static void store_prices(struct repricing *work, const GArray *found)
         "UPDATE entry SET cost_picousd = ?, cost_source = ?, priced_as = ?"
         " WHERE ts_ns = ? AND key_low = ? AND key_high = ? AND cost_source = 0";
     struct db *db = work->db;
-    struct names *names = names_new(db);
+    struct name_cache *names = names_new(db);
 
     db_script(db, "BEGIN IMMEDIATE");
     for (guint i = 0; i < found->len; i++) {

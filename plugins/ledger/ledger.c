@@ -3,8 +3,8 @@
  * Entries wait in memory until `flush`, so a write that fails can be tried
  * again. Writing an entry twice changes nothing, so neither does a redelivery.
  */
-#include "schema.h"
-#include "store.h"
+#include "ledger/schema.h"
+#include "ledger/writer.h"
 
 #include <signalbus/plugin.h>
 
@@ -29,8 +29,8 @@ static const sb_option options[] = {
 };
 
 struct ledger {
-    struct store *store;
-    struct batch waiting;
+    struct ledger_writer *writer;
+    struct entry_batch waiting;
     const sb_field *adopted_span_ids;
     bool told_of_expired;
 };
@@ -50,13 +50,13 @@ static sb_status flush(const sb_host *host, void *user)
 
     if (ledger->waiting.entries->len == 0)
         return SB_OK;
-    if (!store_write(ledger->store, &ledger->waiting, &expired, &error))
+    if (!writer_write(ledger->writer, &ledger->waiting, &expired, &error))
         return fail(host, SB_RETRY, error);
     if (expired > 0 && !ledger->told_of_expired)
         host->log(host, "events older than the retention of %s are not recorded",
                   host->option(host, "retention").text.ptr);
     ledger->told_of_expired |= expired > 0;
-    batch_empty(&ledger->waiting);
+    entry_batch_empty(&ledger->waiting);
     return SB_OK;
 }
 
@@ -71,7 +71,8 @@ static sb_status record(const sb_host *host, const sb_event *event, void *user)
         return SB_RETRY;
     if (event->kind == SB_KIND_AGENT_RUN_COMPLETE && event->trace_id.len)
         adopted = host->get(host, ledger->adopted_span_ids, event);
-    batch_add(&ledger->waiting, event, adopted.kind == SB_VALUE_JSON ? adopted.text : (sb_str){0});
+    entry_batch_add(&ledger->waiting, event,
+                    adopted.kind == SB_VALUE_JSON ? adopted.text : (sb_str){0});
     return SB_OK;
 }
 
@@ -80,7 +81,7 @@ static sb_status tidy_for(const sb_host *host, struct ledger *ledger, int64_t ms
 {
     g_autoptr(GError) error = NULL;
 
-    if (store_tidy(ledger->store, ms, is_last, &error) || error->code == SQLITE_BUSY)
+    if (writer_tidy(ledger->writer, ms, is_last, &error) || error->code == SQLITE_BUSY)
         return SB_OK;
     return fail(host, SB_FAIL, error);
 }
@@ -95,8 +96,8 @@ static sb_status fini(const sb_host *host, void *user, int32_t finished)
     struct ledger *ledger = user;
     sb_status status = finished ? tidy_for(host, ledger, LAST_TIDY_FOR_MS, true) : SB_OK;
 
-    store_free(ledger->store);
-    batch_clear(&ledger->waiting);
+    writer_free(ledger->writer);
+    entry_batch_clear(&ledger->waiting);
     g_free(ledger);
     return status;
 }
@@ -125,10 +126,11 @@ static sb_status start(const sb_host *host, struct ledger *ledger)
     g_autoptr(GError) error = NULL;
 
     /* A lock or a full disk will pass, and the first flush opens the file then. */
-    if (!store_open(ledger->store, &error) && error->code != SQLITE_BUSY &&
+    if (!writer_open(ledger->writer, &error) && error->code != SQLITE_BUSY &&
         error->code != SQLITE_FULL && error->code != SQLITE_IOERR)
         return fail(host, SB_FAIL, error);
-    if (!(ledger->adopted_span_ids = host->field(host, "extra.adopted_span_ids")))
+    ledger->adopted_span_ids = host->field(host, "extra.adopted_span_ids");
+    if (!ledger->adopted_span_ids)
         return SB_FAIL;
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
         if (host->on(host, types[i], record, ledger) != SB_OK)
@@ -139,11 +141,12 @@ static sb_status start(const sb_host *host, struct ledger *ledger)
 
 static sb_status init(const sb_host *host, void **user)
 {
-    struct ledger *ledger = *user = g_new0(struct ledger, 1);
+    struct ledger *ledger = g_new0(struct ledger, 1);
 
-    ledger->store =
-        store_new(host->option(host, "file").text.ptr, host->option(host, "retention").integer);
-    batch_init(&ledger->waiting);
+    *user = ledger;
+    ledger->writer =
+        writer_new(host->option(host, "file").text.ptr, host->option(host, "retention").integer);
+    entry_batch_init(&ledger->waiting);
     sb_status status = start(host, ledger);
     if (status != SB_OK)
         fini(host, ledger, false);

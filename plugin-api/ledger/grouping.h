@@ -1,0 +1,42 @@
+/* What a table's rows are grouped by. */
+#ifndef LEDGER_GROUPING_H
+#define LEDGER_GROUPING_H
+
+#include "common/period.h"
+
+/* The first four are the values of `enum unit`. */
+enum dimension {
+    BY_HOUR,
+    BY_DAY,
+    BY_WEEK,
+    BY_MONTH,
+    BY_MODEL,
+    BY_AGENT,
+    BY_RUN,
+    BY_TOOL,
+    BY_SERVICE,
+    BY_LABEL,
+};
+
+enum {
+    MOST_DIMENSIONS = 12
+};
+
+#define LABEL_PREFIX "labels."
+
+struct by {
+    enum dimension dimension;
+    const char *name; /* Such as "model" or "labels.team". It lives for ever. */
+};
+
+struct grouping {
+    struct by by[MOST_DIMENSIONS];
+    size_t count;
+};
+
+bool grouping_has(const struct grouping *grouping, enum dimension dimension);
+
+/* Whether it has a unit of time, and which. */
+bool grouping_unit(const struct grouping *grouping, enum unit *unit);
+
+#endif

@@ -1,0 +1,19 @@
+/* Reduces each stored set of labels to the values of those that a table is grouped by. */
+#ifndef LEDGER_LABELS_H
+#define LEDGER_LABELS_H
+
+#include "ledger/db.h"
+#include "ledger/grouping.h"
+
+struct labels;
+
+struct labels *labels_new(struct db *db, const struct grouping *grouping);
+void labels_free(struct labels *labels);
+
+/* A number that is the same for all sets that agree in those values. */
+int64_t labels_reduce(struct labels *labels, int64_t set_id);
+
+/* The value of the label at `place` in the grouping; null if it is missing or "". */
+sb_str labels_value(const struct labels *labels, int64_t reduced, size_t place);
+
+#endif

@@ -1,0 +1,39 @@
+/* One consistent view of a span of a ledger, which all queries read through. It
+ * holds up no writer. For one thread at a time. */
+#ifndef LEDGER_READER_H
+#define LEDGER_READER_H
+
+#include "ledger/names.h"
+#include "ledger/runs.h"
+
+struct ledger_reader {
+    struct db *db;
+    struct name_cache *names;
+    GTimeZone *zone;
+    struct span span;
+    struct run_index *runs; /* NULL until ledger_runs() needs them. */
+};
+
+/* Starts the read transaction. `db` and `zone` must outlive the reader. */
+struct ledger_reader *ledger_begin(struct db *db, GTimeZone *zone, struct span span);
+
+/* Frees the reader. False if any query failed, and so gave too little. */
+bool ledger_end(struct ledger_reader *reader, GError **error);
+
+static inline bool ledger_has_failed(const struct ledger_reader *reader)
+{
+    return reader->db->error != NULL;
+}
+
+struct run_index *ledger_runs(struct ledger_reader *reader);
+
+/* From the span's first entry to just after its last; empty if it has none. */
+struct span ledger_extent(const struct ledger_reader *reader);
+
+/* The time of the first entry from `from_ns` on; INT64_MAX if there is none. */
+int64_t ledger_next_time(const struct ledger_reader *reader, int64_t from_ns);
+
+/* The time before which retention has removed entries; 0 if it has removed none. */
+int64_t ledger_removed_before(const struct ledger_reader *reader);
+
+#endif

@@ -1,0 +1,21 @@
+/* Summaries make reports fast. Each holds the cells of all entries in a span of
+ * time within one quarter of an hour.
+ *
+ * A summary is never updated, and so never wrong: the transaction that changes
+ * an entry deletes the summary over it, and a new one is made once that quarter
+ * is quiet. Triggers do the deleting for changed and removed entries. All of
+ * these need a write transaction.
+ */
+#ifndef LEDGER_SUMMARY_H
+#define LEDGER_SUMMARY_H
+
+#include "ledger/db.h"
+
+/* Says that entries were added from `first_ns` to `last_ns`, within one quarter. */
+void summary_outdate(struct db *db, int64_t first_ns, int64_t last_ns);
+
+/* Summarizes about `budget` entries, in quarters unchanged for `quiet_s` seconds.
+ * Returns whether any quarter, quiet or not, is still waiting. */
+bool summary_catch_up(struct db *db, int64_t budget, int64_t quiet_s);
+
+#endif

@@ -1,0 +1,195 @@
+#include "ledger/writer.h"
+
+#include "common/clock.h"
+#include "ledger/adopt.h"
+#include "ledger/keys.h"
+#include "ledger/retention.h"
+#include "ledger/schema.h"
+#include "ledger/summary.h"
+
+enum {
+    QUIET_S = 2,
+    ENTRIES_PER_TIDYING = 65536,
+};
+
+struct ledger_writer {
+    char *path;
+    struct db *db;
+    struct retention retention;
+    bool summaries_due;
+
+    /* Copies of what the file held at `data_version`, made when first needed. */
+    struct name_cache *names;
+    struct keys *keys;
+    int64_t data_version;
+};
+
+struct ledger_writer *writer_new(const char *path, int64_t keep_ms)
+{
+    struct ledger_writer writer = {g_strdup(path), .retention.keep_ms = keep_ms,
+                                   .summaries_due = true};
+
+    return g_memdup2(&writer, sizeof writer);
+}
+
+static void forget_copies(struct ledger_writer *writer)
+{
+    g_clear_pointer(&writer->names, names_free);
+    g_clear_pointer(&writer->keys, keys_free);
+}
+
+static void close_file(struct ledger_writer *writer)
+{
+    forget_copies(writer);
+    g_clear_pointer(&writer->db, db_close);
+}
+
+void writer_free(struct ledger_writer *writer)
+{
+    close_file(writer);
+    g_free(writer->path);
+    g_free(writer);
+}
+
+/* Entries written to a file that was deleted or renamed would be missing from reports. */
+static void close_if_moved(struct ledger_writer *writer)
+{
+    int has_moved = false;
+
+    sqlite3_file_control(writer->db->handle, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    if (!has_moved)
+        return;
+    /* The log keeps its old name, so what it holds must reach the file now. */
+    db_script(writer->db, "PRAGMA wal_checkpoint(TRUNCATE)");
+    close_file(writer);
+}
+
+bool writer_open(struct ledger_writer *writer, GError **error)
+{
+    if (writer->db)
+        close_if_moved(writer);
+    if (!writer->db)
+        writer->db = schema_open_or_create(writer->path, error);
+    return writer->db != NULL;
+}
+
+static bool begin(struct ledger_writer *writer, GError **error)
+{
+    if (!writer_open(writer, error))
+        return false;
+    db_script(writer->db, "BEGIN IMMEDIATE");
+    int64_t version = db_number(writer->db, db_query(writer->db, "PRAGMA data_version"), 0);
+    if (version != writer->data_version)
+        forget_copies(writer);
+    writer->data_version = version;
+    return true;
+}
+
+static bool end(struct ledger_writer *writer, GError **error)
+{
+    if (writer->keys)
+        keys_save(writer->keys);
+    if (db_end(writer->db, error))
+        return true;
+    forget_copies(writer);
+    writer->summaries_due = true;
+    return false;
+}
+
+static struct keys *keys_of(struct ledger_writer *writer)
+{
+    if (!writer->keys)
+        writer->keys = keys_load(writer->db);
+    return writer->keys;
+}
+
+static int compare_times(const void *first, const void *second)
+{
+    int64_t a = *(const int64_t *)first;
+    int64_t b = *(const int64_t *)second;
+
+    return (a > b) - (a < b);
+}
+
+static void outdate_summaries(struct db *db, GArray *added)
+{
+    g_array_sort(added, compare_times);
+    const int64_t *times = (const void *)added->data;
+
+    for (guint first = 0, last = 0; last < added->len; last++) {
+        if (last + 1 == added->len || times[last + 1] / QUARTER_NS != times[first] / QUARTER_NS) {
+            summary_outdate(db, times[first], times[last]);
+            first = last + 1;
+        }
+    }
+}
+
+/* Returns how many were too old. */
+static uint64_t insert_entries(struct ledger_writer *writer, const GArray *entries)
+{
+    g_autoptr(GArray) added = g_array_sized_new(false, false, sizeof(int64_t), entries->len);
+    struct inserter inserter = {writer->db, writer->names};
+    uint64_t expired = 0;
+
+    for (guint i = 0; i < entries->len && !writer->db->error; i++) {
+        const struct ledger_entry *entry = &g_array_index(entries, struct ledger_entry, i);
+
+        if (entry->numbers[NUMBER_TS] < writer->retention.cutoff_ns) {
+            expired++;
+        } else if ((!entry->time_may_differ || keys_add(keys_of(writer), entry)) &&
+                   entry_insert(&inserter, entry)) {
+            adopt_after_insert(writer->db, entry);
+            g_array_append_vals(added, &entry->numbers[NUMBER_TS], 1);
+        }
+    }
+    outdate_summaries(writer->db, added);
+    return expired;
+}
+
+static void advance_retention(struct ledger_writer *writer)
+{
+    if (retention_advance(&writer->retention))
+        keys_settle(keys_of(writer));
+}
+
+bool writer_write(struct ledger_writer *writer, const struct entry_batch *batch, uint64_t *expired,
+                  GError **error)
+{
+    if (!begin(writer, error))
+        return false;
+    advance_retention(writer);
+    if (!writer->names)
+        writer->names = names_new(writer->db);
+    *expired = insert_entries(writer, batch->entries);
+    if (*expired > 0)
+        retention_note_loss(&writer->retention, writer->db);
+    /* Twice the pace of arrival keeps up under any load. */
+    writer->summaries_due = summary_catch_up(writer->db, 2 * (int64_t)batch->entries->len, QUIET_S);
+    return end(writer, error);
+}
+
+bool writer_tidy(struct ledger_writer *writer, int64_t for_ms, bool is_last, GError **error)
+{
+    int64_t deadline_ms = clock_ms() + for_ms;
+    struct retention ahead = writer->retention;
+    bool is_due = retention_advance(&ahead) || ahead.is_due || writer->summaries_due;
+
+    while (is_due && clock_ms() < deadline_ms) {
+        if (!begin(writer, error))
+            return false;
+        int64_t changes = sqlite3_total_changes64(writer->db->handle);
+        advance_retention(writer);
+        if (writer->retention.is_due) {
+            retention_step(&writer->retention, writer->db);
+            g_clear_pointer(&writer->names, names_free);
+            writer->summaries_due = true;
+        } else {
+            writer->summaries_due =
+                summary_catch_up(writer->db, ENTRIES_PER_TIDYING, is_last ? 0 : QUIET_S);
+            is_due = writer->summaries_due && sqlite3_total_changes64(writer->db->handle) > changes;
+        }
+        if (!end(writer, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,25 @@
+/* The writer's side of a ledger file. Several writers may share one file. */
+#ifndef LEDGER_WRITER_H
+#define LEDGER_WRITER_H
+
+#include "ledger/entry.h"
+
+struct ledger_writer;
+
+/* Does not touch the file. `keep_ms` is 0 to keep entries for ever. */
+struct ledger_writer *writer_new(const char *path, int64_t keep_ms);
+void writer_free(struct ledger_writer *writer);
+
+/* Opens the file, unless it is open. The functions below do this too. */
+bool writer_open(struct ledger_writer *writer, GError **error);
+
+/* Adds the entries that are not there yet, durably: all, or on failure none.
+ * `*expired` counts those left out as older than what is kept. */
+bool writer_write(struct ledger_writer *writer, const struct entry_batch *batch, uint64_t *expired,
+                  GError **error);
+
+/* Summarizes and removes old entries for about `for_ms`, or until that is done.
+ * With `is_last`, it does not wait for a quarter of an hour to fall quiet. */
+bool writer_tidy(struct ledger_writer *writer, int64_t for_ms, bool is_last, GError **error);
+
+#endif
