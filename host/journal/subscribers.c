@@ -1,4 +1,6 @@
 /* The journal's list of readers to tell of each sync. */
+#include "journal/subscribers.h"
+
 #include "base/lock.h"
 #include "journal/internal.h"
 
@@ -7,6 +9,7 @@ enum {
     FULL_DISK_STRIDE = 64 << 10,
     MEMORY_STRIDE = 2 << 20,
     STRIDES_PER_CAP = 8,
+    SLOW_IN_MEMORY = 16 << 20,
 };
 
 void journal_subscribe(struct journal *journal, struct subscriber *subscriber)
@@ -28,6 +31,28 @@ void journal_wake_readers(struct journal *journal)
     LOCKED(&journal->subscribers_lock);
     for (guint i = 0; i < journal->subscribers->len; i++)
         subscription_ring(((struct subscriber *)journal->subscribers->pdata[i])->subscription);
+}
+
+static uint64_t slow_distance(struct journal *journal)
+{
+    LOCKED(&journal->lock);
+    return journal->store.kind == STORE_MEMORY ? SLOW_IN_MEMORY : journal->limits.cap / 4;
+}
+
+bool journal_has_slow_reader(struct journal *journal)
+{
+    uint64_t distance = slow_distance(journal);
+    uint64_t head = journal->access.shared->head;
+    LOCKED(&journal->subscribers_lock);
+
+    for (guint i = 0; i < journal->subscribers->len; i++) {
+        const struct subscriber *subscriber = journal->subscribers->pdata[i];
+
+        if (subscriber->hold && !subscriber->subscription->is_stalled &&
+            subscriber->hold->offset + distance < head)
+            return true;
+    }
+    return false;
 }
 
 void subscribers_note_batch(struct journal *journal, const struct batch *batch, const char *records)

@@ -37,12 +37,13 @@ struct subscription {
     _Atomic uint32_t bell; /* Changes whenever the reader has reason to wake. */
     _Atomic uint32_t state;
     _Atomic uint64_t acked_seq; /* How far it was moved under `acknowledges`. */
+    _Atomic bool is_stalled; /* From the host: the reader is failing, so no input waits for it. */
     struct parking parking;
 };
 
 /* For the reader. It reads `bell` into `heard` before it looks for work, and
  * neither call sleeps if the bell has rung since. Deadlines are in the time of
- * g_get_monotonic_time(). */
+ * clock_us(). */
 
 /* Sleeps, and no event wakes it. */
 void subscription_sleep(struct subscription *subscription, uint32_t heard, int64_t deadline_us);

@@ -82,6 +82,7 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
         .control = control,
         .link_fd = pair[0],
         .message.body = g_string_new(NULL),
+        .started_ms = clock_ms(),
         .timeout_ms = spec->timeout_ms,
         .last_beat_ms = clock_ms(),
         .ending = ENDED_DEAD,
@@ -90,7 +91,7 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
     orders.link_fd = pair[1];
     orders.image_fd = spec->image_fd;
     child->control->orders = orders;
-    child->control->careful = orders.search.careful;
+    child->control->single_commits = orders.search.single_commits;
 
     errno = threaded ? pthread_create(&child->thread, NULL, run_thread, child->control)
                      : spawn(child, spec->name, control_fd);
@@ -212,7 +213,7 @@ void child_clear(struct child *child)
     g_free(child->end_text);
 }
 
-bool child_inspect(const struct spec *spec, enum job job, GString *reply, GError **error)
+bool child_inspect(const struct spec *spec, enum worker_job job, GString *reply, GError **error)
 {
     struct child child;
     enum child_news news;

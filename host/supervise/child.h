@@ -16,6 +16,7 @@ struct child {
     pthread_t thread;
     struct message message;
 
+    int64_t started_ms;
     int64_t timeout_ms;
     uint64_t last_beat;
     int64_t last_beat_ms;
@@ -48,6 +49,6 @@ void child_clear(struct child *child);
 
 /* Does a job that needs no journal, in a process. `reply`, unless NULL, gets the
  * body of its LINK_DESCRIPTION. */
-bool child_inspect(const struct spec *spec, enum job job, GString *reply, GError **error);
+bool child_inspect(const struct spec *spec, enum worker_job job, GString *reply, GError **error);
 
 #endif

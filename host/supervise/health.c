@@ -1,9 +1,9 @@
 /* Tells operators, and through events other plugins, when a plugin fails and recovers. */
 #include "base/lock.h"
+#include "common/json_writer.h"
 #include "input/emitted.h"
 #include "supervise/internal.h"
 
-#include <inttypes.h>
 #include <signalbus/text.h>
 
 enum {
@@ -15,22 +15,23 @@ static void emit_health(struct instance *instance, const char *type, const char 
 {
     struct instance_status status = instance_status(instance);
     struct intake *intake = instance->context->intake;
-    g_autoptr(GString) json = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct json_writer json = {text};
 
-    g_string_printf(json,
-                    "{\"type\":\"%s\",\"plugin\":\"%s\",\"backlog\":%" PRIu64 ",\"error\":", type,
-                    status.name, status.backlog);
-    sb_text_quote(json, sb_str_of(status.last_error));
-    sb_text_puts(json, ",\"message\":");
-    sb_text_quote(json, sb_str_of(message));
-    sb_text_puts(json, "}");
+    json_begin_object(&json, NULL);
+    json_put_string(&json, "type", type);
+    json_put_string(&json, "plugin", status.name);
+    json_put_uint(&json, "backlog", status.backlog);
+    json_put_string(&json, "error", status.last_error);
+    json_put_string(&json, "message", message);
+    json_end_object(&json);
     instance_status_clear(&status);
 
     /* The count of hops ends a plugin's failing on news of its own failure. */
     if (instance->faults.hops >= EVENT_MAX_HOPS)
         return;
     struct decoder *decoder = intake_borrow(intake);
-    emitted_decode(decoder, sb_text_view(json), (sb_str){0}, instance->faults.hops + 1U);
+    emitted_decode(decoder, sb_text_view(text), (sb_str){0}, instance->faults.hops + 1U);
     intake_submit(intake, decoder, true, NULL, NULL);
     intake_return(intake, decoder);
 }
@@ -93,7 +94,7 @@ void health_check_recovery(struct instance *instance)
     g_autofree char *message = g_strdup_printf("plugin %s: recovered", instance->spec->name);
     instance_set_state(instance, STATE_RUNNING);
     faults->announced = false;
-    faults->deaths = 0;
+    lifecycle_note_progress(&instance->lifecycle);
     log_line("%s", message);
     emit_health(instance, "PluginRecovered", message);
 }

@@ -8,12 +8,20 @@ enum {
     REAP_ALLOWANCE_MS = 1000
 };
 
-const char *state_name(enum state state)
+static bool start_supervisor(struct instance *instance, GError **error)
 {
-    static const char *const names[STATES] = {"stopped",    "starting", "running", "retrying",
-                                              "restarting", "paused",   "given-up"};
+    instance->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (instance->wake_fd < 0)
+        return error_set_errno(error, "cannot supervise it");
+    instance->has_thread = thread_try_start(&instance->thread, supervisor_run, instance, error);
+    return instance->has_thread;
+}
 
-    return names[state];
+static void dismiss_supervisor(struct instance *instance)
+{
+    LOCKED(&instance->lock);
+    instance->duty = DUTY_EXIT;
+    pthread_cond_broadcast(&instance->changed);
 }
 
 struct instance *instance_open(const struct context *context, struct spec *spec, GError **error)
@@ -25,13 +33,14 @@ struct instance *instance_open(const struct context *context, struct spec *spec,
     *instance = (struct instance){
         .context = context,
         .spec = spec,
-        .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .wake_fd = -1,
         .kinds = BATCH_ALL_KINDS,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .status.name = g_strdup(spec->name),
     };
-    if (cursor_files_open(&instance->files, folder, error) && backlog_open(instance, error))
+    if (cursor_files_open(&instance->files, folder, error) && start_supervisor(instance, error) &&
+        backlog_open(instance, error))
         return instance;
     g_prefix_error(error, "plugin %s: ", spec->name);
     instance_close(instance);
@@ -40,6 +49,9 @@ struct instance *instance_open(const struct context *context, struct spec *spec,
 
 void instance_close(struct instance *instance)
 {
+    dismiss_supervisor(instance);
+    if (instance->has_thread)
+        pthread_join(instance->thread, NULL);
     journal_release(instance->context->journal, &instance->hold);
     cursor_files_close(&instance->files);
     io_close(&instance->wake_fd);
@@ -93,8 +105,7 @@ void instance_start(struct instance *instance, bool strict)
     LOCKED(&instance->lock);
 
     /* Whatever was mended, it gets a fresh chance. */
-    instance->faults.deaths = instance->faults.strikes = 0;
-    instance->faults.search = (struct search){0};
+    instance->lifecycle = (struct lifecycle){.durable = instance->files.durable};
     if (instance->spec->threaded)
         spec_pin_image(instance->spec);
     instance->status.state = STATE_STARTING;
@@ -102,8 +113,8 @@ void instance_start(struct instance *instance, bool strict)
     instance->requests = 0;
     instance->kill_ms = CLOCK_NEVER;
     g_clear_error(&instance->refusal);
-    instance->thread = thread_start(supervisor_run, instance);
-    instance->has_thread = true;
+    instance->duty = DUTY_SUPERVISE;
+    pthread_cond_broadcast(&instance->changed);
 }
 
 bool instance_wait_ready(struct instance *instance, int64_t deadline_ms, GError **error)
@@ -142,29 +153,19 @@ void instance_ask_to_stop(struct instance *instance, bool finished, int64_t dead
     request(instance, REQUEST_STOP | (finished ? REQUEST_FINISH : 0), deadline_ms);
 }
 
-static bool has_stopped(struct instance *instance)
+bool instance_wait_stopped(struct instance *instance)
 {
     LOCKED(&instance->lock);
     /* A process can always be killed, so only a thread is ever given up on. */
     bool may_hang = instance->spec->threaded && instance->kill_ms != CLOCK_NEVER;
 
-    while (instance->status.state != STATE_STOPPED && instance->status.state != STATE_GIVEN_UP) {
+    while (instance->duty == DUTY_SUPERVISE) {
         if (!may_hang)
             pthread_cond_wait(&instance->changed, &instance->lock);
         else if (!lock_wait(&instance->changed, &instance->lock,
                             instance->kill_ms + REAP_ALLOWANCE_MS))
             return false;
     }
-    return true;
-}
-
-bool instance_wait_stopped(struct instance *instance)
-{
-    if (!has_stopped(instance))
-        return false;
-    if (instance->has_thread)
-        pthread_join(instance->thread, NULL);
-    instance->has_thread = false;
     return true;
 }
 

@@ -7,6 +7,7 @@
 #define HOST_SUPERVISE_INSTANCE_H
 
 #include "input/intake.h"
+#include "supervise/lifecycle.h"
 #include "worker/spec.h"
 
 /* What all instances of a host share. */
@@ -16,19 +17,6 @@ struct context {
     char *folder; /* Of the instances' own folders; NULL under `run`. */
     int lock_fd;
 };
-
-enum state {
-    STATE_STOPPED,
-    STATE_STARTING,
-    STATE_RUNNING,
-    STATE_RETRYING,   /* A callback asked for it. */
-    STATE_RESTARTING, /* Its worker ended, and the next is about to start. */
-    STATE_PAUSED,     /* Its workers keep ending, so the next starts only after a while. */
-    STATE_GIVEN_UP,
-    STATES,
-};
-
-const char *state_name(enum state state);
 
 struct instance_status {
     char *name;

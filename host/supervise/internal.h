@@ -6,13 +6,8 @@
 #include "supervise/child.h"
 #include "supervise/instance.h"
 
-/* The supervising thread's memory of what has gone wrong. */
+/* The supervising thread's memory of what it has reported. */
 struct faults {
-    int deaths;       /* In a row, with no event done between them. */
-    int strikes;      /* Against the suspect. */
-    int flush_deaths; /* In a row, the last of them after handing over `flush_seq`. */
-    uint64_t flush_seq;
-    struct search search;
     struct complaint complaint;
     int64_t last_ms;
     bool announced; /* PluginFailed was emitted, and PluginRecovered not yet. */
@@ -22,17 +17,25 @@ struct faults {
     uint8_t hops;
 };
 
+/* What the supervising thread is to do. */
+enum duty {
+    DUTY_IDLE,
+    DUTY_SUPERVISE,
+    DUTY_EXIT,
+};
+
 struct instance {
     const struct context *context;
     struct spec *spec;
     struct cursor_files files;
     bool has_history;
     bool has_thread;
-    pthread_t thread;
+    pthread_t thread; /* Lives as long as the instance, so that no restart needs a new one. */
     int wake_fd;
 
-    /* For the supervising thread or, while there is none, for whoever edits the instance. */
+    /* For the supervising thread or, while it is idle, for whoever edits the instance. */
     struct hold hold;
+    struct lifecycle lifecycle;
     struct faults faults;
     bool is_ready;  /* Its current worker has come through init. */
     uint32_t kinds; /* That its last worker had handlers for. */
@@ -42,6 +45,7 @@ struct instance {
     struct instance_status status; /* Its counts are the cursor's, unless there is a child. */
     uint64_t acked_seq;
     struct child *child;
+    enum duty duty;
     bool strict;
     GError *refusal;
     uint32_t requests;

@@ -1,6 +1,7 @@
 #include "supervise/question.h"
 
 #include "base/lock.h"
+#include "common/json_writer.h"
 #include "supervise/internal.h"
 
 #include <signalbus/text.h>
@@ -51,6 +52,17 @@ void question_answered(struct instance *instance, const struct message *message)
     pthread_cond_broadcast(&instance->changed);
 }
 
+static void explain_silence(GString *body, const char *name)
+{
+    g_autofree char *text = g_strdup_printf("plugin %s does not answer", name);
+    struct json_writer json = {body};
+
+    json_begin_object(&json, NULL);
+    json_put_string(&json, "error", text);
+    json_end_object(&json);
+    json_end_line(&json);
+}
+
 void answer_wait(struct answer *answer, int64_t deadline_ms)
 {
     struct instance *instance = answer->instance;
@@ -64,8 +76,7 @@ void answer_wait(struct answer *answer, int64_t deadline_ms)
         return;
     answer->http_status = 503;
     answer->content_type = g_strdup("application/json");
-    g_string_printf(answer->body, "{\"error\":\"plugin %s does not answer\"}\n",
-                    instance->status.name);
+    explain_silence(answer->body, instance->status.name);
 }
 
 void answer_free(struct answer *answer)

@@ -1,6 +1,7 @@
 /* Acts on a worker's messages. */
 #include "base/lock.h"
 #include "input/emitted.h"
+#include "journal/subscribers.h"
 #include "supervise/internal.h"
 
 #include <inttypes.h>
@@ -12,9 +13,7 @@ static void relay_ready(struct instance *instance, const struct child *child)
     instance->paths = g_strsplit(child->message.body->str, "\n", -1);
     instance->strict = false;
     instance->is_ready = true;
-    /* Being ready is not yet being cured: a paused plugin has to handle something first. */
-    if (instance->status.state != STATE_PAUSED)
-        instance->status.state = STATE_RUNNING;
+    instance->status.state = state_when_ready(instance->status.state);
     pthread_cond_broadcast(&instance->changed);
 }
 
@@ -35,7 +34,7 @@ static void relay_loss(struct instance *instance, uint64_t count)
     instance->status.lost += count;
 }
 
-static bool journal_emits(struct intake *intake, const GString *body)
+static bool journal_emits(struct intake *intake, const GString *body, bool reserved)
 {
     struct decoder *decoder = intake_borrow(intake);
     struct emitted header;
@@ -48,18 +47,26 @@ static bool journal_emits(struct intake *intake, const GString *body)
         if (at <= body->len)
             emitted_decode(decoder, (sb_str){id.ptr + id.len, header.json_len}, id, header.hops);
     }
-    bool ok = intake_submit(intake, decoder, true, NULL, NULL);
+    bool ok = intake_submit(intake, decoder, reserved, NULL, NULL);
     intake_return(intake, decoder);
     return ok;
 }
 
 static void relay_emits(struct instance *instance, const struct child *child)
 {
-    bool ok = journal_emits(instance->context->intake, child->message.body);
+    const struct context *context = instance->context;
+    const GString *body = child->message.body;
+    bool reserved = child->message.number;
+    bool is_welcome = reserved || !journal_has_slow_reader(context->journal);
+    uint64_t result = 0;
 
+    if (is_welcome && (body->len == 0 || journal_emits(context->intake, body, reserved)))
+        result = EMITTED_SYNCED;
+    if (result && !journal_has_slow_reader(context->journal))
+        result |= EMITTED_HAS_ROOM;
     /* The lock keeps a question from landing in the middle of the reply. */
     LOCKED(&instance->lock);
-    link_send(child->link_fd, LINK_EMITTED, ok, (sb_str){0});
+    link_send(child->link_fd, LINK_EMITTED, result, (sb_str){0});
 }
 
 void relay_message(struct instance *instance, struct child *child)
@@ -80,7 +87,7 @@ void relay_message(struct instance *instance, struct child *child)
         question_answered(instance, message);
         break;
     case LINK_FAILED:
-        instance->faults.deaths = 0;
+        lifecycle_note_progress(&instance->lifecycle);
         health_trouble(instance);
         health_fault(instance, message->body->str, (uint8_t)message->number,
                      message->number != LINK_NO_EVENT);

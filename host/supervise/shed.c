@@ -41,8 +41,10 @@ static bool shed(struct instance *instance, struct shedding *shedding, uint64_t 
                            &instance->kinds, set_aside_if_wanted, shedding);
     reader_clear(&reader);
     /* A replay that holds the journal back is dropped; it can be asked for again. */
-    for (int i = 0; i < UNSEEN_SPANS; i++)
-        progress->unseen[i].wanted &= progress->unseen[i].at.offset >= target;
+    for (int i = 0; i < UNSEEN_SPANS; i++) {
+        if (progress->unseen[i].at.offset < target)
+            progress->unseen[i].wanted = false;
+    }
     return ok && aside_write(shedding->pending, progress, shedding->files, &shedding->error) &&
            cursor_save(shedding->cursor, shedding->files, &shedding->error);
 }

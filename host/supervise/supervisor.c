@@ -1,12 +1,4 @@
-/* The thread that keeps one instance's worker running.
- *
- *     starting -> running <-> retrying
- *         ^          |
- *         |          v  the worker ends
- *         +--- restarting, or paused if it keeps ending; under `run`, given up
- *
- * Any state leads to stopped on request.
- */
+/* The thread that keeps one instance's worker running, as lifecycle.h decides. */
 #include "base/error.h"
 #include "base/io.h"
 #include "base/lock.h"
@@ -15,10 +7,6 @@
 #include <sys/eventfd.h>
 
 enum {
-    STRIKES_TO_SET_ASIDE = 3,
-    DEATHS_TO_PAUSE = 10,
-    LONGEST_PAUSE_MS = 30000,
-    LONG_LIFE_MS = 60000,
     IDLE_TICK_MS = 1000,
     BUSY_TICK_MS = 50,
     SHED_GRACE_MS = 1000,
@@ -66,7 +54,7 @@ static bool launch(struct instance *instance, struct child *child, GError **erro
         .journal_shared_fd = journal.shared_fd,
         .lock_fd = instance->context->lock_fd,
         .files = instance->files,
-        .search = instance->faults.search,
+        .search = instance->lifecycle.search,
     };
 
     return child_start(child, instance->spec, orders, instance->spec->threaded, error);
@@ -78,8 +66,9 @@ static void watch(struct instance *instance, struct child *child)
     enum child_news news;
 
     do {
-        bool behind = instance_figures(instance).backlog > 0;
+        struct instance_status status = instance_figures(instance);
 
+        child->control->subscription.is_stalled = !state_is_working(status.state);
         if (!stop_was_asked(instance, &kill_ms) && kill_ms == CLOCK_NEVER &&
             shed_target(instance)) {
             control_request(child->control, REQUEST_STOP);
@@ -87,54 +76,39 @@ static void watch(struct instance *instance, struct child *child)
         }
         if (clock_ms() >= kill_ms)
             child_kill(child, MISSED_DEADLINE);
-        news = child_poll(child, instance->wake_fd,
-                          behind || kill_ms != CLOCK_NEVER ? BUSY_TICK_MS : IDLE_TICK_MS);
+        news =
+            child_poll(child, instance->wake_fd,
+                       status.backlog > 0 || kill_ms != CLOCK_NEVER ? BUSY_TICK_MS : IDLE_TICK_MS);
         if (news == CHILD_MESSAGE)
             relay_message(instance, child);
         health_check_recovery(instance);
     } while (news != CHILD_GONE);
 }
 
-/* Narrows down which event, if any, ends the worker. True if one is to blame. */
-static bool search_for_culprit(struct faults *faults, const struct child *child)
+static void report_death(struct instance *instance, const struct child *child, bool handled_any)
 {
     const struct control *control = child->control;
-    bool died = child->ending == ENDED_DEAD && child->killed_because != MISSED_DEADLINE;
-    bool died_in_flush = died && control->phase == PHASE_FLUSH;
-
-    faults->search.careful = control->careful;
-    faults->flush_deaths = died_in_flush ? faults->flush_deaths + 1 : 0;
-    if ((died && control->phase == PHASE_HANDLER) || (died_in_flush && control->uncommitted == 1)) {
-        faults->strikes = faults->search.suspect == control->seq ? faults->strikes + 1 : 1;
-        faults->search.suspect = control->seq;
-        if (faults->strikes >= STRIKES_TO_SET_ASIDE)
-            faults->search.condemned = control->seq;
-        return true;
-    }
-    /* Going one by one is slow, and deaths at unrelated places are more often kills from outside.
-     */
-    bool same_events = faults->flush_deaths > 1 && control->acked_seq <= faults->flush_seq;
-    faults->flush_seq = control->seq;
-    if (child->ending == ENDED_FLUSH || same_events || faults->flush_deaths > STRIKES_TO_SET_ASIDE)
-        faults->search.careful = MAX(control->careful, control->uncommitted);
-    return false;
-}
-
-static void report_ending(struct instance *instance, const struct child *child, bool progressed)
-{
-    struct faults *faults = &instance->faults;
-
-    faults->deaths = progressed ? 1 : faults->deaths + 1;
-    bool blamed = search_for_culprit(faults, child);
-    bool condemned = blamed && faults->strikes >= STRIKES_TO_SET_ASIDE;
-    const char *fate = !condemned            ? ""
-                       : is_daemon(instance) ? "; after three tries the event is set aside"
-                                             : "; after three tries the event is skipped";
-    g_autofree char *text = g_strconcat(child->end_text, fate, NULL);
+    struct death death = {
+        .ending = child->ending,
+        .missed_deadline = child->killed_because == MISSED_DEADLINE,
+        .phase = control->phase,
+        .seq = control->seq,
+        .acked_seq = control->acked_seq,
+        .uncommitted = control->uncommitted,
+        .single_commits = control->single_commits,
+        .handled_any = handled_any,
+        .lived_ms = clock_ms() - child->started_ms,
+    };
+    enum blame blame = lifecycle_note_death(&instance->lifecycle, &death);
+    bool blames_event = blame != BLAME_NO_EVENT;
+    const char *fate = is_daemon(instance) ? "; after three tries the event is set aside"
+                                           : "; after three tries the event is skipped";
+    g_autofree char *text =
+        g_strconcat(child->end_text, blame == BLAME_CONDEMNED ? fate : "", NULL);
 
     if (child->ending != ENDED_FLUSH)
         health_trouble(instance);
-    health_fault(instance, text, blamed ? child->control->hops : 0, blamed);
+    health_fault(instance, text, blames_event ? control->hops : 0, blames_event);
 }
 
 /* True if the start was strict, and so the matter ends here. */
@@ -150,64 +124,53 @@ static bool refuse_start(struct instance *instance, enum ending ending, const ch
     return instance->strict;
 }
 
-static uint64_t handled_so_far(struct instance *instance)
+static void attend(struct instance *instance, struct child *child)
 {
-    LOCKED(&instance->lock);
-    return instance->status.handled;
+    struct journal *journal = instance->context->journal;
+    struct subscriber subscriber = {&child->control->subscription, &instance->hold};
+
+    journal_subscribe(journal, &subscriber);
+    set_child(instance, child);
+    watch(instance, child);
+    child_reap(child);
+    journal_unsubscribe(journal, &subscriber);
+    backlog_take_stock(instance, child->control, subscriber.released);
+    set_child(instance, NULL);
 }
 
-/* One worker's life. False if there is no point in another. */
+/* One worker's life. False if it was a strict start, and failed. */
 static bool live_once(struct instance *instance)
 {
     g_autoptr(GError) error = NULL;
-    uint64_t handled_before = handled_so_far(instance);
-    int64_t born_ms = clock_ms();
+    uint64_t handled_before = instance_figures(instance).handled;
+    bool refused = false;
     struct child child;
 
     if (!launch(instance, &child, &error)) {
-        instance->faults.deaths++;
+        lifecycle_note_failed_launch(&instance->lifecycle);
         health_fault(instance, error->message, 0, false);
         return !refuse_start(instance, ENDED_STUCK, error->message);
     }
-    struct subscriber subscriber = {&child.control->subscription, &instance->hold};
-    journal_subscribe(instance->context->journal, &subscriber);
-    set_child(instance, &child);
-    watch(instance, &child);
-    child_reap(&child);
-    journal_unsubscribe(instance->context->journal, &subscriber);
-    backlog_take_stock(instance, child.control, subscriber.released);
-    set_child(instance, NULL);
-
-    bool hopeless =
-        child.ending != ENDED_WELL && refuse_start(instance, child.ending, child.end_text);
-    bool died_of_age = child.control->phase == PHASE_HOST && clock_ms() - born_ms > LONG_LIFE_MS;
-    if (child.ending != ENDED_WELL && !hopeless)
-        report_ending(instance, &child, died_of_age || handled_so_far(instance) > handled_before);
-    if (!is_daemon(instance))
-        hopeless |= child.ending == ENDED_STUCK || instance->faults.deaths >= DEATHS_TO_PAUSE;
+    attend(instance, &child);
+    if (child.ending == ENDED_WELL)
+        lifecycle_note_clean_end(&instance->lifecycle);
+    else if (refuse_start(instance, child.ending, child.end_text))
+        refused = true;
+    else
+        report_death(instance, &child, instance_figures(instance).handled > handled_before);
     child_clear(&child);
-    return !hopeless;
-}
-
-static int64_t pause_ms(const struct instance *instance)
-{
-    int deaths = instance->faults.deaths;
-
-    if (deaths <= 1 || !is_daemon(instance))
-        return 0;
-    return MIN(10 << MIN(deaths - 2, 16), LONGEST_PAUSE_MS);
+    return !refused;
 }
 
 /* False if it was asked to stop. */
-static bool wait_to_restart(struct instance *instance)
+static bool wait_to_restart(struct instance *instance, enum state state)
 {
-    int64_t restart_ms = clock_ms() + pause_ms(instance);
-    bool pausing = instance->faults.deaths >= DEATHS_TO_PAUSE;
+    int64_t restart_ms = clock_ms() + lifecycle_pause_ms(&instance->lifecycle);
 
-    if (instance->faults.deaths == DEATHS_TO_PAUSE)
+    if (state == STATE_PAUSED && instance_figures(instance).state != STATE_PAUSED)
         log_line("plugin %s: keeps failing, so it is paused with its backlog and retried slowly",
                  instance->spec->name);
-    instance_set_state(instance, pausing ? STATE_PAUSED : STATE_RESTARTING);
+    instance_set_state(instance, state);
     while (!stop_was_asked(instance, NULL)) {
         uint64_t target = shed_target(instance);
 
@@ -226,20 +189,48 @@ static void count_restart(struct instance *instance)
     instance->status.restarts++;
 }
 
+/* Returns the state that it ends in. */
+static enum state keep_running(struct instance *instance)
+{
+    while (live_once(instance)) {
+        enum state next = lifecycle_next_state(&instance->lifecycle);
+
+        if (next == STATE_GIVEN_UP)
+            break;
+        if (!wait_to_restart(instance, next))
+            return STATE_STOPPED;
+        count_restart(instance);
+    }
+    return STATE_GIVEN_UP;
+}
+
+static enum duty wait_for_duty(struct instance *instance)
+{
+    LOCKED(&instance->lock);
+    while (instance->duty == DUTY_IDLE)
+        pthread_cond_wait(&instance->changed, &instance->lock);
+    return instance->duty;
+}
+
+static void become_idle(struct instance *instance, enum state state)
+{
+    LOCKED(&instance->lock);
+    instance->status.state = state;
+    instance->duty = DUTY_IDLE;
+    pthread_cond_broadcast(&instance->changed);
+}
+
 void *supervisor_run(void *data)
 {
     struct instance *instance = data;
 
-    while (live_once(instance)) {
-        if (!wait_to_restart(instance)) {
-            instance_set_state(instance, STATE_STOPPED);
-            return NULL;
-        }
-        count_restart(instance);
+    while (wait_for_duty(instance) == DUTY_SUPERVISE) {
+        enum state state = keep_running(instance);
+
+        /* Under `run`, the rest go on without it. */
+        if (state == STATE_GIVEN_UP && !is_daemon(instance))
+            journal_release(instance->context->journal, &instance->hold);
+        become_idle(instance, state);
     }
-    instance_set_state(instance, STATE_GIVEN_UP);
-    /* Under `run`, the rest go on without it. */
-    if (!is_daemon(instance))
-        journal_release(instance->context->journal, &instance->hold);
     return NULL;
 }

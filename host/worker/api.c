@@ -1,8 +1,8 @@
-/* The host's functions for reporting, options, reading events and saved state. */
+/* The host's functions for reporting, options and reading events. */
 #include "base/log.h"
 #include "event/write.h"
 #include "expr/template.h"
-#include "worker/internal.h"
+#include "worker/plugin.h"
 
 #include <signalbus/text.h>
 
@@ -22,20 +22,20 @@ static sb_status api_fail(const sb_host *host, sb_status status, const char *for
     va_list args;
 
     va_start(args, format);
-    g_string_vprintf(worker_of(host)->cause, format, args);
+    g_string_vprintf(plugin_of(host)->cause, format, args);
     va_end(args);
     return status;
 }
 
 static void api_retry_after(const sb_host *host, int64_t ms)
 {
-    worker_of(host)->retry_after_ms = ms;
+    plugin_of(host)->retry_after_ms = ms;
 }
 
 static sb_value api_option_at(const sb_host *host, const char *name, size_t index,
                               const char **suffix)
 {
-    return settings_at(worker_of(host)->settings, name, index, suffix);
+    return settings_at(plugin_of(host)->settings, name, index, suffix);
 }
 
 static sb_value api_option(const sb_host *host, const char *name)
@@ -46,8 +46,8 @@ static sb_value api_option(const sb_host *host, const char *name)
 /* Names the option that `text` came from, if any, so that the error points at its line. */
 static void fail_to_compile(const sb_host *host, const char *text, const GError *error)
 {
-    const struct worker *worker = worker_of(host);
-    const GPtrArray *entries = worker->spec->section->entries;
+    const struct plugin *plugin = plugin_of(host);
+    const GPtrArray *entries = plugin->spec->section->entries;
 
     api_fail(host, SB_FAIL, "%s", error->message);
     for (guint i = 0; i < entries->len; i++) {
@@ -60,12 +60,12 @@ static void fail_to_compile(const sb_host *host, const char *text, const GError 
 
 static const sb_field *api_field(const sb_host *host, const char *name)
 {
-    struct worker *worker = worker_of(host);
+    struct plugin *plugin = plugin_of(host);
     g_autoptr(GError) error = NULL;
-    sb_field *field = path_compile(name, (const char *const *)worker->types, &error);
+    sb_field *field = path_compile(name, (const char *const *)plugin->types, &error);
 
     if (field)
-        g_ptr_array_add(worker->fields, field);
+        g_ptr_array_add(plugin->fields, field);
     else
         fail_to_compile(host, name, error);
     return field;
@@ -78,12 +78,12 @@ static int64_t api_field_kind(const sb_host *host, const sb_field *field)
 
 static sb_value api_get(const sb_host *host, const sb_field *field, const sb_event *event)
 {
-    return path_get(field, event, worker_of(host)->scratch);
+    return path_get(field, event, plugin_of(host)->scratch);
 }
 
 static sb_str api_json(const sb_host *host, const sb_event *event, uint32_t flags)
 {
-    GString *json = g_string_truncate(worker_of(host)->json, 0);
+    GString *json = g_string_truncate(plugin_of(host)->json, 0);
 
     event_write(json, event, flags & SB_JSON_REDACT);
     return sb_text_view(json);
@@ -91,12 +91,12 @@ static sb_str api_json(const sb_host *host, const sb_event *event, uint32_t flag
 
 static const sb_template *api_template_new(const sb_host *host, const char *text)
 {
-    struct worker *worker = worker_of(host);
+    struct plugin *plugin = plugin_of(host);
     g_autoptr(GError) error = NULL;
-    sb_template *tmpl = template_compile(text, (const char *const *)worker->types, &error);
+    sb_template *tmpl = template_compile(text, (const char *const *)plugin->types, &error);
 
     if (tmpl)
-        g_ptr_array_add(worker->templates, tmpl);
+        g_ptr_array_add(plugin->templates, tmpl);
     else
         fail_to_compile(host, text, error);
     return tmpl;
@@ -105,40 +105,22 @@ static const sb_template *api_template_new(const sb_host *host, const char *text
 static sb_str api_render(const sb_host *host, const sb_template *tmpl, const sb_event *event,
                          uint32_t escape)
 {
-    struct worker *worker = worker_of(host);
+    struct plugin *plugin = plugin_of(host);
 
-    template_render(g_string_truncate(worker->rendered, 0), tmpl, event, escape, worker->scratch);
-    return sb_text_view(worker->rendered);
+    template_render(g_string_truncate(plugin->rendered, 0), tmpl, event, escape, plugin->scratch);
+    return sb_text_view(plugin->rendered);
 }
 
 static int32_t api_rules_out(const sb_host *host,
                              const char *(*known)(const sb_host *host, const char *field))
 {
-    return filter_rules_out(worker_of(host)->when, host, known);
+    return filter_rules_out(plugin_of(host)->when, host, known);
 }
 
-static void api_save_state(const sb_host *host, const void *data, size_t len)
+void plugin_init(struct plugin *plugin, struct control *control)
 {
-    struct worker *worker = worker_of(host);
-    g_autoptr(GBytes) old = worker->state;
-
-    worker->state = g_bytes_new(data, len);
-    worker->unsettled |= !old || !g_bytes_equal(old, worker->state);
-}
-
-static sb_str api_saved_state(const sb_host *host)
-{
-    GBytes *state = worker_of(host)->state;
-    sb_str saved = {0};
-
-    if (state)
-        saved.ptr = g_bytes_get_data(state, &saved.len);
-    return saved;
-}
-
-void api_init(struct worker *worker)
-{
-    worker->api = (sb_host){
+    *plugin = (struct plugin){.control = control};
+    plugin->api = (sb_host){
         .size = sizeof(sb_host),
         .abi_major = SB_ABI_MAJOR,
         .abi_minor = SB_ABI_MINOR,
@@ -153,25 +135,28 @@ void api_init(struct worker *worker)
         .json = api_json,
         .template_new = api_template_new,
         .render = api_render,
-        .save_state = api_save_state,
-        .saved_state = api_saved_state,
         .rules_out = api_rules_out,
     };
-    worker->cause = g_string_new(NULL);
-    worker->json = g_string_new(NULL);
-    worker->rendered = g_string_new(NULL);
-    worker->scratch = scratch_new();
-    worker->fields = g_ptr_array_new_with_free_func((GDestroyNotify)path_free);
-    worker->templates = g_ptr_array_new_with_free_func((GDestroyNotify)template_free);
+    plugin->options = g_array_new(true, true, sizeof(sb_option));
+    plugin->cause = g_string_new(NULL);
+    plugin->json = g_string_new(NULL);
+    plugin->rendered = g_string_new(NULL);
+    plugin->scratch = scratch_new();
+    plugin->fields = g_ptr_array_new_with_free_func((GDestroyNotify)path_free);
+    plugin->templates = g_ptr_array_new_with_free_func((GDestroyNotify)template_free);
 }
 
-void api_clear(struct worker *worker)
+void plugin_clear(struct plugin *plugin)
 {
-    g_string_free(worker->cause, true);
-    g_string_free(worker->json, true);
-    g_string_free(worker->rendered, true);
-    scratch_free(worker->scratch);
-    g_ptr_array_unref(worker->fields);
-    g_ptr_array_unref(worker->templates);
-    g_clear_pointer(&worker->state, g_bytes_unref);
+    g_string_free(plugin->cause, true);
+    g_string_free(plugin->json, true);
+    g_string_free(plugin->rendered, true);
+    scratch_free(plugin->scratch);
+    g_ptr_array_unref(plugin->fields);
+    g_ptr_array_unref(plugin->templates);
+    filter_free(plugin->when);
+    g_strfreev(plugin->types);
+    settings_free(plugin->settings);
+    spec_free(plugin->spec);
+    g_array_unref(plugin->options);
 }

@@ -5,8 +5,7 @@
 #include <signalbus/text.h>
 
 enum {
-    LONGEST_CATCH_UP_MS = 1000,
-    LONGEST_TIMER_PAUSE_MS = 2000
+    LONGEST_CATCH_UP_MS = 1000
 };
 
 struct callback {
@@ -19,6 +18,7 @@ struct timer {
     int64_t period_ms;
     int64_t due_ms;
     struct retrying retrying;
+    bool emits; /* It has done so before, so it waits while the worker is pushed back. */
 };
 
 struct question {
@@ -36,8 +36,8 @@ static sb_status api_every(const sb_host *host, int64_t ms, sb_callback function
         return host->fail(host, SB_FAIL, "every() needs a callback and at least 1 ms");
     ms = MIN(ms, INT64_MAX / 4);
     struct timer timer = {{function, user}, ms, clock_ms() + ms};
-    g_array_append_val(worker->timers, timer);
-    worker->next_timer_ms = MIN(worker->next_timer_ms, timer.due_ms);
+    g_array_append_val(worker->callbacks.timers, timer);
+    worker->callbacks.next_timer_ms = MIN(worker->callbacks.next_timer_ms, timer.due_ms);
     return SB_OK;
 }
 
@@ -47,7 +47,7 @@ static sb_status api_serve(const sb_host *host, const char *path, sb_callback fu
 
     if (!path || *path != '/' || strchr(path, '\n') || !function)
         return host->fail(host, SB_FAIL, "serve() needs a path that starts with / and a callback");
-    g_hash_table_insert(worker_of(host)->responders, g_strdup(path),
+    g_hash_table_insert(worker_of(host)->callbacks.responders, g_strdup(path),
                         g_memdup2(&responder, sizeof responder));
     return SB_OK;
 }
@@ -59,7 +59,7 @@ static const char *next_word(const char *word)
 
 static const char *api_parameter(const sb_host *host, const char *name)
 {
-    const struct question *question = worker_of(host)->question;
+    const struct question *question = worker_of(host)->callbacks.question;
 
     if (!question)
         return NULL;
@@ -75,7 +75,7 @@ static const char *api_parameter(const sb_host *host, const char *name)
 static void api_respond(const sb_host *host, int32_t http_status, const char *content_type,
                         const char *body, size_t len)
 {
-    GString *answer = worker_of(host)->answer;
+    GString *answer = worker_of(host)->callbacks.answer;
 
     g_string_printf(answer, "%d %s\n", http_status, content_type);
     sb_text_add(answer, body, len);
@@ -83,9 +83,9 @@ static void api_respond(const sb_host *host, int32_t http_status, const char *co
 
 static sb_status call(struct worker *worker, struct callback callback)
 {
-    worker_call(worker, PHASE_CALLBACK);
-    sb_status status = callback.function(&worker->api, callback.user);
-    worker_enter(worker, PHASE_HOST);
+    plugin_enter(&worker->plugin, PHASE_CALLBACK);
+    sb_status status = callback.function(&worker->plugin.api, callback.user);
+    plugin_leave(&worker->plugin);
     if (status != SB_OK && status != SB_RETRY)
         failure_report(worker, LINK_FAILED, PHASE_CALLBACK);
     return status;
@@ -94,32 +94,33 @@ static sb_status call(struct worker *worker, struct callback callback)
 /* The period counts from the end of the call, so that a slow timer leaves time for events. */
 static void run_timer(struct worker *worker, struct timer *timer)
 {
-    int64_t pause_ms = timer->period_ms;
-
-    worker->needs_flush = true;
+    worker->transaction.needs_flush = true;
+    worker->callbacks.has_emitted = false;
     if (call(worker, timer->callback) == SB_RETRY) {
-        timer->retrying.tries = MIN(timer->retrying.tries + 1, 16);
-        if (pause_ms < LONGEST_TIMER_PAUSE_MS)
-            pause_ms = MIN(pause_ms << timer->retrying.tries, LONGEST_TIMER_PAUSE_MS);
+        timer->retrying.tries++;
         failure_report(worker, LINK_RETRYING, PHASE_CALLBACK);
     } else {
         failure_resumed(worker, &timer->retrying);
         timer->retrying.tries = 0;
     }
-    timer->due_ms = clock_ms() + pause_ms;
+    if (worker->callbacks.has_emitted)
+        timer->emits = true;
+    timer->due_ms = clock_ms() + scheduler_timer_pause_ms(timer->retrying.tries, timer->period_ms);
 }
 
 static void run_timers(struct worker *worker, int64_t now_ms)
 {
-    worker->next_timer_ms = CLOCK_NEVER;
-    for (guint i = 0; i < worker->timers->len; i++) {
+    worker->callbacks.next_timer_ms = CLOCK_NEVER;
+    for (guint i = 0; i < worker->callbacks.timers->len; i++) {
         /* A copy, since the callback may add a timer and so move the array. */
-        struct timer timer = g_array_index(worker->timers, struct timer, i);
+        struct timer timer = g_array_index(worker->callbacks.timers, struct timer, i);
 
-        if (timer.due_ms <= now_ms)
+        if (timer.emits && worker->scheduler.state == SCHEDULER_PUSHED_BACK)
+            timer.due_ms = MAX(timer.due_ms, worker->scheduler.next_offer_ms);
+        else if (timer.due_ms <= now_ms)
             run_timer(worker, &timer);
-        g_array_index(worker->timers, struct timer, i) = timer;
-        worker->next_timer_ms = MIN(worker->next_timer_ms, timer.due_ms);
+        g_array_index(worker->callbacks.timers, struct timer, i) = timer;
+        worker->callbacks.next_timer_ms = MIN(worker->callbacks.next_timer_ms, timer.due_ms);
     }
 }
 
@@ -130,8 +131,8 @@ void callbacks_queue_question(struct worker *worker)
                                 clock_ms() + LONGEST_CATCH_UP_MS,
                                 g_string_new_len(body->str, (gssize)body->len)};
 
-    worker->questions_read++;
-    g_queue_push_tail(&worker->questions, g_memdup2(&question, sizeof question));
+    worker->callbacks.questions_read++;
+    g_queue_push_tail(&worker->callbacks.questions, g_memdup2(&question, sizeof question));
 }
 
 static void question_free(void *question)
@@ -143,56 +144,58 @@ static void question_free(void *question)
 static void answer(struct worker *worker, struct question *question)
 {
     const struct callback *responder =
-        g_hash_table_lookup(worker->responders, question->words->str);
+        g_hash_table_lookup(worker->callbacks.responders, question->words->str);
 
-    g_string_assign(worker->answer, "500 text/plain\nthe plugin gave no answer\n");
-    worker->question = question;
+    g_string_assign(worker->callbacks.answer, "500 text/plain\nthe plugin gave no answer\n");
+    worker->callbacks.question = question;
     if (responder)
         call(worker, *responder);
-    worker->question = NULL;
-    link_send(worker->orders.link_fd, LINK_ANSWER, question->id, sb_text_view(worker->answer));
+    worker->callbacks.question = NULL;
+    link_send(worker->orders.link_fd, LINK_ANSWER, question->id,
+              sb_text_view(worker->callbacks.answer));
     question_free(question);
 }
 
 void callbacks_run(struct worker *worker, int64_t now_ms)
 {
-    if (now_ms >= worker->next_timer_ms)
+    if (now_ms >= worker->callbacks.next_timer_ms)
         run_timers(worker, now_ms);
-    while (worker->questions_read < worker->control->questions &&
+    while (worker->callbacks.questions_read < worker->control->questions &&
            link_receive(worker->orders.link_fd, &worker->message))
         callbacks_queue_question(worker);
-    while (worker->questions.head) {
-        const struct question *first = worker->questions.head->data;
+    while (worker->callbacks.questions.head) {
+        const struct question *first = worker->callbacks.questions.head->data;
 
-        if (worker->progress.live.offset < first->head && now_ms < first->due_ms)
+        if (worker->transaction.progress.live.offset < first->head && now_ms < first->due_ms)
             break;
-        answer(worker, g_queue_pop_head(&worker->questions));
+        answer(worker, g_queue_pop_head(&worker->callbacks.questions));
     }
 }
 
 char *callbacks_paths(const struct worker *worker)
 {
-    g_autofree char **paths = (char **)g_hash_table_get_keys_as_array(worker->responders, NULL);
+    g_autofree char **paths =
+        (char **)g_hash_table_get_keys_as_array(worker->callbacks.responders, NULL);
 
     return g_strjoinv("\n", paths);
 }
 
 void callbacks_init(struct worker *worker)
 {
-    worker->api.every = api_every;
-    worker->api.serve = api_serve;
-    worker->api.parameter = api_parameter;
-    worker->api.respond = api_respond;
-    worker->timers = g_array_new(false, false, sizeof(struct timer));
-    worker->responders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    worker->answer = g_string_new(NULL);
-    worker->next_timer_ms = CLOCK_NEVER;
+    worker->plugin.api.every = api_every;
+    worker->plugin.api.serve = api_serve;
+    worker->plugin.api.parameter = api_parameter;
+    worker->plugin.api.respond = api_respond;
+    worker->callbacks.timers = g_array_new(false, false, sizeof(struct timer));
+    worker->callbacks.responders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    worker->callbacks.answer = g_string_new(NULL);
+    worker->callbacks.next_timer_ms = CLOCK_NEVER;
 }
 
 void callbacks_clear(struct worker *worker)
 {
-    g_array_unref(worker->timers);
-    g_hash_table_unref(worker->responders);
-    g_string_free(worker->answer, true);
-    g_queue_clear_full(&worker->questions, question_free);
+    g_array_unref(worker->callbacks.timers);
+    g_hash_table_unref(worker->callbacks.responders);
+    g_string_free(worker->callbacks.answer, true);
+    g_queue_clear_full(&worker->callbacks.questions, question_free);
 }

@@ -1,94 +1,78 @@
-/* Makes a worker's progress final. The order matters: first the plugin's flush,
- * then its emits, files and set-aside events, and last the cursor. A crash
- * before the last step undoes the files and repeats the events, whose emits
- * have the same ids again. */
+/* Makes a worker's progress final: the plugin's flush, and then the transaction. */
 #include "base/error.h"
 #include "common/clock.h"
-#include "journal/aside.h"
 #include "worker/internal.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+static void api_save_state(const sb_host *host, const void *data, size_t len)
+{
+    transaction_save_state(&worker_of(host)->transaction, data, len);
+}
 
-enum {
-    COMMIT_GAP_MS = 50,
-    LONGEST_COMMIT_GAP_MS = 1000,
-    WORK_PER_COMMIT = 4, /* Under load, commits take at most a fifth of the time. */
-};
+static sb_str api_saved_state(const sb_host *host)
+{
+    GBytes *state = worker_of(host)->transaction.state;
+    sb_str saved = {0};
+
+    if (state)
+        saved.ptr = g_bytes_get_data(state, &saved.len);
+    return saved;
+}
+
+static sb_file *api_open_file(const sb_host *host, const char *path)
+{
+    struct worker *worker = worker_of(host);
+    g_autoptr(GError) error = NULL;
+    bool probe = worker->control->phase == PHASE_CHECK;
+    sb_file *file = files_open(&worker->transaction, path ? path : "-", probe, &error);
+
+    if (!file)
+        host->fail(host, SB_FAIL, "%s", error->message);
+    return file;
+}
+
+static void api_write(const sb_host *host, sb_file *file, const char *data, size_t len)
+{
+    files_append(&worker_of(host)->transaction, file, (sb_str){data, len});
+}
+
+void commit_init(struct worker *worker)
+{
+    worker->plugin.api.save_state = api_save_state;
+    worker->plugin.api.saved_state = api_saved_state;
+    worker->plugin.api.open_file = api_open_file;
+    worker->plugin.api.write = api_write;
+}
 
 void commit_publish_acked(struct worker *worker)
 {
     struct control *control = worker->control;
 
-    atomic_store_explicit(&control->handled, worker->progress.handled, memory_order_relaxed);
-    atomic_store_explicit(&control->failed, worker->progress.failed, memory_order_relaxed);
-    atomic_store_explicit(&control->acked_seq, worker->progress.live.seq, memory_order_release);
-}
-
-void commit_set_aside(struct worker *worker, struct event *event)
-{
-    worker->progress.failed++;
-    if (!worker->orders.files.durable)
-        return;
-    aside_add(worker->aside, &worker->progress, event);
-    worker->unsettled = true;
-    worker->bulky |= worker->aside->len > DISK_SEGMENT;
-}
-
-/* Frees the disk space of events that were replayed. */
-static void shrink_aside(const struct worker *worker, const struct progress *before)
-{
-    const struct progress *now = &worker->committed.progress;
-    int fd = worker->orders.files.aside;
-
-    /* Neither failure matters: the cursor says which part counts. */
-    if (now->aside_size == 0 && before->aside_size > 0)
-        (void)!ftruncate(fd, 0);
-    else if (now->aside.at.offset > before->aside.at.offset && span_is_empty(&now->aside))
-        fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)now->aside.at.offset);
-}
-
-static bool save_cursor(struct worker *worker, GError **error)
-{
-    struct cursor *cursor = &worker->committed;
-    struct progress *progress = &worker->progress;
-    struct progress before = cursor->progress;
-
-    if (progress->aside.at.offset >= progress->aside_size) {
-        progress->aside = (struct span){0};
-        progress->aside_size = progress->aside_count = 0;
-    }
-    cursor->progress = *progress;
-    g_clear_pointer(&cursor->state, g_bytes_unref);
-    cursor->state = worker->state ? g_bytes_ref(worker->state) : NULL;
-    if (!cursor_save(cursor, &worker->orders.files, error)) {
-        /* Which cursor the disk holds is unknown, so leave the files to the next start. */
-        g_array_set_size(cursor->marks, 0);
-        return false;
-    }
-    shrink_aside(worker, &before);
-    return true;
+    atomic_store_explicit(&control->handled, worker->transaction.progress.handled,
+                          memory_order_relaxed);
+    atomic_store_explicit(&control->failed, worker->transaction.progress.failed,
+                          memory_order_relaxed);
+    atomic_store_explicit(&control->acked_seq, worker->transaction.progress.live.seq,
+                          memory_order_release);
 }
 
 bool commit_store(struct worker *worker)
 {
-    GError **error = &worker->error;
+    struct transaction *transaction = &worker->transaction;
 
-    if (!worker->unsettled &&
-        memcmp(&worker->progress, &worker->committed.progress, sizeof worker->progress) == 0)
-        return true;
-    if (!emit_send(worker, error) || !files_write_out(worker, error) ||
-        !aside_write(worker->aside, &worker->progress, &worker->orders.files, error) ||
-        !files_sync(worker, error) || !save_cursor(worker, error)) {
-        worker->ending = ENDED_STUCK;
+    if (!send_what_is_due(worker, &worker->error))
         return false;
-    }
-    worker->unsettled = false;
+    /* What is stored may say that the emits are done, so they cannot wait for room. */
+    if (transaction->has_changes && !send_reserved(worker, &worker->error))
+        return false;
+    if (transaction_is_empty(transaction))
+        return true;
+    if (!transaction_store(transaction, &worker->error))
+        return false;
     worker->control->uncommitted = 0;
-    worker->control->aside_count = worker->progress.aside_count;
+    worker->control->aside_count = worker->transaction.progress.aside_count;
     commit_publish_acked(worker);
-    link_send(worker->orders.link_fd, LINK_COMMITTED, progress_oldest_needed(&worker->progress),
-              (sb_str){0});
+    link_send(worker->orders.link_fd, LINK_COMMITTED,
+              progress_oldest_needed(&worker->transaction.progress), (sb_str){0});
     return true;
 }
 
@@ -98,9 +82,9 @@ static sb_status flush_plugin(struct worker *worker)
     sb_status status;
 
     do {
-        worker_call(worker, PHASE_FLUSH);
-        status = worker->plugin.flush(&worker->api, worker->user);
-        worker_enter(worker, PHASE_HOST);
+        plugin_enter(&worker->plugin, PHASE_FLUSH);
+        status = worker->plugin.descriptor.flush(&worker->plugin.api, worker->plugin.user);
+        plugin_leave(&worker->plugin);
     } while (status == SB_RETRY && failure_wait(worker, &retrying, PHASE_FLUSH));
     if (status != SB_RETRY)
         failure_resumed(worker, &retrying);
@@ -119,8 +103,8 @@ static bool settle_failed_flush(struct worker *worker, struct event *alone)
     failure_report(worker, LINK_FAILED, PHASE_FLUSH);
     g_hash_table_remove_all(worker->late_failures);
     if (alone && !worker->delivery.failed) {
-        worker->progress.handled--;
-        commit_set_aside(worker, alone);
+        worker->transaction.progress.handled--;
+        transaction_set_aside(&worker->transaction, alone);
     }
     return true;
 }
@@ -132,19 +116,16 @@ bool commit(struct worker *worker)
     sb_status status = SB_OK;
 
     worker->delivery.event = NULL;
-    if (worker->needs_flush && worker->plugin.flush)
+    if (worker->transaction.needs_flush && worker->plugin.descriptor.flush)
         status = flush_plugin(worker);
     if (status == SB_RETRY) {
-        worker->interrupted = worker->torn = true;
+        scheduler_interrupt(&worker->scheduler, true);
         return false;
     }
     if (status == SB_OK ? !settle_late_failures(worker) : !settle_failed_flush(worker, alone))
         return false;
-    worker->needs_flush = false;
+    worker->transaction.needs_flush = false;
     bool ok = commit_store(worker);
-
-    int64_t now_ms = clock_ms();
-    int64_t gap_ms = (now_ms - started_ms) * WORK_PER_COMMIT;
-    worker->next_commit_ms = now_ms + CLAMP(gap_ms, COMMIT_GAP_MS, LONGEST_COMMIT_GAP_MS);
+    scheduler_note_commit(&worker->scheduler, started_ms, clock_ms());
     return ok;
 }

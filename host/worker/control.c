@@ -16,6 +16,17 @@ uint64_t control_acked_seq(const struct control *control)
     return MAX(by_worker, by_journal);
 }
 
+void control_name_event(struct control *control, const struct event *event)
+{
+    sb_str type = event->base.type;
+    size_t len = MIN(type.len, sizeof control->type - 1);
+
+    control->seq = event->base.seq;
+    control->hops = event->hops;
+    memcpy(control->type, type.ptr, len);
+    control->type[len] = '\0';
+}
+
 char *control_describe(const struct control *control, enum phase phase)
 {
     static const char *const places[PHASES] = {

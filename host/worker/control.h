@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-enum job {
+enum worker_job {
     JOB_DELIVER,
     JOB_CHECK,    /* Load the plugin and validate its options. */
     JOB_DESCRIBE, /* Load the plugin and report its descriptor. */
@@ -37,14 +37,14 @@ enum {
 
 /* The search for an event that kills its worker. */
 struct search {
-    uint64_t suspect;   /* This event gets a commit of its own. */
-    uint64_t condemned; /* This one is set aside without being delivered. */
-    uint64_t careful;   /* So many events go one to a commit. */
+    uint64_t suspect;        /* This event gets a commit of its own. */
+    uint64_t condemned;      /* This one is set aside without being delivered. */
+    uint64_t single_commits; /* So many events go one to a commit. */
 };
 
 /* Fixed before the worker starts. Descriptors have the same numbers on both sides. */
 struct orders {
-    enum job job;
+    enum worker_job job;
     pid_t host;
     int link_fd;
     int image_fd; /* A private copy of the plugin's file. */
@@ -77,7 +77,7 @@ struct control {
     char type[64];
     uint8_t hops;
     uint64_t uncommitted;
-    uint64_t careful;
+    uint64_t single_commits; /* What is left of the search's. */
 };
 
 /* Adds to `requests`, and wakes the worker. */
@@ -85,6 +85,9 @@ void control_request(struct control *control, uint32_t requests);
 
 /* `acked_seq`, or a later one that the worker has slept past. */
 uint64_t control_acked_seq(const struct control *control);
+
+/* Makes this the event that reports name. */
+void control_name_event(struct control *control, const struct event *event);
 
 /* "in its handler for TYPE seq 7", "in init" and so on. Free it. */
 char *control_describe(const struct control *control, enum phase phase);

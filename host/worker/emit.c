@@ -7,8 +7,10 @@
 #include <signalbus/text.h>
 
 enum {
-    BULKY_EMITS = 256 << 10
+    LARGE_BUFFER = 256 << 10
 };
+
+static const char NO_ROOM[] = "the journal has no room for more events yet";
 
 static bool validate(struct worker *worker, sb_str json, struct refusal *refusal)
 {
@@ -24,9 +26,9 @@ static bool validate(struct worker *worker, sb_str json, struct refusal *refusal
 /* The same cause gives the same ids, however often it is delivered. */
 static void append_derived_id(struct worker *worker)
 {
-    GString *out = worker->emits;
+    GString *out = worker->transaction.emits;
 
-    sb_text_puts(out, worker->spec->name);
+    sb_text_puts(out, worker->plugin.spec->name);
     sb_text_puts(out, ":");
     sb_text_end(
         out, sb_format_key(sb_text_reserve(out, SB_FORMAT_MAX), worker->delivery.event->base.key));
@@ -34,17 +36,36 @@ static void append_derived_id(struct worker *worker)
     sb_text_uint(out, worker->delivery.emits++);
 }
 
+static void note_emit(struct worker *worker)
+{
+    struct transaction *transaction = &worker->transaction;
+    bool from_outside = worker->control->phase == PHASE_CALLBACK;
+
+    if (worker->delivery.event)
+        transaction->emits_have_cause = true;
+    if (from_outside)
+        worker->callbacks.has_emitted = true;
+    /* A commit may leave these waiting, unless they could tell of the events that it covers. */
+    if (!from_outside || worker->control->uncommitted > 0)
+        transaction->has_changes = true;
+    if (transaction->emits->len > LARGE_BUFFER)
+        transaction->has_large_buffer = true;
+}
+
 static sb_status api_emit_json(const sb_host *host, const char *json, size_t len)
 {
     struct worker *worker = worker_of(host);
     const struct event *cause = worker->delivery.event;
     struct emitted header = {cause ? cause->hops + 1U : 1, 0, (uint32_t)len};
-    GString *out = worker->emits;
+    GString *out = worker->transaction.emits;
     size_t start = out->len;
     struct refusal refusal;
 
     if (worker->control->phase == PHASE_CHECK)
         return host->fail(host, SB_FAIL, "emit cannot be called from check");
+    /* A timer can be made to wait, but a request cannot. */
+    if (worker->callbacks.question && worker->scheduler.state == SCHEDULER_PUSHED_BACK)
+        return host->fail(host, SB_RETRY, "emit: %s", NO_ROOM);
     if (header.hops > EVENT_MAX_HOPS)
         return host->fail(host, SB_FAIL, "emit: a chain of emits ends after %d steps",
                           EVENT_MAX_HOPS);
@@ -60,8 +81,7 @@ static sb_status api_emit_json(const sb_host *host, const char *json, size_t len
     memcpy(out->str + start, &header, sizeof header);
     sb_text_add(out, json, len);
     sb_text_add(out, "", 1);
-    worker->unsettled = true;
-    worker->bulky |= out->len > BULKY_EMITS;
+    note_emit(worker);
     return SB_OK;
 }
 
@@ -76,9 +96,9 @@ static void fill_cost(struct event *event, double usd, int64_t picousd, int64_t 
  * from a plugin that was built for ABI 1.0 may promise more than is there. */
 static size_t known_size(const struct worker *worker, uint32_t kind, size_t size)
 {
-    if (worker->plugin.abi_minor == 0 && kind == SB_KIND_MODEL_CALL_COMPLETE)
+    if (worker->plugin.descriptor.abi_minor == 0 && kind == SB_KIND_MODEL_CALL_COMPLETE)
         return offsetof(sb_model_call_complete, cost_note);
-    if (worker->plugin.abi_minor == 0 && kind == SB_KIND_AGENT_RUN_COMPLETE)
+    if (worker->plugin.descriptor.abi_minor == 0 && kind == SB_KIND_AGENT_RUN_COMPLETE)
         return offsetof(sb_agent_run_complete, cost_note);
     return size;
 }
@@ -86,7 +106,8 @@ static size_t known_size(const struct worker *worker, uint32_t kind, size_t size
 static void import_usage(const struct worker *worker, struct event *event, const sb_usage *usage)
 {
     const struct event *cause = worker->delivery.event;
-    bool is_whole = worker->plugin.abi_minor > 0 || (cause && usage == &cause->store.usage);
+    bool is_whole =
+        worker->plugin.descriptor.abi_minor > 0 || (cause && usage == &cause->store.usage);
     size_t known = is_whole ? sizeof *usage : offsetof(sb_usage, units);
 
     memcpy(event_add_usage(event), usage, usage->size ? MIN(usage->size, known) : known);
@@ -133,42 +154,28 @@ static sb_status api_emit(const sb_host *host, const sb_event *given)
     return api_emit_json(host, json->str, json->len);
 }
 
-bool emit_send(struct worker *worker, GError **error)
-{
-    struct message *reply = &worker->message;
-    int link = worker->orders.link_fd;
-
-    if (worker->emits->len == 0)
-        return true;
-    bool ok = link_send(link, LINK_EMIT, 0, sb_text_view(worker->emits));
-    while (ok && (ok = link_receive(link, reply)) && reply->type == LINK_QUESTION)
-        callbacks_queue_question(worker);
-    if (!ok || !reply->number)
-        return error_set(error, "the journal cannot take the events that it emitted");
-    g_string_truncate(worker->emits, 0);
-    return true;
-}
-
 static sb_status api_sync(const sb_host *host)
 {
     struct worker *worker = worker_of(host);
     g_autoptr(GError) error = NULL;
 
-    return emit_send(worker, &error) ? SB_OK : host->fail(host, SB_RETRY, "%s", error->message);
+    if (!send_what_is_due(worker, &error))
+        return host->fail(host, SB_RETRY, "%s", error->message);
+    if (worker->transaction.emits->len > 0)
+        return host->fail(host, SB_RETRY, "%s", NO_ROOM);
+    return SB_OK;
 }
 
 void emit_init(struct worker *worker)
 {
-    worker->api.emit = api_emit;
-    worker->api.emit_json = api_emit_json;
-    worker->api.sync = api_sync;
-    worker->emits = g_string_new(NULL);
+    worker->plugin.api.emit = api_emit;
+    worker->plugin.api.emit_json = api_emit_json;
+    worker->plugin.api.sync = api_sync;
     event_reader_init(&worker->emit_reader, g_time_zone_new_utc());
 }
 
 void emit_clear(struct worker *worker)
 {
-    g_string_free(worker->emits, true);
     g_time_zone_unref(worker->emit_reader.zone);
     event_reader_clear(&worker->emit_reader);
 }

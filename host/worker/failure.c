@@ -4,17 +4,14 @@
 #include "worker/internal.h"
 
 enum {
-    FIRST_PAUSE_MS = 50,
-    LONGEST_PAUSE_MS = 15000,
-    LONGEST_ASKED_PAUSE_MS = 3600000,
     LONGEST_CAUSE = 1000,
 };
 
 char *failure_describe(const struct worker *worker, const char *verb, enum phase phase)
 {
     g_autofree char *place = control_describe(worker->control, phase);
-    g_autofree char *cause =
-        g_utf8_make_valid(worker->cause->str, (gssize)MIN(worker->cause->len, LONGEST_CAUSE));
+    g_autofree char *cause = g_utf8_make_valid(
+        worker->plugin.cause->str, (gssize)MIN(worker->plugin.cause->len, LONGEST_CAUSE));
 
     return g_strdup_printf("%s %s%s%s", verb, place, *cause ? ": " : "", cause);
 }
@@ -46,19 +43,17 @@ static bool sleep_until(struct worker *worker, int64_t deadline_ms)
 bool failure_wait(struct worker *worker, struct retrying *retrying, enum phase phase)
 {
     int64_t now_ms = clock_ms();
-    int64_t pause_ms = MIN(FIRST_PAUSE_MS << MIN(retrying->tries, 16), LONGEST_PAUSE_MS);
-    int64_t asked_ms = CLAMP(worker->retry_after_ms, 0, LONGEST_ASKED_PAUSE_MS);
 
-    worker->retry_after_ms = 0;
-    if (retrying->tries++ == 0)
+    if (retrying->tries == 0)
         retrying->since_ms = now_ms;
-    pause_ms = MAX(pause_ms, asked_ms);
+    retrying->tries++;
+    int64_t pause_ms = scheduler_retry_pause_ms(retrying->tries, worker->plugin.retry_after_ms);
+    worker->plugin.retry_after_ms = 0;
     /* The daemon can wait for ever; `run` has to end. */
     if (!worker->orders.files.durable &&
-        now_ms + pause_ms - retrying->since_ms > worker->spec->timeout_ms) {
+        now_ms + pause_ms - retrying->since_ms > worker->plugin.spec->timeout_ms) {
         g_autofree char *text = failure_describe(worker, "kept asking to retry", phase);
 
-        worker->ending = ENDED_STUCK;
         return error_set(&worker->error, "%s", text);
     }
     failure_report(worker, LINK_RETRYING, phase);

@@ -1,18 +1,17 @@
 /* A plugin's files, kept in step with its commits. */
 #include "base/io.h"
-#include "worker/internal.h"
-#include "worker/output.h"
+#include "worker/transaction.h"
 
 #include <signalbus/text.h>
 
 enum {
-    BULKY_BUFFER = 64 << 10
+    LARGE_BUFFER = 64 << 10
 };
 
-#define FOR_EACH_FILE(file, worker)                                                                \
-    for (sb_file **next = (sb_file **)(worker)->files->pdata, *file; ((file) = *next); next++)
+#define FOR_EACH_FILE(file, transaction)                                                           \
+    for (sb_file **next = (sb_file **)(transaction)->files->pdata, *file; ((file) = *next); next++)
 
-static void file_free(void *data)
+void files_free(void *data)
 {
     sb_file *file = data;
 
@@ -24,105 +23,88 @@ static void file_free(void *data)
     g_free(file);
 }
 
-static sb_file *api_open_file(const sb_host *host, const char *path)
+sb_file *files_open(struct transaction *transaction, const char *path, bool probe, GError **error)
 {
-    struct worker *worker = worker_of(host);
-    g_autoptr(GError) error = NULL;
     sb_file *file = g_new(sb_file, 1);
 
-    *file = (sb_file){{g_strdup(path ? path : "-")}, .fd = -1, .buffer = g_string_new(NULL)};
-    g_ptr_array_insert(worker->files, (int)worker->files->len - 1, file);
-    if (worker->control->phase == PHASE_CHECK
-            ? output_probe(file->mark.path, &error)
-            : output_open(file, worker->orders.files.durable, &error))
-        return file;
-    host->fail(host, SB_FAIL, "%s", error->message);
-    g_ptr_array_remove(worker->files, file);
-    return NULL;
+    *file = (sb_file){{g_strdup(path)}, .fd = -1, .buffer = g_string_new(NULL)};
+    if (!(probe ? output_probe(path, error)
+                : output_open(file, transaction->storage->durable, error))) {
+        files_free(file);
+        return NULL;
+    }
+    g_ptr_array_insert(transaction->files, (int)transaction->files->len - 1, file);
+    return file;
 }
 
-static void api_write(const sb_host *host, sb_file *file, const char *data, size_t len)
+void files_append(struct transaction *transaction, sb_file *file, sb_str data)
 {
-    struct worker *worker = worker_of(host);
-
-    sb_text_add(file->buffer, data, len);
-    worker->unsettled = true;
-    worker->bulky |= file->buffer->len > BULKY_BUFFER;
+    sb_text_add(file->buffer, data.ptr, data.len);
+    transaction->has_changes = true;
+    if (file->buffer->len > LARGE_BUFFER)
+        transaction->has_large_buffer = true;
 }
 
-void files_remember(struct worker *worker)
+void files_remember(struct transaction *transaction)
 {
-    FOR_EACH_FILE (file, worker)
+    FOR_EACH_FILE (file, transaction)
         file->remembered = file->buffer->len;
 }
 
-void files_forget_since(struct worker *worker)
+void files_forget_since(struct transaction *transaction)
 {
-    FOR_EACH_FILE (file, worker)
+    FOR_EACH_FILE (file, transaction)
         g_string_truncate(file->buffer, file->remembered);
 }
 
-static void copy_marks(struct worker *worker)
+static void copy_marks(struct transaction *transaction)
 {
-    g_array_set_size(worker->committed.marks, 0);
-    FOR_EACH_FILE (file, worker) {
+    g_array_set_size(transaction->committed.marks, 0);
+    FOR_EACH_FILE (file, transaction) {
         struct mark mark = file->mark;
 
         if (!file->is_ours)
             continue;
         mark.path = g_strdup(mark.path);
-        g_array_append_val(worker->committed.marks, mark);
+        g_array_append_val(transaction->committed.marks, mark);
     }
 }
 
 /* A new file's length is stored before anything goes into it, so that a crash can be undone. */
-static bool follow_rotation(struct worker *worker, sb_file *file, GError **error)
+static bool follow_rotation(struct transaction *transaction, sb_file *file, GError **error)
 {
     if (file->unsynced || !output_has_moved(file))
         return true;
-    if (!output_open(file, worker->orders.files.durable, error))
+    if (!output_open(file, transaction->storage->durable, error))
         return false;
-    copy_marks(worker);
-    return cursor_save(&worker->committed, &worker->orders.files, error);
+    copy_marks(transaction);
+    return cursor_save(&transaction->committed, transaction->storage, error);
 }
 
-bool files_write_out(struct worker *worker, GError **error)
+bool files_write_out(struct transaction *transaction, GError **error)
 {
-    FOR_EACH_FILE (file, worker) {
+    FOR_EACH_FILE (file, transaction) {
         if (file->buffer->len &&
-            !(follow_rotation(worker, file, error) && output_write(file, error)))
+            !(follow_rotation(transaction, file, error) && output_write(file, error)))
             return false;
     }
     return true;
 }
 
-bool files_sync(struct worker *worker, GError **error)
+bool files_sync(struct transaction *transaction, GError **error)
 {
-    FOR_EACH_FILE (file, worker) {
-        if (!output_sync(file, worker->orders.files.durable, error))
+    FOR_EACH_FILE (file, transaction) {
+        if (!output_sync(file, transaction->storage->durable, error))
             return false;
     }
-    copy_marks(worker);
+    copy_marks(transaction);
     return true;
 }
 
-void files_roll_back(struct worker *worker)
+void files_roll_back(struct transaction *transaction)
 {
-    const GArray *marks = worker->committed.marks;
+    const GArray *marks = transaction->committed.marks;
 
-    for (guint i = 0; i < marks->len && !worker->committed.progress.closed; i++)
+    for (guint i = 0; i < marks->len && !transaction->committed.progress.closed; i++)
         output_cut_to(&g_array_index(marks, struct mark, i));
-}
-
-void files_init(struct worker *worker)
-{
-    worker->api.open_file = api_open_file;
-    worker->api.write = api_write;
-    worker->files = g_ptr_array_new_with_free_func(file_free);
-    g_ptr_array_add(worker->files, NULL);
-}
-
-void files_clear(struct worker *worker)
-{
-    g_ptr_array_unref(worker->files);
 }

@@ -23,10 +23,11 @@ static gboolean binding_equal(const void *a, const void *b)
 static struct binding *binding_for(const sb_host *host, sb_handler handler, void *user)
 {
     struct binding wanted = {handler, user, worker_of(host)};
-    struct binding *binding = g_hash_table_lookup(wanted.worker->bindings, &wanted);
+    struct binding *binding = g_hash_table_lookup(wanted.worker->plugin.bindings, &wanted);
 
     if (!binding)
-        g_hash_table_add(wanted.worker->bindings, binding = g_memdup2(&wanted, sizeof wanted));
+        g_hash_table_add(wanted.worker->plugin.bindings,
+                         binding = g_memdup2(&wanted, sizeof wanted));
     return binding;
 }
 
@@ -34,16 +35,18 @@ static struct binding *binding_for(const sb_host *host, sb_handler handler, void
 static sb_status try_handler(const struct binding *binding, const sb_event *event)
 {
     struct worker *worker = binding->worker;
-    size_t emitted_bytes = worker->emits->len;
+    size_t emitted_bytes = worker->transaction.emits->len;
+    bool had_cause = worker->transaction.emits_have_cause;
     uint32_t emits = worker->delivery.emits;
 
-    files_remember(worker);
-    worker_call(worker, PHASE_HANDLER);
-    sb_status status = binding->handler(&worker->api, event, binding->user);
-    worker_enter(worker, PHASE_HOST);
+    files_remember(&worker->transaction);
+    plugin_enter(&worker->plugin, PHASE_HANDLER);
+    sb_status status = binding->handler(&worker->plugin.api, event, binding->user);
+    plugin_leave(&worker->plugin);
     if (status == SB_RETRY) {
-        files_forget_since(worker);
-        g_string_truncate(worker->emits, emitted_bytes);
+        files_forget_since(&worker->transaction);
+        g_string_truncate(worker->transaction.emits, emitted_bytes);
+        worker->transaction.emits_have_cause = had_cause;
         worker->delivery.emits = emits;
     }
     return status;
@@ -54,14 +57,16 @@ static sb_status try_handler(const struct binding *binding, const sb_event *even
 static bool prepare_to_retry(struct worker *worker, struct retrying *retrying)
 {
     struct delivery delivery = worker->delivery;
-    g_autofree char *cause = g_strdup(worker->cause->str);
-    int64_t retry_after_ms = worker->retry_after_ms;
+    g_autofree char *cause = g_strdup(worker->plugin.cause->str);
+    int64_t retry_after_ms = worker->plugin.retry_after_ms;
 
     worker->delivery.event = NULL;
     bool ok = delivery.handlers_done > 0 || commit(worker);
     worker->delivery = delivery;
-    worker->retry_after_ms = retry_after_ms;
-    g_string_assign(worker->cause, cause);
+    /* The commit may have reported an earlier event that failed late. */
+    control_name_event(worker->control, delivery.event);
+    worker->plugin.retry_after_ms = retry_after_ms;
+    g_string_assign(worker->plugin.cause, cause);
     return ok && failure_wait(worker, retrying, PHASE_HANDLER);
 }
 
@@ -72,12 +77,11 @@ static sb_status run_handler(const sb_event *event, void *data)
     struct retrying retrying = {0};
     sb_status status;
 
-    if (worker->interrupted)
+    if (scheduler_is_ending(&worker->scheduler))
         return SB_OK;
     while ((status = try_handler(binding, event)) == SB_RETRY) {
         if (!prepare_to_retry(worker, &retrying)) {
-            worker->interrupted = true;
-            worker->torn |= worker->delivery.handlers_done > 0;
+            scheduler_interrupt(&worker->scheduler, worker->delivery.handlers_done > 0);
             return SB_OK;
         }
     }
@@ -92,14 +96,14 @@ static sb_status run_handler(const sb_event *event, void *data)
 }
 
 /* Kinds are only ever added: the bus has the last word, and this only saves reading. */
-static void want_kinds(struct worker *worker, uint32_t kinds, uint64_t topics)
+static void want_events(struct worker *worker, uint32_t kinds, uint64_t topics)
 {
-    worker->topics |= topics;
-    worker->kinds |= kinds;
-    worker->control->kinds = worker->kinds;
+    worker->plugin.topics |= topics;
+    worker->plugin.kinds |= kinds;
+    worker->control->kinds = worker->plugin.kinds;
 }
 
-/* Built-in types are named as loosely here as on the wire. */
+/* A built-in type has all the spellings here that it has on the wire. */
 static const char *canonical(const char *type)
 {
     const char *built_in = type ? event_kind_name(event_kind_of(sb_str_of(type))) : NULL;
@@ -112,15 +116,15 @@ static sb_status api_on(const sb_host *host, const char *type, sb_handler handle
     if (!type || !*type || !handler)
         return host->fail(host, SB_FAIL, "on() needs a type and a handler");
     uint32_t kind = event_kind_of(sb_str_of(type));
-    want_kinds(worker_of(host), 1U << kind, topic_of(kind, sb_str_of(type)));
-    return sb_bus_on(worker_of(host)->bus, canonical(type), run_handler,
+    want_events(worker_of(host), 1U << kind, topic_of(kind, sb_str_of(type)));
+    return sb_bus_on(worker_of(host)->plugin.bus, canonical(type), run_handler,
                      binding_for(host, handler, user));
 }
 
 static void api_off(const sb_host *host, const char *type, sb_handler handler, void *user)
 {
     if (type)
-        sb_bus_off(worker_of(host)->bus, canonical(type), run_handler,
+        sb_bus_off(worker_of(host)->plugin.bus, canonical(type), run_handler,
                    binding_for(host, handler, user));
 }
 
@@ -128,18 +132,19 @@ static sb_status api_on_any(const sb_host *host, sb_handler handler, void *user)
 {
     if (!handler)
         return host->fail(host, SB_FAIL, "on_any() needs a handler");
-    want_kinds(worker_of(host), BATCH_ALL_KINDS, ALL_TOPICS);
-    return sb_bus_on_any(worker_of(host)->bus, run_handler, binding_for(host, handler, user));
+    want_events(worker_of(host), BATCH_ALL_KINDS, ALL_TOPICS);
+    return sb_bus_on_any(worker_of(host)->plugin.bus, run_handler,
+                         binding_for(host, handler, user));
 }
 
 static void api_off_any(const sb_host *host, sb_handler handler, void *user)
 {
-    sb_bus_off_any(worker_of(host)->bus, run_handler, binding_for(host, handler, user));
+    sb_bus_off_any(worker_of(host)->plugin.bus, run_handler, binding_for(host, handler, user));
 }
 
 static sb_status api_on_listed(const sb_host *host, sb_handler handler, void *user)
 {
-    char **types = worker_of(host)->types;
+    char **types = worker_of(host)->plugin.types;
     sb_status status = types ? SB_OK : api_on_any(host, handler, user);
 
     for (; types && *types && status == SB_OK; types++)
@@ -149,29 +154,29 @@ static sb_status api_on_listed(const sb_host *host, sb_handler handler, void *us
 
 static void api_clear_handlers(const sb_host *host, const char *type)
 {
-    sb_bus_clear(worker_of(host)->bus, canonical(type));
+    sb_bus_clear(worker_of(host)->plugin.bus, canonical(type));
 }
 
 static size_t api_handler_count(const sb_host *host, const char *type)
 {
-    return sb_bus_handler_count(worker_of(host)->bus, canonical(type));
+    return sb_bus_handler_count(worker_of(host)->plugin.bus, canonical(type));
 }
 
 void handlers_init(struct worker *worker)
 {
-    worker->api.on = api_on;
-    worker->api.off = api_off;
-    worker->api.on_any = api_on_any;
-    worker->api.off_any = api_off_any;
-    worker->api.on_listed = api_on_listed;
-    worker->api.clear = api_clear_handlers;
-    worker->api.handler_count = api_handler_count;
-    worker->bus = sb_bus_new(SB_BUS_SERIAL);
-    worker->bindings = g_hash_table_new_full(binding_hash, binding_equal, g_free, NULL);
+    worker->plugin.api.on = api_on;
+    worker->plugin.api.off = api_off;
+    worker->plugin.api.on_any = api_on_any;
+    worker->plugin.api.off_any = api_off_any;
+    worker->plugin.api.on_listed = api_on_listed;
+    worker->plugin.api.clear = api_clear_handlers;
+    worker->plugin.api.handler_count = api_handler_count;
+    worker->plugin.bus = sb_bus_new(SB_BUS_SERIAL);
+    worker->plugin.bindings = g_hash_table_new_full(binding_hash, binding_equal, g_free, NULL);
 }
 
 void handlers_clear(struct worker *worker)
 {
-    sb_bus_free(worker->bus);
-    g_hash_table_unref(worker->bindings);
+    sb_bus_free(worker->plugin.bus);
+    g_hash_table_unref(worker->plugin.bindings);
 }

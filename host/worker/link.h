@@ -10,12 +10,12 @@ enum link_type {
     /* From the host. */
     LINK_SECTION,  /* First of all: the instance's section, packed. */
     LINK_QUESTION, /* number: its id. body: a path, then names and values, each with a NUL. */
-    LINK_EMITTED,  /* number: 1 if the events of LINK_EMIT are synced. */
+    LINK_EMITTED,  /* The reply to LINK_EMIT. number: EMITTED_... bits. */
 
     /* From the worker. */
     LINK_READY,       /* body: the paths that it serves, with newlines between. */
     LINK_COMMITTED,   /* number: the oldest offset that it still needs. */
-    LINK_EMIT,        /* body: for each event a struct emitted, its id, its JSON and a NUL. */
+    LINK_EMIT,        /* number: 1 if reserved. body: see struct emitted. */
     LINK_ANSWER,      /* number: the question's id. body: "STATUS TYPE\n" and the document. */
     LINK_FAILED,      /* number: the event's hops, or LINK_NO_EVENT. body: what happened. */
     LINK_RETRYING,    /* The same. */
@@ -41,6 +41,12 @@ enum ending {
 /* Name, help, ABI major and minor; and each option's name, type, flags, default and help. */
 #define DESCRIPTION_TYPE "(ssqqa(ssumss))"
 
+enum {
+    EMITTED_SYNCED = 1,
+    EMITTED_HAS_ROOM = 2, /* For more events from outside. */
+};
+
+/* For each event: this, its id, its JSON and a NUL. */
 struct emitted {
     uint32_t hops;
     uint32_t id_len; /* The id to give it if it has none. */

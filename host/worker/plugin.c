@@ -1,8 +1,9 @@
 /* Loads a plugin, and refuses it with the place in the config and the reason. */
+#include "worker/plugin.h"
 #include "base/error.h"
 #include "config/value.h"
 #include "event/types.h"
-#include "worker/internal.h"
+#include "worker/link.h"
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -11,12 +12,12 @@
 
 /* The copy cannot find libraries through $ORIGIN, and its errors name no real
  * file, so the original gets the second try. Nothing is ever dlclosed. */
-static void *open_library(const struct worker *worker)
+static void *open_library(const struct plugin *plugin, int image_fd)
 {
-    g_autofree char *copy = g_strdup_printf("/proc/%d/fd/%d", getpid(), worker->orders.image_fd);
+    g_autofree char *copy = g_strdup_printf("/proc/%d/fd/%d", getpid(), image_fd);
     void *library = dlopen(copy, RTLD_NOW | RTLD_LOCAL);
 
-    return library ? library : dlopen(worker->spec->path, RTLD_NOW | RTLD_LOCAL);
+    return library ? library : dlopen(plugin->spec->path, RTLD_NOW | RTLD_LOCAL);
 }
 
 static bool check_descriptor(const sb_plugin *found, const char *path, GError **error)
@@ -40,9 +41,9 @@ static bool check_descriptor(const sb_plugin *found, const char *path, GError **
 }
 
 /* Copies as much of each struct as both sides know; the rest stays zero. */
-static bool copy_descriptor(struct worker *worker, const sb_plugin *found, GError **error)
+static bool copy_descriptor(struct plugin *plugin, const sb_plugin *found, GError **error)
 {
-    memcpy(&worker->plugin, found, MIN(found->size, sizeof worker->plugin));
+    memcpy(&plugin->descriptor, found, MIN(found->size, sizeof plugin->descriptor));
     for (const char *at = (const char *)found->options; at; at += found->option_size) {
         sb_option option = {0};
 
@@ -54,35 +55,35 @@ static bool copy_descriptor(struct worker *worker, const sb_plugin *found, GErro
                 return error_set(error, "the plugin declares \"%s\", which is the host's own key",
                                  own->name);
         }
-        g_array_append_val(worker->options, option);
+        g_array_append_val(plugin->options, option);
     }
     return true;
 }
 
-bool plugin_load(struct worker *worker, GError **error)
+bool plugin_load(struct plugin *plugin, int image_fd, GError **error)
 {
     g_autoptr(GError) cause = NULL;
 
-    worker_enter(worker, PHASE_LOAD);
-    void *library = open_library(worker);
-    worker_enter(worker, PHASE_HOST);
+    plugin_enter(plugin, PHASE_LOAD);
+    void *library = open_library(plugin, image_fd);
+    plugin_leave(plugin);
     if (!library)
-        return section_error(worker->spec->section, "use", error,
+        return section_error(plugin->spec->section, "use", error,
                              "cannot load %s; expected a library built with cc -shared -fPIC",
                              dlerror());
     const sb_plugin *found = dlsym(library, DESCRIPTOR_SYMBOL);
-    if (!check_descriptor(found, worker->spec->path, &cause) ||
-        !copy_descriptor(worker, found, &cause))
-        return section_error(worker->spec->section, "use", error, "%s", cause->message);
+    if (!check_descriptor(found, plugin->spec->path, &cause) ||
+        !copy_descriptor(plugin, found, &cause))
+        return section_error(plugin->spec->section, "use", error, "%s", cause->message);
     return true;
 }
 
 /* A cause that starts with "KEY: " is reported at that key's line. */
-static bool refuse_callback(const struct worker *worker, const char *callback, sb_status status,
+static bool refuse_callback(const struct plugin *plugin, const char *callback, sb_status status,
                             GError **error)
 {
-    const struct section *section = worker->spec->section;
-    const char *cause = worker->cause->str;
+    const struct section *section = plugin->spec->section;
+    const char *cause = plugin->cause->str;
     g_autofree char *key = g_strndup(cause, strcspn(cause, ":"));
 
     if (section_find(section, key))
@@ -91,57 +92,67 @@ static bool refuse_callback(const struct worker *worker, const char *callback, s
                          status == SB_RETRY ? "SB_RETRY" : "SB_FAIL", *cause ? ": " : "", cause);
 }
 
-static bool compile_when(struct worker *worker, GError **error)
+static bool compile_when(struct plugin *plugin, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    const char *text = settings_get(worker->settings, "when").text.ptr;
+    const char *text = settings_get(plugin->settings, "when").text.ptr;
 
-    for (const sb_option *option = (const sb_option *)worker->options->data; option->name;
+    for (const sb_option *option = (const sb_option *)plugin->options->data; option->name;
          option++) {
-        const char *list = settings_get(worker->settings, option->name).text.ptr;
+        const char *list = settings_get(plugin->settings, option->name).text.ptr;
 
         if (option->type == SB_OPT_TYPES && g_str_equal(option->name, "on") && list)
-            worker->types = event_types_parse(list, NULL);
+            plugin->types = event_types_parse(list, NULL);
     }
-    if (text && !(worker->when = filter_compile(text, (const char *const *)worker->types, &cause)))
-        return section_error(worker->spec->section, "when", error, "when: %s", cause->message);
+    if (text && !(plugin->when = filter_compile(text, (const char *const *)plugin->types, &cause)))
+        return section_error(plugin->spec->section, "when", error, "when: %s", cause->message);
     return true;
 }
 
-bool plugin_configure(struct worker *worker, GError **error)
+bool plugin_configure(struct plugin *plugin, GError **error)
 {
     for (const sb_option *own = instance_options; own->name; own++)
-        g_array_append_vals(worker->options, own, 1);
-    worker->settings =
-        settings_read(worker->spec->section, (const sb_option *)worker->options->data, error);
-    if (!worker->settings || !compile_when(worker, error))
+        g_array_append_vals(plugin->options, own, 1);
+    plugin->settings =
+        settings_read(plugin->spec->section, (const sb_option *)plugin->options->data, error);
+    if (!plugin->settings || !compile_when(plugin, error))
         return false;
 
-    worker_call(worker, PHASE_CHECK);
-    sb_status status = worker->plugin.check ? worker->plugin.check(&worker->api) : SB_OK;
-    worker_enter(worker, PHASE_HOST);
-    return status == SB_OK || refuse_callback(worker, "check", status, error);
+    plugin_enter(plugin, PHASE_CHECK);
+    sb_status status = plugin->descriptor.check ? plugin->descriptor.check(&plugin->api) : SB_OK;
+    plugin_leave(plugin);
+    return status == SB_OK || refuse_callback(plugin, "check", status, error);
 }
 
-bool plugin_init(struct worker *worker, GError **error)
+bool plugin_start(struct plugin *plugin, GError **error)
 {
-    worker_call(worker, PHASE_INIT);
-    sb_status status = worker->plugin.init(&worker->api, &worker->user);
-    worker_enter(worker, PHASE_HOST);
-    return status == SB_OK || refuse_callback(worker, "init", status, error);
+    plugin_enter(plugin, PHASE_INIT);
+    sb_status status = plugin->descriptor.init(&plugin->api, &plugin->user);
+    plugin_leave(plugin);
+    return status == SB_OK || refuse_callback(plugin, "init", status, error);
 }
 
-GBytes *plugin_describe(const struct worker *worker)
+sb_status plugin_stop(struct plugin *plugin, bool finished)
 {
-    const sb_plugin *plugin = &worker->plugin;
+    plugin_enter(plugin, PHASE_FINI);
+    sb_status status = plugin->descriptor.fini
+                           ? plugin->descriptor.fini(&plugin->api, plugin->user, finished)
+                           : SB_OK;
+    plugin_leave(plugin);
+    return status;
+}
+
+GBytes *plugin_describe(const struct plugin *plugin)
+{
+    const sb_plugin *descriptor = &plugin->descriptor;
     GVariantBuilder options;
 
     g_variant_builder_init(&options, G_VARIANT_TYPE("a(ssumss)"));
-    for (const sb_option *option = (const sb_option *)worker->options->data; option->name; option++)
+    for (const sb_option *option = (const sb_option *)plugin->options->data; option->name; option++)
         g_variant_builder_add(&options, "(ssumss)", option->name, value_type_name(option),
                               option->flags, option->fallback, option->help ? option->help : "");
     g_autoptr(GVariant) description = g_variant_ref_sink(
-        g_variant_new(DESCRIPTION_TYPE, plugin->name, plugin->help ? plugin->help : "",
-                      plugin->abi_major, plugin->abi_minor, &options));
+        g_variant_new(DESCRIPTION_TYPE, descriptor->name, descriptor->help ? descriptor->help : "",
+                      descriptor->abi_major, descriptor->abi_minor, &options));
     return g_variant_get_data_as_bytes(description);
 }

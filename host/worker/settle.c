@@ -26,13 +26,13 @@ static void api_settle(const sb_host *host, sb_key key, sb_status status)
     struct worker *worker = worker_of(host);
 
     if (status != SB_OK && status != SB_RETRY) {
-        struct late_failure *failure = g_malloc(sizeof *failure + worker->cause->len + 1);
+        struct late_failure *failure = g_malloc(sizeof *failure + worker->plugin.cause->len + 1);
 
         failure->key = key;
-        memcpy(failure->cause, worker->cause->str, worker->cause->len + 1);
+        memcpy(failure->cause, worker->plugin.cause->str, worker->plugin.cause->len + 1);
         g_hash_table_add(worker->late_failures, failure);
     }
-    worker_enter(worker, worker->control->phase);
+    plugin_set_phase(&worker->plugin, worker->control->phase);
 }
 
 static bool set_aside_if_failed(struct event *event, void *data)
@@ -42,11 +42,11 @@ static bool set_aside_if_failed(struct event *event, void *data)
         g_hash_table_lookup(worker->late_failures, &event->base.key);
 
     if (failure) {
-        deliver_announce(worker, event);
-        g_string_assign(worker->cause, failure->cause);
+        control_name_event(worker->control, event);
+        g_string_assign(worker->plugin.cause, failure->cause);
         failure_report(worker, LINK_FAILED, PHASE_HANDLER);
-        worker->progress.handled--;
-        commit_set_aside(worker, event);
+        worker->transaction.progress.handled--;
+        transaction_set_aside(&worker->transaction, event);
         g_hash_table_remove(worker->late_failures, &event->base.key);
     }
     return g_hash_table_size(worker->late_failures) > 0;
@@ -78,8 +78,8 @@ static struct store journal_store(const struct worker *worker)
 
 bool settle_late_failures(struct worker *worker)
 {
-    const struct progress *from = &worker->committed.progress;
-    const struct progress *to = &worker->progress;
+    const struct progress *from = &worker->transaction.committed.progress;
+    const struct progress *to = &worker->transaction.progress;
 
     if (g_hash_table_size(worker->late_failures) == 0)
         return true;
@@ -93,14 +93,12 @@ bool settle_late_failures(struct worker *worker)
                         to->unseen[i].at.offset, to->unseen[i].end);
     }
     g_hash_table_remove_all(worker->late_failures);
-    if (!ok)
-        worker->ending = ENDED_STUCK;
     return ok || error_set_errno(&worker->error, "cannot read the journal");
 }
 
 void settle_init(struct worker *worker)
 {
-    worker->api.settle = api_settle;
+    worker->plugin.api.settle = api_settle;
     worker->late_failures = g_hash_table_new_full(key_hash, key_equal, g_free, NULL);
 }
 

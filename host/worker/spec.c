@@ -109,8 +109,9 @@ static bool copy_image(struct spec *spec, GError **error)
     if (fstat(fd, &info) != 0 || info.st_size > LARGEST_IMAGE)
         return error_set(error, "%s is larger than the limit of 1 GiB", spec->path);
     size_t size = (size_t)info.st_size;
-    g_autofree char *bytes = g_malloc(size);
-    if (!io_read(fd, bytes, size) || (spec->image_fd = memfd_create(spec->name, MFD_CLOEXEC)) < 0 ||
+    g_autofree char *bytes = g_try_malloc(size + 1);
+    if (!bytes || !io_read(fd, bytes, size) ||
+        (spec->image_fd = memfd_create(spec->name, MFD_CLOEXEC)) < 0 ||
         !io_write(spec->image_fd, bytes, size))
         return error_set_errno(error, "cannot copy %s", spec->path);
     spec->digest = hash_128(bytes, size, 0);

@@ -16,61 +16,44 @@ static bool receive_spec(struct worker *worker, GError **error)
     g_autoptr(GBytes) packed = g_bytes_new(worker->message.body->str, worker->message.body->len);
     struct section *section = section_unpack(packed);
 
-    worker->spec = spec_new(section, error);
+    worker->plugin.spec = spec_new(section, error);
     section_free(section);
-    if (!worker->spec)
+    if (!worker->plugin.spec)
         return false;
-    worker->api.instance = worker->spec->name;
-    worker->api.timeout_ms = worker->spec->timeout_ms;
-    worker->api.durable = worker->orders.files.durable;
+    worker->plugin.api.instance = worker->plugin.spec->name;
+    worker->plugin.api.timeout_ms = worker->plugin.spec->timeout_ms;
+    worker->plugin.api.durable = worker->orders.files.durable;
     return true;
-}
-
-static bool resume_from_cursor(struct worker *worker, GError **error)
-{
-    struct cursor *cursor = &worker->committed;
-
-    if (!cursor_load(cursor, &worker->orders.files, error))
-        return false;
-    files_roll_back(worker);
-    /* Another plugin under the same name would misread the state. */
-    if (cursor->state && g_str_equal(cursor->plugin, worker->plugin.name))
-        worker->state = g_bytes_ref(cursor->state);
-    worker->progress = cursor->progress;
-    worker->progress.closed = false;
-    return true;
-}
-
-/* The files' lengths are stored before anything that init wrote goes into them. */
-static bool commit_start(struct worker *worker)
-{
-    struct cursor *cursor = &worker->committed;
-
-    if (!g_str_equal(cursor->plugin, worker->plugin.name))
-        g_clear_pointer(&cursor->state, g_bytes_unref);
-    g_free(cursor->plugin);
-    cursor->plugin = g_strdup(worker->plugin.name);
-    cursor->progress = worker->progress;
-    worker->ending = ENDED_STUCK;
-    return files_sync(worker, &worker->error) &&
-           cursor_save(cursor, &worker->orders.files, &worker->error);
 }
 
 static void finish(struct worker *worker)
 {
     worker->delivery.event = NULL;
-    bool committed = !worker->error && !worker->torn && commit(worker);
+    bool committed = !worker->error && worker->scheduler.state != SCHEDULER_TORN && commit(worker);
     bool finished = committed && worker->control->requests & REQUEST_FINISH;
-    worker_call(worker, PHASE_FINI);
-    sb_status status =
-        worker->plugin.fini ? worker->plugin.fini(&worker->api, worker->user, finished) : SB_OK;
-    worker_enter(worker, PHASE_HOST);
-    if (status != SB_OK)
-        failure_report(worker, LINK_FAILED, PHASE_FINI);
 
-    worker->progress.closed = true;
+    if (plugin_stop(&worker->plugin, finished) != SB_OK)
+        failure_report(worker, LINK_FAILED, PHASE_FINI);
+    worker->transaction.progress.closed = true;
+    /* No later commit could take what still waits for room. */
+    worker->transaction.has_changes = true;
     if (!committed || !commit_store(worker))
-        files_roll_back(worker);
+        files_roll_back(&worker->transaction);
+}
+
+static void run_plugin(struct worker *worker)
+{
+    const char *name = worker->plugin.descriptor.name;
+
+    if (!transaction_resume(&worker->transaction, name, &worker->error) ||
+        !plugin_start(&worker->plugin, &worker->error))
+        return;
+    g_autofree char *paths = callbacks_paths(worker);
+    worker->ending = ENDED_STUCK;
+    if (transaction_store_start(&worker->transaction, name, &worker->error) &&
+        link_send(worker->orders.link_fd, LINK_READY, 0, sb_str_of(paths)))
+        loop_until_stopped(worker);
+    finish(worker);
 }
 
 static void deliver(struct worker *worker)
@@ -85,29 +68,24 @@ static void deliver(struct worker *worker)
     }
     reader_init(&worker->reader, store_of_journal(worker->journal, orders->journal_fd, O_RDONLY));
     reader_init(&worker->aside_reader, store_of_file(orders->files.aside));
-    if (resume_from_cursor(worker, &worker->error) && plugin_init(worker, &worker->error)) {
-        g_autofree char *paths = callbacks_paths(worker);
-
-        if (commit_start(worker) && link_send(orders->link_fd, LINK_READY, 0, sb_str_of(paths)))
-            deliver_until_stopped(worker);
-        finish(worker);
-    }
+    run_plugin(worker);
     reader_clear(&worker->aside_reader);
     reader_clear(&worker->reader);
-    cursor_clear(&worker->committed);
     munmap((void *)worker->journal, sizeof *worker->journal);
 }
 
 static void do_job(struct worker *worker)
 {
-    if (!receive_spec(worker, &worker->error) || !plugin_load(worker, &worker->error))
+    if (!receive_spec(worker, &worker->error) ||
+        !plugin_load(&worker->plugin, worker->orders.image_fd, &worker->error))
         return;
     if (worker->orders.job == JOB_DESCRIBE) {
-        g_autoptr(GBytes) description = plugin_describe(worker);
+        g_autoptr(GBytes) description = plugin_describe(&worker->plugin);
         sb_str bytes = {g_bytes_get_data(description, NULL), g_bytes_get_size(description)};
 
         link_send(worker->orders.link_fd, LINK_DESCRIPTION, 0, bytes);
-    } else if (plugin_configure(worker, &worker->error) && worker->orders.job == JOB_DELIVER) {
+    } else if (plugin_configure(&worker->plugin, &worker->error) &&
+               worker->orders.job == JOB_DELIVER) {
         deliver(worker);
     }
 }
@@ -118,34 +96,28 @@ void worker_run(struct control *control)
         .control = control,
         .orders = control->orders,
         .message.body = g_string_new(NULL),
-        .options = g_array_new(true, true, sizeof(sb_option)),
-        .aside = g_string_new(NULL),
+        .scheduler.durable = control->orders.files.durable,
         .ending = ENDED_REFUSED,
     };
 
-    api_init(&worker);
+    plugin_init(&worker.plugin, control);
+    transaction_init(&worker.transaction, &worker.orders.files);
     handlers_init(&worker);
     emit_init(&worker);
-    files_init(&worker);
+    commit_init(&worker);
     callbacks_init(&worker);
     settle_init(&worker);
     do_job(&worker);
     settle_clear(&worker);
     callbacks_clear(&worker);
-    files_clear(&worker);
     emit_clear(&worker);
     handlers_clear(&worker);
-    api_clear(&worker);
+    transaction_clear(&worker.transaction);
+    plugin_clear(&worker.plugin);
 
     link_send(worker.orders.link_fd, LINK_END, worker.error ? worker.ending : ENDED_WELL,
               sb_str_of(worker.error ? worker.error->message : NULL));
     g_clear_error(&worker.error);
-    filter_free(worker.when);
-    g_strfreev(worker.types);
-    settings_free(worker.settings);
-    spec_free(worker.spec);
-    g_array_unref(worker.options);
-    g_string_free(worker.aside, true);
     g_string_free(worker.message.body, true);
 }
 

@@ -171,3 +171,10 @@ def test_the_progress_bar_shows_on_a_terminal(pair):
         os.close(device)
         assert b"% " in os.read(terminal, 1000)
     os.close(terminal)
+
+
+def test_a_retry_is_blamed_on_its_own_event_after_a_late_failure(host, plugins):
+    host.configure(f"[plugin late]\nuse = {plugins['late']}")
+    stderr = host.run(orders("Early", "Early", "Late"), status=1).stderr
+    assert "failed on Early seq 2" in stderr
+    assert "will retry on Late seq 3" in stderr

@@ -1,0 +1,84 @@
+/* A loaded plugin: its code, its options, and what it has asked of the host.
+ * It knows nothing of the journal. */
+#ifndef HOST_WORKER_PLUGIN_H
+#define HOST_WORKER_PLUGIN_H
+
+#include "expr/filter.h"
+#include "worker/control.h"
+#include "worker/spec.h"
+
+#include <signalbus/bus.h>
+#include <signalbus/plugin.h>
+
+struct plugin {
+    sb_host api; /* First, so that the plugin's `host` leads back here. */
+    struct control *control;
+    struct spec *spec;
+    sb_plugin descriptor;
+    void *user;
+
+    GArray *options;
+    struct settings *settings;
+    char **types; /* Of the option "on"; NULL for all. */
+    struct filter *when;
+
+    /* What it has asked for. */
+    sb_bus *bus;
+    GHashTable *bindings;
+    uint32_t kinds;
+    uint64_t topics;
+    GPtrArray *fields;
+    GPtrArray *templates;
+
+    /* For the current callback. */
+    GString *cause;
+    int64_t retry_after_ms;
+    struct scratch *scratch;
+    GString *json;
+    GString *rendered;
+};
+
+static inline struct plugin *plugin_of(const sb_host *host)
+{
+    return (struct plugin *)host;
+}
+
+/* Tells the host whose code runs, and starts the timeout afresh. */
+static inline void plugin_set_phase(struct plugin *plugin, enum phase phase)
+{
+    struct control *control = plugin->control;
+    uint64_t beat = atomic_load_explicit(&control->beat, memory_order_relaxed);
+
+    atomic_store_explicit(&control->beat, beat + 1, memory_order_relaxed);
+    atomic_store_explicit(&control->phase, phase, memory_order_relaxed);
+}
+
+/* These two go around each call of the plugin's code. */
+static inline void plugin_enter(struct plugin *plugin, enum phase phase)
+{
+    plugin->cause->len = 0;
+    plugin->cause->str[0] = '\0';
+    plugin_set_phase(plugin, phase);
+}
+
+static inline void plugin_leave(struct plugin *plugin)
+{
+    plugin_set_phase(plugin, PHASE_HOST);
+}
+
+/* Fills in the functions of `api` that need nothing but the plugin. */
+void plugin_init(struct plugin *plugin, struct control *control);
+void plugin_clear(struct plugin *plugin);
+
+/* The steps of a start, in order, once `spec` is set. */
+bool plugin_load(struct plugin *plugin, int image_fd, GError **error);
+bool plugin_configure(struct plugin *plugin, GError **error);
+bool plugin_start(struct plugin *plugin, GError **error);
+
+/* Calls its `fini`. */
+sb_status plugin_stop(struct plugin *plugin, bool finished);
+
+/* A GVariant of DESCRIPTION_TYPE, once it is loaded. */
+GBytes *plugin_describe(const struct plugin *plugin);
+
+#endif

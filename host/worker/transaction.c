@@ -1,0 +1,138 @@
+#include "worker/transaction.h"
+
+#include "journal/aside.h"
+#include "journal/store.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+void transaction_init(struct transaction *transaction, const struct cursor_files *storage)
+{
+    *transaction = (struct transaction){
+        .storage = storage,
+        .files = g_ptr_array_new_with_free_func(files_free),
+        .aside = g_string_new(NULL),
+        .emits = g_string_new(NULL),
+    };
+    g_ptr_array_add(transaction->files, NULL);
+}
+
+void transaction_clear(struct transaction *transaction)
+{
+    cursor_clear(&transaction->committed);
+    g_clear_pointer(&transaction->state, g_bytes_unref);
+    g_ptr_array_unref(transaction->files);
+    g_string_free(transaction->aside, true);
+    g_string_free(transaction->emits, true);
+}
+
+bool transaction_resume(struct transaction *transaction, const char *plugin_name, GError **error)
+{
+    struct cursor *cursor = &transaction->committed;
+
+    if (!cursor_load(cursor, transaction->storage, error))
+        return false;
+    files_roll_back(transaction);
+    /* Another plugin under the same name would misread the state. */
+    if (!g_str_equal(cursor->plugin, plugin_name))
+        g_clear_pointer(&cursor->state, g_bytes_unref);
+    transaction->state = cursor->state ? g_bytes_ref(cursor->state) : NULL;
+    transaction->progress = cursor->progress;
+    transaction->progress.closed = false;
+    return true;
+}
+
+bool transaction_store_start(struct transaction *transaction, const char *plugin_name,
+                             GError **error)
+{
+    struct cursor *cursor = &transaction->committed;
+
+    g_free(cursor->plugin);
+    cursor->plugin = g_strdup(plugin_name);
+    cursor->progress = transaction->progress;
+    return files_sync(transaction, error) && cursor_save(cursor, transaction->storage, error);
+}
+
+void transaction_save_state(struct transaction *transaction, const void *data, size_t len)
+{
+    g_autoptr(GBytes) old = transaction->state;
+
+    transaction->state = g_bytes_new(data, len);
+    if (!old || !g_bytes_equal(old, transaction->state))
+        transaction->has_changes = true;
+}
+
+void transaction_set_aside(struct transaction *transaction, struct event *event)
+{
+    transaction->progress.failed++;
+    if (!transaction->storage->durable)
+        return;
+    aside_add(transaction->aside, &transaction->progress, event);
+    transaction->has_changes = true;
+    if (transaction->aside->len > DISK_SEGMENT)
+        transaction->has_large_buffer = true;
+}
+
+static bool write_aside(struct transaction *transaction, GError **error)
+{
+    return aside_write(transaction->aside, &transaction->progress, transaction->storage, error);
+}
+
+bool transaction_write_out(struct transaction *transaction, GError **error)
+{
+    transaction->has_large_buffer = false;
+    if (!files_write_out(transaction, error))
+        return false;
+    return transaction->aside->len < DISK_SEGMENT || write_aside(transaction, error);
+}
+
+/* Frees the disk space of events that were replayed. */
+static void shrink_aside(const struct transaction *transaction, const struct progress *before)
+{
+    const struct progress *now = &transaction->committed.progress;
+    int fd = transaction->storage->aside;
+
+    /* Neither failure matters: the cursor says which part counts. */
+    if (now->aside_size == 0 && before->aside_size > 0)
+        (void)!ftruncate(fd, 0);
+    else if (now->aside.at.offset > before->aside.at.offset && span_is_empty(&now->aside))
+        fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)now->aside.at.offset);
+}
+
+static bool save_cursor(struct transaction *transaction, GError **error)
+{
+    struct cursor *cursor = &transaction->committed;
+    struct progress *progress = &transaction->progress;
+    struct progress before = cursor->progress;
+
+    if (progress->aside.at.offset >= progress->aside_size) {
+        progress->aside = (struct span){0};
+        progress->aside_size = progress->aside_count = 0;
+    }
+    cursor->progress = *progress;
+    g_clear_pointer(&cursor->state, g_bytes_unref);
+    cursor->state = transaction->state ? g_bytes_ref(transaction->state) : NULL;
+    if (!cursor_save(cursor, transaction->storage, error)) {
+        /* Which cursor the disk holds is unknown, so leave the files to the next start. */
+        g_array_set_size(cursor->marks, 0);
+        return false;
+    }
+    shrink_aside(transaction, &before);
+    return true;
+}
+
+bool transaction_is_empty(const struct transaction *transaction)
+{
+    const struct progress *stored = &transaction->committed.progress;
+
+    return !transaction->has_changes && memcmp(&transaction->progress, stored, sizeof *stored) == 0;
+}
+
+bool transaction_store(struct transaction *transaction, GError **error)
+{
+    if (!files_write_out(transaction, error) || !write_aside(transaction, error) ||
+        !files_sync(transaction, error) || !save_cursor(transaction, error))
+        return false;
+    transaction->has_changes = false;
+    return true;
+}
