@@ -48,14 +48,14 @@ void broker_clear(struct broker *broker)
 
 void broker_begin(struct broker *broker)
 {
-    broker->deadline_ms = now_ms() + broker->host->timeout_ms / 2;
+    broker->deadline_ms = clock_ms() + broker->host->timeout_ms / 2;
 }
 
 /* A request can wait twice, to write and for its answer, so the last one that
  * starts before the deadline still ends before the timeout. */
 int64_t broker_wait_ms(const struct broker *broker)
 {
-    if (now_ms() >= broker->deadline_ms)
+    if (clock_ms() >= broker->deadline_ms)
         return 1;
     return CLAMP(broker->host->timeout_ms / 6, 1, LONGEST_WAIT_MS);
 }

@@ -10,6 +10,8 @@
 #ifndef NATS_PLUGIN_BROKER_H
 #define NATS_PLUGIN_BROKER_H
 
+#include "common/clock.h"
+
 #include <nats/nats.h>
 #include <signalbus/plugin.h>
 #include <signalbus/text.h>
@@ -18,7 +20,6 @@ enum {
     MOST_PARTITIONS = 256,
     USUAL_MESSAGE = 256 << 10,               /* Only a lone event makes a larger one. */
     LARGEST_MESSAGE = (8 << 20) - (1 << 10), /* Leaves room under a host's limit for one event. */
-    NS_PER_MS = 1000000,
 };
 
 /* With the stream's name after it, the field that nats-in adds to each event. */
@@ -55,11 +56,6 @@ struct broker {
     char server[128]; /* The one in use or last tried, for messages. */
     size_t message_limit;
 };
-
-static inline int64_t now_ms(void)
-{
-    return g_get_monotonic_time() / 1000;
-}
 
 /* broker.c */
 

@@ -172,7 +172,7 @@ sb_status connect_to_any(struct broker *broker)
 {
     g_autoptr(GString) causes = g_string_new(NULL);
 
-    for (guint i = 0; i < broker->servers->len && now_ms() < broker->deadline_ms; i++) {
+    for (guint i = 0; i < broker->servers->len && clock_ms() < broker->deadline_ms; i++) {
         GUri *server = broker->servers->pdata[broker->next_server++ % broker->servers->len];
         natsStatus status = dial(broker, server);
 

@@ -1,5 +1,5 @@
 /* Takes events from a JetStream stream into the journal, and acknowledges a message only
- * once they are synced. */
+ * once they are synced. While the host has no room, it asks the broker for nothing. */
 #include "puller.h"
 
 enum {
@@ -7,13 +7,15 @@ enum {
     LONGEST_BURST_MS = 500,
     BURST_PATIENCE_MS = 5,
     BYTES_PER_SYNC = 1 << 20,
+    RATE_SLACK_MS = 2 * TICK_MS, /* How much unused rate is kept for later. */
+    REMINDER_MS = 1000,
 };
 
 // clang-format off
 static const sb_option options[] = {
     BROKER_OPTIONS,
     {"consume", SB_OPT_TEXT, .help = "This host's partitions, counted from 0, such as 0-3, 6; by default all."},
-    {"max_rate", SB_OPT_INT, .help = "The most events to take in a second, on average; by default no limit."},
+    {"max_rate", SB_OPT_INT, .help = "The most events to take in a second; by default no limit."},
     {0},
 };
 // clang-format on
@@ -22,9 +24,12 @@ struct receiver {
     struct puller puller;
     char *ending; /* Takes the place of each event's closing brace. */
     GString *event;
+    GQueue waiting; /* Messages that have come and are not yet wholly emitted. */
+    size_t emitted; /* The bytes of the first that are. */
+    int64_t reminded_ms;
     GPtrArray *taken; /* Messages that were emitted and are not yet acknowledged. */
     int64_t max_rate;
-    int64_t paid_until_ns; /* When the rate allows more to be asked for. */
+    int64_t paid_until_ns; /* When the rate allows the next event. */
     size_t bad_lines;      /* In this tick. */
 };
 
@@ -42,72 +47,117 @@ static bool emit_line(struct receiver *receiver, sb_str line)
     return host->emit_json(host, receiver->event->str, receiver->event->len) == SB_OK;
 }
 
-static void emit_message(struct receiver *receiver, const natsMsg *message)
+/* Takes one event out of what `max_rate` allows. False if nothing is left. */
+static bool pay_for_event(struct receiver *receiver)
 {
-    const char *text = natsMsg_GetData(message);
-    size_t len = (size_t)natsMsg_GetDataLength(message);
-    int64_t lines = 0;
+    if (!receiver->max_rate)
+        return true;
+    int64_t now_ns = clock_us() * 1000;
+    int64_t earliest_ns = now_ns - (int64_t)RATE_SLACK_MS * NS_PER_MS;
 
-    for (size_t at = 0; at < len; lines++) {
-        const char *newline = memchr(text + at, '\n', len - at);
-        sb_str line = {text + at, newline ? (size_t)(newline - text) - at : len - at};
-
-        receiver->bad_lines += !emit_line(receiver, line);
-        at += line.len + 1;
-    }
-    if (receiver->max_rate)
-        receiver->paid_until_ns = MAX(receiver->paid_until_ns, (now_ms() - TICK_MS) * NS_PER_MS) +
-                                  lines * 1000 * NS_PER_MS / receiver->max_rate;
+    if (receiver->paid_until_ns > now_ns)
+        return false;
+    receiver->paid_until_ns =
+        MAX(receiver->paid_until_ns, earliest_ns) + NS_PER_SECOND / receiver->max_rate;
+    return true;
 }
 
-static sb_status ask_for_more(struct receiver *receiver)
+/* Emits the next line of the first waiting message, and returns its size. */
+static size_t emit_next_line(struct receiver *receiver)
 {
-    return now_ms() * NS_PER_MS < receiver->paid_until_ns ? SB_OK : puller_ask(&receiver->puller);
+    const natsMsg *message = g_queue_peek_head(&receiver->waiting);
+    size_t left = (size_t)natsMsg_GetDataLength(message) - receiver->emitted;
+    sb_str line = {0};
+
+    if (left > 0) {
+        line.ptr = natsMsg_GetData(message) + receiver->emitted;
+        const char *newline = memchr(line.ptr, '\n', left);
+        line.len = newline ? (size_t)(newline - line.ptr) + 1 : left;
+    }
+    if (!emit_line(receiver, line))
+        receiver->bad_lines++;
+    receiver->emitted += line.len;
+    if (line.len == left) {
+        g_ptr_array_add(receiver->taken, g_queue_pop_head(&receiver->waiting));
+        receiver->emitted = 0;
+    }
+    return line.len;
+}
+
+static sb_status collect_arrivals(struct receiver *receiver, int64_t wait_ms)
+{
+    for (;;) {
+        natsMsg *message;
+
+        if (puller_next(&receiver->puller, receiver->waiting.length ? 0 : wait_ms, &message) !=
+            SB_OK)
+            return SB_RETRY;
+        if (!message)
+            return SB_OK;
+        g_queue_push_tail(&receiver->waiting, message);
+    }
 }
 
 /* Emits what has come, up to one sync's worth, and counts it in `*bytes`. */
 static sb_status emit_arrivals(struct receiver *receiver, int64_t wait_ms, size_t *bytes)
 {
-    natsMsg *message;
-
-    for (*bytes = 0; *bytes < BYTES_PER_SYNC; wait_ms = 0) {
-        if (puller_next(&receiver->puller, wait_ms, &message) != SB_OK)
-            return SB_RETRY;
-        if (!message)
-            break;
-        emit_message(receiver, message);
-        g_ptr_array_add(receiver->taken, message);
-        *bytes += (size_t)natsMsg_GetDataLength(message);
-    }
+    *bytes = 0;
+    if (collect_arrivals(receiver, wait_ms) != SB_OK)
+        return SB_RETRY;
+    while (receiver->waiting.length && *bytes < BYTES_PER_SYNC && pay_for_event(receiver))
+        *bytes += emit_next_line(receiver);
     /* The next messages travel while these are synced. */
-    return ask_for_more(receiver);
+    return receiver->waiting.length ? SB_OK : puller_ask(&receiver->puller);
 }
 
-static sb_status sync_and_acknowledge(struct receiver *receiver)
+/* False if the host has no room yet. It keeps the events, and a later sync takes them. */
+static bool sync_and_acknowledge(struct receiver *receiver)
 {
     const sb_host *host = receiver->puller.broker.host;
-    sb_status status = host->sync(host);
 
-    for (guint i = 0; i < receiver->taken->len && status == SB_OK; i++)
+    if (host->sync(host) != SB_OK)
+        return false;
+    for (guint i = 0; i < receiver->taken->len; i++)
         puller_acknowledge(&receiver->puller, receiver->taken->pdata[i]);
     g_ptr_array_set_size(receiver->taken, 0);
-    return status;
+    return true;
 }
 
-/* Goes on while the stream has a backlog, for a bounded time. */
+static void remind_broker(struct receiver *receiver)
+{
+    if (clock_ms() - receiver->reminded_ms < REMINDER_MS)
+        return;
+    receiver->reminded_ms = clock_ms();
+    for (GList *link = receiver->waiting.head; link; link = link->next)
+        puller_keep(&receiver->puller, link->data);
+}
+
+/* Goes on while the stream has a backlog and the host has room, for a bounded time. */
 static sb_status take_burst(struct receiver *receiver)
 {
     struct broker *broker = &receiver->puller.broker;
-    int64_t end_ms = MIN(now_ms() + LONGEST_BURST_MS, broker->deadline_ms);
+    int64_t end_ms = MIN(clock_ms() + LONGEST_BURST_MS, broker->deadline_ms);
     size_t bytes = 0;
 
+    remind_broker(receiver);
+    if (!sync_and_acknowledge(receiver))
+        return SB_OK;
     do {
         sb_status status = emit_arrivals(receiver, bytes ? BURST_PATIENCE_MS : 0, &bytes);
 
-        if (sync_and_acknowledge(receiver) != SB_OK || status != SB_OK)
-            return SB_RETRY;
-    } while (bytes >= USUAL_MESSAGE / 2 && now_ms() < end_ms && broker_is_open(broker));
+        if (!sync_and_acknowledge(receiver) || status != SB_OK)
+            return status;
+    } while (bytes >= USUAL_MESSAGE / 2 && clock_ms() < end_ms && broker_is_open(broker));
     return SB_OK;
+}
+
+/* What was not acknowledged comes again. */
+static void disconnect(struct receiver *receiver)
+{
+    g_queue_clear_full(&receiver->waiting, (GDestroyNotify)natsMsg_Destroy);
+    g_ptr_array_set_size(receiver->taken, 0);
+    receiver->emitted = 0;
+    puller_close(&receiver->puller);
 }
 
 static sb_status tick(const sb_host *host, void *user)
@@ -117,14 +167,16 @@ static sb_status tick(const sb_host *host, void *user)
     receiver->bad_lines = 0;
     broker_begin(&receiver->puller.broker);
     bool was_open = broker_is_open(&receiver->puller.broker);
+    if (!was_open)
+        disconnect(receiver);
     sb_status status = puller_open(&receiver->puller);
     if (status == SB_OK)
-        status = was_open ? take_burst(receiver) : ask_for_more(receiver);
+        status = was_open ? take_burst(receiver) : puller_ask(&receiver->puller);
     if (receiver->bad_lines)
         host->log(host, "dropped %zu lines of stream %s that are not events", receiver->bad_lines,
                   receiver->puller.broker.stream);
     if (status != SB_OK) {
-        puller_close(&receiver->puller);
+        disconnect(receiver);
         return SB_RETRY;
     }
     return receiver->bad_lines ? SB_FAIL : SB_OK; /* With the cause that emit_json gave. */
@@ -175,7 +227,7 @@ static sb_status fini(const sb_host *host, void *user, int32_t finished)
 {
     struct receiver *receiver = user;
 
-    puller_close(&receiver->puller);
+    disconnect(receiver);
     broker_clear(&receiver->puller.broker);
     g_ptr_array_unref(receiver->taken);
     g_string_free(receiver->event, true);

@@ -1,5 +1,7 @@
 #include "outbox.h"
 
+#include "common/json_writer.h"
+
 struct line {
     sb_key key;
     size_t len;
@@ -24,20 +26,27 @@ void outbox_clear(struct outbox *outbox)
     g_array_unref(outbox->lines);
 }
 
+static void put_id(struct json_writer *writer, sb_str prefix, sb_key key)
+{
+    g_autoptr(GString) id = g_string_new_len(prefix.ptr, (gssize)prefix.len);
+
+    sb_text_end(id, sb_format_key(sb_text_reserve(id, SB_FORMAT_MAX), key));
+    json_put_text(writer, "id", sb_text_view(id));
+}
+
 void outbox_add(struct outbox *outbox, const sb_event *event, sb_str json, sb_str id_prefix)
 {
     GString *text = outbox->text;
     size_t start = text->len;
+    struct json_writer writer = {text};
 
-    sb_text_add(text, json.ptr, json.len - 1);
+    json_begin_object(&writer, NULL);
+    json_put_members(&writer, json);
     /* It comes last so that it replaces an empty id. */
-    if (event->id.len == 0) {
-        sb_text_puts(text, ",\"id\":\"");
-        sb_text_add(text, id_prefix.ptr, id_prefix.len);
-        sb_text_end(text, sb_format_key(sb_text_reserve(text, SB_FORMAT_MAX), event->key));
-        sb_text_puts(text, "\"");
-    }
-    sb_text_puts(text, "}\n");
+    if (event->id.len == 0)
+        put_id(&writer, id_prefix, event->key);
+    json_end_object(&writer);
+    json_end_line(&writer);
     struct line line = {event->key, text->len - start};
     g_array_append_val(outbox->lines, line);
 }

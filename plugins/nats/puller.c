@@ -1,6 +1,7 @@
 #include "puller.h"
 
-#include <inttypes.h>
+#include "common/json_writer.h"
+
 #include <stdlib.h>
 
 enum {
@@ -49,7 +50,7 @@ static natsStatus bind_consumer(struct puller *puller, uint32_t partition)
 
     *pull = (struct pull){.is_ours = true, .size = REQUEST_BYTES};
     if (status == NATS_OK && info->NumAckPending > 0) {
-        pull->due_ms = now_ms() + info->Config->AckWait / NS_PER_MS + REDELIVERY_SLACK_MS;
+        pull->due_ms = clock_ms() + info->Config->AckWait / NS_PER_MS + REDELIVERY_SLACK_MS;
         pull->size = RECOVERY_BYTES;
     }
     return status;
@@ -99,19 +100,24 @@ static natsStatus send_request(struct puller *puller, uint32_t partition)
     g_autofree char *subject = g_strdup_printf("$JS.API.CONSUMER.MSG.NEXT.%s.partition-%u",
                                                puller->broker.stream, partition);
     g_autofree char *reply = g_strdup_printf("%s.%u", puller->inbox, partition);
-    g_autofree char *body =
-        g_strdup_printf("{\"batch\":%d,\"max_bytes\":%" PRId64 ",\"expires\":%" PRId64 "}",
-                        REQUEST_MESSAGES, pull->size, (int64_t)REQUEST_LIFE_MS * NS_PER_MS);
+    g_autoptr(GString) body = g_string_new(NULL);
+    struct json_writer json = {body};
 
+    json_begin_object(&json, NULL);
+    json_put_int(&json, "batch", REQUEST_MESSAGES);
+    json_put_int(&json, "max_bytes", pull->size);
+    json_put_int(&json, "expires", (int64_t)REQUEST_LIFE_MS * NS_PER_MS);
+    json_end_object(&json);
     pull->is_waiting = true;
-    pull->due_ms = now_ms() + REQUEST_LIFE_MS + REQUEST_GRACE_MS;
+    pull->due_ms = clock_ms() + REQUEST_LIFE_MS + REQUEST_GRACE_MS;
     pull->bytes = pull->messages = 0;
-    return natsConnection_PublishRequestString(puller->broker.connection, subject, reply, body);
+    return natsConnection_PublishRequestString(puller->broker.connection, subject, reply,
+                                               body->str);
 }
 
 sb_status puller_ask(struct puller *puller)
 {
-    int64_t now = now_ms();
+    int64_t now = clock_ms();
 
     for (uint32_t i = 0; i < puller->broker.partitions; i++) {
         const struct pull *pull = &puller->pulls[i];
@@ -169,7 +175,7 @@ static sb_status heed_status(struct puller *puller, uint32_t partition, natsMsg 
 /* A request dies in silence with the node that held it. */
 static sb_status check_for_silence(struct puller *puller)
 {
-    int64_t now = now_ms();
+    int64_t now = clock_ms();
 
     for (uint32_t i = 0; i < puller->broker.partitions; i++) {
         if (puller->pulls[i].is_waiting && now > puller->pulls[i].due_ms)
@@ -208,10 +214,20 @@ sb_status puller_next(struct puller *puller, int64_t wait_ms, natsMsg **message)
     }
 }
 
-void puller_acknowledge(struct puller *puller, const natsMsg *message)
+static void reply_to(struct puller *puller, const natsMsg *message, const char *word)
 {
     if (broker_is_open(&puller->broker) &&
-        natsConnection_PublishString(puller->broker.connection, natsMsg_GetReply(message),
-                                     "+ACK") != NATS_OK)
+        natsConnection_PublishString(puller->broker.connection, natsMsg_GetReply(message), word) !=
+            NATS_OK)
         broker_close(&puller->broker);
+}
+
+void puller_acknowledge(struct puller *puller, const natsMsg *message)
+{
+    reply_to(puller, message, "+ACK");
+}
+
+void puller_keep(struct puller *puller, const natsMsg *message)
+{
+    reply_to(puller, message, "+WPI");
 }

@@ -40,4 +40,7 @@ sb_status puller_next(struct puller *puller, int64_t wait_ms, natsMsg **message)
 /* If this is lost, the message comes again. */
 void puller_acknowledge(struct puller *puller, const natsMsg *message);
 
+/* Says that the message is still being worked on, so that it does not come again yet. */
+void puller_keep(struct puller *puller, const natsMsg *message);
+
 #endif

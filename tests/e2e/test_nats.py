@@ -245,9 +245,30 @@ def test_both_can_be_threads_of_one_host(node, host):
 
 def test_max_rate_leaves_the_backlog_in_the_stream(node, edge, central):
     edge.configure(node.start().section("nats-out")).run(numbered(20_000))
-    arrived(receive(central, node, max_rate=10), 1)
-    time.sleep(0.5)
-    assert central.status()["events"]["accepted"] < 5000
+    stored = node.messages()
+    began = time.monotonic()
+    arrived(receive(central, node, max_rate=10), 10)
+    accepted = central.status()["events"]["accepted"]
+    assert accepted <= 10 * (time.monotonic() - began) + 2
+    assert node.messages() == stored
+
+
+def test_a_slow_central_host_leaves_its_backlog_in_the_stream(node, edge, central, plugins):
+    events = numbered(12_000, service="x" * 2000)
+    edge.configure(node.start().section("nats-out")).run(events)
+    stored = node.messages()
+    slow = f"[plugin slow]\nuse = {plugins['probe']}\nfile = slow\non = ModelCallComplete\n"
+    central.configure(node.section("nats-in") + slow + "delay = 20ms", "journal_cap = 8MiB").start()
+    wait_for(lambda: len(central.probed("slow")) > 100)
+    assert central.status()["events"]["accepted"] < len(events) / 4
+    assert node.messages() > stored * 0.7
+    assert central.plugin("nats-in")["last_error"] is None
+
+    central.configure(node.section("nats-in") + slow, "journal_cap = 8MiB").command("reload")
+    wait_for(lambda: node.messages() == 0, 60)
+    central.drain()
+    assert sorted(central.probed("slow"), key=int) == ids(events)
+    assert central.plugin("slow")["set_aside"] == 0
 
 
 def test_a_host_with_both_plugins_does_not_loop(node, host):
