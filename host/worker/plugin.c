@@ -2,6 +2,7 @@
 #include "worker/plugin.h"
 #include "base/error.h"
 #include "config/value.h"
+#include "event/declared.h"
 #include "event/types.h"
 #include "worker/link.h"
 
@@ -111,10 +112,14 @@ static bool compile_when(struct plugin *plugin, GError **error)
 
 bool plugin_configure(struct plugin *plugin, GError **error)
 {
+    const struct section *section = plugin->spec->section;
+    g_autoptr(GError) cause = NULL;
+
+    if (!declared_use_for_plugin(section->event_types, plugin->descriptor.event_types, &cause))
+        return section_error(section, "use", error, "%s", cause->message);
     for (const sb_option *own = instance_options; own->name; own++)
         g_array_append_vals(plugin->options, own, 1);
-    plugin->settings =
-        settings_read(plugin->spec->section, (const sb_option *)plugin->options->data, error);
+    plugin->settings = settings_read(section, (const sb_option *)plugin->options->data, error);
     if (!plugin->settings || !compile_when(plugin, error))
         return false;
 

@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "base/suggest.h"
 #include "config/config.h"
+#include "config/plugin_files.h"
 
 #include <glob.h>
 #include <sys/mman.h>
@@ -51,11 +52,6 @@ static const char *spec_use(const struct spec *spec)
     return use ? use : spec->name;
 }
 
-static bool is_bundled(const char *use)
-{
-    return !strchr(use, '/') && !g_str_has_suffix(use, ".so");
-}
-
 bool spec_check_name(const char *name, GError **error)
 {
     if (!name[strspn(name, NAME_CHARACTERS)] && !strchr(".-", *name) &&
@@ -82,9 +78,7 @@ static bool read_section(struct spec *spec, GError **error)
     if (spec->timeout_ms == 0)
         return section_error(spec->section, "timeout", error, "timeout: expected more than 0");
 
-    g_autofree char *bundled = g_strdup_printf("plugins/%s.so", spec_use(spec));
-    spec->path = is_bundled(spec_use(spec)) ? paths_bundled(bundled)
-                                            : section_path(spec->section, spec_use(spec));
+    spec->path = plugin_file_path(spec->section, spec_use(spec));
     return true;
 }
 
@@ -120,7 +114,7 @@ static bool copy_image(struct spec *spec, GError **error)
 
 static void explain_missing(const struct spec *spec, const GError *cause, GError **error)
 {
-    if (!is_bundled(spec_use(spec)) || cause->code != ENOENT) {
+    if (!plugin_file_is_bundled(spec_use(spec)) || cause->code != ENOENT) {
         section_error(spec->section, "use", error, "%s%s", cause->message,
                       cause->code == ENOENT ? "; expected a plugin's .so there" : "");
         return;
