@@ -91,20 +91,27 @@ static sb_status call(struct worker *worker, struct callback callback)
     return status;
 }
 
+static bool must_wait_for_room(const struct worker *worker, const struct timer *timer)
+{
+    return timer->emits && worker->scheduler.state == SCHEDULER_PUSHED_BACK;
+}
+
 /* The period counts from the end of the call, so that a slow timer leaves time for events. */
 static void run_timer(struct worker *worker, struct timer *timer)
 {
     worker->transaction.needs_flush = true;
     worker->callbacks.has_emitted = false;
-    if (call(worker, timer->callback) == SB_RETRY) {
+    sb_status status = call(worker, timer->callback);
+    if (worker->callbacks.has_emitted)
+        timer->emits = true;
+    /* To pass on the SB_RETRY of `sync` is no fault of the plugin's. */
+    if (status == SB_RETRY && !must_wait_for_room(worker, timer)) {
         timer->retrying.tries++;
         failure_report(worker, LINK_RETRYING, PHASE_CALLBACK);
     } else {
         failure_resumed(worker, &timer->retrying);
         timer->retrying.tries = 0;
     }
-    if (worker->callbacks.has_emitted)
-        timer->emits = true;
     timer->due_ms = clock_ms() + scheduler_timer_pause_ms(timer->retrying.tries, timer->period_ms);
 }
 
@@ -115,7 +122,7 @@ static void run_timers(struct worker *worker, int64_t now_ms)
         /* A copy, since the callback may add a timer and so move the array. */
         struct timer timer = g_array_index(worker->callbacks.timers, struct timer, i);
 
-        if (timer.emits && worker->scheduler.state == SCHEDULER_PUSHED_BACK)
+        if (must_wait_for_room(worker, &timer))
             timer.due_ms = MAX(timer.due_ms, worker->scheduler.next_offer_ms);
         else if (timer.due_ms <= now_ms)
             run_timer(worker, &timer);
