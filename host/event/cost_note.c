@@ -105,6 +105,16 @@ enum cost_reason cost_note_reason(sb_str note)
     return COST_NO_REASON_KEPT;
 }
 
+sb_str cost_note_subject(sb_str note)
+{
+    const char *found = note.ptr ? memmem(note.ptr, note.len, SEPARATOR, strlen(SEPARATOR)) : NULL;
+
+    if (!found)
+        return (sb_str){0};
+    const char *subject = found + strlen(SEPARATOR);
+    return (sb_str){subject, (size_t)(note.ptr + note.len - subject)};
+}
+
 const char *cost_note_cure(sb_str note)
 {
     return reasons[cost_note_reason(note)].cure;

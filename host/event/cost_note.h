@@ -50,6 +50,9 @@ sb_str cost_note_make(char out[COST_NOTE_SIZE], enum cost_reason reason, sb_str 
 /* COST_NO_REASON_KEPT for words that this release does not know. */
 enum cost_reason cost_note_reason(sb_str note);
 
+/* Null if it has none. */
+sb_str cost_note_subject(sb_str note);
+
 /* What an operator can do about it: a constant of one short sentence. */
 const char *cost_note_cure(sb_str note);
 

@@ -26,7 +26,7 @@ sb_usage *event_add_usage(struct event *event)
     return usage;
 }
 
-static sb_str *note_of(struct event *event)
+sb_str *event_note(struct event *event)
 {
     bool is_call = event->base.kind == SB_KIND_MODEL_CALL_COMPLETE;
 
@@ -47,12 +47,12 @@ void event_set_cost(struct event *event, int64_t picousd, int64_t source)
         event->run.cost_source = source;
     }
     if (source == SB_COST_REPORTED || source == SB_COST_COMPUTED)
-        *note_of(event) = (sb_str){0};
+        *event_note(event) = (sb_str){0};
 }
 
 void event_set_note(struct event *event, enum cost_reason reason, sb_str subject)
 {
-    *note_of(event) = cost_note_make(event->note, reason, subject);
+    *event_note(event) = cost_note_make(event->note, reason, subject);
 }
 
 void event_key_from_id(struct event *event)

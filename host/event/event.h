@@ -49,6 +49,9 @@ sb_usage *event_add_usage(struct event *event);
  * loses its note. Any other keeps the note that it has, if it has one. */
 void event_set_cost(struct event *event, int64_t picousd, int64_t source);
 
+/* Where such an event has its cost_note. */
+sb_str *event_note(struct event *event);
+
 /* Says why the cost of such an event is guessed or unpriced. */
 void event_set_note(struct event *event, enum cost_reason reason, sb_str subject);
 

@@ -36,6 +36,13 @@ static const char *read_bool(sb_str text, int64_t *value)
     return "expected true or false";
 }
 
+static const char *read_count(sb_str text, int64_t *count)
+{
+    if (decimal_to_int(text, count) && *count >= 0 && *count <= USAGE_MAX_COUNT)
+        return NULL;
+    return USAGE_BAD_COUNT;
+}
+
 static const char *read_money(sb_str text, int64_t *picousd)
 {
     struct decimal number;
@@ -86,7 +93,7 @@ static const char *read_field(struct event_reader *reader, const struct field *f
         *(sb_str *)slot = json_one_line(reader->json, value);
         return NULL;
     case FIELD_COUNT:
-        return usage_read_count(json_text(reader->json, value), slot);
+        return read_count(json_text(reader->json, value), slot);
     case FIELD_BOOL:
         return read_bool(json_text(reader->json, value), slot);
     case FIELD_MILLIS:
@@ -97,8 +104,6 @@ static const char *read_field(struct event_reader *reader, const struct field *f
         return read_money(json_text(reader->json, value), slot);
     case FIELD_COST_SOURCE:
         return read_cost_source(json_text(reader->json, value), slot);
-    case FIELD_USAGE:
-        return usage_read(reader->json, value, event);
     case FIELD_LABELS:
         return read_labels(reader, value, &event->base);
     case FIELD_TIME:
@@ -106,6 +111,7 @@ static const char *read_field(struct event_reader *reader, const struct field *f
         if (timestamp_parse(json_text(reader->json, value), reader->zone, slot))
             return NULL;
         return "expected a time such as 2027-01-31T09:30:00Z, or an epoch number, from 1970 on";
+    case FIELD_USAGE: /* Read last, since the other fields say how. */
     case FIELD_SEQ:
         break;
     }
@@ -146,15 +152,30 @@ static const struct json *read_type(struct event_reader *reader, const struct js
     return type;
 }
 
+/* An unpriced event is priced again, and gets its note then. A guess keeps its own. */
+static void settle_note(struct event *event, int64_t source)
+{
+    sb_str note = *event_note(event);
+    enum cost_reason reason = cost_note_reason(note);
+
+    if (source == SB_COST_GUESSED)
+        event_set_note(event, reason, cost_note_subject(note));
+    else
+        *event_note(event) = (sb_str){0};
+}
+
 /* A cost of 0 means "not given", unless an earlier host worked it out. */
 static void settle_cost(struct event *event, int64_t picousd, int64_t source)
 {
     if (source == SB_COST_UNPRICED || source == SB_COST_REPORTED)
         source = picousd > 0 ? SB_COST_REPORTED : SB_COST_UNPRICED;
     event_set_cost(event, picousd, source);
+    if (G_UNLIKELY(event_note(event)->ptr))
+        settle_note(event, source);
 }
 
-static void finish(struct event_reader *reader, struct event *event, bool has_cost)
+/* Takes the event's own member for its usage, or NULL. Returns NULL, or why that is bad. */
+static const char *finish(struct event_reader *reader, struct event *event, bool has_cost, const struct json *usage)
 {
     if (reader->extra->len) {
         sb_text_puts(reader->extra, "}");
@@ -164,6 +185,7 @@ static void finish(struct event_reader *reader, struct event *event, bool has_co
         settle_cost(event, event->call.cost_picousd, has_cost ? event->call.cost_source : 0);
     if (event->base.kind == SB_KIND_AGENT_RUN_COMPLETE)
         settle_cost(event, event->run.total_cost_picousd, has_cost ? event->run.cost_source : 0);
+    return usage ? usage_read(reader->json, usage, event) : NULL;
 }
 
 /* Data frames write NaN for a value that is not there. */
@@ -182,6 +204,7 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
                 struct refusal *refusal)
 {
     bool has_cost = false;
+    const struct json *usage = NULL;
 
     if (root->kind != JSON_OBJECT)
         return refuse(refusal, NULL, "expected a JSON object");
@@ -204,9 +227,13 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
             if (cause)
                 return refuse(refusal, field->name.ptr, cause);
             has_cost |= field->type == FIELD_COST;
+            if (field->type == FIELD_USAGE)
+                usage = key + 1;
         }
     }
-    finish(reader, event, has_cost);
+    const char *cause = finish(reader, event, has_cost, usage);
+    if (cause)
+        return refuse(refusal, event->base.kind == SB_KIND_MODEL_CALL_COMPLETE ? "usage" : "total_usage", cause);
     return true;
 }
 

@@ -77,6 +77,15 @@ void usage_add_part(struct usage_store *store, const sb_usage_part *part)
     store->usage.parts = store->parts;
 }
 
+void usage_add_share(sb_usage *usage, const sb_usage_part *part, int sign)
+{
+    usage->input_tokens += sign * part->input_tokens;
+    usage->cache_read_tokens += sign * part->cache_read_tokens;
+    usage->cache_write_tokens += sign * part->cache_write_tokens;
+    usage->output_tokens += sign * part->output_tokens;
+    usage->cache_write_1h_tokens += sign * part->cache_write_1h_tokens;
+}
+
 sb_str usage_keep_text(struct usage_store *store, sb_str text)
 {
     char *copy = store->text + store->text_used;

@@ -9,6 +9,7 @@
 
 /* Keeps any sum of counts far from overflow. */
 static const int64_t USAGE_MAX_COUNT = 1000000000000000;
+#define USAGE_BAD_COUNT "expected a whole number from 0 to 10^15"
 static const int64_t USAGE_MAX_MILLIONTHS = 1000000000000000000;
 
 enum {
@@ -61,6 +62,14 @@ static inline int64_t usage_all_input(const sb_usage *usage)
 {
     return usage->input_tokens + usage->cache_read_tokens + usage->cache_write_tokens;
 }
+
+static inline int64_t usage_part_tokens(const sb_usage_part *part)
+{
+    return part->input_tokens + part->cache_read_tokens + part->cache_write_tokens + part->output_tokens;
+}
+
+/* Adds a part's counts to the usage's, or with a `sign` of -1 takes them out. */
+void usage_add_share(sb_usage *usage, const sb_usage_part *part, int sign);
 
 /* Whether its seven counts are all that it says. */
 static inline bool usage_is_plain(const sb_usage *usage)

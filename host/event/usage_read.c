@@ -1,302 +1,263 @@
 #include "event/usage_read.h"
 
 #include "base/name.h"
-#include "common/decimal.h"
-#include "event/usage_own.h"
 
-/* What a producer's count means. */
-enum meaning {
-    INPUT,       /* Uncached, unless INPUT_DETAIL_... are there too. */
-    PROMPT,      /* All input, cached or not. */
-    TOOL_PROMPT, /* Input that PROMPT leaves out. */
-    CACHE_READ,
-    CACHE_WRITE,
-    INPUT_DETAIL_READ,  /* Cache reads that are a part of INPUT or PROMPT. */
-    INPUT_DETAIL_WRITE, /* Cache writes, likewise. */
-    CACHE_WRITE_5M,
-    CACHE_WRITE_1H,
-    OUTPUT,
-    REASONING, /* A part of OUTPUT. */
-    THOUGHTS,  /* Reasoning that OUTPUT leaves out. */
-    TOTAL,
-    SEARCHES,
-    MEDIA, /* Audio or image tokens, which have rates of their own but no count in a usage. */
-    MEANINGS,
-
-    NESTED,    /* An object of more counts. */
-    LIST,      /* Objects that each hold a count and say what it counts. */
-    TIER,      /* Anthropic and Gemini name the service tier here. */
-    UNSURE,    /* Our own mark on counts that may be incomplete. */
-    ESTIMATED, /* lauren-ai's mark on the zeros that stand in for missing usage. */
+struct walk {
+    struct usage_reading *reading;
+    struct usage_numbers *numbers;
+    struct json_parser *parser;
 };
 
-struct spelling {
-    sb_str name;
-    enum meaning meaning;
-    const struct spelling *nested;
-};
+static void walk_object(const struct walk *walk, enum key_table table,
+                        const struct usage_path *outer, const struct json *object);
 
-// clang-format off
-static const struct spelling input_details[] = {
-    {NAME("cached_tokens"), INPUT_DETAIL_READ},
-    {NAME("cache_read"), INPUT_DETAIL_READ},
-    {NAME("cacheReadTokens"), INPUT_DETAIL_READ},
-    {NAME("cache_write_tokens"), INPUT_DETAIL_WRITE},
-    {NAME("cache_creation"), INPUT_DETAIL_WRITE},
-    {NAME("cacheWriteTokens"), INPUT_DETAIL_WRITE},
-    {NAME("audio_tokens"), MEDIA},
-    {NAME("audio"), MEDIA},
-    {{0}},
-};
-static const struct spelling output_details[] = {
-    {NAME("reasoning_tokens"), REASONING},
-    {NAME("reasoning"), REASONING},
-    {NAME("reasoningTokens"), REASONING},
-    {NAME("audio_tokens"), MEDIA},
-    {NAME("audio"), MEDIA},
-    {NAME("image_tokens"), MEDIA},
-    {{0}},
-};
-static const struct spelling cache_creation[] = {
-    {NAME("ephemeral_5m_input_tokens"), CACHE_WRITE_5M},
-    {NAME("ephemeral_1h_input_tokens"), CACHE_WRITE_1H},
-    {{0}},
-};
-static const struct spelling server_tools[] = {{NAME("web_search_requests"), SEARCHES}, {{0}}};
-static const struct spelling metadata[] = {{NAME("estimated"), ESTIMATED}, {{0}}};
-
-/* For a LIST: the values of `modality` or `ttl` whose counts matter. */
-static const struct spelling input_kinds[] = {{NAME("AUDIO"), MEDIA}, {{0}}};
-static const struct spelling output_kinds[] = {{NAME("AUDIO"), MEDIA}, {NAME("IMAGE"), MEDIA}, {{0}}};
-static const struct spelling lifetimes[] = {{NAME("1h"), CACHE_WRITE_1H}, {{0}}};
-
-static const struct spelling spellings[] = {
-    /* Ours. */
-    {NAME("input_tokens"), INPUT},
-    {NAME("output_tokens"), OUTPUT},
-    {NAME("cache_read_tokens"), CACHE_READ},
-    {NAME("cache_write_tokens"), CACHE_WRITE},
-    {NAME("reasoning_tokens"), REASONING},
-    {NAME("cache_write_1h_tokens"), CACHE_WRITE_1H},
-    {NAME("web_searches"), SEARCHES},
-    {NAME("unsure"), UNSURE},
-    /* OpenAI's two APIs, and those that copy them. */
-    {NAME("prompt_tokens"), PROMPT},
-    {NAME("completion_tokens"), OUTPUT},
-    {NAME("total_tokens"), TOTAL},
-    {NAME("prompt_tokens_details"), NESTED, input_details},
-    {NAME("input_tokens_details"), NESTED, input_details},
-    {NAME("completion_tokens_details"), NESTED, output_details},
-    {NAME("output_tokens_details"), NESTED, output_details},
-    {NAME("prompt_cache_hit_tokens"), INPUT_DETAIL_READ},
-    /* Anthropic. */
-    {NAME("cache_read_input_tokens"), CACHE_READ},
-    {NAME("cache_creation_input_tokens"), CACHE_WRITE},
-    {NAME("cache_creation"), NESTED, cache_creation},
-    {NAME("server_tool_use"), NESTED, server_tools},
-    {NAME("service_tier"), TIER},
-    /* Gemini, from its REST API and from its Python SDK. */
-    {NAME("promptTokenCount"), PROMPT},
-    {NAME("prompt_token_count"), PROMPT},
-    {NAME("toolUsePromptTokenCount"), TOOL_PROMPT},
-    {NAME("tool_use_prompt_token_count"), TOOL_PROMPT},
-    {NAME("cachedContentTokenCount"), INPUT_DETAIL_READ},
-    {NAME("cached_content_token_count"), INPUT_DETAIL_READ},
-    {NAME("candidatesTokenCount"), OUTPUT},
-    {NAME("candidates_token_count"), OUTPUT},
-    {NAME("thoughtsTokenCount"), THOUGHTS},
-    {NAME("thoughts_token_count"), THOUGHTS},
-    {NAME("responseTokenCount"), OUTPUT},
-    {NAME("response_token_count"), OUTPUT},
-    {NAME("promptTokensDetails"), LIST, input_kinds},
-    {NAME("prompt_tokens_details"), LIST, input_kinds},
-    {NAME("candidatesTokensDetails"), LIST, output_kinds},
-    {NAME("candidates_tokens_details"), LIST, output_kinds},
-    {NAME("responseTokensDetails"), LIST, output_kinds},
-    {NAME("response_tokens_details"), LIST, output_kinds},
-    {NAME("serviceTier"), TIER},
-    {NAME("trafficType"), TIER},
-    {NAME("traffic_type"), TIER},
-    /* Bedrock. */
-    {NAME("inputTokens"), INPUT},
-    {NAME("outputTokens"), OUTPUT},
-    {NAME("cacheReadInputTokens"), CACHE_READ},
-    {NAME("cacheWriteInputTokens"), CACHE_WRITE},
-    {NAME("cacheDetails"), LIST, lifetimes},
-    /* LangChain, and Vercel's AI SDK. */
-    {NAME("input_token_details"), NESTED, input_details},
-    {NAME("output_token_details"), NESTED, output_details},
-    {NAME("inputTokenDetails"), NESTED, input_details},
-    {NAME("outputTokenDetails"), NESTED, output_details},
-    /* lauren-ai. */
-    {NAME("audio_input_tokens"), MEDIA},
-    {NAME("audio_output_tokens"), MEDIA},
-    {NAME("provider_metadata"), NESTED, metadata},
-    {{0}},
-};
-// clang-format on
-
-struct found {
-    int64_t counts[MEANINGS];
-    uint32_t given; /* A bit for each meaning. */
-    sb_str tier;
-    bool estimated;
-    bool is_unsure;
-};
-
-const char *usage_read_count(sb_str text, int64_t *count)
+static bool is_scalar(const struct json *value)
 {
-    if (decimal_to_int(text, count) && *count >= 0 && *count <= USAGE_MAX_COUNT)
-        return NULL;
-    return "expected a whole number from 0 to 10^15";
+    return value->kind != JSON_OBJECT && value->kind != JSON_ARRAY;
 }
 
-/* One name may be a LIST for one API and NESTED for another. NULL if there is no such row. */
-static const struct spelling *find_row(const struct spelling *row, sb_str name, bool is_list)
+/* The text that says what an item of a list counts, or null. */
+static sb_str kind_of_item(const struct walk *walk, const struct json *item)
 {
-    for (; row->name.ptr; row++) {
-        if (name_equal(row->name, name) && (row->meaning != NESTED || !is_list))
-            return row;
+    static const char *const names[] = {"modality", "ttl", "type"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const struct json *kind = json_member(walk->parser, item, names[i]);
+
+        if (kind && json_is_string(kind))
+            return json_text(walk->parser, kind);
     }
-    return NULL;
+    return (sb_str){0};
 }
 
-static const char *take_count(sb_str text, enum meaning meaning, struct found *found)
+static void take_scalar(const struct walk *walk, const struct usage_key *row,
+                        const struct usage_path *path, const struct json *value)
 {
-    const char *cause = usage_read_count(text, &found->counts[meaning]);
-
-    found->given |= 1U << meaning;
-    found->is_unsure |= found->counts[MEDIA] > 0;
-    return cause;
+    /* Data frames write NaN for a value that is not there. */
+    if (value->kind == JSON_NULL || (value->kind == JSON_NONFINITE && value->text[0] == 'N'))
+        return;
+    if (value->kind == JSON_NONFINITE && !row)
+        usage_doubt_key(walk->reading, COST_UNKNOWN_COUNT, path);
+    usage_take_text(walk->reading, walk->numbers, row, path, json_text(walk->parser, value));
 }
 
-static const struct json *member_among(struct json_parser *parser, const struct json *object,
-                                       const char *const *names)
+/* A value that no rule knows may still hold counts, at any depth. */
+static void walk_unknown(const struct walk *walk, const struct usage_path *path,
+                         const struct json *value)
 {
-    const struct json *value = NULL;
+    if (value->kind == JSON_OBJECT) {
+        walk_object(walk, KEYS_NONE, path, value);
+    } else if (value->kind == JSON_ARRAY) {
+        JSON_FOR_EACH_ITEM (item, value) {
+            struct usage_path kind = {path, kind_of_item(walk, item)};
 
-    while (!value && *names)
-        value = json_member(parser, object, *names++);
-    return value && value->kind != JSON_NULL ? value : NULL;
+            walk_unknown(walk, kind.name.ptr ? &kind : path, item);
+        }
+    } else {
+        take_scalar(walk, NULL, path, value);
+    }
 }
 
-static const char *collect_list(struct json_parser *parser, const struct json *list,
-                                const struct spelling *kinds, struct found *found)
+static bool is_count_of_item(sb_str key)
 {
-    static const char *const kind_names[] = {"modality", "ttl", NULL};
-    static const char *const count_names[] = {"tokenCount", "token_count", "inputTokens", NULL};
+    static const sb_str names[] = {NAME("tokenCount"),  NAME("token_count"),  NAME("tokens"),
+                                   NAME("inputTokens"), NAME("input_tokens"), NAME("count")};
 
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (name_equal(names[i], key))
+            return true;
+    }
+    return false;
+}
+
+/* Items such as {"modality": "AUDIO", "tokenCount": 5}. Two of one kind add up. */
+static void walk_item(const struct walk *walk, const struct usage_key *row,
+                      const struct usage_path *kind, const struct json *item)
+{
+    JSON_FOR_EACH_MEMBER (key, item) {
+        struct usage_path path = {kind, json_text(walk->parser, key)};
+        struct usage_numbers *numbers = walk->numbers;
+
+        if (!is_count_of_item(path.name) || !is_scalar(key + 1)) {
+            walk_unknown(walk, &path, key + 1);
+        } else if (row->meaning < MEANS_NUMBERS) {
+            int64_t earlier = usage_number(numbers, row->meaning);
+
+            numbers->values[row->meaning] = 0;
+            take_scalar(walk, row, &path, key + 1);
+            numbers->values[row->meaning] += MIN(earlier, USAGE_MAX_COUNT);
+        }
+    }
+}
+
+static void walk_list(const struct walk *walk, enum key_table kinds, const struct usage_path *path,
+                      const struct json *list)
+{
     JSON_FOR_EACH_ITEM (item, list) {
-        const struct json *kind = member_among(parser, item, kind_names);
-        const struct json *count = member_among(parser, item, count_names);
-        const struct spelling *row = kind ? find_row(kinds, json_text(parser, kind), false) : NULL;
-        const char *cause =
-            row && count ? take_count(json_text(parser, count), row->meaning, found) : NULL;
+        struct usage_path kind = {path, kind_of_item(walk, item)};
+        const struct usage_key *row = usage_key_find(kinds, kind.name);
 
-        if (cause)
-            return cause;
+        if (row && row->meaning != MEANS_NESTED)
+            walk_item(walk, row, &kind, item);
+        else
+            walk_unknown(walk, kind.name.ptr ? &kind : path, item);
     }
-    return NULL;
 }
 
-/* Vertex AI says ON_DEMAND_FLEX where the others say flex. */
-static sb_str tier_of(sb_str text)
+static sb_usage_part read_part(const struct walk *walk, const struct usage_path *path,
+                               const struct json *item)
 {
-    const sb_str prefix = NAME("ON_DEMAND_");
+    const struct json *model = json_member(walk->parser, item, "model");
+    struct usage_numbers numbers;
+    sb_usage usage;
 
-    if (text.len > prefix.len && memcmp(text.ptr, prefix.ptr, prefix.len) == 0)
-        return (sb_str){text.ptr + prefix.len, text.len - prefix.len};
-    return text;
+    usage_numbers_start(&numbers);
+    walk_object(&(struct walk){walk->reading, &numbers, walk->parser}, KEYS_USAGE, path, item);
+    if (usage_separate(walk->reading, &numbers, CACHE_RULE_BY_KEYS, &usage))
+        usage_doubt_key(walk->reading, COST_CONTRADICTION, path);
+    if (numbers.given >> MEANS_TEXT || usage.web_searches > 0)
+        usage_doubt_key(walk->reading, COST_UNKNOWN_COUNT, path);
+    return (sb_usage_part){
+        model && json_is_string(model) ? json_text(walk->parser, model) : sb_str_of(""),
+        MIN(usage.input_tokens, USAGE_MAX_COUNT),
+        usage.cache_read_tokens,
+        MIN(usage.cache_write_tokens, USAGE_MAX_COUNT),
+        MIN(usage.output_tokens, USAGE_MAX_COUNT),
+        usage.cache_write_1h_tokens,
+    };
 }
 
-static const char *collect(struct json_parser *parser, const struct json *object,
-                           const struct spelling *table, struct found *found)
+/* Anthropic's counts include the iterations that wrote the message, and no others. */
+static void take_iteration(const struct walk *walk, const struct usage_path *outer,
+                           const struct json *item)
+{
+    struct usage_path type = {outer, kind_of_item(walk, item)};
+    const struct usage_path *path = type.name.ptr ? &type : outer;
+    sb_usage_part part = read_part(walk, path, item);
+    int64_t *repeated = &walk->numbers->repeated_tokens;
+
+    walk->numbers->has_iterations = true;
+    if (sb_str_equal(type.name, sb_str_of("message")) ||
+        sb_str_equal(type.name, sb_str_of("fallback_message"))) {
+        *repeated = MIN(*repeated + usage_part_tokens(&part), 4 * USAGE_MAX_COUNT);
+    } else if (usage_part_tokens(&part) > 0) {
+        if (!sb_str_equal(type.name, sb_str_of("compaction")) &&
+            !sb_str_equal(type.name, sb_str_of("advisor_message")))
+            usage_doubt_key(walk->reading, COST_UNKNOWN_COUNT, path);
+        usage_add_part(walk->reading->store, &part);
+    }
+}
+
+static void walk_parts(const struct walk *walk, const struct usage_key *row,
+                       const struct usage_path *path, const struct json *list)
+{
+    JSON_FOR_EACH_ITEM (item, list) {
+        if (item->kind != JSON_OBJECT) {
+            walk_unknown(walk, path, item);
+        } else if (row->meaning == MEANS_ITERATIONS) {
+            take_iteration(walk, path, item);
+        } else {
+            sb_usage_part part = read_part(walk, path, item);
+
+            usage_add_part(walk->reading->store, &part);
+        }
+    }
+}
+
+/* Our own `units` and `conditions`, whose names are taken as they are. */
+static void walk_named(const struct walk *walk, const struct usage_key *row,
+                       const struct usage_path *outer, const struct json *object)
+{
+    JSON_FOR_EACH_MEMBER (key, object) {
+        struct usage_path path = {NULL, json_text(walk->parser, key)};
+
+        if (row->meaning == MEANS_UNITS) {
+            walk_unknown(walk, &path, key + 1);
+        } else if (json_is_string(key + 1)) {
+            usage_set_condition(walk->reading->store, path.name, json_text(walk->parser, key + 1));
+        } else {
+            path.outer = outer;
+            walk_unknown(walk, &path, key + 1);
+        }
+    }
+}
+
+static void walk_nested(const struct walk *walk, const struct usage_key *row,
+                        const struct usage_path *path, const struct json *value)
+{
+    bool is_object = value->kind == JSON_OBJECT;
+    bool may_have_raw = walk->numbers == &walk->reading->own;
+
+    walk->numbers->signs |= row->meaning == MEANS_SIGN ? 0 : row->signs;
+    if (is_object && row->object)
+        walk_object(walk, row->object, path, value);
+    else if (!is_object && row->list)
+        walk_list(walk, row->list, path, value);
+    else if (is_object && row->meaning == MEANS_RAW)
+        usage_take_object(walk->reading, may_have_raw ? &walk->reading->raw : walk->numbers, walk->parser, value);
+    else if (!is_object && (row->meaning == MEANS_ITERATIONS || row->meaning == MEANS_PARTS))
+        walk_parts(walk, row, path, value);
+    else if (is_object && (row->meaning == MEANS_UNITS || row->meaning == MEANS_CONDITIONS))
+        walk_named(walk, row, path, value);
+    else if (row->meaning <= MEANS_TOTAL)
+        take_scalar(walk, row, path, value);
+    else
+        walk_unknown(walk, path, value);
+}
+
+static void walk_object(const struct walk *walk, enum key_table table,
+                        const struct usage_path *outer, const struct json *object)
 {
     JSON_FOR_EACH_MEMBER (key, object) {
         const struct json *value = key + 1;
-        bool is_list = value->kind == JSON_ARRAY;
-        const struct spelling *row = find_row(table, json_text(parser, key), is_list);
-        const char *cause = NULL;
 
-        if (!row || value->kind == JSON_NULL)
+        if (value->kind == JSON_NULL)
             continue;
-        if (row->meaning < MEANINGS)
-            cause = take_count(json_text(parser, value), row->meaning, found);
-        else if (row->meaning == NESTED && value->kind == JSON_OBJECT)
-            cause = collect(parser, value, row->nested, found);
-        else if (row->meaning == LIST && is_list)
-            cause = collect_list(parser, value, row->nested, found);
-        else if (row->meaning == UNSURE)
-            found->is_unsure |= json_is_true(value);
-        else if (row->meaning == TIER && json_is_string(value))
-            found->tier = tier_of(json_text(parser, value));
-        else if (row->meaning == ESTIMATED)
-            found->estimated = json_is_true(value);
-        if (cause)
-            return cause;
+        struct usage_path path = {outer, json_text(walk->parser, key)};
+        const struct usage_key *row = usage_key_find(table, path.name);
+        if (row && is_scalar(value))
+            take_scalar(walk, row, &path, value);
+        else if (row)
+            walk_nested(walk, row, &path, value);
+        else if (!is_scalar(value) || !usage_key_is_no_count(table, path.name))
+            walk_unknown(walk, &path, value);
     }
-    return NULL;
 }
 
-static const char *separate_input(const struct found *found, sb_usage *usage)
+void usage_take_object(struct usage_reading *reading, struct usage_numbers *numbers,
+                       struct json_parser *parser, const struct json *object)
 {
-    const int64_t *count = found->counts;
-
-    usage->cache_read_tokens = MAX(count[CACHE_READ], count[INPUT_DETAIL_READ]);
-    usage->cache_write_tokens = MAX(count[CACHE_WRITE], count[INPUT_DETAIL_WRITE]);
-    if (usage->cache_write_tokens == 0)
-        usage->cache_write_tokens = count[CACHE_WRITE_5M] + count[CACHE_WRITE_1H];
-    usage->cache_write_1h_tokens = count[CACHE_WRITE_1H];
-
-    if (found->given & 1U << PROMPT)
-        usage->input_tokens = count[PROMPT] - usage->cache_read_tokens - usage->cache_write_tokens;
-    else
-        usage->input_tokens = count[INPUT] - count[INPUT_DETAIL_READ] - count[INPUT_DETAIL_WRITE];
-    if (usage->input_tokens < 0)
-        return "cached tokens exceed the input count that includes them";
-    usage->input_tokens += count[TOOL_PROMPT];
-    if (usage->cache_write_1h_tokens > usage->cache_write_tokens)
-        return "one-hour cache writes exceed the cache writes that include them";
-    return NULL;
+    walk_object(&(struct walk){reading, numbers, parser}, KEYS_USAGE, NULL, object);
 }
 
-static void separate_output(const struct found *found, sb_usage *usage)
+static void describe_call(const struct usage_reading *reading, struct event *event)
 {
-    const int64_t *count = found->counts;
-    /* xAI uses OpenAI's names but leaves reasoning out of the output, as its total shows. */
-    bool reasoning_apart =
-        count[TOTAL] == MAX(count[PROMPT], count[INPUT]) + count[OUTPUT] + count[REASONING] &&
-        !count[CACHE_READ] && !count[CACHE_WRITE];
+    sb_model_call_complete *call = &event->call;
 
-    usage->reasoning_tokens = count[REASONING] + count[THOUGHTS];
-    usage->output_tokens =
-        count[OUTPUT] + count[THOUGHTS] + (reasoning_apart ? count[REASONING] : 0);
-}
-
-static int64_t sum_of(const sb_usage *usage)
-{
-    return usage->input_tokens + usage->cache_read_tokens + usage->cache_write_tokens +
-           usage->output_tokens;
+    if (!call->service_tier.ptr)
+        call->service_tier = reading->tier;
+    if (reading->picousd > 0 && call->cost_source == SB_COST_UNPRICED) {
+        event_set_cost(event, reading->picousd, SB_COST_REPORTED);
+        call->cost_is_estimate = reading->cost_is_estimate;
+    }
 }
 
 const char *usage_read(struct json_parser *parser, const struct json *object, struct event *event)
 {
-    struct found found = {0};
+    bool is_call = event->base.kind == SB_KIND_MODEL_CALL_COMPLETE;
+    const sb_usage *usage = &event->store.usage;
+    struct usage_reading reading;
 
     if (object->kind != JSON_OBJECT)
         return "expected an object of token counts";
-    const char *cause = collect(parser, object, spellings, &found);
-    bool stand_in = found.estimated && !found.counts[INPUT] && !found.counts[OUTPUT];
-    if (cause || stand_in || !(found.given & ~(1U << TOTAL | 1U << MEDIA)))
-        return cause;
-
-    sb_usage *usage = event_add_usage(event);
-    usage->web_searches = found.counts[SEARCHES];
-    separate_output(&found, usage);
-    if (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE && !event->call.service_tier.ptr)
-        event->call.service_tier = found.tier;
-    cause = separate_input(&found, usage);
-    if (found.is_unsure || found.counts[TOTAL] > sum_of(usage))
-        event->base.flags |= SB_EVENT_USAGE_UNSURE;
-    return cause ? cause : usage_read_own(parser, object, &event->store);
+    usage_reading_start(&reading, &event->store, is_call ? event->call.provider : (sb_str){0},
+                        is_call ? event->call.model : (sb_str){0});
+    usage_take_object(&reading, &reading.own, parser, object);
+    if (usage_settle(&reading)) {
+        *(is_call ? &event->call.usage : &event->run.total_usage) = usage;
+        event->base.flags |= usage->doubt.ptr ? SB_EVENT_USAGE_UNSURE : 0;
+    }
+    if (is_call)
+        describe_call(&reading, event);
+    return reading.cause;
 }

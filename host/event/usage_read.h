@@ -1,17 +1,18 @@
-/* Converts usage, as we or a model's API spell it, to counts that do not overlap. */
+/* Reads usage from JSON, as we or a model's API spell it. */
 #ifndef HOST_EVENT_USAGE_READ_H
 #define HOST_EVENT_USAGE_READ_H
 
 #include "event/event.h"
+#include "event/usage_reading.h"
 #include "json/json.h"
 
-/* Both return NULL, or a constant that says why the value is bad. */
-
-const char *usage_read_count(sb_str text, int64_t *count);
-
-/* An object that holds no count that we know leaves the usage null, not zero.
- * Sets SB_EVENT_USAGE_UNSURE if it counts audio or image tokens, or if its total
- * has tokens that its parts lack. */
+/* Gives a ModelCallComplete or an AgentRunComplete its usage, which stays null if the object
+ * has no count. A call, whose other fields must be set, also gets the tier and the cost that
+ * the object names, if it has none. Returns NULL, or a constant that says why it is bad. */
 const char *usage_read(struct json_parser *parser, const struct json *object, struct event *event);
+
+/* Hands the reading every value of a usage object. */
+void usage_take_object(struct usage_reading *reading, struct usage_numbers *numbers,
+                       struct json_parser *parser, const struct json *object);
 
 #endif

@@ -98,12 +98,13 @@ static void describe_completion(struct event *event, const struct step *step)
     set_text(&event->call.stop_reason, step->stop_reason);
     if (step->model.grade != USAGE_MISSING)
         *event_add_usage(event) = *usage;
-    event->call.total_tokens = usage->input_tokens + usage->cache_read_tokens +
-                               usage->cache_write_tokens + usage->output_tokens;
+    event->call.total_tokens = usage_all_input(usage) + usage->output_tokens;
     if (step->model.grade == USAGE_UNSURE)
         event->base.flags |= SB_EVENT_USAGE_UNSURE;
-    if (step->model.picousd > 0)
+    if (step->model.picousd > 0) {
         event_set_cost(event, step->model.picousd, SB_COST_REPORTED);
+        event->call.cost_is_estimate = step->model.is_estimate;
+    }
 }
 
 static void deliver_model_call(const struct delivery *delivery)
@@ -188,7 +189,7 @@ static void tell(const struct step *step, struct otlp_sink *sink)
         deliver_run(&delivery);
 }
 
-void request_deliver(const struct request *request, struct otlp_sink *sink)
+void request_deliver(const struct otlp_request *request, struct otlp_sink *sink)
 {
     const struct step *steps = request->steps;
 

@@ -67,7 +67,7 @@ static const struct mark event_names[] = {
     {NAME("claude_code.api_error"), ROLE_MODEL, QUIRK_FAILURE, .agent = "claude-code"},
     {NAME("claude_code.tool_result"), ROLE_TOOL, .agent = "claude-code"},
 
-    {NAME("codex.sse_event"), ROLE_MODEL, QUIRK_NEEDS_OUTCOME, .agent = "codex"},
+    {NAME("codex.sse_event"), ROLE_MODEL, QUIRK_NEEDS_OUTCOME | QUIRK_TOOL_IS_TOTAL, .agent = "codex"},
     {NAME("codex.api_request"), ROLE_MODEL, QUIRK_NEEDS_OUTCOME, .agent = "codex"},
     {NAME("codex.tool_result"), ROLE_TOOL, .agent = "codex"},
 
@@ -108,52 +108,15 @@ const struct spelling span_spellings[] = {
     {NAME("llm.finish_reason"), FACT_STOP_REASON},
     {NAME("gen_ai.completion.0.finish_reason"), FACT_STOP_REASON},
 
-    {NAME("gen_ai.usage.cost"), FACT_COST},
     {NAME("gen_ai.cost.total_cost"), FACT_COST},
-    {NAME("operation.cost"), FACT_COST},
     {NAME("llm.cost.total"), FACT_COST},
+    {NAME("operation.cost"), FACT_ESTIMATE},
 
-    {NAME("gen_ai.usage.input_tokens"), FACT_INPUT},
-    {NAME("gen_ai.usage.prompt_tokens"), FACT_INPUT},
-    {NAME("ai.usage.inputTokens"), FACT_INPUT},
-    {NAME("ai.usage.promptTokens"), FACT_INPUT},
-    {NAME("ai.usage.tokens"), FACT_INPUT},
-    {NAME("llm.token_count.prompt"), FACT_INPUT},
-
-    {NAME("ai.usage.inputTokenDetails.noCacheTokens"), FACT_UNCACHED},
-
-    {NAME("gen_ai.usage.cache_read.input_tokens"), FACT_CACHE_READ},
-    {NAME("gen_ai.usage.cache_read_input_tokens"), FACT_CACHE_READ},
-    {NAME("gen_ai.usage.details.cache_read_tokens"), FACT_CACHE_READ},
-    {NAME("gen_ai.usage.details.cache_read_input_tokens"), FACT_CACHE_READ},
-    {NAME("gen_ai.usage.details.cached_tokens"), FACT_CACHE_READ},
-    {NAME("ai.usage.inputTokenDetails.cacheReadTokens"), FACT_CACHE_READ},
-    {NAME("ai.usage.cachedInputTokens"), FACT_CACHE_READ},
-    {NAME("llm.token_count.prompt_details.cache_read"), FACT_CACHE_READ},
-
-    {NAME("gen_ai.usage.cache_write.input_tokens"), FACT_CACHE_WRITE},
-    {NAME("gen_ai.usage.cache_creation.input_tokens"), FACT_CACHE_WRITE},
-    {NAME("gen_ai.usage.cache_creation_input_tokens"), FACT_CACHE_WRITE},
-    {NAME("gen_ai.usage.details.cache_write_tokens"), FACT_CACHE_WRITE},
-    {NAME("gen_ai.usage.details.cache_creation_input_tokens"), FACT_CACHE_WRITE},
-    {NAME("ai.usage.inputTokenDetails.cacheWriteTokens"), FACT_CACHE_WRITE},
-    {NAME("llm.token_count.prompt_details.cache_write"), FACT_CACHE_WRITE},
-
-    {NAME("gen_ai.usage.output_tokens"), FACT_OUTPUT},
-    {NAME("gen_ai.usage.completion_tokens"), FACT_OUTPUT},
-    {NAME("ai.usage.outputTokens"), FACT_OUTPUT},
-    {NAME("ai.usage.completionTokens"), FACT_OUTPUT},
-    {NAME("llm.token_count.completion"), FACT_OUTPUT},
-
-    {NAME("gen_ai.usage.reasoning.output_tokens"), FACT_REASONING},
-    {NAME("gen_ai.usage.reasoning_tokens"), FACT_REASONING},
-    {NAME("gen_ai.usage.details.reasoning_tokens"), FACT_REASONING},
-    {NAME("ai.usage.outputTokenDetails.reasoningTokens"), FACT_REASONING},
-    {NAME("ai.usage.reasoningTokens"), FACT_REASONING},
-    {NAME("llm.token_count.completion_details.reasoning"), FACT_REASONING},
-
+    {NAME("gen_ai.usage.raw"), FACT_USAGE_TEXT},
     {NAME("metadata.usage_object"), FACT_USAGE_TEXT},
-    {NAME("ai.response.providerMetadata"), FACT_USAGE_TEXT},
+    {NAME("langfuse.observation.usage_details"), FACT_USAGE_TEXT},
+    {NAME("langsmith.metadata.usage_metadata"), FACT_USAGE_TEXT},
+    {NAME("ai.response.providerMetadata"), FACT_METADATA_TEXT},
 
     {NAME("gen_ai.tool.name"), FACT_TOOL_NAME},
     {NAME("ai.toolCall.name"), FACT_TOOL_NAME},
@@ -186,19 +149,8 @@ const struct spelling span_spellings[] = {
 const struct spelling log_spellings[] = {
     {NAME("event.name"), FACT_MARK, event_names},
     {NAME("model"), FACT_MODEL},
-    {NAME("cost_usd"), FACT_COST},
-
-    {NAME("input_tokens"), FACT_INPUT},
-    {NAME("input_token_count"), FACT_INPUT},
-    {NAME("cache_read_tokens"), FACT_CACHE_READ},
-    {NAME("cached_token_count"), FACT_CACHE_READ},
-    {NAME("cached_content_token_count"), FACT_CACHE_READ},
-    {NAME("cache_creation_tokens"), FACT_CACHE_WRITE},
-    {NAME("cache_write_token_count"), FACT_CACHE_WRITE},
-    {NAME("output_tokens"), FACT_OUTPUT},
-    {NAME("output_token_count"), FACT_OUTPUT},
-    {NAME("reasoning_token_count"), FACT_REASONING},
-    {NAME("thoughts_token_count"), FACT_THOUGHTS},
+    {NAME("cost_usd"), FACT_ESTIMATE},
+    {NAME("service_tier"), FACT_TIER},
 
     {NAME("tool_name"), FACT_TOOL_NAME},
     {NAME("function_name"), FACT_TOOL_NAME},
@@ -223,21 +175,20 @@ const struct spelling log_spellings[] = {
     {{0}},
 };
 
-const struct spelling usage_text_spellings[] = {
-    {NAME("cache_read_input_tokens"), FACT_CACHE_READ},
-    {NAME("cached_tokens"), FACT_CACHE_READ},
-    {NAME("cache_creation_input_tokens"), FACT_CACHE_WRITE},
-    {NAME("cacheCreationInputTokens"), FACT_CACHE_WRITE},
-    {NAME("ephemeral_1h_input_tokens"), FACT_CACHE_WRITE_1H},
-    {NAME("reasoning_tokens"), FACT_REASONING},
-    {NAME("web_search_requests"), FACT_SEARCHES},
-    {{0}},
+const sb_str usage_prefixes[] = {
+    NAME("gen_ai.usage."),
+    NAME("ai.usage."),
+    NAME("llm.token_count."),
+    NAME("llm.usage."),
+    NAME("anthropic.usage."),
+    {0},
 };
 
 const struct scope_quirks scope_quirks[] = {
     {"@traceloop/", QUIRK_ANTHROPIC_APART},
     {"pydantic-ai", QUIRK_OMITS_ZEROS},
     {"@arizeai/openinference-instrumentation-anthropic", QUIRK_OMITS_ZEROS},
+    {"openlit", QUIRK_ESTIMATES},
     {CLAUDE_CODE, QUIRK_OWN_EVENTS},
     {"gemini-cli", QUIRK_OWN_EVENTS},
     {0},

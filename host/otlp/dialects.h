@@ -19,17 +19,10 @@ enum fact {
     FACT_PROVIDER,
     FACT_TIER,
     FACT_STOP_REASON,
-    FACT_COST,
-    FACT_INPUT,
-    FACT_UNCACHED,
-    FACT_CACHE_READ,
-    FACT_CACHE_WRITE,
-    FACT_CACHE_WRITE_1H,
-    FACT_OUTPUT,
-    FACT_REASONING, /* A part of the output. */
-    FACT_THOUGHTS,  /* Reasoning that the output leaves out. */
-    FACT_SEARCHES,
-    FACT_USAGE_TEXT, /* More counts, as JSON or as Python prints a dict. */
+    FACT_COST,          /* What was billed. */
+    FACT_ESTIMATE,      /* A cost from a client library's own table. */
+    FACT_USAGE_TEXT,    /* A usage object, as JSON or as Python prints a dict. */
+    FACT_METADATA_TEXT, /* JSON that may hold one. */
     FACT_TOOL_NAME,
     FACT_TOOL_ID,
     FACT_TOOL_INPUT,
@@ -57,6 +50,8 @@ enum {
     QUIRK_NEEDS_OUTCOME = 1 << 7, /* It is a call only if it has usage or an error. */
     QUIRK_OF_ITS_SPAN = 1 << 8,   /* A log record that tells of the span whose id it has. */
     QUIRK_OWN_EVENTS = 1 << 9,    /* Its spans, and logs of spans, repeat its own log events. */
+    QUIRK_ESTIMATES = 1 << 10, /* Any cost that it sends is from its own table. */
+    QUIRK_TOOL_IS_TOTAL = 1 << 11, /* Its tool_token_count is the total. */
 };
 
 /* One value of a FACT_MARK attribute. */
@@ -88,7 +83,7 @@ struct synonym {
 /* Each table ends with a zeroed row. */
 extern const struct spelling span_spellings[];
 extern const struct spelling log_spellings[]; /* For log records, besides those of spans. */
-extern const struct spelling usage_text_spellings[];
+extern const sb_str usage_prefixes[]; /* What follows one is a key of a usage object. */
 extern const struct scope_quirks scope_quirks[];
 extern const struct synonym stop_reasons[];
 

@@ -184,7 +184,7 @@ static sb_str read_scope_name(struct wire group)
     return name;
 }
 
-static void read_scope_group(struct request *request, bool is_log, struct wire group)
+static void read_scope_group(struct otlp_request *request, bool is_log, struct wire group)
 {
     struct item item;
 
@@ -199,7 +199,7 @@ static void read_scope_group(struct request *request, bool is_log, struct wire g
     }
 }
 
-static void read_resource(struct request *request, struct wire resource)
+static void read_resource(struct otlp_request *request, struct wire resource)
 {
     while (wire_find(&resource, RESOURCE_ATTRIBUTE)) {
         struct pair pair = read_pair(wire_enter(&resource));
@@ -211,7 +211,7 @@ static void read_resource(struct request *request, struct wire resource)
 }
 
 /* Fields may come in any order, so a group is walked twice: first for its head. */
-static void read_resource_group(struct request *request, bool is_log, struct wire group)
+static void read_resource_group(struct otlp_request *request, bool is_log, struct wire group)
 {
     request_start_resource(request);
     for (struct wire head = group; wire_find(&head, GROUP_HEAD);)
@@ -220,7 +220,7 @@ static void read_resource_group(struct request *request, bool is_log, struct wir
         read_scope_group(request, is_log, wire_enter(&group));
 }
 
-void request_read_protobuf(struct request *request, enum otlp_signal signal, sb_str body)
+void request_read_protobuf(struct otlp_request *request, enum otlp_signal signal, sb_str body)
 {
     struct wire wire = wire_open(body, &request->cause);
 

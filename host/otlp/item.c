@@ -1,6 +1,7 @@
 #include "otlp/item.h"
 
 #include "base/hash.h"
+#include "base/name.h"
 #include "common/decimal.h"
 #include "otlp/text.h"
 
@@ -10,6 +11,8 @@ enum {
     SLOT_BITS = 10,
     SHORTEST_KEY = sizeof(uint32_t),
     RANK_UNKNOWN = UINT8_MAX, /* The attribute only goes into the digest. */
+    RANK_USAGE = RANK_UNKNOWN + 1, /* Plus the length of the key's prefix. */
+    PREFIX_HEAD = 8, /* No prefix is shorter. */
 };
 
 _Static_assert(FACT_COUNT <= 32, "item.given has a bit for each fact");
@@ -54,7 +57,7 @@ static inline unsigned find_rank(sb_str key)
         return 0;
     size_t slot = slot_of(key);
 
-    while (rank_slots[slot] && !sb_str_equal(by_rank[rank_slots[slot]]->key, key))
+    while (rank_slots[slot] && !name_equal(by_rank[rank_slots[slot]]->key, key))
         slot = (slot + 1) % G_N_ELEMENTS(rank_slots);
     return rank_slots[slot];
 }
@@ -66,13 +69,54 @@ void item_init(struct item *item, bool is_log, sb_str scope)
     item->scope = scope;
 }
 
+static inline unsigned find_usage_rank(sb_str key)
+{
+    if (key.len <= PREFIX_HEAD)
+        return 0;
+#pragma GCC unroll 8
+    for (const sb_str *prefix = usage_prefixes; prefix->ptr; prefix++) {
+        if (memcmp(key.ptr, prefix->ptr, PREFIX_HEAD) == 0 && key.len > prefix->len &&
+            name_equal((sb_str){key.ptr, prefix->len}, *prefix))
+            return RANK_USAGE + (unsigned)prefix->len;
+    }
+    return 0;
+}
+
+static bool ends_with(sb_str text, const char *end)
+{
+    size_t len = strlen(end);
+
+    return text.len >= len && memcmp(text.ptr + text.len - len, end, len) == 0;
+}
+
+/* The coding CLIs give their counts no prefix. */
+static bool is_bare_usage(sb_str key)
+{
+    if (sb_str_equal(key, sb_str_of("speed")))
+        return true;
+    return (ends_with(key, "_tokens") || ends_with(key, "_token_count")) &&
+           !memchr(key.ptr, '.', key.len) && !text_starts_with(key, "max_");
+}
+
 unsigned item_rank(const struct item *item, sb_str key)
 {
     unsigned rank = find_rank(key);
 
-    if (item->is_log)
-        return rank ? rank : RANK_UNKNOWN;
-    return rank < first_log_rank ? rank : 0;
+    if (rank)
+        return item->is_log || rank < first_log_rank ? rank : 0;
+    rank = find_usage_rank(key);
+    if (rank || !item->is_log)
+        return rank;
+    return is_bare_usage(key) ? RANK_USAGE : RANK_UNKNOWN;
+}
+
+static void add_usage(struct item *item, size_t prefix_len, sb_str key, const struct any *value)
+{
+    sb_str rest = {key.ptr + prefix_len, key.len - prefix_len};
+
+    if (item->usage_count < ITEM_MAX_USAGE)
+        item->usage[item->usage_count] = (struct usage_attribute){usage_key_find_path(rest), rest, *value};
+    item->usage_count++;
 }
 
 /* An attribute with no value, or an empty one, counts as missing. */
@@ -107,7 +151,9 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
         return;
     if (item->is_log)
         add_to_digest(item, key, value);
-    if (rank == RANK_UNKNOWN)
+    if (rank >= RANK_USAGE)
+        add_usage(item, rank - RANK_USAGE, key, value);
+    if (rank >= RANK_UNKNOWN)
         return;
 
     const struct spelling *row = by_rank[rank];
@@ -141,38 +187,15 @@ void item_set_event_name(struct item *item, sb_str name)
     item_add(item, item_rank(item, key), key, &(struct any){ANY_TEXT, .text = name});
 }
 
-/* The digits after `"key":` or `'key':`. Empty if there are none. */
-static sb_str digits_after(sb_str text, sb_str key)
+bool item_has_tokens(const struct item *item)
 {
-    const char *end = text.ptr + text.len;
+    for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++) {
+        const struct usage_key *row = item->usage[i].row;
 
-    for (const char *at = text.ptr; (at = memmem(at, (size_t)(end - at), key.ptr, key.len));) {
-        const char *quote = at > text.ptr ? at - 1 : "";
-
-        at += key.len;
-        if ((*quote != '"' && *quote != '\'') || end - at < 3 || at[0] != *quote || at[1] != ':')
-            continue;
-        sb_str digits = {at + (at[2] == ' ' ? 3 : 2), 0};
-        while (digits.ptr + digits.len < end && g_ascii_isdigit(digits.ptr[digits.len]))
-            digits.len++;
-        if (digits.len > 0)
-            return digits;
+        if (row && (row->meaning == MEANS_INPUT || row->meaning == MEANS_PROMPT || row->meaning == MEANS_OUTPUT))
+            return true;
     }
-    return (sb_str){0};
-}
-
-void item_unpack_usage(struct item *item)
-{
-    sb_str text = item_text(item, FACT_USAGE_TEXT);
-
-    for (const struct spelling *row = usage_text_spellings; text.ptr && row->key.ptr; row++) {
-        sb_str digits = item_has(item, row->fact) ? (sb_str){0} : digits_after(text, row->key);
-
-        if (digits.len > 0) {
-            item->given |= 1U << row->fact;
-            item->facts[row->fact] = (struct any){ANY_TEXT, .text = digits};
-        }
-    }
+    return false;
 }
 
 static bool scale_real(double real, int scale, int64_t *number)

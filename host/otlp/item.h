@@ -3,13 +3,15 @@
 #ifndef HOST_OTLP_ITEM_H
 #define HOST_OTLP_ITEM_H
 
+#include "event/usage_keys.h"
 #include "otlp/dialects.h"
 
 #include <stdbool.h>
 
 enum {
     STATUS_UNSET = 0,
-    STATUS_ERROR = 2
+    STATUS_ERROR = 2,
+    ITEM_MAX_USAGE = 64
 };
 
 /* An attribute's value. An array stands for its first element. */
@@ -25,6 +27,12 @@ struct any {
         int64_t integer;
         double real;
     };
+};
+
+struct usage_attribute {
+    const struct usage_key *row; /* NULL if no rule knows it. */
+    sb_str key;                  /* Without its prefix. Not yet known to be UTF-8. */
+    struct any value;
 };
 
 struct ids {
@@ -48,9 +56,11 @@ struct item {
     uint64_t digest; /* Of all a log record's attributes. */
     const struct mark *mark;
     uint32_t given; /* A bit for each fact. The rest is unset without it. */
+    uint32_t usage_count; /* With those that found no room. */
 
     uint8_t ranks[FACT_COUNT];
     struct any facts[FACT_COUNT];
+    struct usage_attribute usage[ITEM_MAX_USAGE];
 };
 
 void item_init(struct item *item, bool is_log, sb_str scope);
@@ -74,8 +84,8 @@ void item_add_from_event(struct item *item, sb_str key, const struct any *value)
 /* Takes a log record's own field for what may also come as the attribute event.name. */
 void item_set_event_name(struct item *item, sb_str name);
 
-/* Adds the counts that are inside FACT_USAGE_TEXT, where no attribute gave them. */
-void item_unpack_usage(struct item *item);
+/* Whether it counts input or output tokens. */
+bool item_has_tokens(const struct item *item);
 
 static inline bool item_has(const struct item *item, enum fact fact)
 {

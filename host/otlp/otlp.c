@@ -46,21 +46,21 @@ void otlp_recall(struct otlp *otlp, const struct event *event)
     traces_recall(&otlp->tree, event);
 }
 
-static void start(struct otlp *otlp, struct request *request)
+static void start(struct otlp *otlp, struct otlp_request *request)
 {
     LOCKED(&otlp->lock);
 
     request_init(request, otlp->options);
 }
 
-static void settle(struct otlp *otlp, struct request *request)
+static void settle(struct otlp *otlp, struct otlp_request *request)
 {
     LOCKED(&otlp->lock);
 
     traces_settle(&otlp->tree, request);
 }
 
-static const char *finish(struct otlp *otlp, struct request *request, struct otlp_sink *sink)
+static const char *finish(struct otlp *otlp, struct otlp_request *request, struct otlp_sink *sink)
 {
     if (!request->cause) {
         settle(otlp, request);
@@ -73,7 +73,7 @@ static const char *finish(struct otlp *otlp, struct request *request, struct otl
 const char *otlp_read_protobuf(struct otlp *otlp, enum otlp_signal signal, sb_str body,
                                struct otlp_sink *sink)
 {
-    struct request request;
+    struct otlp_request request;
 
     start(otlp, &request);
     request_read_protobuf(&request, signal, body);
@@ -83,7 +83,7 @@ const char *otlp_read_protobuf(struct otlp *otlp, enum otlp_signal signal, sb_st
 const char *otlp_read_json(struct otlp *otlp, struct json_parser *parser, const struct json *root,
                            struct otlp_sink *sink)
 {
-    struct request request;
+    struct otlp_request request;
 
     start(otlp, &request);
     request_read_json(&request, parser, root);

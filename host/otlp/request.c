@@ -13,32 +13,39 @@ enum {
 #define TOO_MANY "it has more than the limit of 100,000 spans or events"
 #define BAD_ID "a span needs a trace id of 16 bytes and a span id of 8, in hexadecimal in JSON"
 
-void request_init(struct request *request, struct options *options)
+void request_init(struct otlp_request *request, struct options *options)
 {
-    *request = (struct request){
+    *request = (struct otlp_request){
         .options = options_ref(options),
-        .origins = g_ptr_array_new_with_free_func(g_free),
+        .blocks = g_ptr_array_new_with_free_func(g_free),
         .text = g_string_chunk_new(1024),
     };
 }
 
-void request_clear(struct request *request)
+void request_clear(struct otlp_request *request)
 {
     options_unref(request->options);
     g_free(request->steps);
-    g_ptr_array_unref(request->origins);
+    g_ptr_array_unref(request->blocks);
     g_string_chunk_free(request->text);
     g_clear_pointer(&request->parser, json_parser_free);
 }
 
-void request_start_resource(struct request *request)
+struct json_parser *request_parser(struct otlp_request *request)
+{
+    if (!request->parser)
+        request->parser = json_parser_new();
+    return request->parser;
+}
+
+void request_start_resource(struct otlp_request *request)
 {
     request->service = (sb_str){0};
     request->origin = NULL;
     memset(request->label_values, 0, request->options->label_count * sizeof(sb_str));
 }
 
-static sb_str label_value(struct request *request, const struct any *value)
+static sb_str label_value(struct otlp_request *request, const struct any *value)
 {
     char digits[SB_FORMAT_MAX];
 
@@ -52,7 +59,7 @@ static sb_str label_value(struct request *request, const struct any *value)
     return text_mend(request->text, value->text, TEXT_MAX_NAME);
 }
 
-void request_describe_resource(struct request *request, sb_str key, const struct any *value)
+void request_describe_resource(struct otlp_request *request, sb_str key, const struct any *value)
 {
     if (value->kind == ANY_TEXT && sb_str_equal(key, sb_str_of("service.name")))
         request->service = text_mend(request->text, value->text, TEXT_MAX_NAME);
@@ -72,7 +79,7 @@ static void add_label(struct origin *origin, sb_label label)
         origin->labels[origin->label_count++] = label;
 }
 
-static const struct origin *make_origin(struct request *request)
+static const struct origin *make_origin(struct otlp_request *request)
 {
     const struct options *options = request->options;
     struct origin *origin = g_malloc(sizeof *origin + options->label_count * sizeof(sb_label));
@@ -83,11 +90,11 @@ static const struct origin *make_origin(struct request *request)
     };
     for (size_t i = 0; i < options->label_count; i++)
         add_label(origin, (sb_label){options->labels[i].name, request->label_values[i]});
-    g_ptr_array_add(request->origins, origin);
+    g_ptr_array_add(request->blocks, origin);
     return origin;
 }
 
-void request_start_scope(struct request *request, sb_str name)
+void request_start_scope(struct otlp_request *request, sb_str name)
 {
     request->scope = name;
     request->scope_quirks = 0;
@@ -100,7 +107,7 @@ void request_start_scope(struct request *request, sb_str name)
         request->cache_convention = options_cache_convention(request->options, request->service);
 }
 
-static struct step *next_step(struct request *request)
+static struct step *next_step(struct otlp_request *request)
 {
     if (request->step_count == request->step_room) {
         request->step_room = MAX(FIRST_ROOM, 2 * request->step_room);
@@ -118,7 +125,7 @@ static bool has_good_ids(const struct item *item)
            id_is_set(item->ids.span, sizeof item->ids.span);
 }
 
-void request_add(struct request *request, struct item *item)
+void request_add(struct otlp_request *request, struct item *item)
 {
     bool has_ids = has_good_ids(item);
 

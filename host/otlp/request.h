@@ -11,7 +11,7 @@
 #include "otlp/otlp.h"
 #include "otlp/step.h"
 
-struct request {
+struct otlp_request {
     struct options *options;
     const char *cause; /* Why it is undecodable. Reading stops once this is set. */
     struct otlp_counts counts;
@@ -20,9 +20,9 @@ struct request {
     struct step *steps;
     uint32_t step_count;
     uint32_t step_room;
-    GPtrArray *origins;
+    GPtrArray *blocks; /* Origins, and the lists of usages. */
     GStringChunk *text;
-    struct json_parser *parser; /* For tool arguments; made when it is needed. */
+    struct json_parser *parser; /* See request_parser(). */
 
     /* The resource and the scope that are being read. */
     sb_str service;
@@ -33,20 +33,23 @@ struct request {
     enum cache_convention cache_convention;
 };
 
-void request_init(struct request *request, struct options *options);
-void request_clear(struct request *request);
+void request_init(struct otlp_request *request, struct options *options);
+void request_clear(struct otlp_request *request);
+
+/* For JSON inside attributes. It is made when it is first needed. */
+struct json_parser *request_parser(struct otlp_request *request);
 
 /* A reader calls these in the order of OTLP's nesting. */
-void request_start_resource(struct request *request);
-void request_describe_resource(struct request *request, sb_str key, const struct any *value);
-void request_start_scope(struct request *request, sb_str name);
-void request_add(struct request *request, struct item *item);
+void request_start_resource(struct otlp_request *request);
+void request_describe_resource(struct otlp_request *request, sb_str key, const struct any *value);
+void request_start_scope(struct otlp_request *request, sb_str name);
+void request_add(struct otlp_request *request, struct item *item);
 
-void request_read_protobuf(struct request *request, enum otlp_signal signal, sb_str body);
-void request_read_json(struct request *request, struct json_parser *parser,
+void request_read_protobuf(struct otlp_request *request, enum otlp_signal signal, sb_str body);
+void request_read_json(struct otlp_request *request, struct json_parser *parser,
                        const struct json *root);
 
 /* Gives the sink the events of every step, and the counts. */
-void request_deliver(const struct request *request, struct otlp_sink *sink);
+void request_deliver(const struct otlp_request *request, struct otlp_sink *sink);
 
 #endif

@@ -22,7 +22,7 @@ uint64_t step_key(const struct step *step, const uint8_t span[8])
     return hash_64(&ids, offsetof(struct ids, parent), step->origin->seed);
 }
 
-static sb_str read_name(struct request *request, const struct item *item, enum fact fact)
+static sb_str read_name(struct otlp_request *request, const struct item *item, enum fact fact)
 {
     if (!item_has(item, fact))
         return (sb_str){0};
@@ -30,14 +30,14 @@ static sb_str read_name(struct request *request, const struct item *item, enum f
 }
 
 /* The name of the tool or agent that the item stands for. */
-static sb_str read_own_name(struct request *request, const struct item *item, enum fact fact)
+static sb_str read_own_name(struct otlp_request *request, const struct item *item, enum fact fact)
 {
     sb_str name = read_name(request, item, item_has(item, fact) ? fact : FACT_ENTITY_NAME);
 
     return name.ptr || item->is_log ? name : text_mend(request->text, item->name, TEXT_MAX_NAME);
 }
 
-static sb_str read_provider(struct request *request, const struct item *item, unsigned quirks)
+static sb_str read_provider(struct otlp_request *request, const struct item *item, unsigned quirks)
 {
     sb_str name = read_name(request, item, FACT_PROVIDER);
 
@@ -84,7 +84,7 @@ static bool has_failed(const struct item *item, unsigned quirks)
 }
 
 /* Messages can quote a prompt, so only the error's type and HTTP status are kept. */
-static sb_str read_error(struct request *request, const struct item *item)
+static sb_str read_error(struct otlp_request *request, const struct item *item)
 {
     sb_str type = item_text(item, FACT_ERROR_TYPE);
     int64_t status;
@@ -99,18 +99,16 @@ static sb_str read_error(struct request *request, const struct item *item)
 }
 
 /* Arguments that are no JSON become a JSON string. */
-static sb_str read_tool_input(struct request *request, const struct item *item)
+static sb_str read_tool_input(struct otlp_request *request, const struct item *item)
 {
     sb_str text = item_text(item, FACT_TOOL_INPUT);
     const char *cause;
 
     if (!request->options->tool_arguments || !text.ptr)
         return (sb_str){0};
-    if (!request->parser)
-        request->parser = json_parser_new();
     text = text_keep(request->text, text_mend(request->text, text, LARGEST_TOOL_INPUT));
 
-    const struct json *root = json_parse(request->parser, text, &cause);
+    const struct json *root = json_parse(request_parser(request), text, &cause);
     if (root)
         return text_keep(request->text, json_one_line(request->parser, root));
     g_autoptr(GString) quoted = g_string_new(NULL);
@@ -153,17 +151,16 @@ static enum role read_role(const struct item *item, unsigned quirks)
     if (item->mark)
         return item->mark->role;
     /* Spans made by hand often name no operation. */
-    bool has_tokens = item_has(item, FACT_INPUT) || item_has(item, FACT_OUTPUT);
-    return !item->has_mark_key && item_has(item, FACT_MODEL) && has_tokens ? ROLE_MODEL : ROLE_NONE;
+    bool is_call = !item->has_mark_key && item_has(item, FACT_MODEL) && item_has_tokens(item);
+    return is_call ? ROLE_MODEL : ROLE_NONE;
 }
 
-static void read_model_call(struct step *step, struct item *item, struct request *request)
+static void read_model_call(struct step *step, struct item *item, struct otlp_request *request)
 {
     step->name = read_name(request, item, FACT_MODEL);
     step->stop_reason = read_stop_reason(item);
     step->model.provider = read_provider(request, item, step->quirks);
     step->model.tier = read_name(request, item, FACT_TIER);
-    item_number(item, FACT_COST, DECIMAL_PICO, &step->model.picousd);
     step_read_usage(step, item, request);
 
     bool was_billed = step->model.grade != USAGE_MISSING || step->model.picousd > 0;
@@ -179,14 +176,14 @@ static void read_model_call(struct step *step, struct item *item, struct request
         step->run_key = step_key(step, step->ids.parent);
 }
 
-static void read_tool_call(struct step *step, const struct item *item, struct request *request)
+static void read_tool_call(struct step *step, const struct item *item, struct otlp_request *request)
 {
     step->name = read_own_name(request, item, FACT_TOOL_NAME);
     step->tool.id = read_name(request, item, FACT_TOOL_ID);
     step->tool.input = read_tool_input(request, item);
 }
 
-static void read_run(struct step *step, const struct item *item, struct request *request)
+static void read_run(struct step *step, const struct item *item, struct otlp_request *request)
 {
     if (!item->is_log)
         step->agent_name = read_own_name(request, item, FACT_AGENT_NAME);
@@ -195,7 +192,7 @@ static void read_run(struct step *step, const struct item *item, struct request 
     item_number(item, FACT_TURNS, 0, &step->run.turns);
 }
 
-void step_read(struct step *step, struct item *item, struct request *request)
+void step_read(struct step *step, struct item *item, struct otlp_request *request)
 {
     step->quirks = request->scope_quirks | (item->mark ? item->mark->quirks : 0);
     step->role = read_role(item, step->quirks);

@@ -53,6 +53,7 @@ struct step {
             sb_str tier;
             sb_usage usage;
             enum usage_grade grade;
+            bool is_estimate;
             int64_t picousd;
         } model;
         struct {
@@ -66,13 +67,13 @@ struct step {
     };
 };
 
-struct request;
+struct otlp_request;
 
 /* Fills in a zeroed step. Its role stays ROLE_NONE if it is no call or run. */
-void step_read(struct step *step, struct item *item, struct request *request);
+void step_read(struct step *step, struct item *item, struct otlp_request *request);
 
-/* The part of step_read() that sorts a model call's tokens into counts that do not overlap. */
-void step_read_usage(struct step *step, struct item *item, const struct request *request);
+/* The part of step_read() that reads a model call's usage and cost. */
+void step_read_usage(struct step *step, const struct item *item, struct otlp_request *request);
 
 /* The key of a span, or with a zero `span`, of its whole trace. */
 uint64_t step_key(const struct step *step, const uint8_t span[8]);

@@ -1,92 +1,217 @@
-/* Sorts a model call's tokens into counts that do not overlap. */
-#include "event/usage.h"
+/* Hands a model call's usage attributes to the conversion that native events use. */
+#include "event/usage_read.h"
 #include "otlp/request.h"
+#include "otlp/text.h"
 
-/* 0 for a count that is missing. One that is unreadable also lowers the grade. */
-static int64_t read_count(struct step *step, const struct item *item, enum fact fact)
-{
-    int64_t count;
+#include <math.h>
 
-    if (!item_has(item, fact))
-        return 0;
-    if (item_number(item, fact, 0, &count) && count <= USAGE_MAX_COUNT)
-        return count;
-    step->model.grade = USAGE_UNSURE;
-    return 0;
-}
+enum {
+    LARGEST_USAGE_TEXT = 64 << 10
+};
 
-static bool is_anthropic(const struct item *item)
-{
-    sb_str provider = item_text(item, FACT_PROVIDER);
-
-    /* Without its first letter, which may be a capital. */
-    return provider.ptr && memmem(provider.ptr, provider.len, "nthropic", strlen("nthropic"));
-}
-
-static bool is_cache_apart(const struct step *step, const struct item *item,
-                           enum cache_convention configured)
+static enum cache_rule cache_rule_of(const struct step *step, enum cache_convention configured)
 {
     if (configured != CACHE_BY_DIALECT)
-        return configured == CACHE_SEPARATE;
-    return step->quirks & QUIRK_CACHE_APART ||
-           (step->quirks & QUIRK_ANTHROPIC_APART && is_anthropic(item));
+        return configured == CACHE_SEPARATE ? CACHE_RULE_BESIDE : CACHE_RULE_INSIDE;
+    if (step->quirks & QUIRK_CACHE_APART ||
+        (step->quirks & QUIRK_ANTHROPIC_APART && usage_mentions(step->model.provider, "anthropic")))
+        return CACHE_RULE_BESIDE;
+    return CACHE_RULE_USUALLY_INSIDE;
 }
 
-static void read_input(struct step *step, const struct item *item, enum cache_convention configured)
+static void take_attribute(struct usage_reading *reading, struct otlp_request *request,
+                           const struct usage_attribute *attribute)
 {
-    sb_usage *usage = &step->model.usage;
-    bool has_uncached = item_has(item, FACT_UNCACHED);
+    const struct any *value = &attribute->value;
+    struct usage_path path = {NULL, attribute->key};
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
-    usage->input_tokens = read_count(step, item, has_uncached ? FACT_UNCACHED : FACT_INPUT);
-    usage->cache_read_tokens = read_count(step, item, FACT_CACHE_READ);
-    usage->cache_write_tokens = read_count(step, item, FACT_CACHE_WRITE);
-    usage->cache_write_1h_tokens = read_count(step, item, FACT_CACHE_WRITE_1H);
-    usage->cache_write_1h_tokens = MIN(usage->cache_write_1h_tokens, usage->cache_write_tokens);
-
-    int64_t cached = usage->cache_read_tokens + usage->cache_write_tokens;
-    if (has_uncached || cached == 0 || is_cache_apart(step, item, configured))
-        return;
-    if (cached <= usage->input_tokens)
-        usage->input_tokens -= cached;
-    else /* The input cannot hold them, whatever the dialect says. */
-        step->model.grade = USAGE_UNSURE;
-}
-
-static void read_output(struct step *step, const struct item *item)
-{
-    sb_usage *usage = &step->model.usage;
-    int64_t output = read_count(step, item, FACT_OUTPUT);
-    int64_t reasoning = read_count(step, item, FACT_REASONING);
-    int64_t thoughts = read_count(step, item, FACT_THOUGHTS);
-
-    if (reasoning > output) { /* Then the output cannot hold it. */
-        output += reasoning;
-        step->model.grade = USAGE_UNSURE;
+    if (!attribute->row) {
+        if (usage_key_is_no_count(KEYS_USAGE, path.name))
+            return;
+        path.name = text_mend(request->text, path.name, USAGE_MAX_NAME);
     }
-    usage->output_tokens = MIN(output + thoughts, USAGE_MAX_COUNT);
-    usage->reasoning_tokens = MIN(reasoning + thoughts, USAGE_MAX_COUNT);
-    usage->web_searches = read_count(step, item, FACT_SEARCHES);
+    if (value->kind == ANY_INT) {
+        bool is_negative = value->integer < 0;
+        uint64_t size = is_negative ? -(uint64_t)value->integer : (uint64_t)value->integer;
+
+        usage_take_number(reading, &reading->own, attribute->row, &path, (struct decimal){size, 0, is_negative});
+    } else if (value->kind == ANY_TEXT) {
+        usage_take_text(reading, &reading->own, attribute->row, &path,
+                        text_mend(request->text, value->text, TEXT_MAX_NAME));
+    } else if (isfinite(value->real)) {
+        g_ascii_dtostr(digits, sizeof digits, value->real);
+        usage_take_text(reading, &reading->own, attribute->row, &path, sb_str_of(digits));
+    } else if (isinf(value->real)) {
+        usage_doubt_key(reading, COST_UNREADABLE_COUNT, &path);
+    }
 }
 
-static bool tells_all(const struct item *item, unsigned quirks)
+/* Respells, in place, a dict of plain values as Python prints it. */
+static void python_to_json(char *text, size_t len)
 {
-    if (quirks & (QUIRK_EMBEDDING | QUIRK_OMITS_ZEROS))
-        return true;
-    return item_has(item, FACT_INPUT) && item_has(item, FACT_OUTPUT) &&
-           (item_has(item, FACT_CACHE_READ) || item_has(item, FACT_CACHE_WRITE));
+    for (char *at = text; (at = memchr(at, '\'', (size_t)(text + len - at)));) {
+        *at++ = '"';
+        if (at[0] != ':' || at[1] != ' ')
+            continue;
+        at += 2;
+        if (strncmp(at, "None", strlen("None")) == 0)
+            memcpy(at, "null", strlen("null"));
+        else if (*at == 'T' || *at == 'F')
+            *at = g_ascii_tolower(*at);
+    }
 }
 
-void step_read_usage(struct step *step, struct item *item, const struct request *request)
+static const struct json *parse_usage_text(struct otlp_request *request, sb_str text)
 {
-    const sb_usage *usage = &step->model.usage;
+    const char *cause;
 
-    item_unpack_usage(item);
-    step->model.usage.size = sizeof(sb_usage);
-    step->model.grade = tells_all(item, step->quirks) ? USAGE_SURE : USAGE_UNSURE;
-    read_input(step, item, request->cache_convention);
-    read_output(step, item);
-    /* No real call is free of tokens: zeros stand in for counts that never came. */
-    if (!usage->input_tokens && !usage->cache_read_tokens && !usage->cache_write_tokens &&
-        !usage->output_tokens)
-        step->model.grade = USAGE_MISSING;
+    if (text.len > LARGEST_USAGE_TEXT)
+        return NULL;
+    text = text_keep(request->text, text);
+    if (text_starts_with(text, "{'"))
+        python_to_json((char *)text.ptr, text.len);
+    return json_parse(request_parser(request), text, &cause);
+}
+
+/* Vercel's metadata has an object for each provider, in which only a few members are usage. */
+static void take_metadata(struct usage_reading *reading, struct json_parser *parser,
+                          const struct json *metadata)
+{
+    JSON_FOR_EACH_MEMBER (key, metadata) {
+        sb_str name = json_text(parser, key);
+        const struct usage_key *row = usage_key_find(KEYS_USAGE, name);
+        bool is_usage = sb_str_equal(name, sb_str_of("usage")) || sb_str_equal(name, sb_str_of("usageMetadata"));
+
+        if (is_usage && key[1].kind == JSON_OBJECT)
+            usage_take_object(reading, &reading->raw, parser, key + 1);
+        else if (row && (key[1].kind == JSON_NUMBER || json_is_string(key + 1)))
+            usage_take_text(reading, &reading->raw, row, &(struct usage_path){NULL, name}, json_text(parser, key + 1));
+    }
+}
+
+static bool may_hold_usage(sb_str metadata)
+{
+    static const char *const words[] = {"oken", "cost", "Tier"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (memmem(metadata.ptr, metadata.len, words[i], strlen(words[i])))
+            return true;
+    }
+    return false;
+}
+
+static void take_usage_text(struct usage_reading *reading, struct otlp_request *request,
+                            const struct item *item)
+{
+    bool is_usage = item_has(item, FACT_USAGE_TEXT);
+    sb_str text = item_text(item, is_usage ? FACT_USAGE_TEXT : FACT_METADATA_TEXT);
+
+    if (!text_starts_with(text, "{") || (!is_usage && !may_hold_usage(text)))
+        return;
+    const struct json *root = parse_usage_text(request, text);
+    if (!root) {
+        usage_doubt(reading->store, COST_UNREADABLE_COUNT, sb_str_of(is_usage ? "usage object" : "providerMetadata"));
+    } else if (is_usage) {
+        usage_take_object(reading, &reading->raw, request->parser, root);
+    } else {
+        JSON_FOR_EACH_MEMBER (provider, root) {
+            if (provider[1].kind == JSON_OBJECT)
+                take_metadata(reading, request->parser, provider + 1);
+        }
+    }
+}
+
+/* The name of a count that the producer could have sent and did not, or NULL. */
+static const char *missing_count(const struct usage_reading *reading, unsigned quirks)
+{
+    const struct usage_numbers *own = &reading->own;
+    bool has_input = usage_has(own, MEANS_INPUT) || usage_has(own, MEANS_PROMPT);
+    bool has_output = usage_has(own, MEANS_OUTPUT);
+
+    if (quirks & (QUIRK_EMBEDDING | QUIRK_OMITS_ZEROS) || reading->is_from_raw)
+        return NULL;
+    if (has_input != has_output)
+        return has_input ? "output_tokens" : "input_tokens";
+    if (!has_input || usage_has(own, MEANS_CACHE_READ) || usage_has(own, MEANS_CACHE_WRITE))
+        return NULL;
+    return "cache_read_tokens";
+}
+
+static void *keep_block(struct otlp_request *request, const void *block, size_t size)
+{
+    void *copy = g_memdup2(block, size);
+
+    if (copy)
+        g_ptr_array_add(request->blocks, copy);
+    return copy;
+}
+
+/* Makes a copy of the usage live as long as the request. */
+static void keep_lists(struct otlp_request *request, sb_usage *usage)
+{
+    sb_unit *units = keep_block(request, usage->units, usage->unit_count * sizeof *units);
+    sb_label *conditions = keep_block(request, usage->conditions, usage->condition_count * sizeof *conditions);
+    sb_usage_part *parts = keep_block(request, usage->parts, usage->part_count * sizeof *parts);
+
+    for (size_t i = 0; i < usage->unit_count; i++)
+        units[i].name = text_keep(request->text, units[i].name);
+    for (size_t i = 0; i < usage->condition_count; i++)
+        conditions[i] = (sb_label){text_keep(request->text, conditions[i].name), text_keep(request->text, conditions[i].value)};
+    for (size_t i = 0; i < usage->part_count; i++)
+        parts[i].model = text_keep(request->text, parts[i].model);
+    usage->units = units;
+    usage->conditions = conditions;
+    usage->parts = parts;
+    if (usage->doubt.ptr)
+        usage->doubt = text_keep(request->text, usage->doubt);
+}
+
+/* A billed amount comes before an estimate. */
+static void read_cost(struct step *step, const struct item *item, const struct usage_reading *reading)
+{
+    int64_t *picousd = &step->model.picousd;
+
+    *picousd = reading->picousd;
+    step->model.is_estimate = reading->cost_is_estimate || step->quirks & QUIRK_ESTIMATES;
+    if (*picousd == 0)
+        item_number(item, FACT_COST, DECIMAL_PICO, picousd);
+    if (*picousd == 0)
+        step->model.is_estimate = item_number(item, FACT_ESTIMATE, DECIMAL_PICO, picousd);
+}
+
+static enum usage_grade grade_of(const sb_usage *usage)
+{
+    /* No real call is free of counts: zeros stand in for those that never came. */
+    if (usage_all_input(usage) + usage->output_tokens == 0 && usage->unit_count == 0)
+        return USAGE_MISSING;
+    return usage->doubt.ptr ? USAGE_UNSURE : USAGE_SURE;
+}
+
+void step_read_usage(struct step *step, const struct item *item, struct otlp_request *request)
+{
+    struct usage_store store;
+    struct usage_reading reading;
+
+    usage_reading_start(&reading, &store, step->model.provider, step->name);
+    reading.cache_rule = cache_rule_of(step, request->cache_convention);
+    for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++)
+        take_attribute(&reading, request, &item->usage[i]);
+    if (item->usage_count > ITEM_MAX_USAGE)
+        usage_doubt(&store, COST_USAGE_TOO_LARGE, sb_str_of("attributes"));
+    if (step->quirks & QUIRK_TOOL_IS_TOTAL)
+        reading.own.values[MEANS_TOOL_PROMPT] = 0;
+    take_usage_text(&reading, request, item);
+    usage_settle(&reading);
+
+    const char *missing = missing_count(&reading, step->quirks);
+    if (missing)
+        usage_doubt(&store, COST_MISSING_COUNT, sb_str_of(missing));
+    step->model.usage = store.usage;
+    step->model.grade = grade_of(&store.usage);
+    if (!usage_is_plain(&store.usage))
+        keep_lists(request, &step->model.usage);
+    if (!step->model.tier.ptr && reading.tier.ptr)
+        step->model.tier = text_keep(request->text, reading.tier);
+    read_cost(step, item, &reading);
 }

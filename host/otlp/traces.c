@@ -14,13 +14,13 @@ enum {
 
 struct settling {
     struct tree *tree;
-    struct request *request;
+    struct otlp_request *request;
 };
 
 /* The node's step, if this request has it. */
 static struct step *step_of(const struct settling *settling, const struct node *node)
 {
-    const struct request *request = settling->request;
+    const struct otlp_request *request = settling->request;
     struct step *step = node->step < request->step_count ? &request->steps[node->step] : NULL;
 
     return step && step->node == node->entry.serial ? step : NULL;
@@ -219,7 +219,7 @@ static void settle_calls(const struct settling *settling)
     }
 }
 
-void traces_settle(struct tree *tree, struct request *request)
+void traces_settle(struct tree *tree, struct otlp_request *request)
 {
     struct settling settling = {tree, request};
     uint32_t now_s = (uint32_t)(clock_wall_ns() / NS_PER_SECOND);

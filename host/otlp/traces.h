@@ -10,7 +10,7 @@
 #include "otlp/request.h"
 #include "otlp/tree.h"
 
-void traces_settle(struct tree *tree, struct request *request);
+void traces_settle(struct tree *tree, struct otlp_request *request);
 
 /* Takes a call from the journal. */
 void traces_recall(struct tree *tree, const struct event *event);
