@@ -1,82 +1,65 @@
 #include "event/write.h"
 
-#include "common/decimal.h"
+#include "common/json_writer.h"
 
-#include <signalbus/text.h>
-
-static void write_key(GString *out, char before, sb_str name)
+static void write_labels(struct json_writer *json, const char *key, const sb_label *labels, size_t count)
 {
-    char *at = sb_text_reserve(out, name.len + 4);
-
-    *at++ = before;
-    *at++ = '"';
-    at = mempcpy(at, name.ptr, name.len);
-    sb_text_end(out, mempcpy(at, "\":", 2));
-}
-
-static void write_labels(GString *out, const sb_label *labels, size_t count)
-{
+    json_begin_object(json, key);
     for (size_t i = 0; i < count; i++) {
-        sb_text_puts(out, i ? "," : "{");
-        sb_text_quote(out, labels[i].name);
-        sb_text_puts(out, ":");
-        sb_text_quote(out, labels[i].value);
+        json_put_key(json, labels[i].name);
+        json_put_text(json, NULL, labels[i].value);
     }
-    sb_text_puts(out, "}");
+    json_end_object(json);
 }
 
-static void write_units(GString *out, const sb_usage *usage)
+static void write_units(struct json_writer *json, const sb_usage *usage)
 {
+    json_begin_object(json, "units");
     for (size_t i = 0; i < usage->unit_count; i++) {
         sb_total millionths = (uint64_t)usage->units[i].millionths;
 
-        sb_text_puts(out, i ? "," : ",\"units\":{");
-        sb_text_quote(out, usage->units[i].name);
-        sb_text_puts(out, ":");
-        if (millionths % SB_UNIT_ONE)
-            sb_text_usd(out, millionths * (SB_PICO_PER_USD / SB_UNIT_ONE), 1);
+        json_put_key(json, usage->units[i].name);
+        if (millionths % SB_UNIT_ONE) /* Dollars are written exactly, and so must this be. */
+            json_put_usd(json, NULL, millionths * (SB_PICO_PER_USD / SB_UNIT_ONE));
         else
-            sb_text_uint(out, millionths / SB_UNIT_ONE);
+            json_put_uint(json, NULL, millionths / SB_UNIT_ONE);
     }
-    sb_text_puts(out, "}");
+    json_end_object(json);
 }
 
-static void write_parts(GString *out, const sb_usage *usage)
+static void write_parts(struct json_writer *json, const sb_usage *usage)
 {
+    json_begin_array(json, "parts");
     for (size_t i = 0; i < usage->part_count; i++) {
-        sb_text_puts(out, i ? ",{\"model\":" : ",\"parts\":[{\"model\":");
-        sb_text_quote(out, usage->parts[i].model);
-        for (size_t j = 0; j < USAGE_PART_FIELD_COUNT; j++) {
-            write_key(out, ',', sb_str_of(usage_part_fields[j].name));
-            sb_text_uint(out, (uint64_t)usage_part_count(&usage->parts[i], j));
-        }
-        sb_text_puts(out, "}");
+        json_begin_object(json, NULL);
+        json_put_text(json, "model", usage->parts[i].model);
+        for (size_t j = 0; j < USAGE_PART_FIELD_COUNT; j++)
+            json_put_int(json, usage_part_fields[j].name, usage_part_count(&usage->parts[i], j));
+        json_end_object(json);
     }
-    sb_text_puts(out, "]");
+    json_end_array(json);
 }
 
-static void write_usage(GString *out, const sb_usage *usage, bool is_unsure)
+static void write_usage(struct json_writer *json, const sb_usage *usage, bool is_unsure)
 {
-    for (size_t i = 0; i < USAGE_FIELD_COUNT; i++) {
-        write_key(out, i ? ',' : '{', sb_str_of(usage_fields[i].name));
-        sb_text_uint(out, (uint64_t)usage_count(usage, i));
-    }
+    json_begin_object(json, NULL);
+#pragma GCC unroll 7
+    for (size_t i = 0; i < USAGE_FIELD_COUNT; i++)
+        json_put_int(json, usage_fields[i].name, usage_count(usage, i));
     if (usage->unit_count)
-        write_units(out, usage);
-    if (usage->condition_count) {
-        write_key(out, ',', sb_str_of("conditions"));
-        write_labels(out, usage->conditions, usage->condition_count);
-    }
+        write_units(json, usage);
+    if (usage->condition_count)
+        write_labels(json, "conditions", usage->conditions, usage->condition_count);
     if (usage->part_count)
-        write_parts(out, usage);
-    if (usage->doubt.ptr) {
-        write_key(out, ',', sb_str_of("doubt"));
-        sb_text_quote(out, usage->doubt);
-    }
-    sb_text_puts(out, is_unsure || usage->doubt.ptr ? ",\"unsure\":true}" : "}");
+        write_parts(json, usage);
+    if (usage->doubt.ptr)
+        json_put_text(json, "doubt", usage->doubt);
+    if (is_unsure || usage->doubt.ptr)
+        json_put_bool(json, "unsure", true);
+    json_end_object(json);
 }
 
-static void write_value(GString *out, const struct field *field, const sb_event *event)
+static void write_value(struct json_writer *json, const struct field *field, const sb_event *event)
 {
     const void *value = field_in(field, event);
     const int64_t *integer = value;
@@ -84,48 +67,51 @@ static void write_value(GString *out, const struct field *field, const sb_event 
 
     switch ((enum field_type)field->type) {
     case FIELD_TEXT:
-        sb_text_quote(out, *text);
+        json_put_text(json, NULL, *text);
         break;
     case FIELD_JSON:
-        sb_text_add(out, text->ptr, text->len);
+        json_put_raw(json, NULL, *text);
         break;
     case FIELD_COUNT:
     case FIELD_SEQ:
-        sb_text_uint(out, (uint64_t)*integer);
+        json_put_uint(json, NULL, (uint64_t)*integer);
         break;
     case FIELD_BOOL:
-        sb_text_puts(out, *integer ? "true" : "false");
+        json_put_bool(json, NULL, *integer);
         break;
     case FIELD_MILLIS:
-        decimal_append_double(out, *(const double *)value);
+        json_put_double(json, NULL, *(const double *)value);
         break;
     case FIELD_COST:
     case FIELD_MONEY:
-        sb_text_usd(out, (uint64_t)*integer, 1);
+        json_put_usd(json, NULL, (uint64_t)*integer);
         break;
     case FIELD_COST_SOURCE:
-        sb_text_quote(out, sb_str_of(sb_cost_source_name(*integer)));
+        json_put_string(json, NULL, sb_cost_source_name(*integer));
         break;
     case FIELD_USAGE:
-        write_usage(out, *(const sb_usage *const *)value, event->flags & SB_EVENT_USAGE_UNSURE);
+        write_usage(json, *(const sb_usage *const *)value, event->flags & SB_EVENT_USAGE_UNSURE);
         break;
     case FIELD_LABELS:
-        write_labels(out, event->labels, event->label_count);
+        write_labels(json, NULL, event->labels, event->label_count);
         break;
     case FIELD_TIME:
-        sb_text_puts(out, "\"");
-        sb_text_time(out, *integer);
-        sb_text_puts(out, "\"");
+        json_put_time(json, NULL, *integer);
         break;
     }
 }
 
-void event_write_field(GString *out, const struct field *field, const sb_event *event)
+static void write_field(struct json_writer *json, const struct field *field, const sb_event *event)
 {
     if (field_is_null(field, event))
-        sb_text_puts(out, "null");
+        json_put_null(json, NULL);
     else
-        write_value(out, field, event);
+        write_value(json, field, event);
+}
+
+void event_write_field(GString *out, const struct field *field, const sb_event *event)
+{
+    write_field(&(struct json_writer){out}, field, event);
 }
 
 static bool is_left_out(const struct field *field, const sb_event *event, uint32_t flags)
@@ -140,18 +126,17 @@ static bool is_left_out(const struct field *field, const sb_event *event, uint32
 void event_write(GString *out, const sb_event *event, uint32_t flags)
 {
     bool hide_extra = flags & SB_JSON_REDACT && event->kind != SB_KIND_CUSTOM;
+    struct json_writer json = {out};
 
-    write_key(out, '{', sb_str_of("type"));
-    sb_text_quote(out, event->type);
+    json_begin_object(&json, NULL);
+    json_put_text(&json, "type", event->type);
     for (const struct field *const *field = fields_of(event->kind); *field; field++) {
         if (is_left_out(*field, event, flags))
             continue;
-        write_key(out, ',', (*field)->name);
-        event_write_field(out, *field, event);
+        json_put_plain_key(&json, (*field)->name);
+        write_field(&json, *field, event);
     }
-    if (event->extra.len > 2 && !hide_extra) {
-        sb_text_puts(out, ",");
-        sb_text_add(out, event->extra.ptr + 1, event->extra.len - 2);
-    }
-    sb_text_puts(out, "}");
+    if (!hide_extra)
+        json_put_members(&json, event->extra);
+    json_end_object(&json);
 }

@@ -44,7 +44,7 @@ static void send_span(enum role role, uint32_t trace, uint8_t span)
         .role = role,
         .in_trace = true,
     };
-    struct request request = {.steps = &step, .step_count = 1, .text = g_string_chunk_new(64)};
+    struct otlp_request request = {.steps = &step, .step_count = 1, .text = g_string_chunk_new(64)};
 
     memcpy(step.ids.trace, &trace, sizeof trace);
     step.id = step.key = step_key(&step, step.ids.span);
