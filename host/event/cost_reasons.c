@@ -34,7 +34,8 @@ void cost_reasons_add(struct cost_reasons *reasons, const sb_model_call_complete
 {
     if (call->cost_note.len == 0)
         return;
-    struct cost_reason_sum *sum = open_sum(reasons, sb_str_cut(call->cost_note, COST_NOTE_SIZE - 1));
+    struct cost_reason_sum *sum =
+        open_sum(reasons, sb_str_cut(call->cost_note, COST_NOTE_SIZE - 1));
 
     sum->calls++;
     sum->unpriced_calls += call->cost_source == SB_COST_UNPRICED;
@@ -66,18 +67,21 @@ void cost_reasons_write_text(const struct cost_reasons *reasons, GString *out)
     for (size_t i = 0; i < sorted.count; i++) {
         const struct cost_reason_sum *sum = &sorted.sums[i];
 
-        g_string_append_printf(out, "%" PRIu64 " %s, ", sum->calls, sum->calls == 1 ? "call" : "calls");
+        g_string_append_printf(out, "%" PRIu64 " %s, ", sum->calls,
+                               sum->calls == 1 ? "call" : "calls");
         if (sum->unpriced_calls == sum->calls) {
             sb_text_puts(out, "unpriced");
         } else {
             sb_text_puts(out, "guessed at $");
             sb_text_usd(out, sum->picousd, 2);
         }
-        g_string_append_printf(out, ": %s\n  cure: %s\n", sum->note, cost_note_cure(sb_str_of(sum->note)));
+        g_string_append_printf(out, ": %s\n  cure: %s\n", sum->note,
+                               cost_note_cure(sb_str_of(sum->note)));
     }
 }
 
-void cost_reasons_write_json(const struct cost_reasons *reasons, struct json_writer *json, const char *key)
+void cost_reasons_write_json(const struct cost_reasons *reasons, struct json_writer *json,
+                             const char *key)
 {
     struct cost_reasons sorted = in_order(reasons);
 

@@ -34,6 +34,7 @@ void cost_reasons_add(struct cost_reasons *reasons, const sb_model_call_complete
 void cost_reasons_write_text(const struct cost_reasons *reasons, GString *out);
 
 /* An array of {note, calls, unpriced_calls, cost_usd, cure}. */
-void cost_reasons_write_json(const struct cost_reasons *reasons, struct json_writer *json, const char *key);
+void cost_reasons_write_json(const struct cost_reasons *reasons, struct json_writer *json,
+                             const char *key);
 
 #endif

@@ -175,7 +175,8 @@ static void settle_cost(struct event *event, int64_t picousd, int64_t source)
 }
 
 /* Takes the event's own member for its usage, or NULL. Returns NULL, or why that is bad. */
-static const char *finish(struct event_reader *reader, struct event *event, bool has_cost, const struct json *usage)
+static const char *finish(struct event_reader *reader, struct event *event, bool has_cost,
+                          const struct json *usage)
 {
     if (reader->extra->len) {
         sb_text_puts(reader->extra, "}");
@@ -233,7 +234,9 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
     }
     const char *cause = finish(reader, event, has_cost, usage);
     if (cause)
-        return refuse(refusal, event->base.kind == SB_KIND_MODEL_CALL_COMPLETE ? "usage" : "total_usage", cause);
+        return refuse(refusal,
+                      event->base.kind == SB_KIND_MODEL_CALL_COMPLETE ? "usage" : "total_usage",
+                      cause);
     return true;
 }
 

@@ -65,7 +65,8 @@ static inline int64_t usage_all_input(const sb_usage *usage)
 
 static inline int64_t usage_part_tokens(const sb_usage_part *part)
 {
-    return part->input_tokens + part->cache_read_tokens + part->cache_write_tokens + part->output_tokens;
+    return part->input_tokens + part->cache_read_tokens + part->cache_write_tokens +
+           part->output_tokens;
 }
 
 /* Adds a part's counts to the usage's, or with a `sign` of -1 takes them out. */

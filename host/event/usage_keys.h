@@ -30,6 +30,8 @@ enum meaning {
     MEANS_CITATIONS, /* Left out of the output too. */
     MEANS_SEARCHES,
     MEANS_TOTAL,
+    MEANS_COMPACTION_INPUT, /* Of iterations that the other counts leave out; cached or not. */
+    MEANS_COMPACTION_OUTPUT,
 
     MEANS_TEXT,
     MEANS_AUDIO = MEANS_TEXT + MODAL_KINDS,

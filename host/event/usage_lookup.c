@@ -17,8 +17,8 @@ static struct slot {
 static inline size_t slot_of(enum key_table table, sb_str name)
 {
     const uint8_t *bytes = (const uint8_t *)name.ptr;
-    uint32_t mixed = (uint32_t)name.len << 24 | bytes[0] << 16 | bytes[name.len / 2] << 8 |
-                     bytes[name.len / 4];
+    uint32_t mixed =
+        (uint32_t)name.len << 24 | bytes[0] << 16 | bytes[name.len / 2] << 8 | bytes[name.len / 4];
 
     return (mixed + table * 977U) * 2654435761U >> (32 - SLOT_BITS);
 }
@@ -102,8 +102,8 @@ const struct usage_key *usage_key_find_path(sb_str path)
 bool usage_key_is_no_count(enum key_table table, sb_str name)
 {
     static const char *const timings[] = {
-        "_time",      "_ms",        "_duration",          "latency", "_per_second", "_per_sec",
-        "timestamp", "time_to_first_token",
+        "_time",       "_ms",      "_duration", "latency",
+        "_per_second", "_per_sec", "timestamp", "time_to_first_token",
     };
     char snake[2 * LONGEST_KEY + 1];
 

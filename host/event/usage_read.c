@@ -115,7 +115,7 @@ static sb_usage_part read_part(const struct walk *walk, const struct usage_path 
     walk_object(&(struct walk){walk->reading, &numbers, walk->parser}, KEYS_USAGE, path, item);
     if (usage_separate(walk->reading, &numbers, CACHE_RULE_BY_KEYS, &usage))
         usage_doubt_key(walk->reading, COST_CONTRADICTION, path);
-    if (numbers.given >> MEANS_TEXT || usage.web_searches > 0)
+    if (numbers.given >> (MEANS_TOTAL + 1) || usage.web_searches > 0)
         usage_doubt_key(walk->reading, COST_UNKNOWN_COUNT, path);
     return (sb_usage_part){
         model && json_is_string(model) ? json_text(walk->parser, model) : sb_str_of(""),
@@ -164,6 +164,18 @@ static void walk_parts(const struct walk *walk, const struct usage_key *row,
     }
 }
 
+/* One of sb_usage's own counts is that count wherever it stands. */
+static void take_unit(const struct walk *walk, const struct usage_path *path,
+                      const struct json *value)
+{
+    const struct usage_key *row = usage_key_find(KEYS_USAGE, path->name);
+
+    if (row && (row->meaning <= MEANS_TOTAL || row->meaning == MEANS_REQUESTS) && is_scalar(value))
+        take_scalar(walk, row, path, value);
+    else
+        walk_unknown(walk, path, value);
+}
+
 /* Our own `units` and `conditions`, whose names are taken as they are. */
 static void walk_named(const struct walk *walk, const struct usage_key *row,
                        const struct usage_path *outer, const struct json *object)
@@ -172,7 +184,7 @@ static void walk_named(const struct walk *walk, const struct usage_key *row,
         struct usage_path path = {NULL, json_text(walk->parser, key)};
 
         if (row->meaning == MEANS_UNITS) {
-            walk_unknown(walk, &path, key + 1);
+            take_unit(walk, &path, key + 1);
         } else if (json_is_string(key + 1)) {
             usage_set_condition(walk->reading->store, path.name, json_text(walk->parser, key + 1));
         } else {
@@ -194,7 +206,8 @@ static void walk_nested(const struct walk *walk, const struct usage_key *row,
     else if (!is_object && row->list)
         walk_list(walk, row->list, path, value);
     else if (is_object && row->meaning == MEANS_RAW)
-        usage_take_object(walk->reading, may_have_raw ? &walk->reading->raw : walk->numbers, walk->parser, value);
+        usage_take_object(walk->reading, may_have_raw ? &walk->reading->raw : walk->numbers,
+                          walk->parser, value);
     else if (!is_object && (row->meaning == MEANS_ITERATIONS || row->meaning == MEANS_PARTS))
         walk_parts(walk, row, path, value);
     else if (is_object && (row->meaning == MEANS_UNITS || row->meaning == MEANS_CONDITIONS))

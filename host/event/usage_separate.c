@@ -17,10 +17,12 @@ struct sent {
 
 static bool is_anthropic(const struct usage_reading *reading)
 {
-    if (usage_mentions(reading->provider, "anthropic") || usage_mentions(reading->provider, "bedrock"))
+    if (usage_mentions(reading->provider, "anthropic") ||
+        usage_mentions(reading->provider, "bedrock"))
         return true;
     /* Gateways that put the maker before the name speak OpenAI's API. */
-    return usage_mentions(reading->model, "claude") && !usage_mentions(reading->model, "anthropic/");
+    return usage_mentions(reading->model, "claude") &&
+           !usage_mentions(reading->model, "anthropic/");
 }
 
 static bool keys_put_cache_inside(const struct usage_reading *reading,

@@ -46,7 +46,8 @@ static int64_t all_tokens(const sb_usage *usage)
     return usage_all_input(usage) + usage->output_tokens;
 }
 
-static void borrow(struct usage_numbers *numbers, const struct usage_numbers *other, uint64_t wanted)
+static void borrow(struct usage_numbers *numbers, const struct usage_numbers *other,
+                   uint64_t wanted)
 {
     for (uint64_t left = other->given & wanted; left; left &= left - 1) {
         enum meaning meaning = __builtin_ctzll(left);
@@ -55,7 +56,8 @@ static void borrow(struct usage_numbers *numbers, const struct usage_numbers *ot
             numbers->values[meaning] = other->values[meaning];
         numbers->given |= BIT(meaning);
     }
-    numbers->signs |= other->signs & ~(SIGN_CACHE_INSIDE | SIGN_CACHE_BY_MAKER | SIGN_REASONING_BESIDE);
+    numbers->signs |=
+        other->signs & ~(SIGN_CACHE_INSIDE | SIGN_CACHE_BY_MAKER | SIGN_REASONING_BESIDE);
 }
 
 static int64_t tokens_of_parts(const sb_usage *usage)
@@ -149,7 +151,8 @@ static void add_modalities(struct usage_store *store, const struct usage_numbers
     }
 }
 
-G_GNUC_NO_INLINE static void add_units(struct usage_store *store, const struct usage_numbers *numbers)
+G_GNUC_NO_INLINE static void add_units(struct usage_store *store,
+                                       const struct usage_numbers *numbers)
 {
     add_modalities(store, numbers);
     add_tokens(store, MEANS_TOOL_PROMPT, usage_number(numbers, MEANS_TOOL_PROMPT));
@@ -159,6 +162,20 @@ G_GNUC_NO_INLINE static void add_units(struct usage_store *store, const struct u
 
         usage_add_unit(store, unit_names[meaning], numbers->values[meaning]);
     }
+}
+
+static void add_compaction(struct usage_store *store, struct usage_numbers *numbers)
+{
+    sb_usage_part part = {
+        .model = sb_str_of(""),
+        .input_tokens = usage_number(numbers, MEANS_COMPACTION_INPUT),
+        .output_tokens = usage_number(numbers, MEANS_COMPACTION_OUTPUT),
+    };
+
+    if (store->usage.cache_read_tokens + store->usage.cache_write_tokens > 0)
+        usage_doubt(store, COST_MISSING_COUNT, sb_str_of("compaction.cache_read_tokens"));
+    usage_add_part(store, &part);
+    numbers->has_iterations = true;
 }
 
 static void add_iterations(struct usage_store *store, const struct usage_numbers *numbers)
@@ -230,6 +247,8 @@ bool usage_settle(struct usage_reading *reading)
         usage_doubt(store, COST_CONTRADICTION, sb_str_of(contradicted));
     if (numbers->given & (MODALITIES | OTHER_UNITS | BIT(MEANS_TOOL_PROMPT) | BIT(MEANS_CITATIONS)))
         add_units(store, numbers);
+    if (numbers->given & BITS(MEANS_COMPACTION_INPUT, MEANS_TEXT))
+        add_compaction(store, numbers);
     if (numbers->has_iterations)
         add_iterations(store, numbers);
     if (all_tokens(usage) > USAGE_MAX_COUNT)

@@ -73,7 +73,9 @@ G_GNUC_NO_INLINE static int64_t scale_for(const struct usage_key *row, struct de
     int64_t millionths;
 
     if (row->meaning >= MEANS_COST)
-        return decimal_scale(number, row->signs & SIGN_TICKS ? TICK_SCALE : DECIMAL_PICO, &value) ? value : -1;
+        return decimal_scale(number, row->signs & SIGN_TICKS ? TICK_SCALE : DECIMAL_PICO, &value)
+                   ? value
+                   : -1;
     bool fits = decimal_scale(number, USAGE_UNIT_SCALE, &millionths);
     if (row->meaning >= MEANS_SECONDS)
         return fits ? millionths : -1;
@@ -97,10 +99,13 @@ static void take_again(struct usage_reading *reading, struct usage_numbers *numb
 static void take_other_number(struct usage_reading *reading, const struct usage_key *row,
                               const struct usage_path *path, struct decimal number)
 {
-    bool is_one = number.digits == 1 && number.exponent == 0;
+    bool is_many = number.digits > 1 || (number.digits == 1 && number.exponent != 0);
 
-    if (row->meaning != MEANS_NOTHING && !(row->meaning == MEANS_REQUESTS && is_one))
+    if (row->meaning != MEANS_NOTHING && row->meaning != MEANS_REQUESTS)
         keep_as_unit(reading, path, number);
+    /* The sum of several calls does not tell the rates and fees of each. A run has no model. */
+    else if (row->meaning == MEANS_REQUESTS && is_many && reading->model.ptr)
+        usage_doubt_key(reading, COST_UNKNOWN_COUNT, path);
 }
 
 void usage_take_number(struct usage_reading *reading, struct usage_numbers *numbers,

@@ -2,7 +2,8 @@
 
 #include "common/json_writer.h"
 
-static void write_labels(struct json_writer *json, const char *key, const sb_label *labels, size_t count)
+static void write_labels(struct json_writer *json, const char *key, const sb_label *labels,
+                         size_t count)
 {
     json_begin_object(json, key);
     for (size_t i = 0; i < count; i++) {

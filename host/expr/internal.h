@@ -7,8 +7,10 @@
 
 enum path_form {
     PATH_TYPE,
-    PATH_FIELD, /* All of `field`. */
-    PATH_COUNT, /* One count of `field`, a usage. */
+    PATH_FIELD,     /* All of `field`. */
+    PATH_COUNT,     /* One count of `field`, a usage. */
+    PATH_UNIT,      /* One of its units, named by `rest`. */
+    PATH_CONDITION, /* Likewise. */
     PATH_LABEL,
     PATH_INSIDE,  /* Within `field`, which holds JSON. */
     PATH_UNKNOWN, /* Within the event's other fields. */

@@ -148,6 +148,15 @@ static sb_value get_whole(const sb_field *path, const sb_event *event, struct sc
     }
 }
 
+static sb_value get_in_usage(const sb_field *path, const sb_usage *usage)
+{
+    if (path->form == PATH_CONDITION)
+        return text_value(SB_VALUE_TEXT, usage_condition(usage, path->rest));
+    if (path->form == PATH_UNIT)
+        return (sb_value){SB_VALUE_NUMBER, 0, (double)usage_unit(usage, path->rest) / SB_UNIT_ONE};
+    return whole_value(SB_VALUE_INT, usage_count(usage, path->count_index), 1);
+}
+
 sb_value path_get(const sb_field *path, const sb_event *event, struct scratch *scratch)
 {
     if (path->form == PATH_TYPE)
@@ -161,9 +170,8 @@ sb_value path_get(const sb_field *path, const sb_event *event, struct scratch *s
         return (sb_value){0};
 
     const void *value = field_in(path->field, event);
-    if (path->form == PATH_COUNT)
-        return whole_value(SB_VALUE_INT,
-                           usage_count(*(const sb_usage *const *)value, path->count_index), 1);
+    if (path->field->type == FIELD_USAGE && path->form != PATH_FIELD)
+        return get_in_usage(path, *(const sb_usage *const *)value);
     if (path->form == PATH_INSIDE)
         return get_inside(scratch, *(const sb_str *)value, path->rest.ptr, path->steps + 1);
     return get_whole(path, event, scratch);

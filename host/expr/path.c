@@ -67,10 +67,21 @@ static bool check_first_step(const char *name, const char *const *types, GError 
                      name);
 }
 
+static bool skip_prefix(sb_field *path, const char *prefix, enum path_form form)
+{
+    if (!g_str_has_prefix(path->rest.ptr, prefix))
+        return false;
+    path->rest = sb_str_of(path->rest.ptr + strlen(prefix));
+    path->form = form;
+    return true;
+}
+
 static bool find_count(sb_field *path, GError **error)
 {
     const char *names[USAGE_FIELD_COUNT + 1] = {0};
 
+    if (skip_prefix(path, "units.", PATH_UNIT) || skip_prefix(path, "conditions.", PATH_CONDITION))
+        return true;
     for (size_t i = 0; i < USAGE_FIELD_COUNT; i++) {
         names[i] = usage_fields[i].name;
         path->count_index = i;
@@ -78,7 +89,8 @@ static bool find_count(sb_field *path, GError **error)
             return true;
     }
     g_autofree char *advice = suggest_advice(path->rest.ptr, names);
-    return error_set(error, "usage has no count \"%s\"; %s", path->rest.ptr, advice);
+    return error_set(error, "usage has no count \"%s\" (any other unit is %s.units.NAME); %s",
+                     path->rest.ptr, path->steps[0], advice);
 }
 
 static bool choose_form(sb_field *path, GError **error)
@@ -154,11 +166,14 @@ int64_t path_kind(const sb_field *path)
     switch (path->form) {
     case PATH_TYPE:
     case PATH_LABEL:
+    case PATH_CONDITION:
         return SB_VALUE_TEXT;
     case PATH_FIELD:
         return kinds[path->field->type];
     case PATH_COUNT:
         return SB_VALUE_INT;
+    case PATH_UNIT:
+        return SB_VALUE_NUMBER;
     default:
         return SB_VALUE_NULL;
     }

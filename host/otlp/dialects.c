@@ -101,6 +101,7 @@ const struct spelling span_spellings[] = {
 
     {NAME("openai.response.service_tier"), FACT_TIER},
     {NAME("gen_ai.openai.response.service_tier"), FACT_TIER},
+    {NAME("anthropic.response.service_tier"), FACT_TIER},
 
     {NAME("gen_ai.response.finish_reasons"), FACT_STOP_REASON},
     {NAME("ai.response.finishReason"), FACT_STOP_REASON},

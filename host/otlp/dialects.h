@@ -46,11 +46,11 @@ enum {
     QUIRK_DOTTED_PROVIDER = 1 << 3, /* The name of an API follows: openai.chat. */
     QUIRK_PARENT_IS_RUN = 1 << 4,
     QUIRK_EMBEDDING = 1 << 5,
-    QUIRK_FAILURE = 1 << 6,       /* The mark itself says that the call failed. */
-    QUIRK_NEEDS_OUTCOME = 1 << 7, /* It is a call only if it has usage or an error. */
-    QUIRK_OF_ITS_SPAN = 1 << 8,   /* A log record that tells of the span whose id it has. */
-    QUIRK_OWN_EVENTS = 1 << 9,    /* Its spans, and logs of spans, repeat its own log events. */
-    QUIRK_ESTIMATES = 1 << 10, /* Any cost that it sends is from its own table. */
+    QUIRK_FAILURE = 1 << 6,        /* The mark itself says that the call failed. */
+    QUIRK_NEEDS_OUTCOME = 1 << 7,  /* It is a call only if it has usage or an error. */
+    QUIRK_OF_ITS_SPAN = 1 << 8,    /* A log record that tells of the span whose id it has. */
+    QUIRK_OWN_EVENTS = 1 << 9,     /* Its spans, and logs of spans, repeat its own log events. */
+    QUIRK_ESTIMATES = 1 << 10,     /* Any cost that it sends is from its own table. */
     QUIRK_TOOL_IS_TOTAL = 1 << 11, /* Its tool_token_count is the total. */
 };
 
@@ -83,7 +83,7 @@ struct synonym {
 /* Each table ends with a zeroed row. */
 extern const struct spelling span_spellings[];
 extern const struct spelling log_spellings[]; /* For log records, besides those of spans. */
-extern const sb_str usage_prefixes[]; /* What follows one is a key of a usage object. */
+extern const sb_str usage_prefixes[];         /* What follows one is a key of a usage object. */
 extern const struct scope_quirks scope_quirks[];
 extern const struct synonym stop_reasons[];
 

@@ -248,7 +248,8 @@ static void read_resource_group(const struct reader *reader, const struct nestin
         read_scope_group(reader, nesting, scope);
 }
 
-void request_read_json(struct otlp_request *request, struct json_parser *parser, const struct json *root)
+void request_read_json(struct otlp_request *request, struct json_parser *parser,
+                       const struct json *root)
 {
     struct reader reader = {request, parser};
 

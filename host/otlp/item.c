@@ -10,9 +10,9 @@
 enum {
     SLOT_BITS = 10,
     SHORTEST_KEY = sizeof(uint32_t),
-    RANK_UNKNOWN = UINT8_MAX, /* The attribute only goes into the digest. */
+    RANK_UNKNOWN = UINT8_MAX,      /* The attribute only goes into the digest. */
     RANK_USAGE = RANK_UNKNOWN + 1, /* Plus the length of the key's prefix. */
-    PREFIX_HEAD = 8, /* No prefix is shorter. */
+    PREFIX_HEAD = 8,               /* No prefix is shorter. */
 };
 
 _Static_assert(FACT_COUNT <= 32, "item.given has a bit for each fact");
@@ -115,7 +115,8 @@ static void add_usage(struct item *item, size_t prefix_len, sb_str key, const st
     sb_str rest = {key.ptr + prefix_len, key.len - prefix_len};
 
     if (item->usage_count < ITEM_MAX_USAGE)
-        item->usage[item->usage_count] = (struct usage_attribute){usage_key_find_path(rest), rest, *value};
+        item->usage[item->usage_count] =
+            (struct usage_attribute){usage_key_find_path(rest), rest, *value};
     item->usage_count++;
 }
 
@@ -192,7 +193,8 @@ bool item_has_tokens(const struct item *item)
     for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++) {
         const struct usage_key *row = item->usage[i].row;
 
-        if (row && (row->meaning == MEANS_INPUT || row->meaning == MEANS_PROMPT || row->meaning == MEANS_OUTPUT))
+        if (row && (row->meaning == MEANS_INPUT || row->meaning == MEANS_PROMPT ||
+                    row->meaning == MEANS_OUTPUT))
             return true;
     }
     return false;

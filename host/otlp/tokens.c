@@ -35,7 +35,8 @@ static void take_attribute(struct usage_reading *reading, struct otlp_request *r
         bool is_negative = value->integer < 0;
         uint64_t size = is_negative ? -(uint64_t)value->integer : (uint64_t)value->integer;
 
-        usage_take_number(reading, &reading->own, attribute->row, &path, (struct decimal){size, 0, is_negative});
+        usage_take_number(reading, &reading->own, attribute->row, &path,
+                          (struct decimal){size, 0, is_negative});
     } else if (value->kind == ANY_TEXT) {
         usage_take_text(reading, &reading->own, attribute->row, &path,
                         text_mend(request->text, value->text, TEXT_MAX_NAME));
@@ -81,12 +82,14 @@ static void take_metadata(struct usage_reading *reading, struct json_parser *par
     JSON_FOR_EACH_MEMBER (key, metadata) {
         sb_str name = json_text(parser, key);
         const struct usage_key *row = usage_key_find(KEYS_USAGE, name);
-        bool is_usage = sb_str_equal(name, sb_str_of("usage")) || sb_str_equal(name, sb_str_of("usageMetadata"));
+        bool is_usage = sb_str_equal(name, sb_str_of("usage")) ||
+                        sb_str_equal(name, sb_str_of("usageMetadata"));
 
         if (is_usage && key[1].kind == JSON_OBJECT)
             usage_take_object(reading, &reading->raw, parser, key + 1);
         else if (row && (key[1].kind == JSON_NUMBER || json_is_string(key + 1)))
-            usage_take_text(reading, &reading->raw, row, &(struct usage_path){NULL, name}, json_text(parser, key + 1));
+            usage_take_text(reading, &reading->raw, row, &(struct usage_path){NULL, name},
+                            json_text(parser, key + 1));
     }
 }
 
@@ -111,7 +114,8 @@ static void take_usage_text(struct usage_reading *reading, struct otlp_request *
         return;
     const struct json *root = parse_usage_text(request, text);
     if (!root) {
-        usage_doubt(reading->store, COST_UNREADABLE_COUNT, sb_str_of(is_usage ? "usage object" : "providerMetadata"));
+        usage_doubt(reading->store, COST_UNREADABLE_COUNT,
+                    sb_str_of(is_usage ? "usage object" : "providerMetadata"));
     } else if (is_usage) {
         usage_take_object(reading, &reading->raw, request->parser, root);
     } else {
@@ -151,13 +155,15 @@ static void *keep_block(struct otlp_request *request, const void *block, size_t 
 static void keep_lists(struct otlp_request *request, sb_usage *usage)
 {
     sb_unit *units = keep_block(request, usage->units, usage->unit_count * sizeof *units);
-    sb_label *conditions = keep_block(request, usage->conditions, usage->condition_count * sizeof *conditions);
+    sb_label *conditions =
+        keep_block(request, usage->conditions, usage->condition_count * sizeof *conditions);
     sb_usage_part *parts = keep_block(request, usage->parts, usage->part_count * sizeof *parts);
 
     for (size_t i = 0; i < usage->unit_count; i++)
         units[i].name = text_keep(request->text, units[i].name);
     for (size_t i = 0; i < usage->condition_count; i++)
-        conditions[i] = (sb_label){text_keep(request->text, conditions[i].name), text_keep(request->text, conditions[i].value)};
+        conditions[i] = (sb_label){text_keep(request->text, conditions[i].name),
+                                   text_keep(request->text, conditions[i].value)};
     for (size_t i = 0; i < usage->part_count; i++)
         parts[i].model = text_keep(request->text, parts[i].model);
     usage->units = units;
@@ -168,7 +174,8 @@ static void keep_lists(struct otlp_request *request, sb_usage *usage)
 }
 
 /* A billed amount comes before an estimate. */
-static void read_cost(struct step *step, const struct item *item, const struct usage_reading *reading)
+static void read_cost(struct step *step, const struct item *item,
+                      const struct usage_reading *reading)
 {
     int64_t *picousd = &step->model.picousd;
 

@@ -44,25 +44,6 @@ AT(sb_usage, output_tokens, 32);
 AT(sb_usage, reasoning_tokens, 40);
 AT(sb_usage, cache_write_1h_tokens, 48);
 AT(sb_usage, web_searches, 56);
-AT(sb_usage, units, 64);
-AT(sb_usage, unit_count, 72);
-AT(sb_usage, conditions, 80);
-AT(sb_usage, condition_count, 88);
-AT(sb_usage, parts, 96);
-AT(sb_usage, part_count, 104);
-AT(sb_usage, doubt, 112);
-
-SIZE(sb_unit, 24);
-AT(sb_unit, name, 0);
-AT(sb_unit, millionths, 16);
-
-SIZE(sb_usage_part, 56);
-AT(sb_usage_part, model, 0);
-AT(sb_usage_part, input_tokens, 16);
-AT(sb_usage_part, cache_read_tokens, 24);
-AT(sb_usage_part, cache_write_tokens, 32);
-AT(sb_usage_part, output_tokens, 40);
-AT(sb_usage_part, cache_write_1h_tokens, 48);
 
 GROWS_FROM(sb_model_call_started, 288);
 AT(sb_model_call_started, base, 0);
@@ -93,8 +74,6 @@ AT(sb_model_call_complete, total_tokens, 328);
 AT(sb_model_call_complete, turns, 336);
 AT(sb_model_call_complete, reported_cost_picousd, 344);
 AT(sb_model_call_complete, priced_as, 352);
-AT(sb_model_call_complete, cost_note, 368);
-AT(sb_model_call_complete, cost_is_estimate, 384);
 
 GROWS_FROM(sb_tool_call_started, 248);
 AT(sb_tool_call_started, base, 0);
@@ -126,7 +105,6 @@ AT(sb_agent_run_complete, cost_source, 256);
 AT(sb_agent_run_complete, stop_reason, 264);
 AT(sb_agent_run_complete, reported_cost_picousd, 280);
 AT(sb_agent_run_complete, duration_ms, 288);
-AT(sb_agent_run_complete, cost_note, 296);
 
 GROWS_FROM(sb_model_call_failed, 296);
 AT(sb_model_call_failed, base, 0);
@@ -205,5 +183,29 @@ AT(sb_plugin, init, 48);
 AT(sb_plugin, flush, 56);
 AT(sb_plugin, fini, 64);
 #if SB_ABI_MINOR >= 1
+AT(sb_usage, units, 64);
+AT(sb_usage, unit_count, 72);
+AT(sb_usage, conditions, 80);
+AT(sb_usage, condition_count, 88);
+AT(sb_usage, parts, 96);
+AT(sb_usage, part_count, 104);
+AT(sb_usage, doubt, 112);
+
+SIZE(sb_unit, 24);
+AT(sb_unit, name, 0);
+AT(sb_unit, millionths, 16);
+
+SIZE(sb_usage_part, 56);
+AT(sb_usage_part, model, 0);
+AT(sb_usage_part, input_tokens, 16);
+AT(sb_usage_part, cache_read_tokens, 24);
+AT(sb_usage_part, cache_write_tokens, 32);
+AT(sb_usage_part, output_tokens, 40);
+AT(sb_usage_part, cache_write_1h_tokens, 48);
+
+AT(sb_model_call_complete, cost_note, 368);
+AT(sb_model_call_complete, cost_is_estimate, 384);
+AT(sb_agent_run_complete, cost_note, 296);
+
 AT(sb_plugin, event_types, 72);
 #endif

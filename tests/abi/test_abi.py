@@ -124,7 +124,7 @@ def test_old_plugins_run_on_todays_host(host):
 def test_old_plugins_run_on_a_host_whose_structs_have_grown(host, tmp_path, monkeypatch):
     tree = shutil.copytree(ROOT, tmp_path / "tree", ignore=shutil.ignore_patterns(".*", "build*"))
     for header in (tree / "plugin-api/signalbus").glob("*.h"):
-        text = header.read_text().replace("SB_ABI_MINOR 0", "SB_ABI_MINOR 1")
+        text = re.sub(r"SB_ABI_MINOR \d+", "SB_ABI_MINOR 99", header.read_text())
         for name in GROWABLE:
             text = re.sub(
                 rf"(struct {name} {{.*?\n)}}", r"\1int64_t grown[3];\n}", text, flags=re.S

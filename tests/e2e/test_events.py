@@ -40,13 +40,14 @@ def test_defaults_are_filled_in(echo):
     expected = {
         "ModelCallStarted": {**model, "messages_count": 0, "input_tokens_estimate": 0},
         "ModelCallComplete": {
-            **model, **ended, "usage": None, "cost_usd": None, "total_tokens": 0, "turns": 1
+            **model, **ended, "usage": None, "cost_usd": None, "total_tokens": 0, "turns": 1,
+            "cost_note": "no usage",
         },
         "ToolCallStarted": {**tool, "input": {}, "cache_hit": False},
         "ToolCallComplete": {**tool, **timed, "success": True, "error": None},
         "AgentRunComplete": {
             **without(model, "model"), **ended, "agent_id": "", "turns": 0,
-            "total_usage": None, "total_cost_usd": None,
+            "total_usage": None, "total_cost_usd": None, "cost_note": "run has no priced calls",
         },
         "ModelCallFailed": {**model, **timed, "error": None},
         "Custom": {},

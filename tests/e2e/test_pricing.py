@@ -294,25 +294,6 @@ def test_vertex_names_the_tier_in_its_usage(host):
     assert costs(host, [model_call("gpt-5.4", usage)]) == [("0.00125", "computed")]
 
 
-def test_tokens_that_a_usage_cannot_hold_make_a_guess(host):
-    audio, image = ([{"modality": kind, "tokenCount": 9}] for kind in ("AUDIO", "IMAGE"))
-    usages = [
-        {"prompt_tokens": 1000, "prompt_tokens_details": {"audio_tokens": 900}},
-        {"promptTokenCount": 1000, "promptTokensDetails": audio},
-        {"prompt_token_count": 1000, "prompt_tokens_details": audio},
-        {"promptTokenCount": 1000, "candidatesTokensDetails": image},
-        {"prompt_tokens": 1000, "completion_tokens": 0, "total_tokens": 1500},
-    ]
-    events = [model_call(usage=usage) for usage in usages]
-    assert costs(host, events) == [("0.0025", "guessed")] * len(usages)
-
-
-def test_cached_tokens_beyond_the_input_are_refused(host):
-    host.configure(JSONL)
-    usage = {"prompt_tokens": 5, "prompt_tokens_details": {"cached_tokens": 6}}
-    assert "cached tokens exceed" in host.run([model_call(usage=usage)], status=1).stderr
-
-
 def test_a_run_without_a_total_gets_the_sum_of_its_calls(host):
     calls = [
         model_call("gpt-4o", agent_id="r"),

@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 @dataclass
 class Usage:
-    """The first four counts do not overlap: `input_tokens` is uncached input only."""
+    """The first four counts do not overlap: `input_tokens` is uncached input only.
+
+    `units` holds all else that is billed, such as `{"input_audio_tokens": 40}`, and `conditions`
+    what changes the rates, such as `{"speed": "fast"}`. The host fills in `parts` and `doubt`.
+    """
 
     input_tokens: int = 0
     output_tokens: int = 0
@@ -16,6 +20,10 @@ class Usage:
     reasoning_tokens: int = 0
     cache_write_1h_tokens: int = 0
     web_searches: int = 0
+    units: dict[str, float] = field(default_factory=dict)
+    conditions: dict[str, str] = field(default_factory=dict)
+    parts: list[dict[str, Any]] = field(default_factory=list)
+    doubt: str | None = None
 
     @property
     def total_tokens(self) -> int:
@@ -91,6 +99,8 @@ class ModelCallComplete(_ModelEvent):
     stop_reason: str = "unknown"
     cost_usd: float = 0.0
     cost_source: str | None = None
+    cost_note: str | None = None
+    cost_is_estimate: bool = False
     total_tokens: int = 0
     turns: int = 1
 
@@ -138,6 +148,7 @@ class AgentRunComplete(Event):
     total_usage: Any = None
     total_cost_usd: float = 0.0
     cost_source: str | None = None
+    cost_note: str | None = None
     stop_reason: str = "unknown"
     duration_ms: float = 0.0
 
