@@ -41,7 +41,8 @@ void *ring_add(struct ring *ring, uint64_t key)
     do
         forget(ring, ring->newest + 1 - (ring->capacity - RING_GRACE));
     while (++ring->newest == 0);
-    ring->has_wrapped |= ring->newest == UINT32_MAX;
+    if (ring->newest == UINT32_MAX)
+        ring->has_wrapped = true;
 
     struct ring_entry *entry = memset(ring_at(ring, ring->newest), 0, ring->entry_size);
     *entry = (struct ring_entry){key, ring->newest, *bucket};

@@ -44,7 +44,8 @@ static char *closing_quote(char *open)
     for (char *at = open + 1; *at; at++) {
         if (*at == '"')
             return at;
-        at += *at == '\\' && at[1];
+        if (*at == '\\' && at[1])
+            at++;
     }
     return NULL;
 }
@@ -74,7 +75,8 @@ static void unquote(char *text)
     if (!close || close[1])
         return;
     for (const char *at = text + 1; at < close; at++) {
-        at += *close == '"' && at[0] == '\\' && at[1] == '"';
+        if (*close == '"' && at[0] == '\\' && at[1] == '"')
+            at++;
         *out++ = *at;
     }
     *out = '\0';

@@ -46,7 +46,8 @@ char *value_expand(const char *text, GError **error)
     for (const char *at = text; *at; at++) {
         if (!g_str_has_prefix(at, "${")) {
             g_string_append_c(out, *at);
-            at += g_str_has_prefix(at, "$${");
+            if (g_str_has_prefix(at, "$${"))
+                at++;
             continue;
         }
         const char *close = strchr(at, '}');
@@ -85,7 +86,9 @@ static bool parse_money(const char *text, int64_t *picousd)
 {
     struct decimal number;
 
-    return decimal_parse(sb_str_of(text + (*text == '$')), &number) && !number.negative &&
+    if (*text == '$')
+        text++;
+    return decimal_parse(sb_str_of(text), &number) && !number.negative &&
            decimal_scale(number, DECIMAL_PICO, picousd);
 }
 

@@ -86,7 +86,8 @@ static bool read_quoted(struct parser *parser, sb_value *constant)
     for (; *parser->at != quote; parser->at++) {
         if (!*parser->at)
             return error_set(parser->error, "the quote is not closed");
-        parser->at += *parser->at == '\\' && (parser->at[1] == quote || parser->at[1] == '\\');
+        if (*parser->at == '\\' && (parser->at[1] == quote || parser->at[1] == '\\'))
+            parser->at++;
         g_string_append_c(text, *parser->at);
     }
     parser->at++;

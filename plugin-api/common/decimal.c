@@ -26,7 +26,7 @@ static bool is_digit(char c)
 static const char *read_sign(const char *at, const char *end, bool *negative)
 {
     *negative = at < end && *at == '-';
-    return at + (at < end && (*at == '-' || *at == '+'));
+    return at < end && (*at == '-' || *at == '+') ? at + 1 : at;
 }
 
 static const char *read_digits(const char *at, const char *end, struct decimal *number,
@@ -35,9 +35,10 @@ static const char *read_digits(const char *at, const char *end, struct decimal *
     for (; at < end && is_digit(*at); at++) {
         if (number->digits < POWERS[MOST_DIGITS - 1]) {
             number->digits = number->digits * 10 + (uint64_t)(*at - '0');
-            number->exponent -= fraction;
-        } else {
-            number->exponent += !fraction;
+            if (fraction)
+                number->exponent--;
+        } else if (!fraction) {
+            number->exponent++;
         }
     }
     return at;
@@ -66,7 +67,8 @@ bool decimal_parse(sb_str text, struct decimal *number)
     if (has_point)
         at = read_digits(at + 1, end, &read, true);
     *number = read;
-    if (at - first == has_point)
+    bool has_digits = at - first > (has_point ? 1 : 0);
+    if (!has_digits)
         return false;
     return at == end || ((*at == 'e' || *at == 'E') && read_exponent(at + 1, end, number));
 }

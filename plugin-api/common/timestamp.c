@@ -48,8 +48,10 @@ static const char *read_clock(const char *at, const char *end, int64_t *seconds,
     if (has_second && end - at >= 2 && (*at == '.' || *at == ',') && g_ascii_isdigit(at[1])) {
         int unit = NS_PER_SECOND;
 
-        for (at++; at < end && g_ascii_isdigit(*at); at++)
-            *fraction += (*at - '0') * (unit /= 10);
+        for (at++; at < end && g_ascii_isdigit(*at); at++) {
+            unit /= 10;
+            *fraction += (*at - '0') * unit;
+        }
     }
     return at;
 }
@@ -57,7 +59,8 @@ static const char *read_clock(const char *at, const char *end, int64_t *seconds,
 /* Reads Z, UTC, +HH, +HHMM or +HH:MM as seconds east of Greenwich. */
 static bool read_offset(const char *at, const char *end, int64_t *offset)
 {
-    at += end - at > 1 && *at == ' ';
+    if (end - at > 1 && *at == ' ')
+        at++;
     ptrdiff_t len = end - at;
 
     *offset = 0;

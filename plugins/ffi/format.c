@@ -83,8 +83,10 @@ static const char *type_for(sb_str length, char letter)
 /* Passes a width or a precision. */
 static const char *skip_amount(const char *at, int *stars)
 {
-    *stars += *at == '*';
-    return at + (*at == '*' ? 1 : strspn(at, "0123456789"));
+    if (*at != '*')
+        return at + strspn(at, "0123456789");
+    (*stars)++;
+    return at + 1;
 }
 
 /* Returns the end of the conversion at `start`, or NULL if it is refused. */
@@ -136,7 +138,7 @@ static bool check_variadic(struct signature *signature)
 static size_t known_fixed(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(formatters); i++) {
-        if (g_strv_contains(formatters[i], name + (*name == 'v')))
+        if (g_strv_contains(formatters[i], *name == 'v' ? name + 1 : name))
             return i + 1;
     }
     return 0;

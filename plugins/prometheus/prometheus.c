@@ -33,8 +33,10 @@ static sb_status count_call(const sb_host *host, const sb_event *event, void *mo
 
     sums[MODEL_COST] += (uint64_t)call->cost_picousd;
     sums[MODEL_CALLS]++;
-    sums[MODEL_UNPRICED] += call->cost_source == SB_COST_UNPRICED;
-    sums[MODEL_GUESSED] += call->cost_source == SB_COST_GUESSED;
+    if (call->cost_source == SB_COST_UNPRICED)
+        sums[MODEL_UNPRICED]++;
+    if (call->cost_source == SB_COST_GUESSED)
+        sums[MODEL_GUESSED]++;
     if (call->usage) {
         sums[MODEL_INPUT] += (uint64_t)call->usage->input_tokens;
         sums[MODEL_CACHE_READ] += (uint64_t)call->usage->cache_read_tokens;
@@ -61,7 +63,8 @@ static sb_status count_tool(const sb_host *host, const sb_event *event, void *to
     sb_total *sums = table_sums(tools, call->tool_name, (sb_str){0});
 
     sums[TOOL_CALLS]++;
-    sums[TOOL_FAILURES] += !call->success;
+    if (!call->success)
+        sums[TOOL_FAILURES]++;
     histogram_observe(sums + TOOL_DURATION, call->duration_ms);
     return SB_OK;
 }
