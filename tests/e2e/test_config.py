@@ -35,6 +35,7 @@ MISTAKES = [
     ("[plugin jsonl]\nisolation = none", ":2:", "one of process|thread"),
     ("[plugin jsonl]\non = ToolCallCompleted", ":2:", 'did you mean "ToolCallComplete"?'),
     ("[host]\ntimezone = Mars/Base", ":2:", "expected a zone"),
+    ("[host]\ntimezone = CET+1", ":2:", "expected a zone"),
     ("[host]\nhttp = 0.0.0.0:4318", ":2:", "needs a token"),
     ("[host]\nhttp = 127.0.0.1:99999", ":2:", "expected an address"),
     ("[host]\ntls_cert = x", ":2:", "tls_cert"),
