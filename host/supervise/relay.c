@@ -52,18 +52,25 @@ static bool journal_emits(struct intake *intake, const GString *body, bool reser
     return ok;
 }
 
-static void relay_emits(struct instance *instance, const struct child *child)
+/* The EMITTED_... bits. To wait for a slow plugin is no fault. */
+static uint64_t take_emits(struct instance *instance, const GString *body, bool reserved)
 {
     const struct context *context = instance->context;
-    const GString *body = child->message.body;
-    bool reserved = child->message.number;
-    bool is_welcome = reserved || !journal_has_slow_reader(context->journal);
-    uint64_t result = 0;
 
-    if (is_welcome && (body->len == 0 || journal_emits(context->intake, body, reserved)))
-        result = EMITTED_SYNCED;
-    if (result && !journal_has_slow_reader(context->journal))
-        result |= EMITTED_HAS_ROOM;
+    if (!reserved && journal_has_slow_reader(context->journal))
+        return 0;
+    if (body->len == 0 || journal_emits(context->intake, body, reserved))
+        return EMITTED_SYNCED | (journal_has_slow_reader(context->journal) ? 0 : EMITTED_HAS_ROOM);
+    if (!reserved)
+        health_fault(instance, "waits, since the journal cannot take the events that it emitted", 0,
+                     false);
+    return 0;
+}
+
+static void relay_emits(struct instance *instance, const struct child *child)
+{
+    uint64_t result = take_emits(instance, child->message.body, child->message.number);
+
     /* The lock keeps a question from landing in the middle of the reply. */
     LOCKED(&instance->lock);
     link_send(child->link_fd, LINK_EMITTED, result, (sb_str){0});

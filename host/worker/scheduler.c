@@ -8,6 +8,7 @@ enum {
     WORK_PER_COMMIT = 4,   /* Under load, commits take at most a fifth of the time. */
     LAZY_COMMIT_MS = 5000, /* For a position that only moved past events of no interest. */
     OFFER_GAP_MS = 50,
+    LONGEST_OFFER_GAP_MS = 500,
 
     BUSY_EVENT_GAP_US = 400,
     NAP_US = 750,
@@ -32,7 +33,8 @@ void scheduler_note_offer(struct scheduler *scheduler, bool has_room, int64_t be
         return;
     scheduler->state = has_room ? SCHEDULER_DELIVERING : SCHEDULER_PUSHED_BACK;
     /* A refusal can be slow to come, and events need their share of the time. */
-    scheduler->next_offer_ms = now_ms + MAX(OFFER_GAP_MS, now_ms - began_ms);
+    scheduler->next_offer_ms =
+        now_ms + CLAMP(now_ms - began_ms, OFFER_GAP_MS, LONGEST_OFFER_GAP_MS);
 }
 
 void scheduler_note_commit(struct scheduler *scheduler, int64_t began_ms, int64_t now_ms)

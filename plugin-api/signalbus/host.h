@@ -78,7 +78,11 @@ struct sb_host {
     /* The same for one event in the wire form. */
     sb_status (*emit_json)(const sb_host *host, const char *json, size_t len);
     /* Returns once all that was emitted is safe in the journal. The host does
-     * this itself before each commit; call it to acknowledge an outside source. */
+     * this itself before each commit; call it to acknowledge an outside source.
+     * SB_RETRY means that the journal has no room yet. The host keeps the events,
+     * so do not emit them again: return, and call `sync` the next time. Until
+     * there is room, a timer that has emitted is not called, and a responder's
+     * `emit` gives SB_RETRY. */
     sb_status (*sync)(const sb_host *host);
 
     /* Reporting. Keep secrets and event text out of messages. */

@@ -86,7 +86,7 @@ static void it_is_pushed_back_until_there_is_room(void)
     CU_ASSERT_FALSE(scheduler_is_ending(&scheduler));
     CU_ASSERT_EQUAL(scheduler_offer_due_ms(&scheduler), 150);
     scheduler_note_offer(&scheduler, false, 150, 1150);
-    CU_ASSERT_EQUAL(scheduler_offer_due_ms(&scheduler), 2150);
+    CU_ASSERT_EQUAL(scheduler_offer_due_ms(&scheduler), 1650);
     scheduler_note_offer(&scheduler, true, 2150, 2150);
     CU_ASSERT_EQUAL(scheduler.state, SCHEDULER_DELIVERING);
     CU_ASSERT_EQUAL(scheduler_offer_due_ms(&scheduler), CLOCK_NEVER);
