@@ -203,6 +203,7 @@ static struct match guess(const struct table *table, const char *name)
         match = guess_by_path(table, name);
     if (!match.model)
         match = guess_by_maker(table, name);
+    match.lacks_provider = !match.is_guess;
     match.is_guess = true;
     return match;
 }

@@ -9,6 +9,7 @@ struct match {
     const struct model *model;
     bool is_borrowed; /* It is a fallback provider's, whose service tiers do not carry over. */
     bool is_guess;
+    bool lacks_provider; /* It is a guess only because no provider was named. */
 };
 
 /* The provider that a producer means by `name`, or NULL. */

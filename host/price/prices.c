@@ -1,16 +1,9 @@
 /* Loads the price file and the config's part of pricing. */
 #include "price/prices.h"
 #include "base/error.h"
-#include "base/io.h"
-#include "base/paths.h"
+#include "base/log.h"
 #include "base/suggest.h"
 #include "price/tariff.h"
-
-#include <sys/stat.h>
-
-enum {
-    LARGEST_FILE = 16 << 20
-};
 
 static const sb_option options[] = {
     {"file", SB_OPT_PATH},
@@ -20,33 +13,48 @@ static const sb_option options[] = {
     {0},
 };
 
-static struct table *read_file(const char *path, GError **error)
-{
-    AUTO_FD fd = config_open_trusted(path, error);
-    struct stat info;
-
-    if (fd < 0)
-        return NULL;
-    if (fstat(fd, &info) != 0 || info.st_size > LARGEST_FILE) {
-        error_set(error, "%s is larger than the limit of 16 MiB", path);
-        return NULL;
-    }
-    g_autofree char *text = g_malloc((size_t)info.st_size + 1);
-    if (!io_read(fd, text, (size_t)info.st_size)) {
-        error_set_errno(error, "cannot read %s", path);
-        return NULL;
-    }
-    return table_read((sb_str){text, (size_t)info.st_size}, path, error);
-}
-
-static bool load_table(struct prices *prices, const struct section *section, const char *file,
+static bool read_table(struct prices *prices, const char *path, enum price_file origin,
                        GError **error)
 {
-    g_autofree char *path = file ? g_strdup(file) : paths_bundled("prices/prices.json");
+    prices->table = price_file_read(path, error);
+    if (!prices->table)
+        return false;
+    prices->path = g_strdup(path);
+    prices->origin = origin;
+    return true;
+}
+
+/* True also if there is none, or the bundled table is newer, as it may be after an upgrade. */
+static bool read_installed(struct prices *prices, const struct config *config, const char *bundled,
+                           GError **error)
+{
+    g_autofree char *path = price_file_installed(config, error);
+
+    if (!path)
+        return false;
+    int64_t date_ns = price_file_date(path);
+    if (date_ns < 0)
+        return errno == ENOENT || errno == ENOTDIR || error_set_errno(error, "cannot read %s", path);
+    if (date_ns > 0 && date_ns < price_file_date(bundled))
+        return true;
+    return read_table(prices, path, PRICE_FILE_INSTALLED, error);
+}
+
+/* Nobody wrote the installed table by hand, so damage to it must not keep the daemon down. */
+static bool load_table(struct prices *prices, const struct config *config, const char *file,
+                       GError **error)
+{
+    g_autofree char *bundled = price_file_bundled();
     g_autoptr(GError) cause = NULL;
 
-    return (prices->table = read_file(path, &cause)) ||
-           section_error(section, "file", error, "file: %s", cause->message);
+    if (file)
+        return read_table(prices, file, PRICE_FILE_CONFIGURED, &cause) ||
+               section_error(config_section(config, "prices"), "file", error, "file: %s",
+                             cause->message);
+    if (!read_installed(prices, config, bundled, &cause))
+        log_line("using the bundled prices, not those of `signalbus prices update`: %s",
+                 cause->message);
+    return prices->table || read_table(prices, bundled, PRICE_FILE_BUNDLED, error);
 }
 
 static const struct provider *read_provider(const struct table *table,
@@ -86,14 +94,16 @@ static bool load_providers(struct prices *prices, const struct section *section,
                          read_provider(prices->table, section, "default_provider", text, error));
 }
 
-static bool load_settings(struct prices *prices, const struct section *section, GError **error)
+static bool load_settings(struct prices *prices, const struct config *config, GError **error)
 {
+    const struct section *section = config_section(config, "prices");
     struct settings *settings = settings_read(section, options, error);
 
     if (!settings)
         return false;
     prices->prefers_computed = settings_get(settings, "prefer").integer == 1;
-    bool ok = load_table(prices, section, settings_get(settings, "file").text.ptr, error) &&
+    const char *file = settings_get(settings, "file").text.ptr;
+    bool ok = (prices->table || load_table(prices, config, file, error)) &&
               load_providers(prices, section, settings, error);
     settings_free(settings);
     return ok;
@@ -123,7 +133,7 @@ static bool load_overrides(struct prices *prices, const struct config *config, G
     g_autoptr(GPtrArray) sections = config_sections(config, "price");
 
     for (guint i = 0; i < sections->len; i++) {
-        struct override *override = override_read(sections->pdata[i], error);
+        struct override *override = override_read(sections->pdata[i], &prices->table->units, error);
 
         if (!override)
             return false;
@@ -139,18 +149,42 @@ static bool load_overrides(struct prices *prices, const struct config *config, G
     return true;
 }
 
+static GVariant *pack_sections(const struct config *config)
+{
+    GVariantBuilder list;
+
+    g_variant_builder_init(&list, G_VARIANT_TYPE("aay"));
+    for (guint i = 0; i < config->sections->len; i++) {
+        const struct section *section = config->sections->pdata[i];
+
+        if (!g_str_equal(section->kind, "prices") && !g_str_equal(section->kind, "price"))
+            continue;
+        g_autoptr(GBytes) bytes = section_pack(section);
+        g_variant_builder_add_value(
+            &list, g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, true));
+    }
+    return g_variant_ref_sink(g_variant_builder_end(&list));
+}
+
 struct prices *prices_load(const struct config *config, GError **error)
+{
+    return prices_load_with(config, NULL, error);
+}
+
+struct prices *prices_load_with(const struct config *config, struct table *table, GError **error)
 {
     struct prices *prices = g_new(struct prices, 1);
 
     *prices = (struct prices){
         .references = 1,
+        .table = table,
+        .sections = pack_sections(config),
         .overrides = g_ptr_array_new_with_free_func((GDestroyNotify)override_free),
         .providers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .warned_lock = PTHREAD_MUTEX_INITIALIZER,
         .warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    if (!load_settings(prices, config_section(config, "prices"), error) ||
+    if (!load_settings(prices, config, error) ||
         !load_overrides(prices, config, error))
         g_clear_pointer(&prices, prices_unref);
     return prices;
@@ -167,6 +201,8 @@ void prices_unref(struct prices *prices)
     if (--prices->references > 0)
         return;
     table_free(prices->table);
+    g_free(prices->path);
+    g_variant_unref(prices->sections);
     g_ptr_array_unref(prices->overrides);
     g_hash_table_unref(prices->providers);
     g_hash_table_unref(prices->warned);

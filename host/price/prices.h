@@ -8,10 +8,29 @@
 /* The price file with the config's own rates. Threads may share it. */
 struct prices;
 
-/* Reads [prices] and each [price NAME]. The result does not point into `config`. */
+/* Reads [prices] and each [price NAME]. The result does not point into `config`.
+ * The table is `file` if that is set, else the newer of the installed one and the bundled one. */
 struct prices *prices_load(const struct config *config, GError **error);
 struct prices *prices_ref(struct prices *prices);
 void prices_unref(struct prices *prices);
+
+/* The same with a table of the caller's, which it takes over. */
+struct table;
+struct prices *prices_load_with(const struct config *config, struct table *table, GError **error);
+
+/* Lets another process load the same prices. */
+GBytes *prices_pack(const struct prices *prices);
+struct prices *prices_unpack(GBytes *packed, GError **error);
+
+/* Changes with the table and with the config's part. Never 0. */
+uint64_t prices_digest(const struct prices *prices);
+
+/* Where the table came from, and the start of the day on which it was current. */
+const char *prices_source(const struct prices *prices);
+int64_t prices_date_ns(const struct prices *prices);
+
+/* A sentence with the cure if the table is over 30 days older than that call, else NULL. Free it. */
+char *prices_age_warning(const struct prices *prices, int64_t newest_call_ns);
 
 /* Prices with a bounded cache of model names. For one thread at a time. */
 struct pricer;

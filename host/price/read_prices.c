@@ -1,24 +1,13 @@
 /* Reads one model's rates from the price file, with the times and tiers that they hold for. */
 #include "common/decimal.h"
 #include "common/timestamp.h"
+#include "price/date.h"
 #include "price/reading.h"
 #include "price/schedule.h"
 
-static const char *const rate_names[RATE_KEYS] = {
-    [RATE_INPUT] = "input_mtok",
-    [RATE_OUTPUT] = "output_mtok",
-    [RATE_CACHE_READ] = "cache_read_mtok",
-    [RATE_CACHE_WRITE] = "cache_write_mtok",
-    [RATE_CACHE_WRITE_5M] = "cache_write_5m_mtok",
-    [RATE_CACHE_WRITE_1H] = "cache_write_1h_mtok",
-    [RATE_REASONING] = "output_reasoning_mtok",
-    [RATE_REQUESTS] = "requests_kcount",
-    [RATE_SEARCHES] = "web_searches_kcount",
-};
-
 /* `value` is NULL if `object` lacks it. */
 static bool read_price(struct reading *reading, const struct json *object, const struct json *value,
-                       enum rate_key key, int64_t *price)
+                       const char *key, int64_t *price)
 {
     struct decimal number;
 
@@ -26,10 +15,10 @@ static bool read_price(struct reading *reading, const struct json *object, const
         decimal_scale(number, DECIMAL_PICO, price))
         return true;
     return reading_refuse(reading, (value ? value : object)->text,
-                          "%s: expected a number of dollars from 0 to 9 million", rate_names[key]);
+                          "%s: expected a number of dollars from 0 to 9 million", key);
 }
 
-static bool read_tier(struct reading *reading, const struct json *object, enum rate_key key,
+static bool read_tier(struct reading *reading, const struct json *object, const char *key,
                       struct tier *tier)
 {
     const struct json *start = reading_member(reading, object, "start");
@@ -37,13 +26,14 @@ static bool read_tier(struct reading *reading, const struct json *object, enum r
     if (!start || !decimal_to_int(json_text(reading->json, start), &tier->start) || tier->start < 0)
         return reading_refuse(reading, object->text,
                               "%s: expected a tier with a whole \"start\" of 0 or more",
-                              rate_names[key]);
+                              key);
     return read_price(reading, object, reading_member(reading, object, "price"), key, &tier->price);
 }
 
-static bool read_rate(struct reading *reading, const struct json *value, enum rate_key key,
-                      struct rate *rate)
+static bool read_rate(struct reading *reading, const struct json *value, struct rate *rate)
 {
+    const char *key = rate->unit->price_key.ptr;
+
     if (value->kind != JSON_OBJECT)
         return read_price(reading, value, value, key, &rate->base);
 
@@ -61,7 +51,6 @@ static bool read_rate(struct reading *reading, const struct json *value, enum ra
     return true;
 }
 
-/* Passes over the rates for what a usage does not count, such as seconds of audio. */
 static bool read_rates(struct reading *reading, const struct json *owner, struct rates *rates,
                        bool is_variant)
 {
@@ -69,41 +58,39 @@ static bool read_rates(struct reading *reading, const struct json *owner, struct
 
     if (!reading_expect(reading, owner, object, "prices", JSON_OBJECT))
         return false;
-    if (object->span == 1 && !is_variant) /* It is free. */
-        rates->given = 1U << RATE_INPUT | 1U << RATE_OUTPUT | 1U << RATE_SEARCHES;
+    rates->is_free = object->span == 1 && !is_variant;
+    rates->of = reading_alloc(reading, MIN(object->span / 2, MOST_UNITS), sizeof *rates->of);
     JSON_FOR_EACH_MEMBER (member, object) {
-        sb_str name = json_text(reading->json, member);
-        enum rate_key key = 0;
-        struct rate rate = {0};
+        sb_str key = json_text(reading->json, member);
+        struct rate rate = {units_find_price_key(&reading->table->units, key)};
 
-        while (key < RATE_KEYS && !sb_str_equal(name, sb_str_of(rate_names[key])))
-            key++;
-        if (key == RATE_KEYS || member[1].kind == JSON_NULL)
+        if (member[1].kind == JSON_NULL)
             continue;
-        if (!read_rate(reading, member + 1, key, &rate))
+        if (!rate.unit) {
+            reading_ignore(reading, member, "a rate for a unit that is not defined");
+            continue;
+        }
+        if (!read_rate(reading, member + 1, &rate))
             return false;
-        rates_set(rates, key, rate);
+        rates_add(rates, rate);
     }
     return true;
 }
 
-/* Reads a string that is a whole time once it stands between `before` and `after`. */
-static bool read_time(struct reading *reading, const struct json *value, const char *before,
-                      const char *after, int64_t *ns)
+bool read_date(struct reading *reading, const struct json *value, int64_t *ns)
 {
-    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-    sb_str text = json_text(reading->json, value);
-    g_autofree char *whole = g_strdup_printf("%s%.*s%s", before, (int)text.len, text.ptr, after);
-
-    return timestamp_parse(sb_str_of(whole), utc, ns) ||
-           reading_refuse(reading, value->text, "expected %s",
-                          *after ? "a date such as 2027-01-31" : "a time such as 16:30:00Z");
+    return price_parse_date(json_text(reading->json, value), ns) ||
+           reading_refuse(reading, value->text, "expected a date such as 2027-01-31");
 }
 
 static bool read_time_of_day(struct reading *reading, const struct json *value, int64_t *ns)
 {
-    if (!read_time(reading, value, "2000-01-01T", "", ns))
-        return false;
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    sb_str text = json_text(reading->json, value);
+    g_autofree char *whole = g_strdup_printf("2000-01-01T%.*s", (int)text.len, text.ptr);
+
+    if (!timestamp_parse(sb_str_of(whole), utc, ns))
+        return reading_refuse(reading, value->text, "expected a time such as 16:30:00Z");
     *ns %= SCHEDULE_DAY_NS;
     return true;
 }
@@ -121,7 +108,7 @@ static bool read_constraint(struct reading *reading, const struct json *owner,
     if (!reading_expect(reading, owner, object, "constraint", JSON_OBJECT))
         return false;
     if (date && object->span == 3)
-        return read_time(reading, date, "", "T00:00:00Z", &period->since);
+        return read_date(reading, date, &period->since);
     if (!start || !end || object->span != 5)
         return reading_pass_over(reading, object, "an unknown kind of constraint");
     period->is_daily = true;
@@ -129,19 +116,20 @@ static bool read_constraint(struct reading *reading, const struct json *owner,
            read_time_of_day(reading, end, &period->day_end);
 }
 
-/* An event has only `service_tier` for what the file calls service_tier, processing or route. */
 static bool read_when(struct reading *reading, const struct json *owner, struct period *variant)
 {
     const struct json *object = reading_member(reading, owner, "when");
 
     if (!reading_expect(reading, owner, object, "when", JSON_OBJECT))
         return false;
-    reading->model->varies_untiered |= object->span == 1;
+    reading->model->always_varies |= object->span == 1;
+    variant->when = reading_alloc(reading, object->span / 2, sizeof *variant->when);
     JSON_FOR_EACH_MEMBER (member, object) {
         if (!json_is_string(member + 1))
             return reading_pass_over(reading, member, "an unknown kind of condition");
-        variant->needs_more = variant->tier.ptr != NULL;
-        variant->tier = reading_keep(reading, member + 1, true);
+        sb_label *condition = &variant->when[variant->when_count++];
+        condition->key = reading_keep(reading, member, true);
+        condition->value = reading_keep(reading, member + 1, true);
     }
     return true;
 }

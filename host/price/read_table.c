@@ -1,5 +1,6 @@
 /* Reads the price file's providers, models and rules. */
 #include "base/bom.h"
+#include "base/hash.h"
 #include "base/log.h"
 #include "price/reading.h"
 
@@ -12,8 +13,6 @@ static const char *const rule_names[RULE_KINDS] = {
     [RULE_OR] = "or",
     [RULE_AND] = "and",
 };
-
-static bool read_rule(struct reading *reading, const struct json *object, struct rule *rule);
 
 static bool read_parts(struct reading *reading, const struct json *list, struct rule *rule)
 {
@@ -38,7 +37,7 @@ static bool compile_regex(struct reading *reading, const struct json *value, str
     return true;
 }
 
-static bool read_rule(struct reading *reading, const struct json *object, struct rule *rule)
+bool read_rule(struct reading *reading, const struct json *object, struct rule *rule)
 {
     if (object->kind != JSON_OBJECT || object->span < 3 || object->span != 2U + object[2].span)
         return reading_refuse(reading, object->text,
@@ -137,21 +136,14 @@ static bool read_provider(struct reading *reading, const struct json *object,
     reading->provider = provider->id;
     return read_optional_rule(reading, object, "model_match", &provider->model_match) &&
            read_optional_rule(reading, object, "provider_match", &provider->provider_match) &&
-           read_fallbacks(reading, object, provider) && read_models(reading, object, provider);
+           read_fallbacks(reading, object, provider) && read_extractors(reading, object, provider) && read_models(reading, object, provider);
 }
 
-static bool read_providers(struct reading *reading)
+static bool read_providers(struct reading *reading, const struct json *root)
 {
     struct table *table = reading->table;
-    const char *cause;
-    const struct json *root = json_parse(reading->json, reading->text, &cause);
     bool has_models = false;
 
-    if (!root)
-        return reading_refuse_syntax(reading, cause);
-    if (root->kind != JSON_ARRAY)
-        return reading_refuse(reading, root->text,
-                              "expected a list of providers, as in the data.json of genai-prices");
     table->providers = reading_alloc(reading, reading_count(root), sizeof *table->providers);
     JSON_FOR_EACH_ITEM (item, root) {
         struct provider *provider = &table->providers[table->provider_count++];
@@ -164,6 +156,53 @@ static bool read_providers(struct reading *reading)
     return has_models || reading_refuse(reading, root->text, "the file lists no models");
 }
 
+static bool read_origin(struct reading *reading, const struct json *root)
+{
+    const struct json *source = reading_member(reading, root, "source");
+    const struct json *date = reading_member(reading, root, "date");
+
+    if (source && json_is_string(source))
+        reading->table->source = reading_keep(reading, source, false).ptr;
+    return !date || read_date(reading, date, &reading->table->date_ns);
+}
+
+static bool read_base_units(const struct reading *reading, sb_str base)
+{
+    struct reading other = *reading;
+    const char *cause;
+
+    other.file = "the bundled prices";
+    other.text = base;
+    other.json = json_parser_new();
+    other.spare_size = 0;
+    const struct json *root = json_parse(other.json, base, &cause);
+    bool ok = root ? read_units(&other, root) : reading_refuse_syntax(&other, cause);
+    json_parser_free(other.json);
+    return ok;
+}
+
+static bool read_file(struct reading *reading, sb_str base)
+{
+    const char *cause;
+    const struct json *root = json_parse(reading->json, reading->text, &cause);
+
+    if (!root)
+        return reading_refuse_syntax(reading, cause);
+    const struct json *list =
+        root->kind == JSON_OBJECT ? reading_member(reading, root, "providers") : root;
+    if (!list || list->kind != JSON_ARRAY)
+        return reading_refuse(reading, root->text,
+                              "expected a list of providers, or an object with \"units\" and "
+                              "\"providers\", as in the data.json of genai-prices");
+    if (!read_origin(reading, root) || !read_units(reading, root) ||
+        !read_base_units(reading, base))
+        return false;
+    const char *missing = units_index(&reading->table->units);
+    if (missing)
+        return reading_refuse(reading, root->text, "the unit %s is not defined", missing);
+    return read_providers(reading, list);
+}
+
 static sb_str without_mark(sb_str text)
 {
     size_t len = strlen(BYTE_ORDER_MARK);
@@ -173,17 +212,20 @@ static sb_str without_mark(sb_str text)
     return (sb_str){text.ptr + len, text.len - len};
 }
 
-struct table *table_read(sb_str text, const char *file, GError **error)
+struct table *table_read(sb_str text, const char *file, sb_str base, GError **error)
 {
     struct table *table = g_new(struct table, 1);
-    struct reading reading = {table, json_parser_new(), file, without_mark(text), .error = error};
+    struct dimensions dimensions = {0};
+    struct reading reading = {table, json_parser_new(), file, without_mark(text), .dimensions = &dimensions, .error = error};
 
     *table = (struct table){
+        .digest = hash_64(text.ptr, text.len, 0),
         .blocks = g_ptr_array_new_with_free_func(g_free),
         .regexes = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref),
         .texts = g_string_chunk_new(1 << 16),
     };
-    if (!read_providers(&reading))
+    table->units.of = reading_alloc(&reading, MOST_UNITS, sizeof *table->units.of);
+    if (!read_file(&reading, base))
         g_clear_pointer(&table, table_free);
     else if (reading.unknown_count)
         log_line("%s (%u such in the file); what depends on it is left unpriced",

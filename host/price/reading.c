@@ -2,6 +2,11 @@
 
 #include "base/error.h"
 
+enum {
+    BLOCK_SIZE = 1 << 16,
+    ALIGNMENT = 16
+};
+
 static char *describe_place(const struct reading *reading, const char *at)
 {
     GString *place = g_string_new(NULL);
@@ -37,6 +42,11 @@ bool reading_pass_over(struct reading *reading, const struct json *value, const 
 {
     if (reading->model)
         reading->model->is_unreadable = true;
+    return reading_ignore(reading, value, what);
+}
+
+bool reading_ignore(struct reading *reading, const struct json *value, const char *what)
+{
     if (reading->unknown_count++ == 0) {
         g_autofree char *place = describe_place(reading, value->text);
 
@@ -60,10 +70,17 @@ bool reading_expect(struct reading *reading, const struct json *object, const st
 
 void *reading_alloc(struct reading *reading, size_t count, size_t size)
 {
-    void *block = g_malloc0_n(count, size);
+    size_t bytes = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 
-    g_ptr_array_add(reading->table->blocks, block);
-    return block;
+    if (bytes >= reading->spare_size) {
+        reading->spare_size = MAX(bytes, BLOCK_SIZE);
+        reading->spare = g_malloc0(reading->spare_size);
+        g_ptr_array_add(reading->table->blocks, reading->spare);
+    }
+    void *memory = reading->spare;
+    reading->spare += bytes;
+    reading->spare_size -= bytes;
+    return memory;
 }
 
 sb_str reading_keep(struct reading *reading, const struct json *string, bool in_lower_case)
@@ -136,7 +153,7 @@ bool reading_refuse_syntax(struct reading *reading, const char *cause)
 
     if (prefix_is_sound(reading, text.len))
         return reading_refuse(reading, text.ptr + text.len,
-                              "the file is cut short, or is not a JSON list: %s", cause);
+                              "the file is cut short, or is not JSON: %s", cause);
     while (faulty - sound > 1) {
         size_t middle = sound + (faulty - sound) / 2;
 

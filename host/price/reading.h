@@ -5,6 +5,12 @@
 #include "price/table.h"
 #include "json/json.h"
 
+/* The units' pairs of key and value, each at the place of its bit. */
+struct dimensions {
+    sb_label of[MOST_DIMENSIONS];
+    uint32_t count;
+};
+
 struct reading {
     struct table *table;
     struct json_parser *json;
@@ -12,6 +18,9 @@ struct reading {
     sb_str text;
     const char *provider; /* The ids of what is being read, for messages. May be NULL. */
     struct model *model;
+    char *spare; /* What reading_alloc() has left of its last block. */
+    size_t spare_size;
+    struct dimensions *dimensions;
     GError **error;
     char *first_unknown;
     unsigned unknown_count;
@@ -24,6 +33,9 @@ bool reading_refuse(struct reading *reading, const char *at, const char *format,
 /* Notes something that a later format may have added. It costs one model its price. Returns true.
  */
 bool reading_pass_over(struct reading *reading, const struct json *value, const char *what);
+
+/* The same, for something that no model's price depends on. */
+bool reading_ignore(struct reading *reading, const struct json *value, const char *what);
 
 /* Whether the member `name` of `object`, which is `value`, is there and of that kind. */
 bool reading_expect(struct reading *reading, const struct json *object, const struct json *value,
@@ -43,6 +55,17 @@ uint32_t reading_count(const struct json *array);
 
 /* Refuses a text that is not JSON, at the first closing bracket after the fault. */
 bool reading_refuse_syntax(struct reading *reading, const char *cause);
+
+/* Reads a date such as 2027-01-31. */
+bool read_date(struct reading *reading, const struct json *value, int64_t *ns);
+
+bool read_rule(struct reading *reading, const struct json *object, struct rule *rule);
+
+/* Adds those of the member `units`, if there is one, that the table lacks. */
+bool read_units(struct reading *reading, const struct json *root);
+
+/* Reads the member `extractors`, if there is one. */
+bool read_extractors(struct reading *reading, const struct json *object, struct provider *provider);
 
 /* Reads the members `prices` and `price_variants` into `reading->model`. */
 bool read_model_prices(struct reading *reading, const struct json *object);

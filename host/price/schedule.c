@@ -1,10 +1,5 @@
 #include "price/schedule.h"
 
-enum {
-    DAY_OF_FIRST_MONDAY = 4,
-    DAY_OF_DEEPSEEK_PEAKS = 20682, /* 2026-08-17 */
-};
-
 static bool period_holds(const struct period *period, int64_t ts_ns)
 {
     if (!period->is_daily)
@@ -25,49 +20,64 @@ const struct period *schedule_period(const struct model *model, int64_t ts_ns)
     return period;
 }
 
-/* DeepSeek V4's peak hours have a first day and leave out weekends. The format can say neither. */
-bool schedule_in_doubt(const struct model *model, const struct period *period, int64_t ts_ns)
+bool schedule_same_word(sb_str word, sb_str other)
 {
-    if (!period->is_daily || !(g_str_has_prefix(model->id, "deepseek-v4") ||
-                               g_str_has_prefix(model->id, "deepseek-flash")))
-        return false;
-
-    int64_t day = ts_ns / SCHEDULE_DAY_NS;
-    return day < DAY_OF_DEEPSEEK_PEAKS || (day - DAY_OF_FIRST_MONDAY) % 7 >= 5;
+    return word.len == other.len && word.len > 0 &&
+           g_ascii_strncasecmp(word.ptr, other.ptr, word.len) == 0;
 }
 
-bool schedule_same_tier(sb_str tier, sb_str other)
+/* A bit for each of the call's conditions that meets `needed`. */
+static uint32_t conditions_meeting(const struct conditions *conditions, const sb_label *needed)
 {
-    return tier.len == other.len && tier.len > 0 &&
-           g_ascii_strncasecmp(tier.ptr, other.ptr, tier.len) == 0;
-}
+    uint32_t found = 0;
 
-bool schedule_add_variants(const struct model *model, sb_str tier, int64_t ts_ns,
-                           struct rates *rates)
-{
-    bool found = false;
+    for (uint32_t i = 0; i < conditions->count; i++) {
+        const struct condition *condition = &conditions->of[i];
 
-    for (uint32_t i = 0; i < model->variant_count; i++) {
-        const struct period *variant = &model->variants[i];
-        bool is_for_tier = schedule_same_tier(tier, variant->tier);
-
-        if ((is_for_tier || !variant->tier.ptr) && !variant->needs_more &&
-            period_holds(variant, ts_ns)) {
-            rates_fill(rates, &variant->rates);
-            found |= is_for_tier;
-        }
+        if (schedule_same_word(condition->label.value, needed->value) &&
+            (condition->is_tier || schedule_same_word(condition->label.key, needed->key)))
+            found |= 1U << i;
     }
     return found;
 }
 
-bool schedule_is_standard(sb_str tier)
+static bool meet_variant(struct conditions *conditions, const struct period *variant)
 {
-    static const char *const words[] = {"default",   "standard",    "auto",
-                                        "on_demand", "unspecified", "traffic_type_unspecified"};
+    uint32_t used = 0;
 
-    for (size_t i = 0; tier.len > 0 && i < G_N_ELEMENTS(words); i++) {
-        if (schedule_same_tier(tier, sb_str_of(words[i])))
+    for (uint32_t i = 0; i < variant->when_count; i++) {
+        uint32_t found = conditions_meeting(conditions, &variant->when[i]);
+
+        if (!found)
+            return false;
+        used |= found;
+    }
+    for (uint32_t i = 0; i < conditions->count; i++)
+        conditions->of[i].is_settled |= used >> i & 1;
+    return true;
+}
+
+void schedule_add_variants(const struct model *model, struct conditions *conditions, int64_t ts_ns,
+                           struct rates *rates)
+{
+    for (uint32_t i = 0; i < model->variant_count; i++) {
+        const struct period *variant = &model->variants[i];
+
+        if (period_holds(variant, ts_ns) && meet_variant(conditions, variant))
+            rates_fill(rates, &variant->rates);
+    }
+}
+
+bool schedule_is_standard(sb_str value)
+{
+    static const char *const words[] = {
+        "default",       "standard",  "auto",        "global",
+        "not_available", "on_demand", "unspecified", "traffic_type_unspecified",
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (schedule_same_word(value, sb_str_of(words[i])))
             return true;
     }
-    return tier.len == 0;
+    return value.len == 0;
 }

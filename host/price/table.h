@@ -1,7 +1,8 @@
-/* A price file in memory, in the v2 format of genai-prices. Order matters in every list. */
+/* A price file in memory, in the v2 or v3 format of genai-prices. Order matters in every list. */
 #ifndef HOST_PRICE_TABLE_H
 #define HOST_PRICE_TABLE_H
 
+#include "price/extractor.h"
 #include "price/rates.h"
 #include "price/rule.h"
 
@@ -11,8 +12,8 @@ struct period {
     int64_t day_start; /* With `day_end`, a window of each day, which may span midnight. */
     int64_t day_end;
     bool is_daily;
-    bool needs_more; /* A variant whose conditions one service tier cannot meet. */
-    sb_str tier;     /* A variant's service tier; null if it needs none. */
+    uint32_t when_count;
+    sb_label *when; /* A variant's conditions, which must all be met. */
     struct rates rates;
 };
 
@@ -23,7 +24,7 @@ struct model {
     struct period *variants;
     uint32_t period_count;
     uint32_t variant_count;
-    bool varies_untiered; /* A variant applies to calls with no service tier. */
+    bool always_varies; /* A variant applies to calls with no conditions. */
     bool is_unreadable;   /* It uses a rule or constraint that we do not know. */
 };
 
@@ -40,11 +41,17 @@ struct provider {
     const char **fallbacks; /* Ids of providers, up to NULL. May be NULL. */
     struct model *models;
     uint32_t model_count;
+    struct extractor *extractors;
+    uint32_t extractor_count;
     GHashTable *by_name; /* For each name in an `equals`, the first model that has it. */
     GArray *others;      /* Every other alternative. */
 };
 
 struct table {
+    const char *source; /* Where it came from. NULL if it does not say. */
+    int64_t date_ns;    /* The start of the day on which it was current. 0 if it does not say. */
+    uint64_t digest;    /* Of its text. */
+    struct units units;
     struct provider *providers;
     uint32_t provider_count;
     GPtrArray *blocks; /* These three own all that the rest points to. */
@@ -52,8 +59,9 @@ struct table {
     GStringChunk *texts;
 };
 
-/* Checks the whole of `text`; `file` names it in messages. */
-struct table *table_read(sb_str text, const char *file, GError **error);
+/* Checks the whole of `text`; `file` names it in messages. `base` is a JSON object whose `units`
+ * stand in for those that the text lacks, as every v2 file does. */
+struct table *table_read(sb_str text, const char *file, sb_str base, GError **error);
 void table_free(struct table *table);
 
 /* Makes `by_name` and `others` from the models. */

@@ -1,7 +1,5 @@
 #include "price/tariff.h"
 
-#include "price/schedule.h"
-
 /* The names that a section may know a call by. */
 enum {
     NAME_OWN,    /* gpt-4o-2024-08-06 */
@@ -99,12 +97,14 @@ static const struct override *merge_overrides(const struct prices *prices, const
 
         if (!override_applies(override, names, count))
             continue;
-        if (override->rates.given && !first) {
+        if (!tariff->sections)
+            tariff->sections = g_ptr_array_new();
+        g_ptr_array_add(tariff->sections, (void *)override);
+        if (override->rates.count && !first)
             first = override;
-            tariff->own_rates = g_new0(struct rates, 1);
-        }
-        if (override->rates.given)
-            rates_fill(tariff->own_rates, &override->rates);
+        struct rates *own = &tariff->own_rates;
+        own->of = g_renew(struct rate, own->of, own->count + override->rates.count);
+        rates_fill(own, &override->rates);
         if (tariff->share == OVERRIDE_NO_DISCOUNT)
             tariff->share = override->share;
         if (!tariff->tier_discounts && override->tier_discounts->len)
@@ -116,53 +116,43 @@ static const struct override *merge_overrides(const struct prices *prices, const
 /* Whether the config prices the call with no help from the table. */
 static bool is_priced_by_name(const struct prices *prices, const char *const *names)
 {
+    const struct unit *const *core = prices->table->units.core;
     struct tariff own = {0};
-    bool is_whole = merge_overrides(prices, names, NAME_ENTRY, &own) &&
-                    rates_have(own.own_rates, RATE_INPUT) && rates_have(own.own_rates, RATE_OUTPUT);
 
+    merge_overrides(prices, names, NAME_ENTRY, &own);
+    bool is_whole = rates_find(&own.own_rates, core[UNIT_INPUT]) &&
+                    rates_find(&own.own_rates, core[UNIT_OUTPUT]);
     tariff_clear(&own);
     return is_whole;
-}
-
-static bool covers_calls(const struct model *model)
-{
-    for (uint32_t i = 0; model && i < model->period_count; i++) {
-        if (rates_cover_calls(&model->periods[i].rates))
-            return true;
-    }
-    return false;
-}
-
-static void copy_plain_rates(struct tariff *tariff)
-{
-    const struct model *model = tariff->match.model;
-
-    tariff->is_plain = model && model->period_count == 1 && !model->periods->is_daily &&
-                       !model->varies_untiered && !tariff->match.is_guess && !tariff->own_rates;
-    if (tariff->is_plain)
-        tariff->plain = model->periods->rates;
 }
 
 /* `names` is filled in up to NAME_ALIAS. */
 static struct tariff tariff_from(const struct prices *prices, const char **names,
                                  struct match match)
 {
-    if (match.model &&
-        (match.model->is_unreadable || (match.is_guess && is_priced_by_name(prices, names))))
-        match.model = NULL;
+    bool is_unreadable = match.model && match.model->is_unreadable;
 
-    struct tariff tariff = {match.model ? match : (struct match){0}, .share = OVERRIDE_NO_DISCOUNT};
+    if (!match.model || is_unreadable || (match.is_guess && is_priced_by_name(prices, names)))
+        match = (struct match){0};
+
+    struct tariff tariff = {
+        .units = &prices->table->units,
+        .match = match,
+        .quirks = quirks_of(&match),
+        .share = OVERRIDE_NO_DISCOUNT,
+        .is_unreadable = is_unreadable,
+    };
     g_autofree char *label = match.model ? qualify(match.provider, match.model->id) : NULL;
     g_autofree char *lower_label = label ? g_ascii_strdown(label, -1) : NULL;
 
     names[NAME_LABEL] = lower_label;
     names[NAME_ENTRY] = label ? lower_label + strlen(match.provider->id) + 1 : NULL;
     const struct override *rated = merge_overrides(prices, names, NAMES, &tariff);
-    if (rated && (rates_cover_calls(tariff.own_rates) || covers_calls(match.model)))
+    if (rated)
         tariff.label = sb_str_of(g_strconcat("config:", rated->name, NULL));
-    else if (covers_calls(match.model))
+    else if (match.model)
         tariff.label = sb_str_of(g_steal_pointer(&label));
-    copy_plain_rates(&tariff);
+    tariff.is_own = tariff.label.ptr && tariff.sections;
     return tariff;
 }
 
@@ -197,60 +187,6 @@ struct tariff tariff_of_alias(const struct prices *prices, const char *alias)
 void tariff_clear(struct tariff *tariff)
 {
     g_free((char *)tariff->label.ptr);
-    g_free(tariff->own_rates);
-}
-
-static int64_t share_of_tier(const struct tariff *tariff, sb_str tier)
-{
-    for (guint i = 0; tariff->tier_discounts && i < tariff->tier_discounts->len; i++) {
-        struct tier_discount each = g_array_index(tariff->tier_discounts, struct tier_discount, i);
-
-        if (schedule_same_tier(tier, sb_str_of(each.tier)))
-            return each.share;
-    }
-    return OVERRIDE_NO_DISCOUNT;
-}
-
-/* The config's rates come first, then the service tier's, then the standard ones. */
-static struct cost cost_in_tier(const struct tariff *tariff, const sb_model_call_complete *call,
-                                sb_str tier)
-{
-    const struct model *model = tariff->match.model;
-    int64_t ts_ns = call->base.ts_ns;
-    const struct period *period = model ? schedule_period(model, ts_ns) : NULL;
-    struct rates mixed;
-    const struct rates *rates = period ? &period->rates : &mixed;
-    bool has_variants = model && !tariff->match.is_borrowed && (tier.len || model->varies_untiered);
-    bool tier_is_priced = schedule_is_standard(tier);
-
-    if (tariff->own_rates || has_variants || !period) {
-        mixed = tariff->own_rates ? *tariff->own_rates : (struct rates){0};
-        if (has_variants && schedule_add_variants(model, tier, ts_ns, &mixed))
-            tier_is_priced |= !tariff->own_rates;
-        if (period)
-            rates_fill(&mixed, &period->rates);
-        rates = &mixed;
-    }
-    struct cost cost = rates_cost(rates, call->usage);
-    if (!tier_is_priced || tariff->match.is_guess ||
-        (period && !tariff->own_rates && schedule_in_doubt(model, period, ts_ns)))
-        cost_doubt(&cost);
-    return cost;
-}
-
-struct cost tariff_cost(const struct tariff *tariff, const sb_model_call_complete *call)
-{
-    if (!tariff->label.ptr)
-        return (struct cost){0, SB_COST_UNPRICED};
-
-    int64_t tier_share = share_of_tier(tariff, call->service_tier);
-    struct cost cost;
-
-    if (tier_share != OVERRIDE_NO_DISCOUNT)
-        cost = cost_scale(cost_in_tier(tariff, call, (sb_str){0}), tier_share);
-    else if (tariff->is_plain && call->service_tier.len == 0)
-        cost = rates_cost(&tariff->plain, call->usage);
-    else
-        cost = cost_in_tier(tariff, call, call->service_tier);
-    return tariff->share == OVERRIDE_NO_DISCOUNT ? cost : cost_scale(cost, tariff->share);
+    g_free(tariff->own_rates.of);
+    g_clear_pointer(&tariff->sections, g_ptr_array_unref);
 }

@@ -1,17 +1,5 @@
 /* The shortcuts of a lookup against a plain search of the bundled file. */
-#include "price/table.h"
-#include "runner.h"
-
-static struct table *read_bundled(void)
-{
-    g_autofree char *text = NULL;
-    size_t len = 0;
-
-    CU_ASSERT_FATAL(g_file_get_contents(BUNDLED_PRICES, &text, &len, NULL));
-    struct table *table = table_read((sb_str){text, len}, "prices.json", NULL);
-    CU_ASSERT_PTR_NOT_NULL_FATAL(table);
-    return table;
-}
+#include "bundled.h"
 
 static void check_name(const struct provider *provider, const char *name)
 {

@@ -1,0 +1,106 @@
+#include "price/files.h"
+
+#include "base/error.h"
+#include "base/io.h"
+#include "base/paths.h"
+#include "price/date.h"
+
+#include <fcntl.h>
+#include <signalbus/text.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_HEAD = 64 << 10,
+    READ_SIZE = 64 << 10
+};
+
+char *price_file_bundled(void)
+{
+    return paths_bundled("prices/prices.json");
+}
+
+char *price_file_installed(const struct config *config, GError **error)
+{
+    static const sb_option options[] = {{"state_dir", SB_OPT_PATH}, {0}};
+    struct settings *host = settings_read_some(config_section(config, "host"), options, error);
+
+    if (!host)
+        return NULL;
+    g_autofree char *folder = config_state_dir(host);
+    settings_free(host);
+    return g_build_filename(folder, "prices.json", NULL);
+}
+
+/* A JSON object, which is empty if the file has no head. NULL, with errno, if it cannot be read. */
+static char *read_head(const char *path)
+{
+    AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    g_autofree char *text = g_malloc(LARGEST_HEAD);
+    ssize_t len = fd < 0 ? -1 : read(fd, text, LARGEST_HEAD);
+    const char *mark = ",\n\"providers\":";
+
+    if (len < 0)
+        return NULL;
+    const char *end = memmem(text, (size_t)len, mark, strlen(mark));
+    return end ? g_strdup_printf("%.*s}", (int)(end - text), text) : g_strdup("{}");
+}
+
+int64_t price_file_date(const char *path)
+{
+    g_autofree char *head = read_head(path);
+
+    if (!head)
+        return -1;
+    struct json_parser *parser = json_parser_new();
+    const char *cause;
+    const struct json *date = json_member(parser, json_parse(parser, sb_str_of(head), &cause), "date");
+    int64_t date_ns = 0;
+
+    if (date && !price_parse_date(json_text(parser, date), &date_ns))
+        date_ns = 0;
+    json_parser_free(parser);
+    return date_ns;
+}
+
+GString *price_file_text(int fd, const char *name, GError **error)
+{
+    struct stat info;
+    size_t expected = fstat(fd, &info) == 0 ? (size_t)MIN(info.st_size, PRICE_FILE_LIMIT) : 0;
+    g_autoptr(GString) text = g_string_sized_new(expected + READ_SIZE);
+    ssize_t got = 1;
+
+    while (got > 0 && text->len <= PRICE_FILE_LIMIT) {
+        char *at = sb_text_reserve(text, READ_SIZE);
+
+        got = TEMP_FAILURE_RETRY(read(fd, at, READ_SIZE));
+        sb_text_end(text, at + MAX(got, 0));
+    }
+    if (got == 0)
+        return g_steal_pointer(&text);
+    if (got < 0)
+        error_set_errno(error, "cannot read %s", name);
+    else
+        error_set(error, "%s is larger than the limit of 16 MiB", name);
+    return NULL;
+}
+
+struct table *price_file_parse(sb_str text, const char *name, GError **error)
+{
+    g_autofree char *bundled = price_file_bundled();
+    g_autofree char *head = read_head(bundled);
+
+    return table_read(text, name, sb_str_of(head ? head : "{}"), error);
+}
+
+struct table *price_file_read(const char *path, GError **error)
+{
+    AUTO_FD fd = config_open_trusted(path, error);
+    g_autoptr(GString) text = fd < 0 ? NULL : price_file_text(fd, path, error);
+    struct table *table = text ? price_file_parse((sb_str){text->str, text->len}, path, error) : 0;
+    struct stat info;
+
+    if (table && !table->date_ns && fstat(fd, &info) == 0)
+        table->date_ns = price_day_of(info.st_mtime);
+    return table;
+}

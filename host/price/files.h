@@ -1,0 +1,38 @@
+/* The places that a price table comes from, and which of them is used.
+ *
+ * The bundled file and the installed one are v3 objects that begin with `source`
+ * and `date`. Their `providers` start a line, so that what comes before, the
+ * head, can be read without the rest. */
+#ifndef HOST_PRICE_FILES_H
+#define HOST_PRICE_FILES_H
+
+#include "config/config.h"
+#include "price/table.h"
+
+enum {
+    PRICE_FILE_LIMIT = 16 << 20
+};
+
+enum price_file {
+    PRICE_FILE_BUNDLED,
+    PRICE_FILE_INSTALLED,  /* By `signalbus prices update`. */
+    PRICE_FILE_CONFIGURED, /* By `file` in [prices]. */
+};
+
+/* Free the results. The second works with a lenient config. */
+char *price_file_bundled(void);
+char *price_file_installed(const struct config *config, GError **error);
+
+/* The date in the file's head; 0 if there is none, and -1 with errno if it cannot be opened. */
+int64_t price_file_date(const char *path);
+
+/* All of an open file, which must be within the limit. `name` is for messages. */
+GString *price_file_text(int fd, const char *name, GError **error);
+
+/* table_read(), with the bundled units for those that `text` lacks. */
+struct table *price_file_parse(sb_str text, const char *name, GError **error);
+
+/* A file that gives no date gets the day of its last change. */
+struct table *price_file_read(const char *path, GError **error);
+
+#endif
