@@ -128,7 +128,7 @@ static bool read_when(struct reading *reading, const struct json *owner, struct 
         if (!json_is_string(member + 1))
             return reading_pass_over(reading, member, "an unknown kind of condition");
         sb_label *condition = &variant->when[variant->when_count++];
-        condition->key = reading_keep(reading, member, true);
+        condition->name = reading_keep(reading, member, true);
         condition->value = reading_keep(reading, member + 1, true);
     }
     return true;

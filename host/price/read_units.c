@@ -11,10 +11,10 @@ static uint32_t place_dimension(struct reading *reading, const struct json *memb
     uint32_t at = 0;
 
     while (at < known->count &&
-           !(sb_str_equal(known->of[at].value, value) && sb_str_equal(known->of[at].key, key)))
+           !(sb_str_equal(known->of[at].value, value) && sb_str_equal(known->of[at].name, key)))
         at++;
     if (at == known->count && at < MOST_DIMENSIONS) {
-        known->of[at].key = reading_keep(reading, member, false);
+        known->of[at].name = reading_keep(reading, member, false);
         known->of[at].value = reading_keep(reading, member + 1, false);
         known->count++;
     }
@@ -60,7 +60,7 @@ static void find_exclusions(struct units *units, const struct dimensions *known)
         sb_total rivals = 0;
 
         for (uint32_t j = 0; j < known->count; j++) {
-            if (i != j && sb_str_equal(known->of[i].key, known->of[j].key))
+            if (i != j && sb_str_equal(known->of[i].name, known->of[j].name))
                 rivals |= (sb_total)1 << j;
         }
         for (struct unit *unit = units->of; unit < units->of + units->count; unit++) {

@@ -35,7 +35,7 @@ static uint32_t conditions_meeting(const struct conditions *conditions, const sb
         const struct condition *condition = &conditions->of[i];
 
         if (schedule_same_word(condition->label.value, needed->value) &&
-            (condition->is_tier || schedule_same_word(condition->label.key, needed->key)))
+            (condition->is_tier || schedule_same_word(condition->label.name, needed->name)))
             found |= 1U << i;
     }
     return found;

@@ -86,7 +86,7 @@ static int settle_geography(const struct quirks *quirks, struct conditions *cond
         struct condition *condition = &conditions->of[i];
 
         if (!condition->is_settled &&
-            schedule_same_word(condition->label.key, sb_str_of("inference_geo")) &&
+            schedule_same_word(condition->label.name, sb_str_of("inference_geo")) &&
             schedule_same_word(condition->label.value, sb_str_of("us"))) {
             condition->is_settled = true;
             return quirks->us_surcharge;
@@ -99,7 +99,7 @@ static void doubt_condition(struct cost *cost, const sb_label *label)
 {
     if (cost->source != SB_COST_COMPUTED)
         return;
-    cost_doubt_for(cost, COST_NO_CONDITION_RATE, label->key);
+    cost_doubt_for(cost, COST_NO_CONDITION_RATE, label->name);
     cost->value = label->value;
 }
 

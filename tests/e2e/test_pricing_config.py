@@ -233,8 +233,8 @@ BAD_FILES = {
     "no models": (table(), "the file lists no models"),
     "empty": ("", "prices.json:1:1: the file is cut short"),
     "cut": ("\n".join(BUNDLED.splitlines()[:500])[:-9], "prices.json:500:"),
-    "a typo": (BUNDLED.replace('"id":"claude-3-5-sonnet",', '"id" 7,', 1), "prices.json:5:"),
-    "a web page": ("<html>Not Found</html>", "is not a JSON list"),
+    "a typo": (BUNDLED.replace('"id":"claude-3-5-sonnet",', '"id" 7,', 1), "prices.json:7:"),
+    "a web page": ("<html>Not Found</html>", "is not JSON"),
     "another format": ('{"gpt-4o": {}}', "expected a list of providers"),
     "a negative rate": (
         table(entry(prices={"input_mtok": -1})),
