@@ -13,8 +13,8 @@ static const sb_total LARGEST_CHARGE = (sb_total)1 << 100;
 
 struct bill {
     const struct terms *terms;
-    int64_t all_input;    /* Picks the tier of every rate. */
-    sb_total for_tokens;  /* These two are in millionths of a picodollar. */
+    int64_t all_input;   /* Picks the tier of every rate. */
+    sb_total for_tokens; /* These two are in millionths of a picodollar. */
     sb_total for_the_rest;
     bool has_charge;
     struct cost cost; /* Holds the first doubt. */

@@ -11,7 +11,7 @@ struct cost {
     int64_t source; /* SB_COST_COMPUTED, SB_COST_GUESSED or SB_COST_UNPRICED. */
     enum cost_reason reason;
     sb_str subject; /* The unit or condition at fault. It points into the prices or the call. */
-    sb_str value; /* The condition's. */
+    sb_str value;   /* The condition's. */
 };
 
 static inline struct cost cost_unpriced(enum cost_reason reason, sb_str subject)

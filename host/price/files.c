@@ -54,7 +54,8 @@ int64_t price_file_date(const char *path)
         return -1;
     struct json_parser *parser = json_parser_new();
     const char *cause;
-    const struct json *date = json_member(parser, json_parse(parser, sb_str_of(head), &cause), "date");
+    const struct json *date =
+        json_member(parser, json_parse(parser, sb_str_of(head), &cause), "date");
     int64_t date_ns = 0;
 
     if (date && !price_parse_date(json_text(parser, date), &date_ns))

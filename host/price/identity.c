@@ -27,12 +27,11 @@ char *prices_age_warning(const struct prices *prices, int64_t newest_call_ns)
 
     if (days <= STALE_DAYS)
         return NULL;
-    return g_strdup_printf("the prices are from %s, %" G_GINT64_FORMAT
-                           " days before the latest call; %s",
-                           price_date_text(prices_date_ns(prices)).text, days,
-                           prices->origin == PRICE_FILE_CONFIGURED
-                               ? "renew the file that [prices] names"
-                               : "run `signalbus prices update`");
+    return g_strdup_printf(
+        "the prices are from %s, %" G_GINT64_FORMAT " days before the latest call; %s",
+        price_date_text(prices_date_ns(prices)).text, days,
+        prices->origin == PRICE_FILE_CONFIGURED ? "renew the file that [prices] names"
+                                                : "run `signalbus prices update`");
 }
 
 static uint64_t hash_text(const char *text, uint64_t hash)
@@ -51,7 +50,8 @@ static uint64_t hash_override(const struct override *override, uint64_t hash)
         hash = hash_64(&rate->base, sizeof rate->base, hash_text(rate->unit->name.ptr, hash));
     }
     for (guint i = 0; i < override->tier_discounts->len; i++) {
-        struct tier_discount each = g_array_index(override->tier_discounts, struct tier_discount, i);
+        struct tier_discount each =
+            g_array_index(override->tier_discounts, struct tier_discount, i);
 
         hash = hash_64(&each.share, sizeof each.share, hash_text(each.tier, hash));
     }

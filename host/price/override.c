@@ -1,7 +1,7 @@
 #include "price/override.h"
 
-#include "common/decimal.h"
 #include "base/suggest.h"
+#include "common/decimal.h"
 #include "config/settings.h"
 #include "price/schedule.h"
 
@@ -28,7 +28,8 @@ static bool parse_share(const char *text, int64_t *share)
 
     if (!g_str_equal(text + len + strspn(text + len, " "), "%") ||
         !decimal_parse((sb_str){text, len}, &percent) ||
-        !decimal_scale(percent, DECIMAL_PICO - 2, &off) || off > whole || off < -LARGEST_SURCHARGE * whole)
+        !decimal_scale(percent, DECIMAL_PICO - 2, &off) || off > whole ||
+        off < -LARGEST_SURCHARGE * whole)
         return false;
     *share = whole - off;
     return true;
@@ -160,7 +161,8 @@ static bool read_rates(struct rates *rates, const struct section *section,
     return true;
 }
 
-struct override *override_read(const struct section *section, const struct units *units, GError **error)
+struct override *override_read(const struct section *section, const struct units *units,
+                               GError **error)
 {
     if (section->entries->len == 0) {
         section_error(section, NULL, error, "expected input and output, an alias or a discount");
@@ -170,7 +172,8 @@ struct override *override_read(const struct section *section, const struct units
     if (!settings)
         return NULL;
     struct override *override = override_new(section, settings);
-    if (!read_rates(&override->rates, section, units, error) || !read_discounts(override, section, settings, error))
+    if (!read_rates(&override->rates, section, units, error) ||
+        !read_discounts(override, section, settings, error))
         g_clear_pointer(&override, override_free);
     settings_free(settings);
     return override;

@@ -17,13 +17,14 @@ struct tier_discount {
 struct override {
     char *name; /* As typed. */
     GPatternSpec *pattern;
-    char *alias; /* In lower case, or NULL. */
+    char *alias;        /* In lower case, or NULL. */
     struct rates rates; /* They point into the units. */
-    int64_t share; /* What its discount leaves to pay, or OVERRIDE_NO_DISCOUNT. */
+    int64_t share;      /* What its discount leaves to pay, or OVERRIDE_NO_DISCOUNT. */
     GArray *tier_discounts;
 };
 
-struct override *override_read(const struct section *section, const struct units *units, GError **error);
+struct override *override_read(const struct section *section, const struct units *units,
+                               GError **error);
 void override_free(struct override *override);
 
 bool override_is_glob(const struct override *override);

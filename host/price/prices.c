@@ -34,7 +34,8 @@ static bool read_installed(struct prices *prices, const struct config *config, c
         return false;
     int64_t date_ns = price_file_date(path);
     if (date_ns < 0)
-        return errno == ENOENT || errno == ENOTDIR || error_set_errno(error, "cannot read %s", path);
+        return errno == ENOENT || errno == ENOTDIR ||
+               error_set_errno(error, "cannot read %s", path);
     if (date_ns > 0 && date_ns < price_file_date(bundled))
         return true;
     return read_table(prices, path, PRICE_FILE_INSTALLED, error);
@@ -184,8 +185,7 @@ struct prices *prices_load_with(const struct config *config, struct table *table
         .warned_lock = PTHREAD_MUTEX_INITIALIZER,
         .warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    if (!load_settings(prices, config, error) ||
-        !load_overrides(prices, config, error))
+    if (!load_settings(prices, config, error) || !load_overrides(prices, config, error))
         g_clear_pointer(&prices, prices_unref);
     return prices;
 }

@@ -29,7 +29,8 @@ uint64_t prices_digest(const struct prices *prices);
 const char *prices_source(const struct prices *prices);
 int64_t prices_date_ns(const struct prices *prices);
 
-/* A sentence with the cure if the table is over 30 days older than that call, else NULL. Free it. */
+/* A sentence with the cure if the table is over 30 days older than that call, else NULL. Free it.
+ */
 char *prices_age_warning(const struct prices *prices, int64_t newest_call_ns);
 
 /* Prices with a bounded cache of model names. For one thread at a time. */

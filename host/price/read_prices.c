@@ -25,8 +25,7 @@ static bool read_tier(struct reading *reading, const struct json *object, const 
 
     if (!start || !decimal_to_int(json_text(reading->json, start), &tier->start) || tier->start < 0)
         return reading_refuse(reading, object->text,
-                              "%s: expected a tier with a whole \"start\" of 0 or more",
-                              key);
+                              "%s: expected a tier with a whole \"start\" of 0 or more", key);
     return read_price(reading, object, reading_member(reading, object, "price"), key, &tier->price);
 }
 

@@ -136,7 +136,8 @@ static bool read_provider(struct reading *reading, const struct json *object,
     reading->provider = provider->id;
     return read_optional_rule(reading, object, "model_match", &provider->model_match) &&
            read_optional_rule(reading, object, "provider_match", &provider->provider_match) &&
-           read_fallbacks(reading, object, provider) && read_extractors(reading, object, provider) && read_models(reading, object, provider);
+           read_fallbacks(reading, object, provider) &&
+           read_extractors(reading, object, provider) && read_models(reading, object, provider);
 }
 
 static bool read_providers(struct reading *reading, const struct json *root)
@@ -216,7 +217,9 @@ struct table *table_read(sb_str text, const char *file, sb_str base, GError **er
 {
     struct table *table = g_new(struct table, 1);
     struct dimensions dimensions = {0};
-    struct reading reading = {table, json_parser_new(), file, without_mark(text), .dimensions = &dimensions, .error = error};
+    struct reading reading = {
+        table,         json_parser_new(), file, without_mark(text), .dimensions = &dimensions,
+        .error = error};
 
     *table = (struct table){
         .digest = hash_64(text.ptr, text.len, 0),

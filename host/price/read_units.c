@@ -36,8 +36,8 @@ static bool read_dimensions(struct reading *reading, const struct json *owner, s
         unit->dimensions |= (sb_total)1 << at;
         unit->depth++;
     }
-    return unit->depth > 0 || reading_refuse(reading, object->text, "unit %.100s has no dimensions",
-                                             unit->name.ptr);
+    return unit->depth > 0 ||
+           reading_refuse(reading, object->text, "unit %.100s has no dimensions", unit->name.ptr);
 }
 
 static bool read_unit(struct reading *reading, const struct json *member, struct unit *unit)
@@ -83,7 +83,8 @@ bool read_units(struct reading *reading, const struct json *root)
         if (units_find(units, json_text(reading->json, member)))
             continue;
         if (units->count == MOST_UNITS)
-            return reading_refuse(reading, member->text, "there are more than %d units", MOST_UNITS);
+            return reading_refuse(reading, member->text, "there are more than %d units",
+                                  MOST_UNITS);
         if (!read_unit(reading, member, &units->of[units->count++]))
             return false;
     }

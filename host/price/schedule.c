@@ -68,7 +68,7 @@ void schedule_add_variants(const struct model *model, struct conditions *conditi
     }
 }
 
-bool schedule_is_standard(sb_str value)
+bool schedule_is_standard(sb_label condition)
 {
     static const char *const words[] = {
         "default",       "standard",  "auto",        "global",
@@ -76,8 +76,10 @@ bool schedule_is_standard(sb_str value)
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
-        if (schedule_same_word(value, sb_str_of(words[i])))
+        if (schedule_same_word(condition.value, sb_str_of(words[i])))
             return true;
     }
-    return value.len == 0;
+    /* Perplexity's listed fee for a request is that of its smallest context. */
+    return schedule_same_word(condition.name, sb_str_of("search_context_size")) &&
+           schedule_same_word(condition.value, sb_str_of("low"));
 }

@@ -29,8 +29,8 @@ const struct period *schedule_period(const struct model *model, int64_t ts_ns);
 void schedule_add_variants(const struct model *model, struct conditions *conditions, int64_t ts_ns,
                            struct rates *rates);
 
-/* Whether `value` is one of the providers' words for ordinary service. */
-bool schedule_is_standard(sb_str value);
+/* Whether its value is one of the providers' words for ordinary service. */
+bool schedule_is_standard(sb_label condition);
 
 /* Ignores case. */
 bool schedule_same_word(sb_str word, sb_str other);

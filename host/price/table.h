@@ -25,7 +25,7 @@ struct model {
     uint32_t period_count;
     uint32_t variant_count;
     bool always_varies; /* A variant applies to calls with no conditions. */
-    bool is_unreadable;   /* It uses a rule or constraint that we do not know. */
+    bool is_unreadable; /* It uses a rule or constraint that we do not know. */
 };
 
 /* One alternative of a model's rule. */

@@ -99,7 +99,7 @@ static const struct override *merge_overrides(const struct prices *prices, const
             continue;
         if (!tariff->sections)
             tariff->sections = g_ptr_array_new();
-        g_ptr_array_add(tariff->sections, (void *)override);
+        g_ptr_array_add(tariff->sections, (void *) override);
         if (override->rates.count && !first)
             first = override;
         struct rates *own = &tariff->own_rates;

@@ -19,7 +19,7 @@ struct prices {
     struct table *table;
     char *path; /* The table's file. */
     enum price_file origin;
-    GVariant *sections; /* [prices] and each [price NAME], packed. */
+    GVariant *sections;    /* [prices] and each [price NAME], packed. */
     GPtrArray *overrides;  /* Plain names, then globs, each in the order of the config. */
     GHashTable *providers; /* The config's own names for providers. */
     const struct provider *default_provider;
@@ -54,6 +54,7 @@ void tariff_clear(struct tariff *tariff);
 struct cost tariff_cost(const struct tariff *tariff, const sb_model_call_complete *call);
 
 /* The `cost_note` for a result of tariff_cost(), written in `out`. Null if the cost is sure. */
-sb_str tariff_note(const struct tariff *tariff, const sb_model_call_complete *call, struct cost cost, char out[COST_NOTE_SIZE]);
+sb_str tariff_note(const struct tariff *tariff, const sb_model_call_complete *call,
+                   struct cost cost, char out[COST_NOTE_SIZE]);
 
 #endif

@@ -45,7 +45,7 @@ static void add_condition(struct service *service, const struct tariff *tariff, 
         add_discount(service, discount);
     else if (label.value.len)
         conditions->of[conditions->count++] =
-            (struct condition){label, is_tier, schedule_is_standard(label.value)};
+            (struct condition){label, is_tier, schedule_is_standard(label)};
 }
 
 static void read_service(struct service *service, const struct tariff *tariff,
@@ -136,7 +136,9 @@ G_GNUC_NO_INLINE static struct cost cost_at_mixed_rates(const struct tariff *tar
 struct cost tariff_cost(const struct tariff *tariff, const sb_model_call_complete *call)
 {
     if (!tariff->label.ptr)
-        return cost_unpriced(COST_UNKNOWN_MODEL, sb_str_of(tariff->is_unreadable ? "whose entry needs a newer signalbus" : NULL));
+        return cost_unpriced(
+            COST_UNKNOWN_MODEL,
+            sb_str_of(tariff->is_unreadable ? "whose entry needs a newer signalbus" : NULL));
 
     const struct model *model = tariff->match.model;
     const struct period *period = model ? schedule_period(model, call->base.ts_ns) : NULL;
@@ -151,7 +153,8 @@ struct cost tariff_cost(const struct tariff *tariff, const sb_model_call_complet
                                           .least_seconds = tariff->quirks.least_seconds},
                           call->usage);
     if (tariff->match.is_guess)
-        cost_doubt_for(&cost, tariff->match.lacks_provider ? COST_NO_PROVIDER : COST_SIMILAR_MODEL, (sb_str){0});
+        cost_doubt_for(&cost, tariff->match.lacks_provider ? COST_NO_PROVIDER : COST_SIMILAR_MODEL,
+                       (sb_str){0});
     if (period && !has_own_rates && quirks_doubt_period(&tariff->quirks, period, call->base.ts_ns))
         cost_doubt_for(&cost, COST_DOUBTFUL_RATE, sb_str_of("peak hours"));
     if (tariff->share != OVERRIDE_NO_DISCOUNT)

@@ -121,7 +121,7 @@ computed  -                   claude-3-5-sonnet-v2@20241022      anthropic:claud
 computed  -                   claude-opus-4-6[1m]                anthropic:claude-opus-4-6
 computed  -                   gemini-1.5-flash-002               google:gemini-1.5-flash
 computed  -                   gemini-2.5-flash-lite-preview-09-2025  google:gemini-2.5-flash-lite
-computed  -                   deepseek-r1-0528                   deepseek:deepseek-reasoner
+computed  -                   deepseek-r1-0528                   deepseek:deepseek-r1
 computed  -                   magistral-small-2509               mistral:magistral-small
 computed  openai              ft:gpt-4o-2024-08-06:acme::abc     openai:ft:gpt-4o
 computed  aws                 us.amazon.nova-lite-v1:0:300k      aws:amazon.nova-lite-v1:0
@@ -135,7 +135,7 @@ guessed   -                   claude-opus-4-10                   anthropic:claud
 guessed   -                   claude-opus-4-10-2027-01-01        anthropic:claude-opus-4-1
 guessed   -                   claude-sonnet-4-5-turbo            anthropic:claude-sonnet-4-5
 guessed   -                   gemini-3.6-flash-lite              google:gemini-3.6-flash
-guessed   -                   deepseek-r1:7b                     deepseek:deepseek-reasoner
+guessed   -                   deepseek-r1:7b                     deepseek:deepseek-r1
 guessed   azure               o4-mini-deep-research              azure:o4-mini
 guessed   google              my-claude-3-haiku                  google:claude-3-haiku
 guessed   -                   gpt-4o-2027-01-15                  openai:gpt-4o

@@ -105,7 +105,7 @@ def case(provider, name, ts, counts, context):
     try:
         price = calc_price(
             Usage(**counts),
-            name,
+            name.strip(),
             provider_id=provider,
             genai_request_timestamp=ts,
             price_context=context,

@@ -31,7 +31,8 @@ static void price(const struct prices *prices, sb_str provider, sb_str model)
     const sb_label fast = {sb_str_of("speed"), sb_str_of("fast")};
     const struct units *units = &prices->table->units;
     sb_unit named[MOST_UNITS];
-    sb_usage usage = {sizeof usage, 300000, 2000, 1000, 500, 100, 400, 2, named, .conditions = &fast};
+    sb_usage usage = {sizeof usage, 300000, 2000, 1000,  500,
+                      100,          400,    2,    named, .conditions = &fast};
     char note[COST_NOTE_SIZE];
     struct tariff tariff = tariff_find(prices, provider, model);
 
@@ -63,7 +64,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GPtrArray) overrides = g_ptr_array_new();
     g_autoptr(GHashTable) providers = g_hash_table_new(g_str_hash, g_str_equal);
     struct prices prices = {
-        .table = table_read((sb_str){file + 1, size - model.len - 1}, "prices.json", sb_str_of(base_units), &error),
+        .table = table_read((sb_str){file + 1, size - model.len - 1}, "prices.json",
+                            sb_str_of(base_units), &error),
         .overrides = overrides,
         .providers = providers,
     };
