@@ -64,3 +64,10 @@ def test_the_ledger_reports_and_takes_more(old):
     old.start().post([call(cost_usd=1)])
     old.drain()
     assert total()["cost_usd"] == 1 + COST
+
+
+def test_the_journal_keeps_its_identity_under_its_new_format(old):
+    identity = old.folder / "state/journal/identity"
+    before = identity.read_text()
+    old.start().stop()
+    assert identity.read_text() == before.replace("format 1", "format 2") != before
