@@ -20,6 +20,11 @@ void usage_reading_start(struct usage_reading *reading, struct usage_store *stor
     usage_start(store);
 }
 
+static size_t spelt_length(const struct usage_path *path)
+{
+    return path->name.len + (path->outer ? 1 + spelt_length(path->outer) : 0);
+}
+
 /* Joins the keys with dots. The outermost go first if there is no room for all. */
 static sb_str spell_path(char out[USAGE_MAX_NAME], const struct usage_path *path)
 {
@@ -46,11 +51,14 @@ G_GNUC_NO_INLINE static void keep_as_unit(struct usage_reading *reading,
                                           const struct usage_path *path, struct decimal number)
 {
     char room[USAGE_MAX_NAME];
+    sb_str name = {0};
     int64_t millionths;
 
     if (number.digits == 0)
         return;
-    sb_str name = usage_keep_text(reading->store, spell_path(room, path));
+    /* Without its outer keys it could pass for another unit. */
+    if (!path->outer || spelt_length(path) <= USAGE_MAX_NAME)
+        name = usage_keep_text(reading->store, spell_path(room, path));
     if (name.ptr && decimal_scale(number, USAGE_UNIT_SCALE, &millionths) && millionths > 0)
         usage_add_unit(reading->store, name, millionths);
     else
