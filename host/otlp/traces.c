@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "common/clock.h"
+#include "common/json_writer.h"
 #include "otlp/text.h"
 
 #include <signalbus/text.h>
@@ -159,18 +160,16 @@ static void attribute_call(const struct settling *settling, struct step *step, s
         node->flags |= NODE_PROVISIONAL;
 }
 
-static void list_span(GString *list, const struct node *node)
+static void list_span(struct json_writer *list, const struct node *node)
 {
     char digits[2 * sizeof node->span_id];
 
-    if (list->str[list->len - 1] != '[')
-        sb_text_puts(list, ",");
-    sb_text_quote(list, text_from_id(digits, node->span_id, sizeof node->span_id));
+    json_put_text(list, NULL, text_from_id(digits, node->span_id, sizeof node->span_id));
 }
 
 /* Visits the spans under a run, but not those under the runs inside it. */
 static void survey_run(const struct tree *tree, const struct node *run, struct step *step,
-                       GString *adopted)
+                       struct json_writer *adopted)
 {
     g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(uint32_t));
 
@@ -194,13 +193,17 @@ static void adopt_calls(const struct settling *settling, struct step *step, cons
     /* No list is better than one with gaps: readers then go by time. */
     if (step->start_ns / NS_PER_SECOND < settling->tree->forgotten_s)
         return;
-    g_autoptr(GString) extra = g_string_new("{\"" OTLP_ADOPTED "\":[");
+    g_autoptr(GString) extra = g_string_new(NULL);
+    struct json_writer json = {extra};
 
     /* A span that never came, perhaps because a relay filters, was somewhere under the root. */
     if (!step_has_parent(step))
         tree_gather_awaited(settling->tree, step);
-    survey_run(settling->tree, run, step, extra);
-    sb_text_puts(extra, "]}");
+    json_begin_object(&json, NULL);
+    json_begin_array(&json, OTLP_ADOPTED);
+    survey_run(settling->tree, run, step, &json);
+    json_end_array(&json);
+    json_end_object(&json);
     step->run.extra = text_keep(settling->request->text, sb_text_view(extra));
 }
 

@@ -1,7 +1,5 @@
 #include "price/extracted.h"
 
-#include "event/fields.h"
-
 /* The reader names an item of a list by its kind, which is what a step's rule matches. */
 static bool is_path(const struct extractor_path *path, char *const *keys)
 {
@@ -18,8 +16,8 @@ static bool is_path(const struct extractor_path *path, char *const *keys)
 
 /* `wholes` is a usage whose input_tokens includes the cache, as the price file's does. A part may
  * have been read under another key already, so it is not added again. */
-static void add_count(const struct units *units, struct usage_store *wholes, const struct unit *unit,
-                      int64_t millionths)
+static void add_count(const struct units *units, struct usage_store *wholes,
+                      const struct unit *unit, int64_t millionths)
 {
     sb_usage *usage = &wholes->usage;
     int64_t count = millionths / SB_UNIT_ONE;
@@ -59,7 +57,8 @@ static bool extract(const struct tariff *tariff, struct usage_store *wholes, sb_
 
         for (uint32_t j = 0; j < extractor->mapping_count; j++) {
             const struct extractor_mapping *mapping = &extractor->mappings[j];
-            const struct unit *unit = is_path(&mapping->path, keys) ? units_find(tariff->units, mapping->unit) : NULL;
+            const struct unit *unit =
+                is_path(&mapping->path, keys) ? units_find(tariff->units, mapping->unit) : NULL;
 
             if (unit)
                 add_count(tariff->units, wholes, unit, counted.millionths);
@@ -85,14 +84,26 @@ static void separate(struct usage_store *wholes)
     }
 }
 
-void extracted_apply(const struct tariff *tariff, struct usage_store *store)
+static sb_str first_unknown(const struct units *units, const sb_usage *usage)
+{
+    for (size_t i = 0; i < usage->unit_count; i++) {
+        if (!units_find(units, usage->units[i].name))
+            return usage->units[i].name;
+    }
+    return (sb_str){0};
+}
+
+sb_str extracted_apply(const struct tariff *tariff, struct usage_store *store)
 {
     sb_usage *usage = &store->usage;
     sb_unit units[USAGE_MAX_UNITS];
     size_t count = usage->unit_count;
 
-    if (!tariff->match.provider || count == 0)
-        return;
+    if (!tariff->label.ptr)
+        return (sb_str){0};
+    sb_str unknown = first_unknown(tariff->units, usage);
+    if (!unknown.ptr || !tariff->match.provider)
+        return unknown;
     memcpy(units, usage->units, count * sizeof *units);
     usage->unit_count = 0;
     usage->input_tokens = usage_all_input(usage);
@@ -101,4 +112,5 @@ void extracted_apply(const struct tariff *tariff, struct usage_store *store)
             usage_add_unit(store, units[i].name, units[i].millionths);
     }
     separate(store);
+    return first_unknown(tariff->units, usage);
 }

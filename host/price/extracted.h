@@ -6,7 +6,8 @@
 #include "event/usage.h"
 #include "price/tariff.h"
 
-/* Replaces each unit that is named by such a key with the counts that the key stands for. */
-void extracted_apply(const struct tariff *tariff, struct usage_store *store);
+/* Replaces each unit that is named by such a key with the counts that the key stands for. Returns
+ * the name of the first unit that is still unknown, or null. */
+sb_str extracted_apply(const struct tariff *tariff, struct usage_store *store);
 
 #endif

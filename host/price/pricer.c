@@ -1,173 +1,199 @@
-/* Decides which cost an event gets, and remembers the tariff of each name. */
-#include "base/hash.h"
-#include "base/lock.h"
-#include "base/log.h"
+/* Decides which cost an event gets, and says why if that is not sure. */
+#include "event/fields.h"
+#include "price/extracted.h"
 #include "price/lauren.h"
 #include "price/prices.h"
-#include "price/tariff.h"
-
-enum {
-    CACHE_BYTES = 2 << 20, /* Past this the cache starts afresh. */
-    MOST_WARNINGS = 20,
-    LONGEST_SHOWN = 120,
-};
-
-struct name {
-    sb_str provider;
-    sb_str model;
-};
-
-struct cached {
-    struct name name; /* First, so that it is its own key. It points into `text`. */
-    struct tariff tariff;
-    bool warned;
-    char text[];
-};
+#include "price/tariff_cache.h"
 
 struct pricer {
-    struct prices *prices;
-    GHashTable *cache;
-    size_t cache_bytes;
+    struct tariff_cache cache;
+    bool is_silent;
 };
 
-static guint name_hash(const void *key)
-{
-    const struct name *name = key;
-    uint64_t hash = hash_64(name->model.ptr, name->model.len, 0);
-
-    if (name->provider.len)
-        hash += 31 * hash_64(name->provider.ptr, name->provider.len, 0);
-    return (guint)hash;
-}
-
-static gboolean name_equal(const void *key, const void *other_key)
-{
-    const struct name *name = key;
-    const struct name *other = other_key;
-
-    return sb_str_equal(name->model, other->model) && sb_str_equal(name->provider, other->provider);
-}
-
-static void cached_free(void *data)
-{
-    tariff_clear(&((struct cached *)data)->tariff);
-    g_free(data);
-}
+/* What the producer's own figure is worth. */
+enum figure {
+    FIGURE_NONE,
+    FIGURE_ROUGH,    /* lauren-ai's, which ignores the cache. */
+    FIGURE_ESTIMATE, /* From a client library's table of list prices. */
+    FIGURE_BILLED,
+};
 
 struct pricer *pricer_new(struct prices *prices)
 {
-    struct pricer pricer = {prices_ref(prices),
-                            g_hash_table_new_full(name_hash, name_equal, cached_free, NULL)};
+    struct pricer *pricer = g_new0(struct pricer, 1);
 
-    return g_memdup2(&pricer, sizeof pricer);
+    tariff_cache_init(&pricer->cache, prices);
+    return pricer;
 }
 
 void pricer_free(struct pricer *pricer)
 {
-    g_hash_table_unref(pricer->cache);
-    prices_unref(pricer->prices);
+    tariff_cache_clear(&pricer->cache);
     g_free(pricer);
 }
 
-static struct cached *remember(struct pricer *pricer, struct name name)
+void pricer_silence(struct pricer *pricer)
 {
-    size_t size = sizeof(struct cached) + name.provider.len + name.model.len;
-    struct cached *cached = g_malloc(size);
-    char *model = mempcpy(cached->text, name.provider.ptr, name.provider.len);
+    pricer->is_silent = true;
+}
 
-    memcpy(model, name.model.ptr, name.model.len);
-    cached->name = (struct name){{cached->text, name.provider.len}, {model, name.model.len}};
-    cached->tariff = tariff_find(pricer->prices, name.provider, name.model);
-    cached->warned = false;
-    if (pricer->cache_bytes > CACHE_BYTES) {
-        g_hash_table_remove_all(pricer->cache);
-        pricer->cache_bytes = 0;
+/* The cost of `share`, which is the event's call or a part of it. The event keeps its first note.
+ */
+static inline struct cost cost_of(const struct tariff *tariff, const sb_model_call_complete *share,
+                                  struct event *event)
+{
+    struct cost cost = tariff_cost(tariff, share);
+
+    if (cost.reason != COST_SURE && !event->call.cost_note.ptr)
+        event->call.cost_note = tariff_note(tariff, share, cost, event->note);
+    return cost;
+}
+
+static struct cost cost_of_part(struct pricer *pricer, const sb_usage_part *part,
+                                struct event *event)
+{
+    sb_model_call_complete share = event->call;
+    sb_usage usage = {
+        .size = sizeof usage,
+        .conditions = share.usage->conditions,
+        .condition_count = share.usage->condition_count,
+    };
+
+    usage_add_share(&usage, part, 1);
+    share.usage = &usage;
+    if (part->model.len > 0)
+        share.model = part->model;
+    return cost_of(tariff_cache_find(&pricer->cache, &share, false), &share, event);
+}
+
+/* Each part is a request of its own: it has its own model, and its own length of context. */
+G_GNUC_NO_INLINE static struct cost cost_in_parts(struct pricer *pricer, struct event *event)
+{
+    sb_model_call_complete share = event->call;
+    sb_usage rest = *share.usage;
+
+    for (size_t i = 0; i < rest.part_count; i++)
+        usage_add_share(&rest, &rest.parts[i], -1);
+    for (size_t i = 0; i < USAGE_FIELD_COUNT; i++) {
+        if (usage_count(&rest, i) < 0) {
+            *usage_slot(&rest, i) = 0;
+            usage_doubt(&event->store, COST_CONTRADICTION, sb_str_of("parts"));
+        }
     }
-    pricer->cache_bytes += size + cached->tariff.label.len;
-    g_hash_table_add(pricer->cache, cached);
-    return cached;
+    share.usage = &rest;
+    struct cost sum = cost_of(tariff_cache_find(&pricer->cache, &share, false), &share, event);
+    for (size_t i = 0; i < rest.part_count && sum.source != SB_COST_UNPRICED; i++) {
+        struct cost cost = cost_of_part(pricer, &rest.parts[i], event);
+
+        if (cost.reason != COST_SURE)
+            cost_doubt_for(&sum, cost.reason, (sb_str){0});
+        if (__builtin_add_overflow(sum.picousd, cost.picousd, &sum.picousd)) {
+            sum = cost_unpriced(COST_TOO_LARGE, (sb_str){0});
+            event->call.cost_note = cost_note_of(COST_TOO_LARGE);
+        }
+    }
+    return sum;
 }
 
-/* Never null, and if too long to be a name, then only just. */
-static sb_str key_text(sb_str text)
+/* What is wrong with the counts is told before what is wrong with their rates. */
+static void add_doubts(struct event *event, sb_str unknown, struct cost *cost)
 {
-    return (sb_str){text.ptr ? text.ptr : "", MIN(text.len, TARIFF_LONGEST_NAME + 1)};
-}
+    const sb_usage *usage = event->call.usage;
+    bool has_tokens = usage_all_input(usage) + usage->output_tokens > 0;
 
-static struct cached *recall(struct pricer *pricer, const sb_model_call_complete *call)
-{
-    struct name name = {key_text(call->provider), key_text(call->model)};
-    struct cached *cached = g_hash_table_lookup(pricer->cache, &name);
-
-    return cached ? cached : remember(pricer, name);
-}
-
-static char *shown(sb_str text)
-{
-    return g_utf8_make_valid(text.ptr, (gssize)MIN(text.len, LONGEST_SHOWN));
-}
-
-static void warn_unpriced(struct prices *prices, struct cached *cached)
-{
-    LOCKED(&prices->warned_lock);
-
-    cached->warned = true;
-    if (g_hash_table_size(prices->warned) > MOST_WARNINGS)
+    if (cost->source == SB_COST_UNPRICED && cost->reason == COST_UNKNOWN_MODEL)
         return;
-    char *model = shown(cached->name.model);
-    g_autofree char *provider = shown(cached->name.provider);
-    if (!g_hash_table_add(prices->warned, model))
-        return;
-    if (g_hash_table_size(prices->warned) > MOST_WARNINGS)
-        log_line("more models have no price; they are not named here");
-    else
-        log_line("no price for the tokens of model \"%s\"%s%s; set input and output, or an alias, "
-                 "in a [price NAME] section",
-                 model, *provider ? " from provider " : "", provider);
+    if (unknown.ptr) {
+        event_set_note(event, COST_UNKNOWN_COUNT, unknown);
+        cost->reason = COST_UNKNOWN_COUNT;
+    } else if (cost->source != SB_COST_UNPRICED) {
+        event->call.cost_note = usage->doubt.ptr ? usage->doubt : cost_note_of(COST_MARKED_UNSURE);
+    }
+    cost_doubt(cost);
+    if (cost->picousd == 0 && !has_tokens)
+        cost->source = SB_COST_UNPRICED;
 }
 
-static bool is_worked_out(int64_t source)
-{
-    return source == SB_COST_COMPUTED || source == SB_COST_GUESSED;
-}
-
-/* Replaces a figure that can be relied on only by one that is sure. */
-static void compute(struct pricer *pricer, struct event *event, bool has_good_figure)
+/* Sets the call's note, if the cost needs one. `*tariff` may be found again. */
+static struct cost compute(struct pricer *pricer, const struct tariff **tariff, struct event *event)
 {
     sb_model_call_complete *call = &event->call;
-    struct cached *cached = recall(pricer, call);
+    sb_str unknown =
+        call->usage->unit_count ? extracted_apply(*tariff, &event->store) : (sb_str){0};
+    struct cost cost;
 
+    if (call->usage->part_count) {
+        cost = cost_in_parts(pricer, event);
+        *tariff = tariff_cache_find(&pricer->cache, call, false);
+    } else {
+        cost = cost_of(*tariff, call, event);
+    }
+    if (unknown.ptr || call->usage->doubt.ptr || event->base.flags & SB_EVENT_USAGE_UNSURE)
+        add_doubts(event, unknown, &cost);
+    return cost;
+}
+
+static enum figure figure_of(const struct event *event)
+{
+    if (event->call.cost_source != SB_COST_REPORTED)
+        return FIGURE_NONE;
     if (event->traits & EVENT_LAUREN_FORM)
-        lauren_correct_usage(event, cached->tariff.label);
-    if (!call->usage)
-        return;
-    if (!cached->tariff.label.ptr && !has_good_figure && !cached->warned)
-        warn_unpriced(pricer->prices, cached);
+        return FIGURE_ROUGH;
+    return event->call.cost_is_estimate ? FIGURE_ESTIMATE : FIGURE_BILLED;
+}
 
-    struct cost cost = tariff_cost(&cached->tariff, call);
-    if (event->base.flags & SB_EVENT_USAGE_UNSURE)
-        cost_doubt(&cost);
-    if (cost.source == SB_COST_UNPRICED || (has_good_figure && cost.source == SB_COST_GUESSED))
-        return;
-    if (call->cost_picousd)
-        call->reported_cost_picousd = call->cost_picousd;
-    call->priced_as = cached->tariff.label;
-    event_set_cost(event, cost.picousd, cost.source);
+static bool is_ours_better(const struct pricer *pricer, enum figure figure,
+                           const struct tariff *tariff, struct cost cost)
+{
+    if (cost.source == SB_COST_UNPRICED)
+        return false;
+    if (figure == FIGURE_NONE || figure == FIGURE_ROUGH ||
+        (figure == FIGURE_ESTIMATE && tariff->is_own))
+        return true;
+    return pricer->cache.prices->prefers_computed && cost.source == SB_COST_COMPUTED;
+}
+
+/* An estimate is a guess if its library can have known no more of the call than we do. */
+static void keep_figure(struct event *event, enum figure figure, const struct tariff *tariff,
+                        enum cost_reason reason)
+{
+    sb_model_call_complete *call = &event->call;
+    bool is_unlisted = !tariff->label.ptr || reason == COST_SIMILAR_MODEL;
+
+    if (figure == FIGURE_ROUGH || (figure == FIGURE_ESTIMATE && is_unlisted)) {
+        call->cost_source = SB_COST_GUESSED;
+        event_set_note(event, COST_ESTIMATE, call->model);
+    } else if (figure == FIGURE_ESTIMATE && reason == COST_UNKNOWN_COUNT) {
+        call->cost_source = SB_COST_GUESSED;
+    } else if (figure != FIGURE_NONE) {
+        call->cost_note = (sb_str){0};
+    }
 }
 
 static void settle_call(struct pricer *pricer, struct event *event)
 {
     sb_model_call_complete *call = &event->call;
-    bool is_reported = call->cost_source == SB_COST_REPORTED;
-    bool is_estimate = is_reported && event->traits & EVENT_LAUREN_FORM;
-    bool has_good_figure = is_reported && !is_estimate;
+    enum figure figure = figure_of(event);
+    struct cost cost = cost_unpriced(COST_NO_USAGE, (sb_str){0});
 
-    if (is_worked_out(call->cost_source) || (has_good_figure && !pricer->prices->prefers_computed))
+    if (call->cost_source == SB_COST_COMPUTED || call->cost_source == SB_COST_GUESSED ||
+        (figure == FIGURE_BILLED && !pricer->cache.prices->prefers_computed))
         return;
-    if (is_estimate)
-        call->cost_source = SB_COST_GUESSED;
+    bool should_warn = call->usage && figure != FIGURE_BILLED && !pricer->is_silent;
+    const struct tariff *tariff = tariff_cache_find(&pricer->cache, call, should_warn);
+    if (call->usage && event->traits & EVENT_LAUREN_FORM)
+        lauren_correct_usage(event, tariff->label);
+    call->cost_note = call->usage ? (sb_str){0} : cost_note_of(COST_NO_USAGE);
     if (call->usage)
-        compute(pricer, event, has_good_figure);
+        cost = compute(pricer, &tariff, event);
+    if (!is_ours_better(pricer, figure, tariff, cost)) {
+        keep_figure(event, figure, tariff, cost.reason);
+        return;
+    }
+    if (call->cost_picousd)
+        call->reported_cost_picousd = call->cost_picousd;
+    call->priced_as = tariff->label;
+    event_set_cost(event, cost.picousd, cost.source);
 }
 
 static void settle_run(const struct prices *prices, struct event *event)
@@ -178,8 +204,10 @@ static void settle_run(const struct prices *prices, struct event *event)
     if (run->cost_source != SB_COST_REPORTED || !(is_estimate || prices->prefers_computed))
         return;
     run->reported_cost_picousd = run->total_cost_picousd;
-    if (is_estimate)
+    if (is_estimate) {
         run->cost_source = SB_COST_GUESSED;
+        run->cost_note = cost_note_of(COST_ESTIMATE);
+    }
 }
 
 void pricer_apply(struct pricer *pricer, struct event *event)
@@ -187,5 +215,5 @@ void pricer_apply(struct pricer *pricer, struct event *event)
     if (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE)
         settle_call(pricer, event);
     else
-        settle_run(pricer->prices, event);
+        settle_run(pricer->cache.prices, event);
 }

@@ -40,6 +40,9 @@ struct pricer;
 struct pricer *pricer_new(struct prices *prices);
 void pricer_free(struct pricer *pricer);
 
+/* Stops its warnings about models with no price. */
+void pricer_silence(struct pricer *pricer);
+
 /* Settles the cost of a ModelCallComplete or an AgentRunComplete whose time is
  * set. Text that it puts into the event lives until the next call.
  *

@@ -54,8 +54,8 @@ def test_an_unknown_count_anywhere_is_never_computed(host):
         events.append(model_call(SONNET, shape, ts=NOON))
         keys.append(key)
     for event, key in zip(priced(host, events), keys, strict=True):
-        assert event["cost_source"] in ("guessed", "unpriced")
-        assert key in event["cost_note"]
+        assert event["cost_source"] in ("guessed", "unpriced") and event["cost_note"]
+        assert key in event["cost_note"] or event["cost_source"] == "unpriced"
 
 
 # The object; uncached input, cache reads, cache writes and output; its units.
@@ -114,15 +114,23 @@ SHAPES = {
 
 def test_shapes(host):
     events = priced(host, [model_call(SONNET, json.loads(row[0])) for row in SHAPES.values()])
-    got = [(counts(e["usage"]), e["usage"].get("units", {}), e["usage"].get("doubt")) for e in events]
-    assert dict(zip(SHAPES, got, strict=True)) == {name: (*row[1:], None) for name, row in SHAPES.items()}
+    got = [
+        (counts(e["usage"]), e["usage"].get("units", {}), e["usage"].get("doubt")) for e in events
+    ]
+    assert dict(zip(SHAPES, got, strict=True)) == {
+        name: (*row[1:], None) for name, row in SHAPES.items()
+    }
 
 
 @pytest.mark.parametrize(
     ("native", "attributes", "expected", "key"),
     [
         (
-            {"prompt_tokens": 5, "completion_tokens": 1, "prompt_tokens_details": {"cached_tokens": 6}},
+            {
+                "prompt_tokens": 5,
+                "completion_tokens": 1,
+                "prompt_tokens_details": {"cached_tokens": 6},
+            },
             usage(5, 1, 6),
             (5, 6, 0, 1),
             "cache_read_tokens",
@@ -157,7 +165,9 @@ def test_a_spans_usage_attributes_are_all_accounted_for(host):
         {"gen_ai.usage.holograms": 0, "gen_ai.usage.queue_time": 0.5, "llm.usage.total_tokens": 11},
     ]
     spans = [chat(n + 1, {**usage(10, 1, 0), **pairs}) for n, pairs in enumerate(more)]
-    calls = of_type(run_requests(host, [export([*spans, chat(9, usage(10, 1))])]), "ModelCallComplete")
+    calls = of_type(
+        run_requests(host, [export([*spans, chat(9, usage(10, 1))])]), "ModelCallComplete"
+    )
     assert [call.get("cost_note") for call in calls] == [
         "unknown count: details.hologram_tokens",
         "unknown count: prompt_details.hologram",
@@ -204,13 +214,23 @@ def test_iterations_are_priced_apart_and_by_their_own_model(host):
     )
     assert (cost(compacted), compacted["usage"]["input_tokens"]) == (("0.9", "computed"), 300_000)
     assert cost(advised) == ("0.455", "computed")
-    assert (cost(unknown), unknown["cost_note"]) == (("0.45", "guessed"), "no price for model: nobody")
+    assert (cost(unknown), unknown["cost_note"]) == (
+        ("0.45", "guessed"),
+        "no price for model: nobody",
+    )
 
 
 def test_a_price_file_can_bring_a_new_shape(host):
     mappings = [
         {"path": "read", "dest": "input_tokens"},
-        {"path": ["saved", {"type": "array-match", "field": "type", "match": {"equals": "hot"}}, "n"], "dest": "cache_read_tokens"},
+        {
+            "path": [
+                "saved",
+                {"type": "array-match", "field": "type", "match": {"equals": "hot"}},
+                "n",
+            ],
+            "dest": "cache_read_tokens",
+        },
     ]
     rates = {"input_mtok": 2, "cache_read_mtok": 1}
     provider = {
@@ -220,8 +240,13 @@ def test_a_price_file_can_bring_a_new_shape(host):
     }  # fmt: skip
     (host.folder / "acme.json").write_text(json.dumps([provider]))
     shape = {"read": 3_000_000, "saved": [{"type": "hot", "n": 1_000_000}]}
-    [event] = priced(host, [model_call("m", shape, provider="acme")], "[prices]\nfile = acme.json\n")
-    assert (cost(event), counts(event["usage"])) == (("5", "computed"), (2_000_000, 1_000_000, 0, 0))
+    [event] = priced(
+        host, [model_call("m", shape, provider="acme")], "[prices]\nfile = acme.json\n"
+    )
+    assert (cost(event), counts(event["usage"])) == (
+        ("5", "computed"),
+        (2_000_000, 1_000_000, 0, 0),
+    )
 
 
 def test_your_own_rates_beat_an_estimate_but_not_a_bill(host):
@@ -235,13 +260,25 @@ def test_your_own_rates_beat_an_estimate_but_not_a_bill(host):
         costing(4, "gen_ai.usage.cost", "claude-sonnet-4-5"),
         costing(5, "gen_ai.cost.total_cost", "nobody"),
     ]
-    record = log("claude_code.api_request", {"model": "claude-sonnet-4-5", "input_tokens": 1000, "output_tokens": 0, "cache_read_tokens": 0, "cost_usd": 0.25})
+    record = log(
+        "claude_code.api_request",
+        {
+            "model": "claude-sonnet-4-5",
+            "input_tokens": 1000,
+            "output_tokens": 0,
+            "cache_read_tokens": 0,
+            "cost_usd": 0.25,
+        },
+    )
     requests = [export(spans), export([record], "logs")]
     events = run_requests(host, requests, "[price claude-sonnet-4-5]\ninput = 1\n")
     calls = of_type(events, "ModelCallComplete")
     own, stands = ("0.001", "computed"), ("0.25", "reported")
     assert list(map(cost, calls)) == [own, stands, ("0.25", "guessed"), stands, stands, own]
-    assert (calls[0]["reported_cost_usd"], calls[2]["cost_note"]) == (0.25, "producer's estimate: nobody")
+    assert (calls[0]["reported_cost_usd"], calls[2]["cost_note"]) == (
+        0.25,
+        "producer's estimate: nobody",
+    )
 
 
 def test_a_cost_inside_the_usage(host):
@@ -249,18 +286,30 @@ def test_a_cost_inside_the_usage(host):
     events = [
         model_call(usage={**tokens, "cost": {"total_cost": 0.5, "request_cost": 0.1}}),
         model_call(usage={**tokens, "cost_in_usd_ticks": 5_000_000_000}),
-        model_call(usage={**tokens, "cost": 0.1, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.4}}),
+        model_call(
+            usage={
+                **tokens,
+                "cost": 0.1,
+                "is_byok": True,
+                "cost_details": {"upstream_inference_cost": 0.4},
+            }
+        ),
         model_call(usage={**tokens, "cost": 0.1}, cost_usd=0.5),
         model_call(usage={**tokens, "cost": 0.1, "is_byok": True}),
     ]
-    assert list(map(cost, priced(host, events))) == [("0.5", "reported")] * 4 + [("0.0025", "computed")]
+    assert list(map(cost, priced(host, events))) == [("0.5", "reported")] * 4 + [
+        ("0.0025", "computed")
+    ]
 
 
 def test_a_run_adds_units_up_and_says_why_it_is_a_guess(host):
     heard = model_call("whisper-1", {"seconds": 1.25}, agent_id="r", provider="openai")
     run = priced(host, [heard, heard, model_call("nobody", agent_id="r"), run_end()])[-1]
     assert run["total_usage"]["units"] == {"audio_seconds": "2.5"}
-    assert (cost(run), run["cost_note"]) == (("0.00025", "guessed"), "run has guessed or unpriced calls")
+    assert (cost(run), run["cost_note"]) == (
+        ("0.00025", "guessed"),
+        "run has guessed or unpriced calls",
+    )
 
 
 FULL = {
@@ -283,4 +332,6 @@ def test_a_plugin_can_emit_a_copy_of_a_call(host, headers):
     call, copied = parse_lines(host.run([model_call(SONNET, FULL)]).stdout, parse_float=Decimal)
     assert (counts(copied["usage"]), cost(copied)) == (counts(call["usage"]), cost(call))
     assert (copied["usage"] == call["usage"]) == (headers == "plugin-api")
-    assert copied["cost_note"] == (call["cost_note"] if headers == "plugin-api" else "no reason was kept")
+    assert copied["cost_note"] == (
+        call["cost_note"] if headers == "plugin-api" else "no reason was kept"
+    )
