@@ -16,7 +16,8 @@ install(FILES signalbus.bash RENAME signalbus
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES ../../README.md ../../LICENSE TYPE DOC)
 install(DIRECTORY ../../docs TYPE DOC)
-install(FILES signalbus.ini signalbus.service ../events.jsonl ../alerts.yml
+set(units signalbus.service signalbus-prices.service signalbus-prices.timer)
+install(FILES signalbus.ini ${units} ../events.jsonl ../alerts.yml
               ../grafana-dashboard.json DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 # These lie outside any prefix, so only the package has them.
@@ -24,7 +25,7 @@ set(system COMPONENT system EXCLUDE_FROM_ALL)
 install(FILES signalbus.ini DESTINATION /etc/signalbus ${system})
 install(DIRECTORY DESTINATION /etc/signalbus/conf.d ${system})
 install(FILES signalbus.logrotate RENAME signalbus DESTINATION /etc/logrotate.d ${system})
-install(FILES signalbus.service DESTINATION /lib/systemd/system ${system})
+install(FILES ${units} DESTINATION /lib/systemd/system ${system})
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};signalbus;ALL;/"
@@ -36,9 +37,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Prices model calls exactly, journals events to disk, and hands them to isolated plugins.")
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "passwd, tzdata")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, init-system-helpers, passwd, tzdata")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(control_files postinst prerm conffiles)
+set(control_files postinst prerm postrm conffiles)
 list(TRANSFORM control_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/
      OUTPUT_VARIABLE CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA)
 include(CPack)

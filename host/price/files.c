@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/io.h"
+#include "base/log.h"
 #include "base/paths.h"
 #include "price/date.h"
 
@@ -104,4 +105,60 @@ struct table *price_file_read(const char *path, GError **error)
     if (table && !table->date_ns && fstat(fd, &info) == 0)
         table->date_ns = price_day_of(info.st_mtime);
     return table;
+}
+
+static bool choose(struct price_choice *choice, const char *path, enum price_file origin,
+                   GError **error)
+{
+    struct table *table = price_file_read(path, error);
+
+    if (table)
+        *choice = (struct price_choice){table, g_strdup(path), origin};
+    return table != NULL;
+}
+
+/* True also if there is none, or the bundled table is newer, as it may be after an upgrade. */
+static bool try_installed(struct price_choice *choice, const struct config *config,
+                          const char *bundled, GError **error)
+{
+    g_autofree char *path = price_file_installed(config, error);
+
+    if (!path)
+        return false;
+    int64_t date_ns = price_file_date(path);
+    if (date_ns < 0 && (errno == ENOENT || errno == ENOTDIR))
+        return true;
+    if (date_ns > 0 && date_ns < price_file_date(bundled))
+        return true;
+    return choose(choice, path, PRICE_FILE_INSTALLED, error);
+}
+
+/* Nobody wrote the installed table by hand, so damage to it must not keep the daemon down. */
+static bool choose_newer(struct price_choice *choice, const struct config *config, GError **error)
+{
+    g_autofree char *bundled = price_file_bundled();
+    g_autoptr(GError) cause = NULL;
+
+    if (!try_installed(choice, config, bundled, &cause))
+        log_line("using the bundled prices, not those of `signalbus prices update`: %s",
+                 cause->message);
+    return choice->table || choose(choice, bundled, PRICE_FILE_BUNDLED, error);
+}
+
+bool price_file_choose(const struct config *config, struct price_choice *choice, GError **error)
+{
+    static const sb_option options[] = {{"file", SB_OPT_PATH}, {0}};
+    const struct section *section = config_section(config, "prices");
+    struct settings *settings = settings_read_some(section, options, error);
+    g_autoptr(GError) cause = NULL;
+
+    *choice = (struct price_choice){0};
+    if (!settings)
+        return false;
+    g_autofree char *file = g_strdup(settings_get(settings, "file").text.ptr);
+    settings_free(settings);
+    if (!file)
+        return choose_newer(choice, config, error);
+    return choose(choice, file, PRICE_FILE_CONFIGURED, &cause) ||
+           section_error(section, "file", error, "file: %s", cause->message);
 }

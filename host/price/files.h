@@ -19,6 +19,16 @@ enum price_file {
     PRICE_FILE_CONFIGURED, /* By `file` in [prices]. */
 };
 
+/* The caller frees the table and the path. */
+struct price_choice {
+    struct table *table;
+    char *path;
+    enum price_file origin;
+};
+
+/* Reads `file` of [prices] if that is set, else the newer of the installed and the bundled one. */
+bool price_file_choose(const struct config *config, struct price_choice *choice, GError **error);
+
 /* Free the results. The second works with a lenient config. */
 char *price_file_bundled(void);
 char *price_file_installed(const struct config *config, GError **error);

@@ -1,7 +1,5 @@
 /* Loads the price file and the config's part of pricing. */
 #include "price/prices.h"
-#include "base/error.h"
-#include "base/log.h"
 #include "base/suggest.h"
 #include "price/tariff.h"
 
@@ -13,49 +11,16 @@ static const sb_option options[] = {
     {0},
 };
 
-static bool read_table(struct prices *prices, const char *path, enum price_file origin,
-                       GError **error)
+static bool load_table(struct prices *prices, const struct config *config, GError **error)
 {
-    prices->table = price_file_read(path, error);
-    if (!prices->table)
+    struct price_choice choice;
+
+    if (!price_file_choose(config, &choice, error))
         return false;
-    prices->path = g_strdup(path);
-    prices->origin = origin;
+    prices->table = choice.table;
+    prices->path = choice.path;
+    prices->origin = choice.origin;
     return true;
-}
-
-/* True also if there is none, or the bundled table is newer, as it may be after an upgrade. */
-static bool read_installed(struct prices *prices, const struct config *config, const char *bundled,
-                           GError **error)
-{
-    g_autofree char *path = price_file_installed(config, error);
-
-    if (!path)
-        return false;
-    int64_t date_ns = price_file_date(path);
-    if (date_ns < 0)
-        return errno == ENOENT || errno == ENOTDIR ||
-               error_set_errno(error, "cannot read %s", path);
-    if (date_ns > 0 && date_ns < price_file_date(bundled))
-        return true;
-    return read_table(prices, path, PRICE_FILE_INSTALLED, error);
-}
-
-/* Nobody wrote the installed table by hand, so damage to it must not keep the daemon down. */
-static bool load_table(struct prices *prices, const struct config *config, const char *file,
-                       GError **error)
-{
-    g_autofree char *bundled = price_file_bundled();
-    g_autoptr(GError) cause = NULL;
-
-    if (file)
-        return read_table(prices, file, PRICE_FILE_CONFIGURED, &cause) ||
-               section_error(config_section(config, "prices"), "file", error, "file: %s",
-                             cause->message);
-    if (!read_installed(prices, config, bundled, &cause))
-        log_line("using the bundled prices, not those of `signalbus prices update`: %s",
-                 cause->message);
-    return prices->table || read_table(prices, bundled, PRICE_FILE_BUNDLED, error);
 }
 
 static const struct provider *read_provider(const struct table *table,
@@ -103,8 +68,7 @@ static bool load_settings(struct prices *prices, const struct config *config, GE
     if (!settings)
         return false;
     prices->prefers_computed = settings_get(settings, "prefer").integer == 1;
-    const char *file = settings_get(settings, "file").text.ptr;
-    bool ok = (prices->table || load_table(prices, config, file, error)) &&
+    bool ok = (prices->table || load_table(prices, config, error)) &&
               load_providers(prices, section, settings, error);
     settings_free(settings);
     return ok;

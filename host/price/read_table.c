@@ -204,7 +204,7 @@ static bool read_file(struct reading *reading, sb_str base)
     return read_providers(reading, list);
 }
 
-static sb_str without_mark(sb_str text)
+sb_str table_without_mark(sb_str text)
 {
     size_t len = strlen(BYTE_ORDER_MARK);
 
@@ -218,7 +218,7 @@ struct table *table_read(sb_str text, const char *file, sb_str base, GError **er
     struct table *table = g_new(struct table, 1);
     struct dimensions dimensions = {0};
     struct reading reading = {
-        table,         json_parser_new(), file, without_mark(text), .dimensions = &dimensions,
+        table,         json_parser_new(), file, table_without_mark(text), .dimensions = &dimensions,
         .error = error};
 
     *table = (struct table){

@@ -64,6 +64,9 @@ struct table {
 struct table *table_read(sb_str text, const char *file, sb_str base, GError **error);
 void table_free(struct table *table);
 
+/* The text of a price file after its byte order mark, if it has one. */
+sb_str table_without_mark(sb_str text);
+
 /* Makes `by_name` and `others` from the models. */
 void provider_index(struct provider *provider);
 
