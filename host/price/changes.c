@@ -4,9 +4,9 @@
 #include "price/describe.h"
 
 enum {
-    MOST_LISTED = 50,        /* Of each kind of change. */
-    MOST_PERCENT_LOST = 20,  /* Of the models that cost something. */
-    LARGE_PROVIDER = 10,     /* A provider with that many must keep half of them. */
+    MOST_LISTED = 50,       /* Of each kind of change. */
+    MOST_PERCENT_LOST = 20, /* Of the models that cost something. */
+    LARGE_PROVIDER = 10,    /* A provider with that many must keep half of them. */
 };
 
 /* The models of a table by "provider:id". */

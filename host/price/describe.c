@@ -106,9 +106,9 @@ void describe_prices(GString *out, const struct prices *prices)
                            "Source:  %s\nDate:    %s (%d day%s ago)\nFile:    %s (%s)\n"
                            "Holds:   %u models from %u providers, in %u units\n"
                            "Yours:   %u [price NAME] section%s\n",
-                           prices_source(prices), price_date_text(table->date_ns).text, (int)days, days == 1 ? "" : "s",
-                           prices->path, origins[prices->origin], models, table->provider_count,
-                           table->units.count, prices->overrides->len,
+                           prices_source(prices), price_date_text(table->date_ns).text, (int)days,
+                           days == 1 ? "" : "s", prices->path, origins[prices->origin], models,
+                           table->provider_count, table->units.count, prices->overrides->len,
                            prices->overrides->len == 1 ? "" : "s");
 }
 

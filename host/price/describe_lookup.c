@@ -23,7 +23,8 @@ static void describe_override(GString *out, const struct override *override)
     if (override->share != OVERRIDE_NO_DISCOUNT)
         describe_discount(out, "discount", "", override->share);
     for (guint i = 0; i < override->tier_discounts->len; i++) {
-        struct tier_discount each = g_array_index(override->tier_discounts, struct tier_discount, i);
+        struct tier_discount each =
+            g_array_index(override->tier_discounts, struct tier_discount, i);
 
         describe_discount(out, "tier_discount.", each.tier, each.share);
     }
@@ -92,11 +93,12 @@ static void describe_miss(GString *out, const struct prices *prices, const char 
                                provider, provider);
     if (!list_other_providers(out, prices->table, name, NULL))
         suggest_model(out, prices->table, name);
-    g_string_append_printf(out,
-                           "Run `signalbus prices update`, or add to the config:\n\n"
-                           "  [price %s]\n  input = DOLLARS\n  output = DOLLARS\n\n"
-                           "Those are for a million tokens. `alias = MODEL` uses another's rates.\n",
-                           name);
+    g_string_append_printf(
+        out,
+        "Run `signalbus prices update`, or add to the config:\n\n"
+        "  [price %s]\n  input = DOLLARS\n  output = DOLLARS\n\n"
+        "Those are for a million tokens. `alias = MODEL` uses another's rates.\n",
+        name);
 }
 
 static void describe_hit(GString *out, const struct prices *prices, const struct tariff *tariff,
@@ -112,7 +114,8 @@ static void describe_hit(GString *out, const struct prices *prices, const struct
         describe_override(out, tariff->sections->pdata[i]);
     if (tariff->match.model)
         describe_entry(out, tariff);
-    g_string_append(out, "\nToken rates are for a million; `signalbus prices --units` has the rest.\n");
+    g_string_append(out,
+                    "\nToken rates are for a million; `signalbus prices --units` has the rest.\n");
     list_other_providers(out, prices->table, name, tariff->match.provider);
 }
 
@@ -123,14 +126,14 @@ bool describe_lookup(GString *out, const struct prices *prices, const char *prov
     g_autofree char *name = g_strstrip(g_ascii_strdown(model, -1));
     bool is_priced = tariff.label.ptr != NULL;
 
-    g_string_append_printf(out, "%s%s%s ", model, provider ? " from " : "", provider ? provider : "");
+    g_string_append_printf(out, "%s%s%s ", model, provider ? " from " : "",
+                           provider ? provider : "");
     if (is_priced) {
         g_string_append_printf(out, "is priced as %s.\n", tariff.label.ptr);
         describe_hit(out, prices, &tariff, name);
     } else {
-        g_string_append(out, tariff.is_unreadable
-                                 ? "has an entry that needs a newer signalbus.\n"
-                                 : "has no price.\n");
+        g_string_append(out, tariff.is_unreadable ? "has an entry that needs a newer signalbus.\n"
+                                                  : "has no price.\n");
         describe_miss(out, prices, provider, name);
     }
     tariff_clear(&tariff);

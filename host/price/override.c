@@ -14,8 +14,8 @@ enum {
 /* The keys besides the rates. */
 static const sb_option options[] = {
     {"alias", SB_OPT_TEXT},
-    {"discount", SB_OPT_TEXT},
     {"tier_discount", SB_OPT_TEXT, SB_OPT_FAMILY},
+    {"discount", SB_OPT_TEXT},
     {0},
 };
 

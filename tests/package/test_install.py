@@ -5,6 +5,8 @@ They are made from the optimised build in build/, whatever SIGNALBUS_BUILD says.
 
 import os
 import re
+import shutil
+import socket
 import subprocess
 
 import pytest
@@ -96,11 +98,38 @@ def test_the_packaged_config_is_valid(package, tmp_path):
     )
 
 
-def test_systemd_accepts_the_unit(package, tmp_path):
-    unit = (package / "lib/systemd/system/signalbus.service").read_text()
-    moved = re.sub(r"^(Exec\w+=)", rf"\1{package}/usr/bin/", unit, flags=re.MULTILINE)
-    (tmp_path / "signalbus.service").write_text(moved)
-    assert output_of("systemd-analyze", "verify", "--man=no", tmp_path / "signalbus.service") == ""
+def test_systemd_accepts_the_units(package, tmp_path):
+    names = ["signalbus.service", "signalbus-prices.service", "signalbus-prices.timer"]
+    for name in names:
+        unit = (package / "lib/systemd/system" / name).read_text()
+        moved = re.sub(r"^(Exec\w+=)", rf"\1{package}/usr/bin/", unit, flags=re.MULTILINE)
+        (tmp_path / name).write_text(moved)
+    assert output_of("systemd-analyze", "verify", "--man=no", *names, cwd=tmp_path) == ""
+
+
+def test_the_price_timer_is_on_until_it_is_turned_off(package, tmp_path):
+    """Runs the package's script on a copy, with stand-ins for what would change this machine."""
+    root = shutil.copytree(package / "lib", tmp_path / "root/lib").parent
+    for program in ("getent", "install", "systemctl", "deb-systemd-invoke"):
+        (tmp_path / program).symlink_to(shutil.which("true"))
+    env = {"PATH": f"{tmp_path}:/usr/bin:/bin", "DPKG_ROOT": root, "DPKG_MAINTSCRIPT_PACKAGE": "x"}
+    link = root / "etc/systemd/system/timers.target.wants/signalbus-prices.timer"
+    output_of(package / "DEBIAN/postinst", "configure", env=env)
+    assert link.is_symlink()
+    link.unlink()
+    output_of(package / "DEBIAN/postinst", "configure", "1.0", env=env)
+    assert not link.is_symlink()
+
+
+def test_an_installation_finds_its_prices_and_its_downloader(installed, tmp_path):
+    (tmp_path / "a.ini").write_text("[host]\nstate_dir = state")
+    prices = [installed / "bin/signalbus", "prices", "-c", tmp_path / "a.ini"]
+    assert "Source:  genai-prices" in output_of(*prices)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        update = [*prices, "update", "--from", f"http://127.0.0.1:{deaf.getsockname()[1]}/"]
+        done = subprocess.run(update, capture_output=True, text=True, env={})
+    assert "Failed to connect" in done.stderr
 
 
 def test_completion_and_the_man_page_know_every_command(prefix):
@@ -114,6 +143,7 @@ def test_completion_and_the_man_page_know_every_command(prefix):
 
     assert complete("re") == ["reload", "replay", "report"]
     assert complete("replay", "--hi") == ["--history"]
+    assert complete("prices", "up") == ["update"]
     assert complete("plugins", "cost") == ["cost-logger"]
     manual = (prefix / "share/man/man1/signalbus.1").read_text().replace("\\-", "-")
     assert [
