@@ -2,6 +2,8 @@
  * once they are synced. While the host has no room, it asks the broker for nothing. */
 #include "puller.h"
 
+#include "common/json_writer.h"
+
 enum {
     TICK_MS = 50,
     LONGEST_BURST_MS = 500,
@@ -236,12 +238,22 @@ static sb_status fini(const sb_host *host, void *user, int32_t finished)
     return SB_OK;
 }
 
+static char *make_ending(const char *stream)
+{
+    g_autofree char *key = g_strconcat(VIA_PREFIX, stream, NULL);
+    struct json_writer json = {g_string_new(NULL), .needs_comma = true};
+
+    json_put_key(&json, sb_str_of(key));
+    json_put_bool(&json, NULL, true);
+    json_end_object(&json);
+    return g_string_free(json.out, false);
+}
+
 static sb_status init(const sb_host *host, void **user)
 {
     struct receiver *receiver = *user = g_new0(struct receiver, 1);
 
-    receiver->ending =
-        g_strdup_printf(",\"" VIA_PREFIX "%s\":true}", host->option(host, "stream").text.ptr);
+    receiver->ending = make_ending(host->option(host, "stream").text.ptr);
     receiver->event = g_string_new(NULL);
     receiver->taken = g_ptr_array_new_with_free_func((GDestroyNotify)natsMsg_Destroy);
     receiver->max_rate = host->option(host, "max_rate").integer;
