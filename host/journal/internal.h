@@ -24,8 +24,7 @@ struct journal {
     uint64_t last_batch; /* Always kept, since it tells recovery the next `seq`. */
     uint64_t keep_from;
     GPtrArray *holds;
-    uint64_t unsynced_topics; /* Of what was written since the last sync began. */
-    GArray *labels;           /* For reading records. */
+    GArray *labels; /* For reading records. */
     bool disk_was_full;
 
     uint64_t first_segment; /* The segments from here up to `next_segment` exist. */
@@ -40,7 +39,7 @@ struct journal {
 struct journal *journal_new(enum store_kind kind, int store_fd, uint64_t identity);
 
 /* Call it after each sync, once the shared head has moved, without the lock. */
-void subscribers_publish(struct journal *journal, const struct synced_range *range);
+void subscribers_publish(struct journal *journal, struct place head);
 
 /* Never moves it back. Signal `holds_changed` afterwards. */
 void hold_advance(struct hold *hold, uint64_t offset);

@@ -161,7 +161,7 @@ static void sync_open_segment(struct journal *journal)
         pthread_mutex_lock(&journal->lock);
 }
 
-static bool lead_sync(struct journal *journal, uint64_t end, struct synced_range *range)
+static bool lead_sync(struct journal *journal, uint64_t end, struct place *reached)
 {
     LOCKED(&journal->lock);
 
@@ -169,25 +169,24 @@ static bool lead_sync(struct journal *journal, uint64_t end, struct synced_range
         pthread_cond_wait(&journal->synced_changed, &journal->lock);
     if (journal->synced.offset >= end)
         return false;
-    *range = (struct synced_range){journal->synced, journal->written, journal->unsynced_topics};
-    journal->unsynced_topics = 0;
+    *reached = journal->written;
     journal->syncing = true;
     if (journal->store.segment_fd >= 0)
         sync_open_segment(journal);
     journal->syncing = false;
-    journal->synced = range->to;
-    journal->access.shared->head = range->to.offset;
+    journal->synced = *reached;
+    journal->access.shared->head = reached->offset;
     return true;
 }
 
 void journal_sync(struct journal *journal, uint64_t end)
 {
-    struct synced_range range;
+    struct place reached;
 
-    if (!lead_sync(journal, end, &range))
+    if (!lead_sync(journal, end, &reached))
         return;
     pthread_cond_broadcast(&journal->synced_changed);
-    subscribers_publish(journal, &range);
+    subscribers_publish(journal, reached);
 }
 
 struct place journal_head(struct journal *journal)

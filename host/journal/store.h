@@ -16,6 +16,7 @@ enum {
     DISK_SEGMENT = 8 << 20,
     MEMORY_SEGMENT = 1 << 20,
     MEMORY_SLOTS = 1 << 14,
+    TOPICS = 64,
     SEGMENT_NAME_SIZE = sizeof "0123456789abcdef.seg",
 };
 
@@ -31,6 +32,11 @@ struct journal_shared {
     enum store_kind kind;
     _Atomic uint64_t stride; /* A reader commits once it is this many bytes past its hold. */
     _Atomic uint64_t head;   /* The end of what is safe to read. */
+    _Atomic uint64_t topic_ends[TOPICS]; /* The end of the last batch with each topic, */
+    _Atomic uint64_t topics_known_from;  /* of those that start here or later. */
+    _Atomic uint64_t published_offset;   /* The head as readers were last told of it. */
+    _Atomic uint64_t published_seq;
+    _Atomic uint32_t published_version; /* Odd while those two change. */
     _Atomic uint32_t slots[MEMORY_SLOTS];
 };
 

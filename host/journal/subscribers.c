@@ -57,16 +57,18 @@ bool journal_has_slow_reader(struct journal *journal)
 
 void subscribers_note_batch(struct journal *journal, const struct batch *batch, const char *records)
 {
+    /* A built-in kind has the same bit in both sets. */
+    uint64_t topics = batch->kinds & ~(1U << SB_KIND_CUSTOM);
     struct event event;
 
-    /* A built-in kind has the same bit in both sets. */
-    journal->unsynced_topics |= batch->kinds & ~(1U << SB_KIND_CUSTOM);
-    if (!(batch->kinds & 1U << SB_KIND_CUSTOM))
-        return;
-    RECORD_FOR_EACH (record, records, records + batch->records_size) {
-        if (record->kind == SB_KIND_CUSTOM && record_read(record, &event, journal->labels))
-            journal->unsynced_topics |= topic_of(SB_KIND_CUSTOM, event.base.type);
+    if (batch->kinds & 1U << SB_KIND_CUSTOM) {
+        RECORD_FOR_EACH (record, records, records + batch->records_size) {
+            if (record->kind == SB_KIND_CUSTOM && record_read(record, &event, journal->labels))
+                topics |= topic_of(SB_KIND_CUSTOM, event.base.type);
+        }
     }
+    for (; topics; topics &= topics - 1)
+        journal->access.shared->topic_ends[__builtin_ctzll(topics)] = batch_end(batch).offset;
 }
 
 void subscribers_set_stride(struct journal *journal)
@@ -87,26 +89,42 @@ void subscribers_note_full_disk(struct journal *journal)
     journal_wake_readers(journal);
 }
 
-static bool offer_to_all(struct journal *journal, const struct synced_range *range)
+static void share_head(struct journal_shared *shared, struct place head)
+{
+    /* The first sync covers what an earlier host wrote, whose topics nobody noted. */
+    if (shared->published_offset == 0)
+        shared->topics_known_from = head.offset;
+    shared->published_version++;
+    shared->published_offset = head.offset;
+    shared->published_seq = head.seq;
+    shared->published_version++;
+}
+
+static bool offer_to_all(struct journal *journal, struct place head)
 {
     LOCKED(&journal->subscribers_lock);
+    struct journal_shared *shared = journal->access.shared;
     bool released = false;
 
+    /* A later sync may have overtaken this one. */
+    if (head.offset <= shared->published_offset)
+        return false;
+    share_head(shared, head);
     for (guint i = 0; i < journal->subscribers->len; i++) {
         struct subscriber *subscriber = journal->subscribers->pdata[i];
 
-        if (subscription_offer(subscriber->subscription, range) && subscriber->hold) {
-            subscriber->released = range->to;
-            hold_advance(subscriber->hold, range->to.offset);
+        if (subscription_offer(subscriber->subscription, shared, head) && subscriber->hold) {
+            subscriber->released = head;
+            hold_advance(subscriber->hold, head.offset);
             released = true;
         }
     }
     return released;
 }
 
-void subscribers_publish(struct journal *journal, const struct synced_range *range)
+void subscribers_publish(struct journal *journal, struct place head)
 {
-    if (!offer_to_all(journal, range))
+    if (!offer_to_all(journal, head))
         return;
     LOCKED(&journal->lock);
     pthread_cond_broadcast(&journal->holds_changed);

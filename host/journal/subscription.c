@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    CUSTOM_TOPICS = 64 - EVENT_KINDS
+    CUSTOM_TOPICS = TOPICS - EVENT_KINDS
 };
 
 uint64_t topic_of(uint32_t kind, sb_str type)
@@ -16,6 +16,29 @@ uint64_t topic_of(uint32_t kind, sb_str type)
     if (kind != SB_KIND_CUSTOM)
         return UINT64_C(1) << kind;
     return UINT64_C(1) << (EVENT_KINDS + hash_64(type.ptr, type.len, 0) % CUSTOM_TOPICS);
+}
+
+static bool may_have_topics(const struct journal_shared *shared, uint64_t from, uint64_t topics)
+{
+    if (from < shared->topics_known_from)
+        return true;
+    for (uint64_t left = topics; left; left &= left - 1) {
+        if (shared->topic_ends[__builtin_ctzll(left)] > from)
+            return true;
+    }
+    return false;
+}
+
+struct place topics_skip_unwanted(const struct journal_shared *shared, struct place at,
+                                  uint64_t topics)
+{
+    uint32_t version = shared->published_version;
+    struct place head = {shared->published_offset, shared->published_seq};
+    bool is_whole = version % 2 == 0 && version == shared->published_version;
+
+    if (!is_whole || head.offset <= at.offset || may_have_topics(shared, at.offset, topics))
+        return at;
+    return head;
 }
 
 static bool change_state(struct subscription *subscription, uint32_t from, uint32_t to)
@@ -53,20 +76,22 @@ void subscription_ring(struct subscription *subscription)
     syscall(SYS_futex, &subscription->bell, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
-bool subscription_offer(struct subscription *subscription, const struct synced_range *range)
+bool subscription_offer(struct subscription *subscription, const struct journal_shared *shared,
+                        struct place head)
 {
     struct parking *parking = &subscription->parking;
 
     if (!change_state(subscription, SUBSCRIPTION_PARKED, SUBSCRIPTION_MOVING))
         return false;
-    bool moves = parking->at.offset == range->from.offset && !(parking->topics & range->topics);
+    bool moves = parking->at.offset < head.offset &&
+                 !may_have_topics(shared, parking->at.offset, parking->topics);
     bool releases = moves && parking->releases;
 
     if (moves)
-        parking->at = range->to;
+        parking->at = head;
     if (moves && parking->acknowledges)
-        atomic_store_explicit(&subscription->acked_seq, range->to.seq, memory_order_release);
-    if (parking->at.offset < range->to.offset || parking->at.offset >= parking->wake_offset) {
+        atomic_store_explicit(&subscription->acked_seq, head.seq, memory_order_release);
+    if (parking->at.offset < head.offset || parking->at.offset >= parking->wake_offset) {
         subscription->state = SUBSCRIPTION_AWAKE;
         subscription_ring(subscription);
     } else {

@@ -17,6 +17,10 @@ static const uint64_t ALL_TOPICS = UINT64_MAX;
 
 uint64_t topic_of(uint32_t kind, sb_str type);
 
+/* The head, if nothing from `at` on has one of the topics; otherwise `at`. */
+struct place topics_skip_unwanted(const struct journal_shared *shared, struct place at,
+                                  uint64_t topics);
+
 /* What a reader asks for as it parks. */
 struct parking {
     struct place at;
@@ -57,14 +61,8 @@ struct place subscription_park(struct subscription *subscription,
 
 void subscription_ring(struct subscription *subscription);
 
-/* The events of one sync. */
-struct synced_range {
-    struct place from;
-    struct place to;
-    uint64_t topics;
-};
-
-/* Moves a parked reader past the range, or wakes it. True if its hold is to move too. */
-bool subscription_offer(struct subscription *subscription, const struct synced_range *range);
+/* Moves a parked reader to the new head, or wakes it. True if its hold is to move too. */
+bool subscription_offer(struct subscription *subscription, const struct journal_shared *shared,
+                        struct place head);
 
 #endif

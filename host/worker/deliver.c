@@ -111,9 +111,13 @@ bool deliver_next(struct worker *worker)
 {
     struct progress *progress = &worker->transaction.progress;
     uint64_t head = worker->journal->head;
+    struct place wanted_from =
+        topics_skip_unwanted(worker->journal, progress->live, worker->plugin.topics);
     struct span *unseen;
 
-    if (progress->live.offset < head)
+    if (wanted_from.offset > progress->live.offset)
+        progress->live = wanted_from;
+    else if (progress->live.offset < head)
         read_batch(worker, &worker->reader, &progress->live, head);
     else if (!span_is_empty(&progress->aside))
         read_batch(worker, &worker->aside_reader, &progress->aside.at, progress->aside.end);

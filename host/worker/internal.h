@@ -115,7 +115,7 @@ void settle_clear(struct worker *worker);
 bool settle_late_failures(struct worker *worker);
 
 /* deliver.c */
-/* Delivers one batch. False if there is none. */
+/* Delivers one batch, or skips unwanted ones. False if there is none. */
 bool deliver_next(struct worker *worker);
 
 /* loop.c */
