@@ -52,6 +52,16 @@ static void write_line(GString *out, const struct breakdown *table, const GArray
     report_drain(out, DRAIN_BYTES);
 }
 
+static void log_listing(const struct listing *listing)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    listing_describe(text, listing);
+    g_auto(GStrv) lines = g_strsplit(text->str, "\n", -1);
+    for (char **line = lines; *line && **line; line++)
+        log_line("%s", *line);
+}
+
 bool report_write_csv(struct report *report, GString *out, GError **error)
 {
     const struct breakdown *table = g_array_index(report->chapters, struct chapter, 0).table;
@@ -60,6 +70,8 @@ bool report_write_csv(struct report *report, GString *out, GError **error)
     write_line(out, table, columns, NULL);
     for (size_t i = 0; i < table->rows->len; i++)
         write_line(out, table, columns, breakdown_row(table, i));
+    for (guint i = 0; i < report->listings->len; i++)
+        log_listing(report->listings->pdata[i]);
     for (guint i = 0; i < report->notes->len; i++)
         log_line("%s", (char *)report->notes->pdata[i]);
     return true;

@@ -85,29 +85,66 @@ static void write_row(GString *out, const struct breakdown *table, const GArray 
     report_drain(out, DRAIN_BYTES);
 }
 
+static void begin_table(GString *out, const char *title, const struct column *columns, size_t count)
+{
+    markup_text(g_string_append(out, "<section><h2>"), title);
+    sb_text_puts(out, "</h2><div class=scroll tabindex=0><table><thead><tr>");
+    for (size_t i = 0; i < count; i++) {
+        sb_text_puts(out, columns[i].type == VALUE_TEXT ? "<th class=name>" : "<th>");
+        markup_text(out, columns[i].heading);
+    }
+    sb_text_puts(out, "<tbody>\n");
+}
+
+static void end_table(GString *out, size_t omitted)
+{
+    sb_text_puts(out, "</table></div>");
+    if (omitted) {
+        show_count(g_string_append(out, "<p class=more>"), omitted);
+        sb_text_puts(out, " more not shown</p>");
+    }
+    sb_text_puts(out, "</section>\n");
+}
+
 /* `total` may be NULL. */
 static void write_chapter(GString *out, const struct chapter *chapter, const struct cell *total)
 {
     const struct breakdown *table = chapter->table;
     g_autoptr(GArray) columns = columns_for_people(table);
 
-    markup_text(g_string_append(out, "<section><h2>"), chapter->title);
-    sb_text_puts(out, "</h2><div class=scroll tabindex=0><table><thead><tr>");
-    for (size_t i = 0; i < columns->len; i++) {
-        sb_text_puts(out, column_at(columns, i)->type == VALUE_TEXT ? "<th class=name>" : "<th>");
-        markup_text(out, column_at(columns, i)->heading);
-    }
-    sb_text_puts(out, "<tbody>\n");
+    begin_table(out, chapter->title, column_at(columns, 0), columns->len);
     for (size_t i = 0; i < table->rows->len; i++)
         write_row(out, table, columns, breakdown_row(table, i), false);
     if (total)
         write_row(g_string_append(out, "<tfoot>"), table, columns, total, true);
-    sb_text_puts(out, "</table></div>");
-    if (table->omitted) {
-        show_count(g_string_append(out, "<p class=more>"), table->omitted);
-        sb_text_puts(out, " more not shown</p>");
+    end_table(out, table->omitted);
+}
+
+/* Text is shown whole, over several lines. */
+static void write_listed_value(GString *out, const struct column *column, struct value value)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (column->type != VALUE_TEXT || value.is_null) {
+        markup_value(g_string_append(out, "<td>"), column, value);
+        return;
     }
-    sb_text_puts(out, "</section>\n");
+    sb_text_escape(text, value.text, SB_ESCAPE_LINE);
+    markup_text(g_string_append(out, "<td class=prose>"), text->str);
+}
+
+static void write_listing(GString *out, const struct listing *listing)
+{
+    if (listing_rows(listing) == 0)
+        return;
+    begin_table(out, listing->title, listing->columns, listing->column_count);
+    for (size_t row = 0; row < listing_rows(listing); row++) {
+        sb_text_puts(out, "<tr>");
+        for (size_t i = 0; i < listing->column_count; i++)
+            write_listed_value(out, &listing->columns[i], listing_row(listing, row)[i]);
+        sb_text_puts(out, "\n");
+    }
+    end_table(out, listing->omitted);
 }
 
 /* What a note has between backticks is a command. */
@@ -145,6 +182,8 @@ bool report_write_html(struct report *report, GString *out, GError **error)
         if (chapter->table->rows->len > 0)
             write_chapter(out, chapter, report->is_overview ? NULL : report->total);
     }
+    for (guint i = 0; i < report->listings->len; i++)
+        write_listing(out, report->listings->pdata[i]);
     g_string_append_printf(out,
                            "</main>\n<footer>Made by signalbus on %s. Amounts are US dollars, "
                            "rounded; point at one to see every digit.</footer>\n</html>\n",

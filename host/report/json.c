@@ -3,40 +3,41 @@
 #include "report/report.h"
 #include "report/show.h"
 
-static void write_amount(struct json_writer *json, const char *key, enum value_type type,
-                         struct value value)
+static void write_value(struct json_writer *json, const struct column *column, struct value value)
 {
+    json_put_key(json, sb_str_of(column->name));
     if (value.is_null) {
-        json_put_null(json, key);
-        return;
+        json_put_null(json, NULL);
+    } else if (column->type == VALUE_TEXT) {
+        json_put_text(json, NULL, value.text);
+    } else {
+        sb_text_end(json->out, json_start_value(json, NULL, 0));
+        show_plain(json->out, column->type, value.amount);
     }
-    sb_text_end(json->out, json_start_value(json, key, 0));
-    show_plain(json->out, type, value.amount);
 }
 
 static void write_row(struct json_writer *json, const char *key, const struct breakdown *table,
                       const GArray *columns, const struct cell *row)
 {
     json_begin_object(json, key);
-    for (size_t i = 0; i < columns->len; i++) {
-        const struct column *column = column_at(columns, i);
-        struct value value = column_value(column, table, row);
-
-        if (column->type == VALUE_TEXT) {
-            json_put_key(json, sb_str_of(column->name));
-            json_put_text(json, NULL, value.is_null ? (sb_str){0} : value.text);
-        } else {
-            write_amount(json, column->name, column->type, value);
-        }
-    }
+    for (size_t i = 0; i < columns->len; i++)
+        write_value(json, column_at(columns, i), column_value(column_at(columns, i), table, row));
     json_end_object(json);
+}
+
+static void end_rows(struct json_writer *json, const char *name, size_t omitted)
+{
+    g_autofree char *key = g_strconcat(name, "_omitted", NULL);
+
+    json_end_array(json);
+    json_break_line(json);
+    json_put_uint(json, key, omitted);
 }
 
 static void write_rows(struct json_writer *json, const struct chapter *chapter)
 {
     const struct breakdown *table = chapter->table;
     g_autoptr(GArray) columns = columns_for_programs(table);
-    g_autofree char *omitted = g_strconcat(chapter->name, "_omitted", NULL);
 
     json_break_line(json);
     json_begin_array(json, chapter->name);
@@ -45,9 +46,21 @@ static void write_rows(struct json_writer *json, const struct chapter *chapter)
         write_row(json, NULL, table, columns, breakdown_row(table, i));
         report_drain(json->out, DRAIN_BYTES);
     }
-    json_end_array(json);
+    end_rows(json, chapter->name, table->omitted);
+}
+
+static void write_listing(struct json_writer *json, const struct listing *listing)
+{
     json_break_line(json);
-    json_put_uint(json, omitted, table->omitted);
+    json_begin_array(json, listing->name);
+    for (size_t row = 0; row < listing_rows(listing); row++) {
+        json_break_line(json);
+        json_begin_object(json, NULL);
+        for (size_t i = 0; i < listing->column_count; i++)
+            write_value(json, &listing->columns[i], listing_row(listing, row)[i]);
+        json_end_object(json);
+    }
+    end_rows(json, listing->name, listing->omitted);
 }
 
 static void write_time(struct json_writer *json, const char *key, int64_t ts_ns, bool is_set)
@@ -79,6 +92,8 @@ bool report_write_json(struct report *report, GString *out, GError **error)
     write_row(&json, "total", report->overall, columns, report->total);
     for (guint i = 0; i < report->chapters->len; i++)
         write_rows(&json, &g_array_index(report->chapters, struct chapter, i));
+    for (guint i = 0; i < report->listings->len; i++)
+        write_listing(&json, report->listings->pdata[i]);
     json_end_object(&json);
     json_end_line(&json);
     return true;

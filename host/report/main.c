@@ -1,174 +1,25 @@
-/* The program behind `signalbus report`: reads its options, and the ledger that they lead to. */
+/* The program behind `signalbus report`. */
 #include "base/error.h"
 #include "base/log.h"
-#include "base/suggest.h"
 #include "cli/cli.h"
-#include "common/zone.h"
 #include "ledger/schema.h"
-#include "report/locate.h"
-#include "report/report.h"
-#include "report/reprice.h"
+#include "price/reprice.h"
+#include "report/job.h"
+#include "report/show.h"
 
 #include <locale.h>
 #include <stdio.h>
 #include <unistd.h>
 
-static const struct format {
-    bool (*write)(struct report *report, GString *out, GError **error);
-    bool is_for_people;
-    const char *default_by; /* For a format that holds one table, and so no overview. */
-} formats[] = {
-    {report_write_table, true},
-    {report_write_json},
-    {report_write_csv, false, "day,model,agent"},
-    {report_write_html, true},
-};
-static const char *const format_names[] = {"table", "json", "csv", "html", NULL};
-
-static struct {
-    char *config;
-    char *plugin;
-    char *file;
-    char **by;
-    char *since;
-    char *until;
-    char *timezone;
-    char *format;
-    int top;
-    gboolean reprice;
-} given;
-
-// clang-format off
-static const GOptionEntry options[] = {
-    {"config", 'c', 0, G_OPTION_ARG_FILENAME, &given.config, "The INI file (default: $SIGNALBUS_CONFIG or /etc/signalbus/signalbus.ini)", "FILE"},
-    {"plugin", 0, 0, G_OPTION_ARG_FILENAME, &given.plugin, "Which ledger of the config, if it has several", "NAME"},
-    {"file", 0, 0, G_OPTION_ARG_FILENAME, &given.file, "Read this ledger, not the config's", "FILE"},
-    {"by", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.by, "Group by any of model, agent, run, tool, service, labels.NAME, hour, day, week, month", "A,B"},
-    {"since", 0, 0, G_OPTION_ARG_STRING, &given.since, "From a date, a month, a time, today, yesterday, or a while ago such as 7d", "WHEN"},
-    {"until", 0, 0, G_OPTION_ARG_STRING, &given.until, "Up to the same; a date or a month is included whole", "WHEN"},
-    {"timezone", 0, 0, G_OPTION_ARG_STRING, &given.timezone, "The zone of days and times (default: [host] timezone)", "ZONE"},
-    {"format", 0, 0, G_OPTION_ARG_STRING, &given.format, "table (the default), json, csv or html", "FORMAT"},
-    {"top", 0, 0, G_OPTION_ARG_INT, &given.top, "Show only the N dearest rows", "N"},
-    {"reprice", 0, 0, G_OPTION_ARG_NONE, &given.reprice, "First price the unpriced calls with the config's prices", NULL},
-    {0},
-};
-// clang-format on
-
-/* All that the options and the config come to. */
-struct report_job {
-    struct config *config;
-    char *path;
-    const struct format *format;
-    GTimeZone *zone;
-    struct span span;
-    struct report_query query;
-    struct prices *prices; /* Only for --reprice. */
-};
-
-static bool read_options(int argc, char **argv, GError **error)
-{
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_autoptr(GError) cause = NULL;
-
-    g_set_prgname("signalbus report");
-    g_option_context_set_summary(context, "Shows spend and reliability from the ledger.\n"
-                                          "Without --by, it gives an overview.");
-    g_option_context_add_main_entries(context, options, NULL);
-    if (!g_option_context_parse(context, &argc, &argv, &cause))
-        return error_set(error, "%s; see `signalbus report --help`", cause->message);
-    if (argc > 1)
-        return error_set(error, "unexpected \"%s\"; see `signalbus report --help`", argv[1]);
-    if (given.top < 0)
-        return error_set(error, "--top: expected a number of rows");
-    if (given.file && given.plugin)
-        return error_set(error, "--file and --plugin both choose the ledger; give one");
-    return true;
-}
-
-static bool choose_format(struct report_job *job, GError **error)
-{
-    const char *name = given.format ? given.format : format_names[0];
-
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        job->format = &formats[i];
-        if (g_ascii_strcasecmp(name, format_names[i]) == 0)
-            return true;
-    }
-    g_autofree char *advice = suggest_advice(name, format_names);
-    return error_set(error, "--format: unknown format \"%s\"; %s", name, advice);
-}
-
-static bool choose_grouping(struct report_job *job, GError **error)
-{
-    struct grouping *grouping = &job->query.grouping;
-
-    for (char **list = given.by; list && *list; list++) {
-        if (!g_utf8_validate(*list, -1, NULL))
-            return error_set(error, "--by: expected UTF-8");
-        if (!grouping_parse(grouping, *list, error))
-            return false;
-    }
-    if (grouping->count == 0 && job->format->default_by)
-        *grouping = grouping_of(job->format->default_by);
-    return true;
-}
-
-static bool read_when(const char *option, const char *text, GTimeZone *zone, struct span *span,
-                      GError **error)
-{
-    return !text || period_parse(text, zone, span) ||
-           error_set(error, "--%s: found \"%s\", expected " PERIOD_EXPECTED, option, text);
-}
-
-static bool choose_span(struct report_job *job, GError **error)
-{
-    struct span since = {0};
-    struct span until = {.to_ns = INT64_MAX};
-
-    job->zone = given.timezone ? zone_parse(given.timezone)
-                : job->config  ? g_time_zone_ref(job->config->zone)
-                               : g_time_zone_new_utc();
-    if (!job->zone)
-        return error_set(error, "--timezone: found \"%s\", expected " ZONE_EXPECTED,
-                         given.timezone);
-    if (!read_when("since", given.since, job->zone, &since, error) ||
-        !read_when("until", given.until, job->zone, &until, error))
-        return false;
-    job->span = (struct span){since.from_ns, until.to_ns};
-    return since.from_ns < until.to_ns || error_set(error, "--since must come before --until");
-}
-
-/* A ledger that is named outright can be read without any config. */
-static bool find_ledger(struct report_job *job, GError **error)
-{
-    g_autofree char *config = given.config ? g_strdup(given.config) : config_default_path();
-
-    if ((!given.file || given.config || given.reprice) &&
-        !(job->config = config_load_lenient(config, error)))
-        return false;
-    job->path = given.file ? g_canonicalize_filename(given.file, NULL)
-                           : locate_ledger(job->config, config, given.plugin, error);
-    return job->path != NULL;
-}
-
-static bool prepare(struct report_job *job, GError **error)
-{
-    if (!choose_format(job, error) || !choose_grouping(job, error) || !find_ledger(job, error) ||
-        !choose_span(job, error))
-        return false;
-    job->query.top = (size_t)given.top;
-    job->query.is_for_people = job->format->is_for_people;
-    return !given.reprice || (job->prices = prices_load(job->config, error));
-}
-
 /* One transaction gives every table the same entries, and holds up no writer. */
-static bool print_report(const struct report_job *job, struct db *db, GError **error)
+static bool print_report(const struct report_job *job, struct db *db,
+                         const struct report_query *query, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     struct ledger_reader *reader = ledger_begin(db, job->zone, job->span);
     struct report report;
 
-    report_read(&report, reader, &job->query);
+    report_read(&report, reader, query);
     bool is_written = ledger_has_failed(reader) || job->format->write(&report, out, error);
     report_clear(&report);
     if (!ledger_end(reader, is_written ? error : NULL) || !is_written)
@@ -177,25 +28,86 @@ static bool print_report(const struct report_job *job, struct db *db, GError **e
     return true;
 }
 
+static void log_newly_priced(const struct repricing *work)
+{
+    g_autoptr(GString) line = g_string_new("calls priced: ");
+    struct cost_change total = {0};
+
+    for (size_t i = 0; i < sum_table_count(work->changes); i++) {
+        const struct cost_change *change = sum_table_row(work->changes, i);
+
+        total.calls += change->calls;
+        total.new_picousd += change->new_picousd;
+    }
+    show_count(line, total.calls);
+    show_exact_money(g_string_append(line, ", for "), total.new_picousd);
+    show_count(g_string_append(line, "; still unpriced: "), work->still_unpriced);
+    log_line("%s", line->str);
+}
+
+static bool reprice_and_print(const struct report_job *job, struct db *db,
+                              struct report_query query, GError **error)
+{
+    struct repricing work = {db, query.ledger_prices, job->cause, job->span, job->is_dry_run};
+
+    reprice_init(&work);
+    bool ok = reprice_all(&work, error);
+    if (job->cause == REPRICE_ALL || job->is_dry_run)
+        query.recomputed = &work;
+    else if (ok)
+        log_newly_priced(&work);
+    ok = ok && print_report(job, db, &query, error);
+    reprice_clear(&work);
+    return ok;
+}
+
+static const sb_model_call_complete *price(void *repricer, const sb_model_call_complete *call)
+{
+    return repricer_apply(repricer, call);
+}
+
+static bool work_on_ledger(const struct report_job *job, struct db *db, GError **error)
+{
+    struct report_query query = job->query;
+
+    query.prices_error = job->prices_error;
+    if (!job->prices)
+        return print_report(job, db, &query, error);
+    struct ledger_prices prices = {prices_digest(job->prices), price, repricer_new(job->prices)};
+    query.prices = job->prices;
+    query.ledger_prices = &prices;
+    bool ok = job->prices_again ? reprice_and_print(job, db, query, error)
+                                : print_report(job, db, &query, error);
+    repricer_free(prices.data);
+    return ok;
+}
+
+static bool check_readable(const char *path, GError **error)
+{
+    if (access(path, R_OK) == 0)
+        return true;
+    if (errno != ENOENT)
+        return error_set_errno(error, "cannot read %s", path);
+    return error_set(
+        error, "there is no ledger at %s yet; `signalbus run` or `signalbus serve` creates it",
+        path);
+}
+
 static bool run(const struct report_job *job, GError **error)
 {
-    if (access(job->path, R_OK) != 0)
-        return errno == ENOENT ? error_set(error,
-                                           "there is no ledger at %s yet; `signalbus run` or "
-                                           "`signalbus serve` creates it",
-                                           job->path)
-                               : error_set_errno(error, "cannot read %s", job->path);
+    if (!check_readable(job->path, error))
+        return false;
     struct db *db = schema_open(job->path, error);
-    bool ok = db && (!job->prices || reprice(db, job->prices, job->span, error)) &&
-              print_report(job, db, error);
+    bool ok = db && work_on_ledger(job, db, error);
 
     g_clear_pointer(&db, db_close);
     if (!ok) {
         g_prefix_error(error, "%s: ", job->path);
         return false;
     }
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           error_set_errno(error, "cannot write the report");
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return error_set_errno(error, "cannot write the report");
+    return true;
 }
 
 int main(int argc, char **argv)
@@ -205,13 +117,10 @@ int main(int argc, char **argv)
     int status = EXIT_USAGE;
 
     setlocale(LC_CTYPE, "");
-    if (read_options(argc, argv, &error) && prepare(&job, &error))
+    if (job_prepare(&job, argc, argv, &error))
         status = run(&job, &error) ? EXIT_DONE : EXIT_INCOMPLETE;
     if (error)
         log_line("%s", error->message);
-    g_clear_pointer(&job.prices, prices_unref);
-    g_clear_pointer(&job.zone, g_time_zone_unref);
-    g_free(job.path);
-    config_free(job.config);
+    job_clear(&job);
     return status;
 }

@@ -22,7 +22,7 @@ void markup_value(GString *out, const struct column *column, struct value value)
 
     if (is_money) {
         sb_text_puts(out, "<span title=\"");
-        show_money(out, value.amount, decimals_exact(value.amount));
+        show_exact_money(out, value.amount);
         sb_text_puts(out, "\">");
     }
     show_value(shown, column, value, decimals_brief(value.amount));

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "ledger/schema.h"
+#include "report/notes.h"
 #include "report/show.h"
 
 #include <stdio.h>
@@ -68,9 +69,17 @@ static struct breakdown *add_chapter(struct report *report, const char *name, co
     return chapter.table;
 }
 
+/* 0 for none. */
+static size_t row_limit(const struct report_query *query)
+{
+    if (query->top)
+        return query->top;
+    return query->is_for_people ? OVERVIEW_ROWS : 0;
+}
+
 static void add_overview(struct report *report, const struct report_query *query)
 {
-    size_t limit = query->top ? query->top : query->is_for_people ? OVERVIEW_ROWS : 0;
+    size_t limit = row_limit(query);
     enum unit unit = report_unit(report, UNIT_DAY, OVERVIEW_PERIODS);
 
     ledger_runs(report->reader);
@@ -96,63 +105,27 @@ static void add_unpriced(struct report *report)
     g_ptr_array_set_size(table->rows, (int)kept);
 }
 
-/* Starts a note with a count of things. */
-static GString *note_count(sb_total count, const char *thing)
+static void read_total(struct report *report)
 {
-    GString *note = g_string_new(NULL);
+    static const struct cell nothing;
 
-    show_count(note, count);
-    g_string_append_printf(note, " %s%s ", thing, count == 1 ? "" : "s");
-    return note;
+    breakdown_free(report->overall);
+    report->overall = breakdown_read(report->reader, (struct grouping){0}, 0);
+    report->is_empty = report->overall->rows->len == 0;
+    report->total = report->is_empty ? &nothing : breakdown_row(report->overall, 0);
 }
 
-static void add_note(struct report *report, GString *note, const char *ending)
+static void add_listings(struct report *report, const struct report_query *query)
 {
-    g_ptr_array_add(report->notes, g_string_free(g_string_append(note, ending), false));
-}
-
-static void note_costs(struct report *report)
-{
-    const sb_total *sums = report->total->sums;
-    const struct run_index *runs = report->reader->runs;
-
-    if (sums[SUM_UNPRICED]) {
-        GString *note = g_string_append(note_count(sums[SUM_UNPRICED], "unpriced call"), "with ");
-
-        show_count(note, sums[SUM_UNPRICED_TOKENS]);
-        add_note(report, note,
-                 " tokens: the real spend is higher. Add a [price NAME] section, then run "
-                 "`signalbus report --reprice`.");
-    }
-    if (sums[SUM_GUESSED])
-        add_note(report, note_count(sums[SUM_GUESSED], "call"),
-                 "with a guessed cost: the model's name, the usage or the rate is uncertain.");
-    if (runs && runs->without_calls) {
-        GString *note = note_count(runs->without_calls, "run");
-
-        sb_text_puts(note, "with a total but no model calls: ");
-        show_money(note, runs->own_totals, decimals_exact(runs->own_totals));
-        add_note(report, note, " is shown by run, and is not counted as spend.");
-    }
-}
-
-static void note_retention(struct report *report)
-{
-    int64_t before_ns = ledger_removed_before(report->reader);
-
-    if (before_ns <= MAX(report->reader->span.from_ns, 0))
-        return;
-    g_autofree char *time = period_format(report->reader->zone, "%F %H:%M", before_ns);
-    g_ptr_array_add(report->notes,
-                    g_strdup_printf("Entries from before %s were removed by the ledger's retention,"
-                                    " so totals that reach back further are too low.",
-                                    time));
+    g_ptr_array_add(report->listings,
+                    listing_of_cost_notes(report->reader, report->total, row_limit(query)));
+    if (query->recomputed)
+        g_ptr_array_add(report->listings, listing_of_changes(query->recomputed));
 }
 
 void report_read(struct report *report, struct ledger_reader *reader,
                  const struct report_query *query)
 {
-    static const struct cell nothing;
     bool limits_runs = query->is_for_people && grouping_has(&query->grouping, BY_RUN);
 
     *report = (struct report){
@@ -160,11 +133,13 @@ void report_read(struct report *report, struct ledger_reader *reader,
         .is_overview = query->grouping.count == 0,
         .seen = ledger_extent(reader),
         .chapters = g_array_new(false, false, sizeof(struct chapter)),
+        .listings = g_ptr_array_new_with_free_func((GDestroyNotify)listing_free),
         .notes = g_ptr_array_new_with_free_func(g_free),
     };
-    report->overall = breakdown_read(report->reader, (struct grouping){0}, 0);
-    report->is_empty = report->overall->rows->len == 0;
-    report->total = report->is_empty ? &nothing : breakdown_row(report->overall, 0);
+    read_total(report);
+    if (report->total->sums[SUM_UNPRICED] && query->ledger_prices &&
+        ledger_use_prices(reader, query->ledger_prices))
+        read_total(report);
     if (report->total->sums[SUM_RUNS] && !report->total->sums[SUM_CALLS])
         ledger_runs(report->reader);
 
@@ -175,8 +150,8 @@ void report_read(struct report *report, struct ledger_reader *reader,
                     !query->top && limits_runs ? RUNS_FOR_PEOPLE : query->top);
     if (report->is_overview && (report->total->sums[SUM_UNPRICED] || !query->is_for_people))
         add_unpriced(report);
-    note_retention(report);
-    note_costs(report);
+    add_listings(report, query);
+    notes_add(report, query);
 }
 
 void report_clear(struct report *report)
@@ -186,6 +161,7 @@ void report_clear(struct report *report)
         breakdown_free(g_array_index(report->chapters, struct chapter, i).table);
     }
     g_array_unref(report->chapters);
+    g_ptr_array_unref(report->listings);
     g_ptr_array_unref(report->notes);
     breakdown_free(report->overall);
 }

@@ -3,12 +3,21 @@
 #define HOST_REPORT_REPORT_H
 
 #include "ledger/breakdown.h"
+#include "price/prices.h"
 #include "report/by.h"
+#include "report/listing.h"
 
 struct report_query {
     struct grouping grouping; /* Empty for the overview. */
     size_t top;               /* The most rows in a table; 0 for the default. */
     bool is_for_people;
+
+    /* Each of these may be NULL. */
+    const struct prices *prices;
+    const struct ledger_prices
+        *ledger_prices; /* The same, for calls that are stored as unpriced. */
+    const GError *prices_error;
+    const struct repricing *recomputed;
 };
 
 struct chapter {
@@ -25,6 +34,7 @@ struct report {
     struct breakdown *overall; /* Grouped by nothing. */
     const struct cell *total;
     GArray *chapters;
+    GPtrArray *listings;
     GPtrArray *notes; /* Plain sentences, with no text from events. */
 };
 

@@ -45,6 +45,26 @@ void show_count(GString *out, sb_total count)
     }
 }
 
+void show_count_of(GString *out, sb_total count, const char *thing)
+{
+    show_count(out, count);
+    g_string_append_printf(out, " %s%s", thing, count == 1 ? "" : "s");
+}
+
+void show_omitted(GString *out, size_t rows)
+{
+    if (rows == 0)
+        return;
+    sb_text_puts(out, "... and ");
+    show_count(out, rows);
+    sb_text_puts(out, " more; --top sets how many are shown\n");
+}
+
+void show_exact_money(GString *out, sb_total picousd)
+{
+    show_money(out, picousd, decimals_exact(picousd));
+}
+
 void show_money(GString *out, sb_total picousd, int decimals)
 {
     sb_total step = power_of_ten(PICO_DECIMALS - decimals);

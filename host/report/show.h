@@ -14,6 +14,15 @@ void show_plain(GString *out, enum value_type type, sb_total amount);
 /* 1,234,567 */
 void show_count(GString *out, sb_total count);
 
+/* 1,234 calls, or 1 call */
+void show_count_of(GString *out, sb_total count, const char *thing);
+
+/* A line that counts the rows left out of a table, if any were. */
+void show_omitted(GString *out, size_t rows);
+
+/* $1,234.5678: with every digit. */
+void show_exact_money(GString *out, sb_total picousd);
+
 /* $1,234.50: rounded to `decimals` places, from 2 to 12. */
 void show_money(GString *out, sb_total picousd, int decimals);
 

@@ -87,11 +87,7 @@ static void print_table(const struct breakdown *table, const struct cell *total,
     }
     for (size_t line = 0; line <= rows; line++)
         print_line(&layout, line, out);
-    if (table->omitted) {
-        sb_text_puts(out, "... and ");
-        show_count(out, table->omitted);
-        sb_text_puts(out, " more; --top sets how many are shown\n");
-    }
+    show_omitted(out, table->omitted);
     if (total)
         print_line(&layout, rows + 1, out);
 }
@@ -148,6 +144,10 @@ bool report_write_table(struct report *report, GString *out, GError **error)
             g_string_append_printf(out, "\n%s\n", chapter->title);
             print_table(chapter->table, NULL, out);
         }
+    }
+    for (guint i = 0; i < report->listings->len; i++) {
+        if (listing_rows(report->listings->pdata[i]) > 0)
+            listing_describe(g_string_append(out, "\n"), report->listings->pdata[i]);
     }
     for (guint i = 0; i < report->notes->len; i++)
         g_string_append_printf(out, "%sNote: %s\n", i ? "" : "\n", (char *)report->notes->pdata[i]);

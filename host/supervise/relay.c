@@ -76,6 +76,21 @@ static void relay_emits(struct instance *instance, const struct child *child)
     link_send(child->link_fd, LINK_EMITTED, result, (sb_str){0});
 }
 
+static void relay_prices(struct instance *instance, const struct child *child)
+{
+    struct decoder *decoder = intake_borrow(instance->context->intake);
+    uint64_t digest = prices_digest(decoder->prices);
+    g_autoptr(GBytes) packed =
+        digest != child->message.number ? prices_pack(decoder->prices) : NULL;
+    sb_str body = {0};
+
+    intake_return(instance->context->intake, decoder);
+    if (packed)
+        body.ptr = g_bytes_get_data(packed, &body.len);
+    LOCKED(&instance->lock);
+    link_send(child->link_fd, LINK_PRICES, digest, body);
+}
+
 void relay_message(struct instance *instance, struct child *child)
 {
     const struct message *message = &child->message;
@@ -89,6 +104,9 @@ void relay_message(struct instance *instance, struct child *child)
         break;
     case LINK_EMIT:
         relay_emits(instance, child);
+        break;
+    case LINK_ASK_PRICES:
+        relay_prices(instance, child);
         break;
     case LINK_ANSWER:
         question_answered(instance, message);

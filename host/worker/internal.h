@@ -47,6 +47,7 @@ struct worker {
     struct callbacks callbacks;
     struct event_reader emit_reader; /* For emit.c. */
     GHashTable *late_failures;       /* For settle.c. */
+    struct worker_prices *prices;    /* For pricing.c. */
 
     /* The worker ends once `error` is set, and `ending` says how. */
     GError *error;
@@ -72,7 +73,13 @@ void handlers_clear(struct worker *worker);
 void emit_init(struct worker *worker);
 void emit_clear(struct worker *worker);
 
+/* pricing.c */
+void pricing_init(struct worker *worker);
+void pricing_clear(struct worker *worker);
+
 /* send.c */
+/* Sends a message, and waits for the host's reply in `worker->message`. */
+bool send_and_wait(struct worker *worker, enum link_type type, uint64_t number, sb_str body);
 /* Sends the emits even past journal_cap. */
 bool send_reserved(struct worker *worker, GError **error);
 /* Sends them unless none has a cause and the journal has no room. */

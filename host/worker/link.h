@@ -11,6 +11,7 @@ enum link_type {
     LINK_SECTION,  /* First of all: the instance's section, packed. */
     LINK_QUESTION, /* number: its id. body: a path, then names and values, each with a NUL. */
     LINK_EMITTED,  /* The reply to LINK_EMIT. number: EMITTED_... bits. */
+    LINK_PRICES,   /* The reply to LINK_ASK_PRICES. number: their digest. body: them, if new. */
 
     /* From the worker. */
     LINK_READY,       /* body: the paths that it serves, with newlines between. */
@@ -22,6 +23,7 @@ enum link_type {
     LINK_RESUMED,     /* The retrying is over. */
     LINK_LOST,        /* number: of events that damage to the journal has cost. */
     LINK_LOG,         /* body: a message for the host's log. */
+    LINK_ASK_PRICES,  /* number: the digest of those that it has. */
     LINK_DESCRIPTION, /* body: a GVariant of DESCRIPTION_TYPE. */
     LINK_END,         /* Last of all. number: an enum ending. body: what happened. */
 };

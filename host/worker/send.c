@@ -12,17 +12,27 @@
 
 #include <signalbus/text.h>
 
+bool send_and_wait(struct worker *worker, enum link_type type, uint64_t number, sb_str body)
+{
+    int link = worker->orders.link_fd;
+
+    if (!link_send(link, type, number, body))
+        return false;
+    while (link_receive(link, &worker->message)) {
+        if (worker->message.type != LINK_QUESTION)
+            return true;
+        callbacks_queue_question(worker);
+    }
+    return false;
+}
+
 /* The EMITTED_... bits of the host's reply. */
 static uint64_t exchange(struct worker *worker, sb_str emits, bool reserved)
 {
-    struct message *reply = &worker->message;
-    int link = worker->orders.link_fd;
     int64_t began_ms = clock_ms();
-    bool ok = link_send(link, LINK_EMIT, reserved, emits);
+    uint64_t result =
+        send_and_wait(worker, LINK_EMIT, reserved, emits) ? worker->message.number : 0;
 
-    while (ok && (ok = link_receive(link, reply)) && reply->type == LINK_QUESTION)
-        callbacks_queue_question(worker);
-    uint64_t result = ok ? reply->number : 0;
     scheduler_note_offer(&worker->scheduler, result & EMITTED_HAS_ROOM, began_ms, clock_ms());
     return result;
 }

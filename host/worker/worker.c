@@ -107,7 +107,9 @@ void worker_run(struct control *control)
     commit_init(&worker);
     callbacks_init(&worker);
     settle_init(&worker);
+    pricing_init(&worker);
     do_job(&worker);
+    pricing_clear(&worker);
     settle_clear(&worker);
     callbacks_clear(&worker);
     emit_clear(&worker);

@@ -15,11 +15,11 @@
 // clang-format off
 #define SELECT_PAIRS(fresh, other, index) \
     "SELECT run.ts_ns, run.duration_us, run.agent, run.agent_id, run.span_id," \
-    " run.adopted_span_ids, call.ts_ns, call.key_low, call.key_high, call.duration_us," \
+    " run.details, call.ts_ns, call.key_low, call.key_high, call.duration_us," \
     " call.span_id, call.parent_span_id" \
     " FROM entry AS " fresh " CROSS JOIN entry AS " other " INDEXED BY " index " USING (trace_id)" \
     " WHERE (" fresh ".ts_ns, " fresh ".key_low, " fresh ".key_high) = (?1, ?2, ?3)" \
-    " AND run.kind = 3 AND run.trace_id NOT NULL AND call.misfit > 0" \
+    " AND run.kind = 3 AND run.trace_id NOT NULL AND call.run_distance > 0" \
     " AND " other ".ts_ns BETWEEN ?4 AND ?5"
 // clang-format on
 
@@ -97,9 +97,9 @@ static GArray *collect_claims(struct db *db, sqlite3_stmt *pair)
 /* Of two runs that fit equally, the one with the lesser id wins. */
 static void grant_if_better(struct db *db, const struct claim *claim)
 {
-    static const char grant[] = "UPDATE entry SET misfit = ?4, agent = ?5, agent_id = ?6"
+    static const char grant[] = "UPDATE entry SET run_distance = ?4, agent = ?5, agent_id = ?6"
                                 " WHERE ts_ns = ?1 AND key_low = ?2 AND key_high = ?3"
-                                " AND (misfit, agent_id) > (?4, ?6)";
+                                " AND (run_distance, agent_id) > (?4, ?6)";
     sqlite3_stmt *update = db_query(db, grant, claim->call[0], claim->call[1], claim->call[2],
                                     claim->distance, claim->agent);
 
@@ -148,7 +148,7 @@ static void find_calls(struct db *db, const struct ledger_entry *run)
     int64_t length_ns = run->numbers[NUMBER_DURATION] * 1000;
     size_t found = settle_pairs(db, select_pairs(db, pairs, run, length_ns + SLACK_NS, SLACK_NS));
 
-    if (found < count_listed(run->texts[TEXT_ADOPTED_SPAN_IDS]))
+    if (found < count_listed(run->texts[TEXT_DETAILS]))
         settle_pairs(db, select_pairs(db, pairs, run, INT64_MAX, INT64_MAX));
 }
 

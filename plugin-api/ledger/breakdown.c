@@ -5,7 +5,7 @@
 /* One pass over the ledger. */
 struct breakdown_pass {
     struct breakdown *table;
-    bool by[BY_LABEL + 1];
+    bool by[DIMENSIONS];
     bool only_chosen_runs;
     bool lacked_runs; /* It met a cell whose agent only its run can tell. */
     int64_t period;
@@ -14,6 +14,8 @@ struct breakdown_pass {
 /* Models have no tool calls and tools no model calls; runs have neither model nor tool. */
 static bool belongs(const struct breakdown_pass *pass, const struct cell *cell)
 {
+    if (pass->by[BY_COST_NOTE])
+        return cell_is_doubtful(cell);
     return (!pass->by[BY_MODEL] && !pass->by[BY_TOOL]) ||
            (pass->by[BY_MODEL] && (cell->sums[SUM_CALLS] || cell->sums[SUM_FAILED_CALLS])) ||
            (pass->by[BY_TOOL] && cell->sums[SUM_TOOL_CALLS]);
@@ -52,6 +54,7 @@ static void add_cell(const struct cell *cell, void *data)
                    : by[BY_RUN]   ? run_key(cell).service
                                   : 0,
         .labels = by[BY_LABEL] ? labels_reduce(pass->table->labels, cell->key.labels) : 0,
+        .note = by[BY_COST_NOTE] ? cell->key.note : 0,
         .period = pass->period,
         .run = by[BY_RUN] ? cell->key.run : (sb_str){0},
     };
@@ -76,13 +79,20 @@ static void scan_periods(struct breakdown_pass *pass, const struct scan *scan, e
     }
 }
 
+static enum detail detail_needed(const struct breakdown_pass *pass)
+{
+    if (pass->by[BY_COST_NOTE])
+        return DETAIL_NOTES;
+    if (pass->by[BY_RUN])
+        return DETAIL_RUNS;
+    return pass->by[BY_AGENT] ? DETAIL_AGENTLESS_RUNS : DETAIL_NO_RUNS;
+}
+
 static void add_up_cells(struct breakdown_pass *pass)
 {
     struct breakdown *table = pass->table;
-    enum detail detail = pass->by[BY_RUN]     ? DETAIL_RUNS
-                         : pass->by[BY_AGENT] ? DETAIL_AGENTLESS_RUNS
-                                              : DETAIL_NO_RUNS;
-    struct scan scan = {table->reader->db, detail, add_cell, pass};
+    struct scan scan = {table->reader->db, detail_needed(pass), add_cell, pass,
+                        table->reader->late};
     enum unit unit;
 
     g_clear_pointer(&table->sums, cell_table_free);
@@ -123,6 +133,8 @@ sb_str breakdown_key(const struct breakdown *table, const struct cell *row, size
         return names_text(reader->names, row->key.tool);
     case BY_SERVICE:
         return names_text(reader->names, row->key.service);
+    case BY_COST_NOTE:
+        return names_text(reader->names, row->key.note);
     case BY_LABEL:
         return labels_value(table->labels, row->key.labels, place);
     default:

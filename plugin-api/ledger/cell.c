@@ -1,6 +1,7 @@
 /* A stored cell is varints: the five ids; the run's length, and its bytes; a
  * mask of the sums that are not zero, and those sums; and for each list of
- * durations its length, and its bytes. */
+ * durations its length, and its bytes. High bits of the mask announce further
+ * ids, which follow it, so a key can grow and old cells still read. */
 #include "ledger/cell.h"
 
 #include <signalbus/text.h>
@@ -9,6 +10,7 @@ enum {
     LONGEST_VARINT = 19,
     FEW_DURATIONS = 16,
     RANDOM_DIGITS = 16,
+    MASK_HAS_NOTE = 1 << 20,
     PER_DECADE = 900, /* 100 to 999 */
 };
 
@@ -117,7 +119,9 @@ void cell_encode(const struct cell *cell, GString *out)
     put_bytes(out, key->run.ptr, key->run.len);
     for (int sum = 0; sum < SUMS; sum++)
         mask |= (unsigned)(cell->sums[sum] != 0) << sum;
-    put_number(out, mask);
+    put_number(out, mask | (key->note ? MASK_HAS_NOTE : 0));
+    if (key->note)
+        put_number(out, (uint64_t)key->note);
     for (; mask; mask &= mask - 1)
         put_number(out, cell->sums[__builtin_ctz(mask)]);
     for (int timed = 0; timed < TIMED_KINDS; timed++)
@@ -173,6 +177,7 @@ bool cell_decode(sb_str *rest, struct cell *cell)
     cell->key.labels = (int64_t)take_number(&input);
     cell->key.run = take_bytes(&input);
     unsigned mask = (unsigned)take_number(&input);
+    cell->key.note = mask & MASK_HAS_NOTE ? (int64_t)take_number(&input) : 0;
     for (int sum = 0; sum < SUMS; sum++)
         cell->sums[sum] = mask >> sum & 1 ? take_number(&input) : 0;
     for (int timed = 0; timed < TIMED_KINDS; timed++) {

@@ -40,6 +40,7 @@ struct cell_key {
     int64_t agent;
     int64_t service;
     int64_t labels;
+    int64_t note;   /* Of guessed and unpriced calls. Format 1 has none. */
     int64_t period; /* Not stored: for reports. */
     sb_str run;
 };
@@ -60,6 +61,11 @@ struct cell {
 static inline bool cell_lacks_agent(const struct cell *cell)
 {
     return cell->key.agent == 0 && cell->key.run.len > 0;
+}
+
+static inline bool cell_is_doubtful(const struct cell *cell)
+{
+    return cell->sums[SUM_GUESSED] || cell->sums[SUM_UNPRICED];
 }
 
 /* Whether it ends in 16 hexadecimal digits, dashes aside, as a UUID or a span's id does. */

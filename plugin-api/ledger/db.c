@@ -1,5 +1,9 @@
 #include "ledger/db.h"
 
+enum {
+    LOCK_POLL_MS = 2
+};
+
 void db_fail(struct db *db, int code, const char *format, ...)
 {
     va_list args;
@@ -26,13 +30,27 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
+/* SQLite's own handler sleeps up to 100 ms, and so misses the pauses of another writer. */
+static int wait_for_lock(void *busy_ms, int tries)
+{
+    if (tries * LOCK_POLL_MS >= GPOINTER_TO_INT(busy_ms))
+        return false;
+    g_usleep(LOCK_POLL_MS * 1000UL);
+    return true;
+}
+
+void db_let_others_write(void)
+{
+    g_usleep(LOCK_POLL_MS * 3000UL);
+}
+
 struct db *db_open(const char *path, int flags, int busy_ms)
 {
     struct db *db = g_new0(struct db, 1);
 
     db->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     note_result(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
-    sqlite3_busy_timeout(db->handle, busy_ms);
+    sqlite3_busy_handler(db->handle, wait_for_lock, GINT_TO_POINTER(busy_ms));
     return db;
 }
 

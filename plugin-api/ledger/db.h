@@ -49,6 +49,10 @@ int64_t db_number(struct db *db, sqlite3_stmt *statement, int64_t otherwise);
  * instead, hands the error over and returns false. */
 bool db_end(struct db *db, GError **error);
 
+/* Call it between the transactions of a long job. It pauses until a waiting writer has had its
+ * turn. */
+void db_let_others_write(void);
+
 /* `text` is not copied. */
 static inline void db_bind_text(sqlite3_stmt *statement, int parameter, sb_str text)
 {

@@ -1,6 +1,8 @@
 #include "ledger/entry.h"
 
 #include "common/json_writer.h"
+#include "ledger/call.h"
+#include "ledger/details.h"
 #include "ledger/schema.h"
 
 #define LONGEST_DURATION_US 1e14
@@ -12,7 +14,8 @@ enum {
 void entry_batch_init(struct entry_batch *batch)
 {
     *batch = (struct entry_batch){g_array_new(false, true, sizeof(struct ledger_entry)),
-                                  g_string_chunk_new(TEXT_CHUNK), 0, g_string_new(NULL)};
+                                  g_string_chunk_new(TEXT_CHUNK), 0, g_string_new(NULL),
+                                  g_string_new(NULL)};
 }
 
 void entry_batch_empty(struct entry_batch *batch)
@@ -27,6 +30,7 @@ void entry_batch_clear(struct entry_batch *batch)
     g_array_unref(batch->entries);
     g_string_chunk_free(batch->text);
     g_string_free(batch->labels, true);
+    g_string_free(batch->details, true);
 }
 
 /* 0 stands for a duration that was not given. */
@@ -39,8 +43,8 @@ static void fill_usage(struct ledger_entry *entry, const sb_event *event, const 
 {
     if (!usage)
         return;
-    entry->numbers[NUMBER_HAS_USAGE] =
-        event->flags & SB_EVENT_USAGE_UNSURE ? USAGE_UNSURE : USAGE_SURE;
+    entry->numbers[NUMBER_FLAGS] =
+        event->flags & SB_EVENT_USAGE_UNSURE ? ENTRY_USAGE_UNSURE : ENTRY_USAGE_SURE;
     entry->numbers[NUMBER_INPUT] = usage->input_tokens;
     entry->numbers[NUMBER_CACHE_READ] = usage->cache_read_tokens;
     entry->numbers[NUMBER_CACHE_WRITE] = usage->cache_write_tokens;
@@ -65,7 +69,8 @@ static void fill_model(struct ledger_entry *entry, sb_str model, sb_str provider
     entry->texts[NAME_SERVICE_TIER] = service_tier;
 }
 
-static void fill_call(struct ledger_entry *entry, const sb_model_call_complete *call)
+static void fill_call(struct ledger_entry *entry, const sb_model_call_complete *call,
+                      GString *details)
 {
     entry->numbers[NUMBER_KIND] = ENTRY_CALL;
     entry->numbers[NUMBER_DURATION] = microseconds(call->duration_ms);
@@ -76,7 +81,12 @@ static void fill_call(struct ledger_entry *entry, const sb_model_call_complete *
     entry->numbers[NUMBER_TURNS] = call->turns;
     entry->texts[NAME_STOP_REASON] = call->stop_reason;
     entry->texts[NAME_PRICED_AS] = call->priced_as;
+    entry->cost_note = call_note(call);
     fill_usage(entry, &call->base, call->usage);
+    if (call->usage)
+        entry->texts[TEXT_DETAILS] = details_write(details, call->usage);
+    if (call->cost_is_estimate)
+        entry->numbers[NUMBER_FLAGS] |= ENTRY_ESTIMATE;
     fill_agent(entry, call->agent_id, call->agent_class, call->agent_name);
     fill_model(entry, call->model, call->provider, call->service_tier);
 }
@@ -85,7 +95,7 @@ static void fill_failed_call(struct ledger_entry *entry, const sb_model_call_fai
 {
     entry->numbers[NUMBER_KIND] = ENTRY_FAILED_CALL;
     entry->numbers[NUMBER_DURATION] = microseconds(call->duration_ms);
-    entry->numbers[NUMBER_FAILED] = 1;
+    entry->numbers[NUMBER_PROBLEM] = 1;
     fill_agent(entry, call->agent_id, call->agent_class, call->agent_name);
     fill_model(entry, call->model, call->provider, call->service_tier);
 }
@@ -94,13 +104,14 @@ static void fill_tool(struct ledger_entry *entry, const sb_tool_call_complete *t
 {
     entry->numbers[NUMBER_KIND] = ENTRY_TOOL;
     entry->numbers[NUMBER_DURATION] = microseconds(tool->duration_ms);
-    entry->numbers[NUMBER_FAILED] = !tool->success;
+    entry->numbers[NUMBER_PROBLEM] = !tool->success;
     entry->texts[NAME_SUBJECT] = tool->tool_name;
     entry->texts[TEXT_TOOL_USE_ID] = tool->tool_use_id;
     entry->texts[TEXT_AGENT_ID] = tool->agent_id;
 }
 
-static void fill_run(struct ledger_entry *entry, const sb_agent_run_complete *run)
+static void fill_run(struct ledger_entry *entry, const sb_agent_run_complete *run,
+                     sb_str adopted_span_ids)
 {
     entry->numbers[NUMBER_KIND] = ENTRY_RUN;
     entry->numbers[NUMBER_DURATION] = microseconds(run->duration_ms);
@@ -109,6 +120,7 @@ static void fill_run(struct ledger_entry *entry, const sb_agent_run_complete *ru
     entry->numbers[NUMBER_REPORTED_COST] = run->reported_cost_picousd;
     entry->numbers[NUMBER_TURNS] = run->turns;
     entry->texts[NAME_STOP_REASON] = run->stop_reason;
+    entry->texts[TEXT_DETAILS] = adopted_span_ids;
     fill_usage(entry, &run->base, run->total_usage);
     fill_agent(entry, run->agent_id, run->agent_class, run->agent_name);
 }
@@ -147,28 +159,52 @@ static void fill_common(struct ledger_entry *entry, const sb_event *event)
     entry->time_may_differ = event->id.len > 0 || !(event->flags & SB_EVENT_TS_GIVEN);
 }
 
+/* Makes `text` point to the batch's own copy. */
+static void keep_text(struct entry_batch *batch, sb_str *text)
+{
+    text->ptr =
+        text->len ? g_string_chunk_insert_len(batch->text, text->ptr, (gssize)text->len) : NULL;
+    batch->text_len += text->len;
+}
+
 void entry_batch_add(struct entry_batch *batch, const sb_event *event, sb_str adopted_span_ids)
 {
     GArray *entries = g_array_set_size(batch->entries, batch->entries->len + 1);
     struct ledger_entry *entry = &g_array_index(entries, struct ledger_entry, entries->len - 1);
 
     if (event->kind == SB_KIND_MODEL_CALL_COMPLETE)
-        fill_call(entry, (const void *)event);
+        fill_call(entry, (const void *)event, batch->details);
     else if (event->kind == SB_KIND_MODEL_CALL_FAILED)
         fill_failed_call(entry, (const void *)event);
     else if (event->kind == SB_KIND_TOOL_CALL_COMPLETE)
         fill_tool(entry, (const void *)event);
     else
-        fill_run(entry, (const void *)event);
+        fill_run(entry, (const void *)event, adopted_span_ids);
     fill_common(entry, event);
     entry->texts[NAME_LABELS] = labels_as_json(batch->labels, event);
-    entry->texts[TEXT_ADOPTED_SPAN_IDS] = adopted_span_ids;
 
-    for (sb_str *text = entry->texts; text < entry->texts + TEXTS; text++) {
-        text->ptr =
-            text->len ? g_string_chunk_insert_len(batch->text, text->ptr, (gssize)text->len) : NULL;
-        batch->text_len += text->len;
-    }
+    for (int text = 0; text < TEXTS; text++)
+        keep_text(batch, &entry->texts[text]);
+    keep_text(batch, &entry->cost_note);
+}
+
+void entry_batch_add_repriced(struct entry_batch *batch, const sb_model_call_complete *call)
+{
+    entry_batch_add(batch, &call->base, (sb_str){0});
+    g_array_index(batch->entries, struct ledger_entry, batch->entries->len - 1)
+        .numbers[NUMBER_FLAGS] |= ENTRY_REPRICED;
+}
+
+/* The value of a column that holds a number or the id of a name. */
+static int64_t number_for(struct name_cache *names, const struct ledger_entry *entry, int column)
+{
+    int64_t ts_ns = entry->numbers[NUMBER_TS];
+
+    if (column >= NUMBERS)
+        return names_id(names, entry->texts[column - NUMBERS], ts_ns);
+    if (column == NUMBER_PROBLEM && entry->cost_note.len)
+        return names_id(names, entry->cost_note, ts_ns);
+    return entry->numbers[column];
 }
 
 /* Most columns repeat from one entry to the next, and a bound value stays. */
@@ -189,9 +225,7 @@ bool entry_insert(struct inserter *inserter, const struct ledger_entry *entry)
     if (is_first)
         inserter->statement = db_query(inserter->db, insert);
     for (int column = 0; column < NUMBERS + NAMES; column++) {
-        int64_t value = column < NUMBERS ? entry->numbers[column]
-                                         : names_id(inserter->names, entry->texts[column - NUMBERS],
-                                                    entry->numbers[NUMBER_TS]);
+        int64_t value = number_for(inserter->names, entry, column);
 
         if (must_bind(inserter, column, value, is_first))
             sqlite3_bind_int64(inserter->statement, column + 1, value);

@@ -13,10 +13,10 @@ enum entry_number {
     NUMBER_KEY_HIGH,
     NUMBER_KIND,
     NUMBER_DURATION,
-    NUMBER_FAILED,
+    NUMBER_PROBLEM,
     NUMBER_COST,
     NUMBER_COST_SOURCE,
-    NUMBER_HAS_USAGE,
+    NUMBER_FLAGS,
     NUMBER_TOTAL_TOKENS,
     NUMBER_INPUT,
     NUMBER_CACHE_READ,
@@ -48,7 +48,7 @@ enum entry_text {
     TEXT_TRACE_ID,
     TEXT_SPAN_ID,
     TEXT_PARENT_SPAN_ID,
-    TEXT_ADOPTED_SPAN_IDS,
+    TEXT_DETAILS,
     TEXTS
 };
 
@@ -59,6 +59,7 @@ enum entry_text {
 struct ledger_entry {
     int64_t numbers[NUMBERS];
     sb_str texts[TEXTS];
+    sb_str cost_note;     /* Stored as an id, in place of NUMBER_PROBLEM. */
     bool time_may_differ; /* When the same event comes again. */
 };
 
@@ -68,6 +69,7 @@ struct entry_batch {
     GStringChunk *text;
     size_t text_len;
     GString *labels;
+    GString *details;
 };
 
 void entry_batch_init(struct entry_batch *batch);
@@ -76,6 +78,9 @@ void entry_batch_clear(struct entry_batch *batch);
 
 /* Takes a ModelCallComplete, a ModelCallFailed, a ToolCallComplete or an AgentRunComplete. */
 void entry_batch_add(struct entry_batch *batch, const sb_event *event, sb_str adopted_span_ids);
+
+/* Takes a call that came unpriced, and has been given a price since. */
+void entry_batch_add_repriced(struct entry_batch *batch, const sb_model_call_complete *call);
 
 /* Writes the entries of one transaction. Start it with `db` and `names` alone. */
 struct inserter {

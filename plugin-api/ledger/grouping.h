@@ -16,6 +16,8 @@ enum dimension {
     BY_TOOL,
     BY_SERVICE,
     BY_LABEL,
+    BY_COST_NOTE, /* Of guessed and unpriced calls only. */
+    DIMENSIONS
 };
 
 enum {

@@ -26,18 +26,10 @@ static const char *take_escape(const char *at, const char *end, GString *text)
     return at + 1;
 }
 
-/* Skips the punctuation at `at`, and takes the text or number after it. Returns its end. */
-static const char *take_value(const char *at, const char *end, GString *text)
+/* `at` is just after the opening quote. Returns the place after the closing one. */
+static const char *take_string(const char *at, const char *end, GString *text)
 {
-    g_string_truncate(text, 0);
-    if (end - at < 2)
-        return end;
-    if (at[1] != '"') {
-        for (at++; at < end && *at != ',' && *at != '}'; at++)
-            g_string_append_c(text, *at);
-        return at;
-    }
-    for (at += 2; at < end && *at != '"';) {
+    while (at < end && *at != '"') {
         if (*at == '\\' && at + 1 < end) {
             at = take_escape(at + 1, end, text);
         } else {
@@ -48,13 +40,49 @@ static const char *take_value(const char *at, const char *end, GString *text)
     return at < end ? at + 1 : end;
 }
 
+/* The end of the number, object or array at `at`. */
+static const char *skip_value(const char *at, const char *end)
+{
+    bool in_string = false;
+
+    for (int depth = 0; at < end; at++) {
+        if (*at == '\\' && at + 1 < end)
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        else if (in_string)
+            continue;
+        else if (depth == 0 && (*at == ',' || *at == '}' || *at == ']'))
+            break;
+        else if (*at == '{' || *at == '[')
+            depth++;
+        else if (*at == '}' || *at == ']')
+            depth--;
+    }
+    return at;
+}
+
+/* `rest` starts with the one character of punctuation that comes before each value. */
+bool members_next_element(sb_str *rest, GString *value)
+{
+    g_string_truncate(value, 0);
+    if (rest->len <= 2)
+        return false;
+    const char *start = rest->ptr + 1;
+    const char *end = rest->ptr + rest->len;
+    const char *after;
+
+    if (*start == '"') {
+        after = take_string(start + 1, end, value);
+    } else {
+        after = skip_value(start, end);
+        g_string_append_len(value, start, after - start);
+    }
+    *rest = (sb_str){after, (size_t)(end - after)};
+    return true;
+}
+
 bool members_next(sb_str *rest, GString *name, GString *value)
 {
-    if (rest->len == 0)
-        return false;
-    const char *end = rest->ptr + rest->len;
-    const char *at = take_value(take_value(rest->ptr, end, name), end, value);
-
-    *rest = (sb_str){at, (size_t)(end - at)};
-    return at < end;
+    return members_next_element(rest, name) && members_next_element(rest, value);
 }

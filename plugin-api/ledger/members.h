@@ -1,5 +1,5 @@
 /* Reads back the JSON objects that the ledger itself stores, such as sets of labels. They
- * have no spaces, and each value is text or a whole number. */
+ * have no spaces between their parts. */
 #ifndef LEDGER_MEMBERS_H
 #define LEDGER_MEMBERS_H
 
@@ -8,7 +8,10 @@
 #include <stdbool.h>
 
 /* Takes the next member from `rest`, which starts as the whole object, and sets `name` and
- * `value` to their plain text. False at the end, and at anything malformed. */
+ * `value` to their plain text; a value that is not a string stays JSON. False at the end. */
 bool members_next(sb_str *rest, GString *name, GString *value);
+
+/* The same for the next element of an array. */
+bool members_next_element(sb_str *rest, GString *value);
 
 #endif

@@ -100,6 +100,24 @@ int64_t names_id(struct name_cache *names, sb_str text, int64_t ts_ns)
     return name->id;
 }
 
+int64_t names_id_for_reading(struct name_cache *names, sb_str text)
+{
+    if (text.len == 0)
+        return 0;
+    struct cached_name *name = g_hash_table_lookup(names->by_text, &text);
+    if (name)
+        return name->id;
+    sqlite3_stmt *find = db_query(names->db, "SELECT id FROM name WHERE text = ?");
+    db_bind_text(find, 1, text);
+    int64_t id = db_number(names->db, find, -1 - (int64_t)g_hash_table_size(names->by_text));
+    g_hash_table_add(names->by_text, name_new(text, id));
+    if (id < 0) {
+        name = name_new(text, id);
+        g_hash_table_insert(names->by_id, &name->id, name);
+    }
+    return id;
+}
+
 sb_str names_text(struct name_cache *names, int64_t id)
 {
     if (id == 0)

@@ -1,10 +1,15 @@
 #include "ledger/reader.h"
 
+#include "ledger/reprice.h"
+#include "ledger/scan.h"
+#include "ledger/schema.h"
+
 struct ledger_reader *ledger_begin(struct db *db, GTimeZone *zone, struct span span)
 {
     struct ledger_reader reader = {db, names_new(db), zone, span};
 
-    db_script(db, "BEGIN");
+    reader.late = late_costs_new(reader.names);
+    schema_begin_reading(db);
     return g_memdup2(&reader, sizeof reader);
 }
 
@@ -13,15 +18,32 @@ bool ledger_end(struct ledger_reader *reader, GError **error)
     bool ok = db_end(reader->db, error);
 
     g_clear_pointer(&reader->runs, runs_free);
+    late_costs_free(reader->late);
     names_free(reader->names);
     g_free(reader);
     return ok;
 }
 
+static void ignore_cell(const struct cell *cell, void *data)
+{
+}
+
+bool ledger_use_prices(struct ledger_reader *reader, const struct ledger_prices *prices)
+{
+    struct scan search = {reader->db, DETAIL_NOTES, ignore_cell, NULL, reader->late};
+    int64_t tried_before_ns = reprice_tried_before(reader->db, prices->digest);
+
+    if (tried_before_ns >= reader->span.to_ns)
+        return false;
+    reader->late->prices = prices;
+    scan_span(&search, MAX(tried_before_ns, reader->span.from_ns), reader->span.to_ns);
+    return g_hash_table_size(reader->late->quarters) > 0;
+}
+
 struct run_index *ledger_runs(struct ledger_reader *reader)
 {
     if (!reader->runs)
-        reader->runs = runs_read(reader->db, reader->span);
+        reader->runs = runs_read(reader->db, reader->late, reader->span);
     return reader->runs;
 }
 
@@ -41,6 +63,15 @@ int64_t ledger_next_time(const struct ledger_reader *reader, int64_t from_ns)
     static const char next[] = "SELECT min(ts_ns) FROM entry WHERE ts_ns >= ?";
 
     return db_number(reader->db, db_query(reader->db, next, from_ns), INT64_MAX);
+}
+
+int64_t ledger_last_call_time(const struct ledger_reader *reader)
+{
+    static const char last[] = "SELECT ts_ns FROM entry WHERE ts_ns >= ? AND ts_ns < ? AND kind = 0"
+                               " ORDER BY ts_ns DESC";
+    struct db *db = reader->db;
+
+    return db_number(db, db_query(db, last, reader->span.from_ns, reader->span.to_ns), 0);
 }
 
 int64_t ledger_removed_before(const struct ledger_reader *reader)

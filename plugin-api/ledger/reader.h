@@ -11,6 +11,7 @@ struct ledger_reader {
     struct name_cache *names;
     GTimeZone *zone;
     struct span span;
+    struct late_costs *late;
     struct run_index *runs; /* NULL until ledger_runs() needs them. */
 };
 
@@ -25,6 +26,10 @@ static inline bool ledger_has_failed(const struct ledger_reader *reader)
     return reader->db->error != NULL;
 }
 
+/* Has later queries count the calls that are stored as unpriced at `prices`, which must outlive
+ * the reader and never fail. Call it before ledger_runs(). False if that changes no cost. */
+bool ledger_use_prices(struct ledger_reader *reader, const struct ledger_prices *prices);
+
 struct run_index *ledger_runs(struct ledger_reader *reader);
 
 /* From the span's first entry to just after its last; empty if it has none. */
@@ -32,6 +37,9 @@ struct span ledger_extent(const struct ledger_reader *reader);
 
 /* The time of the first entry from `from_ns` on; INT64_MAX if there is none. */
 int64_t ledger_next_time(const struct ledger_reader *reader, int64_t from_ns);
+
+/* The time of the span's last completed model call; 0 if it has none. */
+int64_t ledger_last_call_time(const struct ledger_reader *reader);
 
 /* The time before which retention has removed entries; 0 if it has removed none. */
 int64_t ledger_removed_before(const struct ledger_reader *reader);

@@ -61,6 +61,8 @@ void retention_step(struct retention *retention, struct db *db)
     } else {
         /* A day later, since a call can have the agent of a run that ended just before it. */
         db_change(db, db_query(db, "DELETE FROM name WHERE last_day < ?", cutoff_day - 1));
+        db_change(db,
+                  db_query(db, "DELETE FROM correction WHERE made_ns < ?", retention->cutoff_ns));
         retention->is_due = db->error != NULL;
     }
 }

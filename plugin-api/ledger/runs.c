@@ -73,7 +73,7 @@ static void learn(const struct cell *cell, void *data)
     }
 }
 
-struct run_index *runs_read(struct db *db, struct span span)
+struct run_index *runs_read(struct db *db, struct late_costs *late, struct span span)
 {
     struct run_index *runs = g_new0(struct run_index, 1);
     const int64_t edges[] = {span.from_ns - NS_PER_DAY, span.from_ns, span.to_ns,
@@ -84,7 +84,8 @@ struct run_index *runs_read(struct db *db, struct span span)
     for (int part = 0; part < 3; part++) {
         struct run_scan reading = {runs, .in_span = part == 1};
 
-        scan_span(&(struct scan){db, DETAIL_RUNS, learn, &reading}, edges[part], edges[part + 1]);
+        scan_span(&(struct scan){db, DETAIL_RUNS, learn, &reading, late}, edges[part],
+                  edges[part + 1]);
     }
     for (size_t i = 0; i < runs->count; i++) {
         const struct run_facts *run = run_at(runs, i);

@@ -5,7 +5,7 @@
 
 #include "common/period.h"
 #include "ledger/cell.h"
-#include "ledger/db.h"
+#include "ledger/late.h"
 
 struct run_facts {
     sb_key hash;
@@ -30,7 +30,7 @@ struct run_index {
 };
 
 /* Also reads a day to either side, for runs that cross the span's ends. */
-struct run_index *runs_read(struct db *db, struct span span);
+struct run_index *runs_read(struct db *db, struct late_costs *late, struct span span);
 void runs_free(struct run_index *runs);
 
 /* The run of a cell of the span. NULL only if reading failed. */

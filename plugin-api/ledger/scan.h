@@ -4,13 +4,15 @@
 #define LEDGER_SCAN_H
 
 #include "ledger/cell.h"
-#include "ledger/db.h"
+#include "ledger/late.h"
 
 /* Which cells must have their run. Others may have it too. */
 enum detail {
     DETAIL_NO_RUNS,
     DETAIL_AGENTLESS_RUNS, /* Those without an agent. */
     DETAIL_RUNS,
+    DETAIL_NOTES, /* None; guessed and unpriced calls have their notes, and the rest may be missing.
+                   */
 };
 
 struct scan {
@@ -18,6 +20,7 @@ struct scan {
     enum detail detail;
     void (*visit)(const struct cell *cell, void *data); /* The cell lives until it returns. */
     void *data;
+    struct late_costs *late; /* NULL for what is stored. DETAIL_NOTES needs it. */
 };
 
 /* Visits all from `from_ns` up to, but without, `to_ns`. Needs a transaction. */

@@ -1,11 +1,13 @@
 #include "ledger/schema.h"
 
+#include "ledger/views.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define APPLICATION_ID 1396853828 /* "SBLD" */
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 #define QUARTER G_STRINGIFY(QUARTER_NS)
 
 enum {
@@ -23,26 +25,27 @@ enum {
 
 static const char tables[] =
     "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";\n"
-    "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION) ";\n"
     "CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE, last_day INT);\n"
     "CREATE TABLE entry (\n"
-    "  ts_ns INT, key_low INT, key_high INT, kind INT, duration_us INT, failed INT,\n"
-    "  cost_picousd INT, cost_source INT, has_usage INT, total_tokens INT, input_tokens INT,\n"
+    "  ts_ns INT, key_low INT, key_high INT, kind INT, duration_us INT,\n"
+    "  problem INT, -- A model call's cost note, as an id in the table name; else 1 if it failed.\n"
+    "  cost_picousd INT, cost_source INT, flags INT, total_tokens INT, input_tokens INT,\n"
     "  cache_read_tokens INT, cache_write_tokens INT, output_tokens INT, reasoning_tokens INT,\n"
     "  cache_write_1h_tokens INT, web_searches INT, reported_picousd INT, turns INT,\n"
-    "  misfit INT, -- How loosely a call is tied to its run; 0 when that is certain.\n"
+    "  run_distance INT, -- How loosely a call is tied to its run; 0 when that is certain.\n"
     "  -- Ids in the table name; 0 for none.\n"
     "  subject INT, agent INT, service INT, labels INT, agent_class INT, provider INT,\n"
     "  service_tier INT, stop_reason INT, priced_as INT,\n"
     "  agent_id TEXT, event_id TEXT, tool_use_id TEXT, trace_id TEXT, span_id TEXT,\n"
-    "  parent_span_id TEXT, adopted_span_ids TEXT,\n"
+    "  parent_span_id TEXT,\n"
+    "  details TEXT, -- JSON: the spans that a run adopted, or the rest of a call's usage.\n"
     "  PRIMARY KEY (ts_ns, key_low, key_high)) WITHOUT ROWID;\n"
-    "CREATE INDEX loose_call ON entry (trace_id) WHERE misfit > 0;\n"
+    "CREATE INDEX loose_call ON entry (trace_id) WHERE run_distance > 0;\n"
     "CREATE INDEX traced_run ON entry (trace_id, length(duration_us))\n"
     "  WHERE kind = 3 AND trace_id NOT NULL;\n"
     "CREATE TABLE old_key (high INT, low INT, day INT, PRIMARY KEY (high, low)) WITHOUT ROWID;\n"
     "CREATE TABLE new_keys (packed BLOB);\n"
-    "CREATE TABLE summary (start_ns INTEGER PRIMARY KEY, end_ns INT, has_strays INT,\n"
+    "CREATE TABLE summary (start_ns INTEGER PRIMARY KEY, end_ns INT, lacks_agents INT,\n"
     "  cells BLOB, cells_by_run BLOB);\n"
     "CREATE TABLE unsummarized (quarter INTEGER PRIMARY KEY, changed_s INT);\n"
     "CREATE TABLE retention (removed_before_ns INT);\n"
@@ -50,84 +53,67 @@ static const char tables[] =
     "CREATE TRIGGER entry_changed AFTER UPDATE ON entry" OUTDATE_SUMMARY
     "CREATE TRIGGER entry_removed AFTER DELETE ON entry" OUTDATE_SUMMARY;
 
-#define NAMED(column, title) "  (SELECT text FROM name WHERE id = " column ") AS " title ",\n"
-#define COMMON_COLUMNS \
-    "  strftime('%Y-%m-%dT%H:%M:%S', ts_ns / 1000000000, 'unixepoch')\n" \
-    "    || printf('.%03dZ', ts_ns / 1000000 % 1000) AS ts, ts_ns, agent_id,\n" \
-    NAMED("agent", "agent_name") NAMED("service", "service") NAMED("labels", "labels") \
-    "  nullif(duration_us, 0) / 1e3 AS duration_ms, event_id AS id, trace_id, span_id,\n"
-#define USAGE(column) "  iif(has_usage, " column ", NULL) AS " column ",\n"
-#define USAGE_COLUMNS \
-    USAGE("input_tokens") USAGE("cache_read_tokens") USAGE("cache_write_tokens") \
-    USAGE("output_tokens") USAGE("reasoning_tokens") USAGE("cache_write_1h_tokens") \
-    USAGE("web_searches")
-/* The service in run_key(). */
-#define RUN_SCOPE \
-    "iif(length(rtrim(replace(agent_id, '-', ''), '0123456789abcdefABCDEF')) + 16\n" \
-    "    <= length(replace(agent_id, '-', '')), 0, service)"
-#define COST "iif(cost_source, cost_picousd, NULL)"
+/* Format 2 stores what is new in columns that format 1 leaves empty for model calls. So the
+ * usual call is no larger, and a migration touches no entry, however many there are. */
+static const char columns_from_format_1[] =
+    "PRAGMA writable_schema = ON;\n" /* Or a user's own broken view would stop the renaming. */
+    "ALTER TABLE entry RENAME failed TO problem;\n"
+    "ALTER TABLE entry RENAME has_usage TO flags;\n"
+    "ALTER TABLE entry RENAME misfit TO run_distance;\n"
+    "ALTER TABLE entry RENAME adopted_span_ids TO details;\n"
+    "ALTER TABLE summary RENAME has_strays TO lacks_agents;\n"
+    "PRAGMA writable_schema = OFF";
 
-static const char views[] =
-    "CREATE VIEW model_calls AS SELECT\n" COMMON_COLUMNS
-    NAMED("subject", "model") NAMED("agent_class", "agent_class") NAMED("provider", "provider")
-    NAMED("service_tier", "service_tier") NAMED("stop_reason", "stop_reason")
-    NAMED("priced_as", "priced_as") USAGE_COLUMNS
-    "  total_tokens, turns, " COST " AS cost_picousd, " COST " / 1e12 AS cost_usd,\n"
-    "  CASE cost_source WHEN 1 THEN 'reported' WHEN 2 THEN 'computed' WHEN 3 THEN 'guessed'\n"
-    "    ELSE 'unpriced' END AS cost_source,\n"
-    "  nullif(reported_picousd, 0) AS reported_cost_picousd\n"
-    "FROM entry WHERE kind = 0;\n"
+static const char tables_since_format_2[] =
+    "CREATE TABLE correction (made_ns INT, cause TEXT, since_ns INT, until_ns INT, model TEXT,\n"
+    "  calls INT, old_picousd INT, new_picousd INT, PRIMARY KEY (made_ns, model)) WITHOUT ROWID;\n"
+    "CREATE TABLE prices_tried (digest INT, before_ns INT);\n"
+    "INSERT INTO prices_tried VALUES (0, 0);\n"
+    "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION);
 
-    "CREATE VIEW failed_model_calls AS SELECT\n" COMMON_COLUMNS
-    NAMED("subject", "model") NAMED("agent_class", "agent_class") NAMED("provider", "provider")
-    "  (SELECT text FROM name WHERE id = service_tier) AS service_tier\n"
-    "FROM entry WHERE kind = 1;\n"
-
-    "CREATE VIEW tool_calls AS SELECT\n" COMMON_COLUMNS NAMED("subject", "tool_name")
-    "  tool_use_id, NOT failed AS success\n"
-    "FROM entry WHERE kind = 2;\n"
-
-    "CREATE VIEW runs AS SELECT\n" COMMON_COLUMNS
-    NAMED("agent_class", "agent_class") NAMED("stop_reason", "stop_reason")
-    "  turns, ifnull(calls, 0) AS calls, ifnull(unpriced, 0) AS unpriced_calls,\n"
-    "  iif(calls, micro * 1000000 + pico, " COST ") AS cost_picousd,\n"
-    "  iif(calls, micro * 1000000 + pico, " COST ") / 1e12 AS cost_usd,\n"
-    "  " COST " AS stated_cost_picousd\n"
-    "FROM entry LEFT JOIN (\n"
-    "  SELECT agent_id AS run, " RUN_SCOPE " AS scope,\n"
-    "    count(*) AS calls, sum(cost_source = 0) AS unpriced,\n"
-    "    sum(" COST " / 1000000) AS micro, sum(cost_picousd % 1000000) AS pico\n"
-    "  FROM entry WHERE kind = 0 GROUP BY run, scope)\n"
-    "ON run = agent_id AND scope = " RUN_SCOPE "\n"
-    "WHERE kind = 3;\n";
+/* They hide the file's tables from one connection, and change nothing on disk. */
+static const char read_format_1[] =
+    "CREATE TEMP VIEW entry AS SELECT *, failed AS problem, has_usage AS flags,\n"
+    "  adopted_span_ids AS details FROM main.entry;\n"
+    "CREATE TEMP VIEW summary AS SELECT *, has_strays AS lacks_agents FROM main.summary;\n"
+    "CREATE TEMP VIEW prices_tried AS SELECT 0 AS digest, 0 AS before_ns";
+static const char forget_format_1[] =
+    "DROP VIEW IF EXISTS temp.entry; DROP VIEW IF EXISTS temp.summary;\n"
+    "DROP VIEW IF EXISTS temp.prices_tried";
 // clang-format on
 
-/* False for an empty database. Anything else that is not ours is a failure. */
-static bool has_tables(struct db *db)
+/* 0 for an empty database. Anything else that is not ours is a failure. */
+static int64_t read_format(struct db *db)
 {
     int64_t application = db_number(db, db_query(db, "PRAGMA application_id"), 0);
     int64_t version = db_number(db, db_query(db, "PRAGMA user_version"), 0);
 
     if (application == 0 && db_number(db, db_query(db, "PRAGMA schema_version"), 0) == 0)
-        return false;
+        return 0;
     if (application != APPLICATION_ID)
         db_fail(db, SQLITE_NOTADB, "it is another program's database, not a ledger");
-    else if (version != FORMAT_VERSION)
-        db_fail(db, SQLITE_NOTADB, "it has format %d, and this release knows only format %d; %s",
+    else if (version < 1 || version > FORMAT_VERSION)
+        db_fail(db, SQLITE_NOTADB, "it has format %d, and this release knows formats up to %d; %s",
                 (int)version, FORMAT_VERSION, "upgrade signalbus");
-    return true;
+    return version;
+}
+
+/* Without locks or the write-ahead log, whose files any other way of opening it would create. */
+static struct db *open_immutable(const char *path)
+{
+    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
+    g_autofree char *uri = g_strconcat("file://", escaped, "?immutable=1", NULL);
+
+    return db_open(uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, 0);
 }
 
 bool schema_check(const char *path, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    /* Any other way of opening it would create the files of the write-ahead log. */
-    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
-    g_autofree char *uri = g_strconcat("file://", escaped, "?immutable=1", NULL);
-    struct db *db = db_open(uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, 0);
+    struct db *db = open_immutable(path);
 
-    has_tables(db);
+    read_format(db);
     /* Without locks, a file that is being written can look damaged. */
     if (g_error_matches(db->error, DB_ERROR, SQLITE_CORRUPT))
         g_clear_error(&db->error);
@@ -146,17 +132,32 @@ static struct db *finish_opening(struct db *db, GError **error)
     return db;
 }
 
-/* The tables come before the write-ahead log, so that schema_check() finds the version. */
-static void create_tables(struct db *db, const char *path)
+/* Another connection may have done the same by the time that this one has the lock. */
+static void create_or_migrate(struct db *db)
 {
-    if (chmod(path, 0600) != 0)
-        db_fail(db, SQLITE_PERM, "cannot make it private: %s", g_strerror(errno));
+    db_script(db, forget_format_1);
     db_script(db, "BEGIN IMMEDIATE");
-    if (!has_tables(db)) {
-        db_script(db, tables);
-        db_script(db, views);
+    int64_t format = read_format(db);
+    if (format < FORMAT_VERSION) {
+        db_script(db, format == 0 ? tables : columns_from_format_1);
+        db_script(db, tables_since_format_2);
+        views_replace(db);
     }
     db_script(db, "COMMIT");
+}
+
+void schema_migrate(struct db *db)
+{
+    if (read_format(db) < FORMAT_VERSION)
+        create_or_migrate(db);
+}
+
+void schema_begin_reading(struct db *db)
+{
+    db_script(db, forget_format_1);
+    db_script(db, "BEGIN");
+    if (read_format(db) == 1)
+        db_script(db, read_format_1);
 }
 
 struct db *schema_open_or_create(const char *path, GError **error)
@@ -168,19 +169,34 @@ struct db *schema_open_or_create(const char *path, GError **error)
         close(fd);
     struct db *db = db_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, WRITER_BUSY_MS);
     db_script(db, "BEGIN");
-    bool is_new = !has_tables(db);
+    bool is_new = read_format(db) == 0;
     db_script(db, "COMMIT");
-    if (is_new && !db->error)
-        create_tables(db, path);
+    if (is_new && !db->error && chmod(path, 0600) != 0)
+        db_fail(db, SQLITE_PERM, "cannot make it private: %s", g_strerror(errno));
+    /* The tables come before the write-ahead log, so that schema_check() finds the version. */
+    schema_migrate(db);
     db_script(db, "PRAGMA journal_mode = WAL");
     return finish_opening(db, error);
 }
 
+/* Whether no connection has the file open, and this one could not make and remove its log. */
+static bool is_read_only_copy(const char *path)
+{
+    g_autofree char *file = realpath(path, NULL);
+
+    if (!file)
+        return false;
+    g_autofree char *folder = g_path_get_dirname(file);
+    g_autofree char *log = g_strconcat(file, "-wal", NULL);
+    return (access(file, W_OK) != 0 || access(folder, W_OK) != 0) && access(log, F_OK) != 0;
+}
+
 struct db *schema_open(const char *path, GError **error)
 {
-    struct db *db = db_open(path, SQLITE_OPEN_READWRITE, READER_BUSY_MS);
+    struct db *db = is_read_only_copy(path) ? open_immutable(path)
+                                            : db_open(path, SQLITE_OPEN_READWRITE, READER_BUSY_MS);
 
-    if (!has_tables(db))
+    if (read_format(db) == 0)
         db_fail(db, SQLITE_NOTADB, "it is empty, not a ledger");
     return finish_opening(db, error);
 }

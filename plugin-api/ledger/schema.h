@@ -1,4 +1,4 @@
-/* The ledger's tables and views, and opening a file that holds them. */
+/* The ledger's tables, and opening a file that holds them. */
 #ifndef LEDGER_SCHEMA_H
 #define LEDGER_SCHEMA_H
 
@@ -12,10 +12,13 @@ enum entry_kind {
     ENTRY_RUN = 3,
 };
 
-/* Values of entry.has_usage, which is otherwise null. */
-enum {
-    USAGE_SURE = 1,
-    USAGE_UNSURE = 2
+/* Bits of entry.flags. */
+enum entry_flag {
+    ENTRY_USAGE_SURE = 1,
+    ENTRY_USAGE_UNSURE = 2,
+    ENTRY_HAS_USAGE = ENTRY_USAGE_SURE | ENTRY_USAGE_UNSURE,
+    ENTRY_REPRICED = 4, /* Its cost has changed since the host added up its run. */
+    ENTRY_ESTIMATE = 8, /* The producer's figure is a client's estimate. */
 };
 
 #define NS_PER_DAY INT64_C(86400000000000)
@@ -23,13 +26,20 @@ enum {
 /* Every time zone's days start on a quarter of an hour, so no summary crosses one. */
 #define QUARTER_NS 900000000000
 
-/* Refuses a file that is neither empty nor a ledger of this format. Changes nothing on disk. */
+/* Refuses a file that is neither empty nor a ledger of a known format. Changes nothing on disk. */
 bool schema_check(const char *path, GError **error);
 
-/* Opens a ledger, creating it, readable by its owner alone, if it is missing or empty. */
+/* Opens a ledger and migrates it. One that is missing or empty is created, readable by its
+ * owner alone. */
 struct db *schema_open_or_create(const char *path, GError **error);
 
-/* Opens a ledger that exists. */
+/* Opens a ledger that exists, in whichever known format it has. It may be read-only. */
 struct db *schema_open(const char *path, GError **error);
+
+/* Brings it to today's format in one short transaction. A failure shows at db_end(). */
+void schema_migrate(struct db *db);
+
+/* Starts a transaction in which any known format reads as today's. */
+void schema_begin_reading(struct db *db);
 
 #endif

@@ -6,6 +6,7 @@
 
 enum {
     ENTRIES_PER_SUMMARY = 32768,
+    ENTRIES_PER_TRANSACTION = 32768,
     COST_OF_A_QUARTER = 8, /* As much work as so many entries. */
 };
 
@@ -114,6 +115,7 @@ static bool summarize_quarter(struct db *db, int64_t quarter, int64_t *budget)
         else
             at_ns = db_number(db, db_query(db, end_of, at_ns), end_ns);
     }
+    db_change(db, db_query(db, "DELETE FROM unsummarized WHERE quarter = ?", quarter));
     return true;
 }
 
@@ -127,8 +129,28 @@ bool summary_catch_up(struct db *db, int64_t budget, int64_t quiet_s)
         quarter = db_number(db, db_query(db, next_quiet, quarter, quiet_s), -1);
         if (quarter < 0)
             break;
-        if (summarize_quarter(db, quarter, &budget))
-            db_change(db, db_query(db, "DELETE FROM unsummarized WHERE quarter = ?", quarter));
+        summarize_quarter(db, quarter, &budget);
     }
     return db_number(db, db_query(db, "SELECT 1 FROM unsummarized"), 0);
+}
+
+bool summary_complete(struct db *db, GError **error)
+{
+    static const char next[] = "SELECT min(quarter) FROM unsummarized WHERE quarter > ?";
+    int64_t last = db_number(db, db_query(db, "SELECT max(quarter) FROM unsummarized"), -1);
+
+    for (int64_t done = -1; done < last;) {
+        db_script(db, "BEGIN IMMEDIATE");
+        for (int64_t budget = ENTRIES_PER_TRANSACTION; budget > 0 && done < last;
+             budget -= COST_OF_A_QUARTER) {
+            int64_t quarter = db_number(db, db_query(db, next, done), last);
+
+            if (summarize_quarter(db, quarter, &budget))
+                done = quarter;
+        }
+        if (!db_end(db, error))
+            return false;
+        db_let_others_write();
+    }
+    return db_end(db, error);
 }

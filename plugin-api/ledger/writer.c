@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "ledger/adopt.h"
 #include "ledger/keys.h"
+#include "ledger/reprice.h"
 #include "ledger/retention.h"
 #include "ledger/schema.h"
 #include "ledger/summary.h"
@@ -17,6 +18,8 @@ struct ledger_writer {
     struct db *db;
     struct retention retention;
     bool summaries_due;
+    struct repricing repricing; /* Not begun while its `db` is NULL. */
+    struct ledger_prices prices;
 
     /* Copies of what the file held at `data_version`, made when first needed. */
     struct name_cache *names;
@@ -38,8 +41,15 @@ static void forget_copies(struct ledger_writer *writer)
     g_clear_pointer(&writer->keys, keys_free);
 }
 
+static void stop_repricing(struct ledger_writer *writer)
+{
+    reprice_clear(&writer->repricing);
+    writer->repricing = (struct repricing){0};
+}
+
 static void close_file(struct ledger_writer *writer)
 {
+    stop_repricing(writer);
     forget_copies(writer);
     g_clear_pointer(&writer->db, db_close);
 }
@@ -190,6 +200,33 @@ bool writer_tidy(struct ledger_writer *writer, int64_t for_ms, bool is_last, GEr
         }
         if (!end(writer, error))
             return false;
+    }
+    return true;
+}
+
+bool writer_price_unpriced(struct ledger_writer *writer, const struct ledger_prices *prices,
+                           int64_t for_ms, GError **error)
+{
+    int64_t deadline_ms = clock_ms() + for_ms;
+    struct repricing *work = &writer->repricing;
+
+    if (work->is_done && prices->digest == writer->prices.digest)
+        return true;
+    if (!writer_open(writer, error))
+        return false;
+    if (!work->db || prices->digest != writer->prices.digest) {
+        stop_repricing(writer);
+        writer->prices = *prices;
+        *work = (struct repricing){writer->db, &writer->prices, REPRICE_NEW_PRICES, {0, INT64_MAX}};
+        reprice_init(work);
+    }
+    while (!work->is_done) {
+        g_clear_pointer(&writer->names, names_free);
+        writer->summaries_due = true;
+        if (!reprice_step(work, error))
+            return false;
+        if (clock_ms() >= deadline_ms)
+            break;
     }
     return true;
 }

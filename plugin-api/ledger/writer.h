@@ -2,6 +2,7 @@
 #ifndef LEDGER_WRITER_H
 #define LEDGER_WRITER_H
 
+#include "ledger/call.h"
 #include "ledger/entry.h"
 
 struct ledger_writer;
@@ -21,5 +22,10 @@ bool writer_write(struct ledger_writer *writer, const struct entry_batch *batch,
 /* Summarizes and removes old entries for about `for_ms`, or until that is done.
  * With `is_last`, it does not wait for a quarter of an hour to fall quiet. */
 bool writer_tidy(struct ledger_writer *writer, int64_t for_ms, bool is_last, GError **error);
+
+/* Tries `prices` on the unpriced calls for about `for_ms`, unless that is done. It goes on where
+ * it stopped, also after a restart, and starts afresh when the prices differ. */
+bool writer_price_unpriced(struct ledger_writer *writer, const struct ledger_prices *prices,
+                           int64_t for_ms, GError **error);
 
 #endif

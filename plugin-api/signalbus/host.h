@@ -14,7 +14,7 @@
 #ifndef SIGNALBUS_HOST_H
 #define SIGNALBUS_HOST_H
 
-#include "event.h"
+#include "event-types.h"
 #include "value.h"
 
 typedef struct sb_host sb_host;
@@ -165,6 +165,16 @@ struct sb_host {
     /* In a responder: sets the answer. */
     void (*respond)(const sb_host *host, int32_t http_status, const char *content_type,
                     const char *body, size_t len);
+
+    /* Since 1.1. Pricing calls again, for a plugin that stores them. */
+
+    /* Asks for the prices that the host has in force, which `price` uses from
+     * then on. The number changes whenever they do; it is 0 on failure. */
+    uint64_t (*prices_digest)(const sb_host *host);
+    /* The call as it is priced now, at its own time. A billed cost stays, and
+     * a cost that has no rates any more stays as a guess. The result may point
+     * into `call`. NULL on failure. [call] */
+    const sb_model_call_complete *(*price)(const sb_host *host, const sb_model_call_complete *call);
 };
 
 #endif

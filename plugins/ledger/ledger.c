@@ -60,6 +60,21 @@ static sb_status flush(const sb_host *host, void *user)
     return SB_OK;
 }
 
+/* A call may have waited in the journal since before the prices that stored calls were tried at. */
+static bool add_with_late_price(const sb_host *host, struct ledger *ledger, const sb_event *event)
+{
+    const sb_model_call_complete *call = (const void *)event;
+
+    if (event->kind != SB_KIND_MODEL_CALL_COMPLETE || call->cost_source != SB_COST_UNPRICED ||
+        !call->usage)
+        return false;
+    const sb_model_call_complete *priced = host->price(host, call);
+    if (!priced || priced->cost_source == SB_COST_UNPRICED)
+        return false;
+    entry_batch_add_repriced(&ledger->waiting, priced);
+    return true;
+}
+
 static sb_status record(const sb_host *host, const sb_event *event, void *user)
 {
     struct ledger *ledger = user;
@@ -69,6 +84,8 @@ static sb_status record(const sb_host *host, const sb_event *event, void *user)
          ledger->waiting.text_len >= MOST_WAITING_TEXT) &&
         flush(host, ledger) != SB_OK)
         return SB_RETRY;
+    if (add_with_late_price(host, ledger, event))
+        return SB_OK;
     if (event->kind == SB_KIND_AGENT_RUN_COMPLETE && event->trace_id.len)
         adopted = host->get(host, ledger->adopted_span_ids, event);
     entry_batch_add(&ledger->waiting, event,
@@ -76,14 +93,31 @@ static sb_status record(const sb_host *host, const sb_event *event, void *user)
     return SB_OK;
 }
 
+static const sb_model_call_complete *price(void *data, const sb_model_call_complete *call)
+{
+    const sb_host *host = data;
+
+    return host->price(host, call);
+}
+
+static bool price_unpriced(const sb_host *host, struct ledger *ledger, int64_t ms, GError **error)
+{
+    struct ledger_prices prices = {host->prices_digest(host), price, (void *)host};
+
+    return prices.digest == 0 || writer_price_unpriced(ledger->writer, &prices, ms, error);
+}
+
 /* A file that is locked now is tidied later. */
 static sb_status tidy_for(const sb_host *host, struct ledger *ledger, int64_t ms, bool is_last)
 {
     g_autoptr(GError) error = NULL;
 
-    if (writer_tidy(ledger->writer, ms, is_last, &error) || error->code == SQLITE_BUSY)
+    /* Each part may overrun by a step, and together they must stay inside the timeout. */
+    ms = MIN(ms, host->timeout_ms / 4);
+    if (price_unpriced(host, ledger, ms, &error) &&
+        writer_tidy(ledger->writer, ms, is_last, &error))
         return SB_OK;
-    return fail(host, SB_FAIL, error);
+    return error->code == SQLITE_BUSY ? SB_OK : fail(host, SB_FAIL, error);
 }
 
 static sb_status tidy(const sb_host *host, void *user)
@@ -125,9 +159,11 @@ static sb_status start(const sb_host *host, struct ledger *ledger)
                                         SB_TOOL_CALL_COMPLETE, SB_AGENT_RUN_COMPLETE};
     g_autoptr(GError) error = NULL;
 
-    /* A lock or a full disk will pass, and the first flush opens the file then. */
-    if (!writer_open(ledger->writer, &error) && error->code != SQLITE_BUSY &&
-        error->code != SQLITE_FULL && error->code != SQLITE_IOERR)
+    /* A lock or a full disk will pass, and the first flush opens the file then.
+     * Prices are tried at once, since on a new file that takes no reading. */
+    bool is_open = writer_open(ledger->writer, &error) && price_unpriced(host, ledger, 0, &error);
+    if (!is_open && error->code != SQLITE_BUSY && error->code != SQLITE_FULL &&
+        error->code != SQLITE_IOERR)
         return fail(host, SB_FAIL, error);
     ledger->adopted_span_ids = host->field(host, "extra.adopted_span_ids");
     if (!ledger->adopted_span_ids)

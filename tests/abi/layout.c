@@ -207,5 +207,8 @@ AT(sb_model_call_complete, cost_note, 368);
 AT(sb_model_call_complete, cost_is_estimate, 384);
 AT(sb_agent_run_complete, cost_note, 296);
 
+AT(sb_host, prices_digest, 280);
+AT(sb_host, price, 288);
+
 AT(sb_plugin, event_types, 72);
 #endif

@@ -215,9 +215,9 @@ def test_bad_settings_are_refused(host, settings, message):
 
 def test_a_newer_format_and_a_foreign_database_are_refused(host):
     host.run([call()])
-    query(host, "PRAGMA user_version = 2")
+    query(host, "PRAGMA user_version = 3")
     for command, status in ("check", 2), ("run", 2), ("report", 1):
-        assert "it has format 2" in host.command(command, status=status).stderr
+        assert "it has format 3" in host.command(command, status=status).stderr
     query(host, "PRAGMA application_id = 0")
     assert "another program's database" in host.command("run", status=2).stderr
 

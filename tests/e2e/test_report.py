@@ -243,12 +243,12 @@ def test_pricing_later_uses_each_calls_own_time(host):
 
 def test_pricing_later_remembers_that_a_usage_was_unsure(host):
     mine = call(model="mine", cost_usd=0, usage={"input_tokens": 1000})
-    audio = {"usage": {"prompt_tokens": 1000, "prompt_tokens_details": {"audio_tokens": 5}}}
-    events = [mine | {"service": "text"}, mine | {"service": "audio"} | audio]
+    odd = {"usage": {"prompt_tokens": 1000, "prompt_tokens_details": {"odd_tokens": 5}}}
+    events = [mine | {"service": "text"}, mine | {"service": "odd"} | odd]
     forwarded = host.configure("[plugin jsonl]").run(events).stdout
     host.configure(LEDGER).run(forwarded)
     host.configure(LEDGER + "[price mine]\nalias = gpt-4o")
-    assert grouped(host, "service", "guessed_calls", "--reprice") == {"text": 0, "audio": 1}
+    assert grouped(host, "service", "guessed_calls", "--reprice") == {"text": 0, "odd": 1}
 
 
 def test_it_needs_none_of_the_daemons_secrets(host):

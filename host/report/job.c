@@ -1,0 +1,164 @@
+#include "report/job.h"
+
+#include "base/error.h"
+#include "base/suggest.h"
+#include "common/zone.h"
+#include "report/locate.h"
+
+static const struct report_format formats[] = {
+    {report_write_table, true},
+    {report_write_json},
+    {report_write_csv, false, "day,model,agent"},
+    {report_write_html, true},
+};
+static const char *const format_names[] = {"table", "json", "csv", "html", NULL};
+
+static struct {
+    char *config;
+    char *plugin;
+    char *file;
+    char **by;
+    char *since;
+    char *until;
+    char *timezone;
+    char *format;
+    int top;
+    gboolean reprice;
+    gboolean recompute;
+    gboolean dry_run;
+} given;
+
+// clang-format off
+static const GOptionEntry options[] = {
+    {"config", 'c', 0, G_OPTION_ARG_FILENAME, &given.config, "The INI file (default: $SIGNALBUS_CONFIG or /etc/signalbus/signalbus.ini)", "FILE"},
+    {"plugin", 0, 0, G_OPTION_ARG_FILENAME, &given.plugin, "Which ledger of the config, if it has several", "NAME"},
+    {"file", 0, 0, G_OPTION_ARG_FILENAME, &given.file, "Read this ledger, not the config's", "FILE"},
+    {"by", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.by, "Group by any of model, agent, run, tool, service, labels.NAME, hour, day, week, month", "A,B"},
+    {"since", 0, 0, G_OPTION_ARG_STRING, &given.since, "From a date, a month, a time, today, yesterday, or a while ago such as 7d", "WHEN"},
+    {"until", 0, 0, G_OPTION_ARG_STRING, &given.until, "Up to the same; a date or a month is included whole", "WHEN"},
+    {"timezone", 0, 0, G_OPTION_ARG_STRING, &given.timezone, "The zone of days and times (default: [host] timezone)", "ZONE"},
+    {"format", 0, 0, G_OPTION_ARG_STRING, &given.format, "table (the default), json, csv or html", "FORMAT"},
+    {"top", 0, 0, G_OPTION_ARG_INT, &given.top, "Show only the N dearest rows", "N"},
+    {"recompute", 0, 0, G_OPTION_ARG_NONE, &given.recompute, "First price the calls again with the config's prices, and store the result", NULL},
+    {"dry-run", 0, 0, G_OPTION_ARG_NONE, &given.dry_run, "With --recompute: show what would change, and change nothing", NULL},
+    {"reprice", 0, 0, G_OPTION_ARG_NONE, &given.reprice, "The same as --recompute, for unpriced calls only", NULL},
+    {0},
+};
+// clang-format on
+
+static bool read_options(int argc, char **argv, GError **error)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_autoptr(GError) cause = NULL;
+
+    g_set_prgname("signalbus report");
+    g_option_context_set_summary(context, "Shows spend and reliability from the ledger.\n"
+                                          "Without --by, it gives an overview.");
+    g_option_context_add_main_entries(context, options, NULL);
+    if (!g_option_context_parse(context, &argc, &argv, &cause))
+        return error_set(error, "%s; see `signalbus report --help`", cause->message);
+    if (argc > 1)
+        return error_set(error, "unexpected \"%s\"; see `signalbus report --help`", argv[1]);
+    if (given.top < 0)
+        return error_set(error, "--top: expected a number of rows");
+    if (given.dry_run && !given.recompute && !given.reprice)
+        return error_set(error, "--dry-run goes with --recompute; a report alone changes nothing");
+    if (given.file && given.plugin)
+        return error_set(error, "--file and --plugin both choose the ledger; give one");
+    return true;
+}
+
+static bool choose_format(struct report_job *job, GError **error)
+{
+    const char *name = given.format ? given.format : format_names[0];
+
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        job->format = &formats[i];
+        if (g_ascii_strcasecmp(name, format_names[i]) == 0)
+            return true;
+    }
+    g_autofree char *advice = suggest_advice(name, format_names);
+    return error_set(error, "--format: unknown format \"%s\"; %s", name, advice);
+}
+
+static bool choose_grouping(struct report_job *job, GError **error)
+{
+    struct grouping *grouping = &job->query.grouping;
+
+    for (char **list = given.by; list && *list; list++) {
+        if (!g_utf8_validate(*list, -1, NULL))
+            return error_set(error, "--by: expected UTF-8");
+        if (!grouping_parse(grouping, *list, error))
+            return false;
+    }
+    if (grouping->count == 0 && job->format->default_by)
+        *grouping = grouping_of(job->format->default_by);
+    return true;
+}
+
+static bool read_when(const char *option, const char *text, GTimeZone *zone, struct span *span,
+                      GError **error)
+{
+    return !text || period_parse(text, zone, span) ||
+           error_set(error, "--%s: found \"%s\", expected " PERIOD_EXPECTED, option, text);
+}
+
+static bool choose_span(struct report_job *job, GError **error)
+{
+    struct span since = {0};
+    struct span until = {.to_ns = INT64_MAX};
+
+    job->zone = given.timezone ? zone_parse(given.timezone)
+                : job->config  ? g_time_zone_ref(job->config->zone)
+                               : g_time_zone_new_utc();
+    if (!job->zone)
+        return error_set(error, "--timezone: found \"%s\", expected " ZONE_EXPECTED,
+                         given.timezone);
+    if (!read_when("since", given.since, job->zone, &since, error) ||
+        !read_when("until", given.until, job->zone, &until, error))
+        return false;
+    job->span = (struct span){since.from_ns, until.to_ns};
+    return since.from_ns < until.to_ns || error_set(error, "--since must come before --until");
+}
+
+/* A ledger that is named outright can be read without any config. */
+static bool find_ledger(struct report_job *job, GError **error)
+{
+    g_autofree char *config = given.config ? g_strdup(given.config) : config_default_path();
+
+    if (!given.file || given.config || job->prices_again) {
+        job->config = config_load_lenient(config, error);
+        if (!job->config)
+            return false;
+    }
+    job->path = given.file ? g_canonicalize_filename(given.file, NULL)
+                           : locate_ledger(job->config, config, given.plugin, error);
+    return job->path != NULL;
+}
+
+bool job_prepare(struct report_job *job, int argc, char **argv, GError **error)
+{
+    if (!read_options(argc, argv, error))
+        return false;
+    job->prices_again = given.recompute || given.reprice;
+    job->cause = given.recompute ? REPRICE_ALL : REPRICE_UNPRICED;
+    job->is_dry_run = given.dry_run;
+    if (!choose_format(job, error) || !choose_grouping(job, error) || !find_ledger(job, error) ||
+        !choose_span(job, error))
+        return false;
+    job->query.top = (size_t)given.top;
+    job->query.is_for_people = job->format->is_for_people;
+    /* What is recorded can be reported without prices. */
+    if (job->config)
+        job->prices = prices_load(job->config, job->prices_again ? error : &job->prices_error);
+    return job->prices || !job->prices_again;
+}
+
+void job_clear(struct report_job *job)
+{
+    g_clear_pointer(&job->prices, prices_unref);
+    g_clear_error(&job->prices_error);
+    g_clear_pointer(&job->zone, g_time_zone_unref);
+    g_free(job->path);
+    config_free(job->config);
+}

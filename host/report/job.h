@@ -1,0 +1,32 @@
+/* All that the options of `signalbus report` and the config come to. */
+#ifndef HOST_REPORT_JOB_H
+#define HOST_REPORT_JOB_H
+
+#include "report/report.h"
+
+struct report_format {
+    bool (*write)(struct report *report, GString *out, GError **error);
+    bool is_for_people;
+    const char *default_by; /* For a format that holds one table, and so no overview. */
+};
+
+struct report_job {
+    struct config *config; /* NULL if the ledger was named outright. */
+    char *path;
+    const struct report_format *format;
+    GTimeZone *zone;
+    struct span span;
+    struct report_query query;
+
+    struct prices *prices; /* NULL without a config, and with `prices_error`. */
+    GError *prices_error;
+    bool prices_again; /* If so, there are prices, and the next two say how. */
+    enum reprice_cause cause;
+    bool is_dry_run;
+};
+
+/* `job` starts as zeros. Clear it after a failure too. */
+bool job_prepare(struct report_job *job, int argc, char **argv, GError **error);
+void job_clear(struct report_job *job);
+
+#endif

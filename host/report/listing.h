@@ -1,0 +1,42 @@
+/* A short table whose rows are not sums of entries by a grouping. Each format shows it. */
+#ifndef HOST_REPORT_LISTING_H
+#define HOST_REPORT_LISTING_H
+
+#include "ledger/reprice.h"
+#include "report/columns.h"
+
+struct listing {
+    const char *name; /* For programs. */
+    const char *title;
+    const struct column *columns; /* Of these, only `name`, `heading` and `type` are set. */
+    size_t column_count;
+    GArray *values; /* Of struct value, row by row. Their text is borrowed. */
+    size_t omitted;
+    /* Appends a row as a line for people, without a newline. */
+    void (*describe)(GString *out, const struct value *row);
+};
+
+/* Why costs are guessed or unpriced, and the cures: the dearest `limit` reasons, or all for 0.
+ * `total` is that of the reader's span. It lives no longer than the reader. */
+struct listing *listing_of_cost_notes(struct ledger_reader *reader, const struct cell *total,
+                                      size_t limit);
+
+/* What pricing again changed, by model. It lives no longer than `work`. */
+struct listing *listing_of_changes(const struct repricing *work);
+
+void listing_free(struct listing *listing);
+
+static inline size_t listing_rows(const struct listing *listing)
+{
+    return listing->values->len / listing->column_count;
+}
+
+static inline const struct value *listing_row(const struct listing *listing, size_t index)
+{
+    return &g_array_index(listing->values, struct value, index * listing->column_count);
+}
+
+/* The title, and each row on a line of its own. Nothing if it has no rows. */
+void listing_describe(GString *out, const struct listing *listing);
+
+#endif

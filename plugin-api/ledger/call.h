@@ -1,0 +1,78 @@
+/* A stored model call, made into the ABI's struct again with all that its price depends on. */
+#ifndef LEDGER_CALL_H
+#define LEDGER_CALL_H
+
+#include "ledger/names.h"
+
+#include <signalbus/event-types.h>
+
+/* The host's words for these two reasons. Format 1 kept no notes. */
+#define NOTE_NO_USAGE "no usage"
+#define NOTE_NOT_KEPT "no reason was kept"
+
+/* Prices that are the caller's to supply: the library knows none. */
+struct ledger_prices {
+    uint64_t digest; /* Differs whenever they do. */
+    /* As sb_host.price. */
+    const sb_model_call_complete *(*price)(void *data, const sb_model_call_complete *call);
+    void *data;
+};
+
+/* The columns of entry that all statements which read a whole entry start with. */
+#define ENTRY_COLUMNS                                                                              \
+    "ts_ns, kind, duration_us, problem, cost_picousd, cost_source, flags, total_tokens,"           \
+    " input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, subject, agent,"         \
+    " service, labels, agent_id"
+/* With those that only pricing needs. */
+#define CALL_COLUMNS                                                                               \
+    ENTRY_COLUMNS ", key_low, key_high, reasoning_tokens, cache_write_1h_tokens, web_searches,"    \
+                  " reported_picousd, provider, service_tier, priced_as, details"
+
+enum entry_column {
+    COLUMN_TS,
+    COLUMN_KIND,
+    COLUMN_DURATION,
+    COLUMN_PROBLEM,
+    COLUMN_COST,
+    COLUMN_COST_SOURCE,
+    COLUMN_FLAGS,
+    COLUMN_TOTAL_TOKENS,
+    COLUMN_INPUT,
+    COLUMN_CACHE_READ,
+    COLUMN_CACHE_WRITE,
+    COLUMN_OUTPUT,
+    COLUMN_SUBJECT,
+    COLUMN_AGENT,
+    COLUMN_SERVICE,
+    COLUMN_LABELS,
+    COLUMN_AGENT_ID,
+
+    COLUMN_KEY_LOW,
+    COLUMN_KEY_HIGH,
+    COLUMN_REASONING,
+    COLUMN_CACHE_WRITE_1H,
+    COLUMN_WEB_SEARCHES,
+    COLUMN_REPORTED_COST,
+    COLUMN_PROVIDER,
+    COLUMN_SERVICE_TIER,
+    COLUMN_PRICED_AS,
+    COLUMN_DETAILS,
+};
+
+struct call_reader;
+
+struct call_reader *call_reader_new(struct name_cache *names);
+void call_reader_free(struct call_reader *reader);
+
+/* The call in a row of CALL_COLUMNS. It lives until the next, and its model as long as `names`. */
+const sb_model_call_complete *call_read(struct call_reader *reader, sqlite3_stmt *row);
+
+static inline bool cost_is_doubtful(int64_t source)
+{
+    return source == SB_COST_GUESSED || source == SB_COST_UNPRICED;
+}
+
+/* Its cost_note, or what can be said without one. Null unless the cost is doubtful. */
+sb_str call_note(const sb_model_call_complete *call);
+
+#endif
