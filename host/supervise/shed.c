@@ -1,4 +1,5 @@
 /* Moves a stalled instance's events to its set-aside file, before they fill the journal. */
+#include "event/declared.h"
 #include "expr/filter.h"
 #include "journal/aside.h"
 #include "supervise/internal.h"
@@ -55,6 +56,8 @@ void backlog_shed(struct instance *instance, uint64_t target)
     static const char *const any_fields[] = {"*", NULL};
     const char *when = settings_get(instance->spec->settings, "when").text.ptr;
     struct cursor cursor;
+
+    declared_use(instance->spec->section->event_types);
     struct shedding shedding = {&instance->files, &cursor,
                                 when ? filter_compile(when, any_fields, NULL) : NULL, scratch_new(),
                                 g_string_new(NULL)};
