@@ -33,15 +33,4 @@ static inline bool thread_try_start(pthread_t *thread, void *(*run)(void *), voi
     return errno == 0 || error_set_errno(error, "cannot start a thread");
 }
 
-/* Aborts if there is no room for another thread. */
-static inline pthread_t thread_start(void *(*run)(void *), void *data)
-{
-    pthread_t thread;
-    int cause = pthread_create(&thread, NULL, run, data);
-
-    if (cause)
-        g_error("cannot start a thread: %s", g_strerror(cause));
-    return thread;
-}
-
 #endif

@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "cli/cli.h"
-#include "daemon/policy.h"
+#include "server/policy.h"
 #include "supervise/child.h"
 #include "supervise/fleet.h"
 

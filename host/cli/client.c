@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/unix.h"
 #include "config/config.h"
-#include "daemon/listener.h"
+#include "server/protocols.h"
 
 FILE *client_connect(const struct invocation *invocation, int *status)
 {

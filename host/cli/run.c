@@ -56,29 +56,37 @@ static void catch_interrupts(int64_t stop_timeout_ms)
     sigaction(SIGTERM, &action, NULL);
 }
 
-static bool wait_for_input(const struct input_file *file, void *data)
+static bool wait_for_input(const struct reading *file, void *data)
 {
     struct job *job = data;
     struct pollfd fds[] = {{interrupt_fd, POLLIN}, {file->fd, POLLIN}};
 
     if (file->size)
-        progress_bar_update(&job->bar, file->name, file->read, file->size);
+        progress_bar_update(&job->bar, file->name, file->done, file->size);
     if (!journal_wait_for_readers(job->context.journal, MOST_UNDELIVERED) &&
-        job->instances->len > 0)
-        return !(job->cut_short = true);
+        job->instances->len > 0) {
+        job->cut_short = true;
+        return false;
+    }
     TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1));
     if (fds[0].revents)
         log_line("interrupted; finishing the events that were read");
-    return !(job->cut_short = fds[0].revents);
+    job->cut_short = fds[0].revents != 0;
+    return !job->cut_short;
 }
 
 static void read_file(struct job *job, const char *name)
 {
     g_autoptr(GError) error = NULL;
+    struct appender appender = appender_new(job->context.intake, INPUT_FILES);
     struct input_file file;
 
-    if (input_file_open(&file, name, &error))
-        input_file_read(&file, job->context.intake, wait_for_input, job, &error);
+    if (input_file_open(&file, name, &error)) {
+        file.reading.gate = wait_for_input;
+        file.reading.gate_data = job;
+        reading_run(&file.reading, &appender, &error);
+        appender_wait(&appender, error ? NULL : &error);
+    }
     progress_bar_erase(&job->bar);
     if (error)
         log_line("%s", error->message);

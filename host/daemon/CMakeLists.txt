@@ -1,2 +1,1 @@
-pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd gnutls)
-add_host_module(daemon host-supervise PkgConfig::microhttpd)
+add_host_module(daemon host-supervise host-server host-follow)

@@ -1,11 +1,12 @@
-/* The commands that come over the Unix socket. */
+#include "daemon/commands.h"
+
 #include "base/error.h"
 #include "base/io.h"
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/suggest.h"
-#include "daemon/listener.h"
 #include "daemon/status.h"
+#include "server/protocols.h"
 #include "supervise/backlog.h"
 
 #include <inttypes.h>
@@ -29,36 +30,61 @@ static struct instance *find_instance(const struct daemon *daemon, const char *n
     return NULL;
 }
 
-/* `words` is skip NAME, replay NAME, or history NAME NANOSECONDS. */
-static bool edit_backlog(struct daemon *daemon, char **words, GString *reply, GError **error)
+/* One of the things that can be done to a stopped instance's position. */
+struct backlog_edit {
+    enum {
+        EDIT_SKIP,
+        EDIT_REPLAY_ASIDE,
+        EDIT_REPLAY_HISTORY
+    } what;
+    int64_t since_ns;
+};
+
+static bool apply_edit(struct instance *instance, struct backlog_edit edit, uint64_t *count,
+                       GError **error)
+{
+    if (edit.what == EDIT_SKIP)
+        return backlog_skip(instance, count, error);
+    if (edit.what == EDIT_REPLAY_ASIDE)
+        return backlog_replay_aside(instance, count, error);
+    return backlog_replay_history(instance, edit.since_ns, count, error);
+}
+
+static void report_edit(GString *reply, const char *name, struct backlog_edit edit, uint64_t count)
+{
+    static const char *const adjectives[] = {
+        [EDIT_SKIP] = "", [EDIT_REPLAY_ASIDE] = "set-aside ", [EDIT_REPLAY_HISTORY] = "earlier "};
+    g_autofree char *text = g_strdup_printf("plugin %s: %s %" PRIu64 " %sevent%s", name,
+                                            edit.what == EDIT_SKIP ? "skipped" : "replaying", count,
+                                            adjectives[edit.what], count == 1 ? "" : "s");
+
+    log_line("%s", text);
+    g_string_append_printf(reply, "%s\n", text);
+}
+
+static bool edit_backlog(struct daemon *daemon, const char *name, struct backlog_edit edit,
+                         GString *reply, GError **error)
 {
     LOCKED(&daemon->admin);
-    struct instance *instance = find_instance(daemon, words[1], error);
-    bool skips = g_str_equal(words[0], "skip");
+    struct instance *instance = find_instance(daemon, name, error);
+    int64_t grace_ms = edit.what == EDIT_SKIP ? SKIP_GRACE_MS : daemon->policy->stop_timeout_ms;
     uint64_t count = 0;
 
     if (!instance)
         return false;
-    instance_ask_to_stop(instance, false,
-                         clock_ms() + (skips ? SKIP_GRACE_MS : daemon->policy->stop_timeout_ms));
+    instance_ask_to_stop(instance, false, clock_ms() + grace_ms);
     if (!instance_wait_stopped(instance))
         return error_set(error, "the plugin's thread does not stop; restart the daemon");
-    bool ok = skips       ? backlog_skip(instance, &count, error)
-              : !words[2] ? backlog_replay_aside(instance, &count, error)
-                          : backlog_replay_history(instance, g_ascii_strtoll(words[2], NULL, 10),
-                                                   &count, error);
+    bool ok = apply_edit(instance, edit, &count, error);
     instance_start(instance, false);
-    if (!ok)
-        return false;
-    g_autofree char *text = g_strdup_printf("plugin %s: %s %" PRIu64 " %sevent%s", words[1],
-                                            skips ? "skipped" : "replaying", count,
-                                            skips      ? ""
-                                            : words[2] ? "earlier "
-                                                       : "set-aside ",
-                                            count == 1 ? "" : "s");
-    log_line("%s", text);
-    g_string_append_printf(reply, "%s\n", text);
-    return true;
+    if (ok)
+        report_edit(reply, name, edit, count);
+    return ok;
+}
+
+static struct backlog_edit history_since(const char *nanoseconds)
+{
+    return (struct backlog_edit){EDIT_REPLAY_HISTORY, g_ascii_strtoll(nanoseconds, NULL, 10)};
 }
 
 static bool reload(struct daemon *daemon, GString *reply, GError **error)
@@ -68,6 +94,13 @@ static bool reload(struct daemon *daemon, GString *reply, GError **error)
 
     g_string_append_printf(reply, "%s\n", summary->str);
     return ok;
+}
+
+/* It writes its own reply, as the events come. */
+static bool tail(struct daemon *daemon, char **words, int fd, GString *reply, GError **error)
+{
+    g_string_truncate(reply, 0);
+    return tail_run(daemon, words[1], words[2], fd, error);
 }
 
 static bool is_command(char **words, const char *name, unsigned operands)
@@ -83,17 +116,21 @@ static bool dispatch(struct daemon *daemon, char **words, int fd, GString *reply
         status_write_json(reply, daemon);
     else if (is_command(words, "reload", 0))
         return reload(daemon, reply, error);
-    else if (is_command(words, "skip", 1) || is_command(words, "replay", 1) ||
-             is_command(words, "history", 2))
-        return edit_backlog(daemon, words, reply, error);
+    else if (is_command(words, "skip", 1))
+        return edit_backlog(daemon, words[1], (struct backlog_edit){EDIT_SKIP}, reply, error);
+    else if (is_command(words, "replay", 1))
+        return edit_backlog(daemon, words[1], (struct backlog_edit){EDIT_REPLAY_ASIDE}, reply,
+                            error);
+    else if (is_command(words, "history", 2))
+        return edit_backlog(daemon, words[1], history_since(words[2]), reply, error);
     else if (is_command(words, "tail", 2))
-        return g_string_truncate(reply, 0) && tail_run(daemon, words[1], words[2], fd, error);
+        return tail(daemon, words, fd, reply, error);
     else
         return error_set(error, "this daemon does not know that command");
     return true;
 }
 
-void commands_run(struct daemon *daemon, const char *line, int fd)
+void commands_run(const char *line, int fd, void *daemon)
 {
     g_autoptr(GString) reply = g_string_new(COMMAND_OK);
     g_autoptr(GError) error = NULL;

@@ -30,19 +30,6 @@ struct policy *daemon_policy(struct daemon *daemon)
     return policy_ref(daemon->policy);
 }
 
-bool daemon_buffer(struct daemon *daemon, const struct policy *policy, size_t *held, size_t wanted)
-{
-    uint64_t change = wanted - *held;
-
-    if (atomic_fetch_add(&daemon->buffered, change) + change > policy->max_buffered &&
-        wanted > *held) {
-        daemon->buffered -= change;
-        return false;
-    }
-    *held = wanted;
-    return true;
-}
-
 GArray *daemon_instance_statuses(struct daemon *daemon)
 {
     GArray *statuses = g_array_new(false, false, sizeof(struct instance_status));

@@ -2,7 +2,8 @@
 #ifndef HOST_DAEMON_DAEMON_H
 #define HOST_DAEMON_DAEMON_H
 
-#include "daemon/policy.h"
+#include "follow/follow.h"
+#include "server/server.h"
 #include "supervise/instance.h"
 
 #include <pthread.h>
@@ -11,12 +12,11 @@ struct daemon {
     const char *config_path;
     int64_t started_ms;
     struct context context;
-    struct http *http;
-    struct listener *listener;
-    struct follower *follower;
+    struct server *server;
+    struct follower *_Atomic follower; /* A command may come before it has started. */
+    struct quota descriptors;          /* For connections and followed files. */
 
     atomic_bool stopping;
-    _Atomic uint64_t buffered; /* Bytes of input that wait to be decoded. */
 
     /* Held through a reload, a skip, a replay and the shutdown. */
     pthread_mutex_t admin;
@@ -46,10 +46,6 @@ bool daemon_run(const char *config_path, GError **error);
 
 /* Unref the result. */
 struct policy *daemon_policy(struct daemon *daemon);
-
-/* Moves a client's share of max_buffered from `*held` bytes to `wanted`. False
- * if there is no room for that. */
-bool daemon_buffer(struct daemon *daemon, const struct policy *policy, size_t *held, size_t wanted);
 
 /* An array of struct instance_status, which it clears. */
 GArray *daemon_instance_statuses(struct daemon *daemon);

@@ -3,11 +3,10 @@
 #include "base/io.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "daemon/daemon.h"
-#include "daemon/follow.h"
-#include "daemon/http.h"
-#include "daemon/listener.h"
+#include "daemon/commands.h"
+#include "daemon/inputs.h"
 #include "daemon/notify.h"
+#include "daemon/queries.h"
 #include "supervise/child.h"
 #include "supervise/fleet.h"
 
@@ -33,6 +32,7 @@ static void prepare_process(sigset_t *signals)
     sigaddset(signals, SIGINT);
     sigaddset(signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, signals, NULL);
+    log_start_queue();
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
@@ -84,6 +84,19 @@ static bool inspect_all(const GPtrArray *specs, GError **error)
     return true;
 }
 
+static const char *address_or_off(const struct input_status *status)
+{
+    return status->address ? status->address : "off";
+}
+
+static void log_ready(struct daemon *daemon)
+{
+    struct input_statuses inputs = inputs_status(daemon, &(struct intake_status){0});
+
+    log_line("ready; HTTP %s, gRPC %s, socket %s", address_or_off(&inputs.of[INPUT_HTTP]),
+             address_or_off(&inputs.of[INPUT_GRPC]), address_or_off(&inputs.of[INPUT_SOCKET]));
+}
+
 static bool start(struct daemon *daemon, GError **error)
 {
     __attribute__((cleanup(blueprint_clear))) struct blueprint blueprint;
@@ -96,13 +109,10 @@ static bool start(struct daemon *daemon, GError **error)
     if (!open_state(daemon, &blueprint, error) ||
         !fleet_open(daemon->instances, &daemon->context, blueprint.specs, error) ||
         !fleet_start(daemon->instances, false, error) ||
-        (daemon->policy->http && !(daemon->http = http_start(daemon, error))) ||
-        !(daemon->listener = listener_start(daemon, error)) ||
-        !(daemon->follower = follower_start(daemon, error)))
+        !inputs_start(daemon, (struct server_hooks){queries_answer, commands_run, daemon}, error))
         return false;
     daemon_retire_absent(daemon);
-    log_line("ready; HTTP %s, socket %s", daemon->http ? http_url(daemon->http) : "off",
-             daemon->policy->socket);
+    log_ready(daemon);
     return true;
 }
 
@@ -121,10 +131,8 @@ static void serve(struct daemon *daemon, const sigset_t *signals)
 
             daemon_reload(daemon, summary, NULL);
         }
-        intake_save_ids(daemon->context.intake);
+        intake_save(daemon->context.intake);
         journal_tidy(daemon->context.journal);
-        if (daemon->http)
-            http_cut_slow_clients(daemon->http);
     }
     notify_stopping();
 }
@@ -152,16 +160,14 @@ static void stop(struct daemon *daemon, bool started)
 
     policy_unref(policy);
     daemon->stopping = true;
-    listener_stop(daemon->listener);
-    http_stop(daemon->http);
-    follower_stop(daemon->follower);
+    inputs_stop(daemon);
 
     for (guint i = 0; i < daemon->instances->len; i++)
         instance_hurry(daemon->instances->pdata[i]);
     while (started && clock_ms() < deadline_ms - allowed_ms / 4 && !is_drained(daemon))
         g_usleep(POLL_US);
     bool all_stopped = fleet_stop(daemon->instances, started, deadline_ms);
-    intake_save_ids(daemon->context.intake);
+    intake_save(daemon->context.intake);
     /* A hung thread may still use anything that we would free. */
     if (!all_stopped)
         _exit(1);

@@ -1,6 +1,7 @@
 #include "daemon/notify.h"
 
 #include "base/io.h"
+#include "common/clock.h"
 
 #include <glib.h>
 #include <sys/socket.h>
@@ -30,7 +31,7 @@ void notify_ready(void)
 void notify_reloading(void)
 {
     g_autofree char *state =
-        g_strdup_printf("RELOADING=1\nMONOTONIC_USEC=%" G_GINT64_FORMAT, g_get_monotonic_time());
+        g_strdup_printf("RELOADING=1\nMONOTONIC_USEC=%" G_GINT64_FORMAT, clock_us());
 
     notify(state);
 }

@@ -5,8 +5,8 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "daemon/daemon.h"
+#include "daemon/inputs.h"
 #include "daemon/notify.h"
-#include "daemon/tls.h"
 #include "supervise/child.h"
 #include "supervise/fleet.h"
 
@@ -137,7 +137,6 @@ static void adopt(struct daemon *daemon, struct plan *plan, struct blueprint *bl
     GPtrArray *old_instances = daemon->instances;
 
     intake_set_rules(daemon->context.intake, &blueprint->rules);
-    tls_use(blueprint->policy->certificate);
     journal_set_limits(daemon->context.journal, blueprint->policy->journal);
     pthread_rwlock_wrlock(&daemon->instances_lock);
     daemon->instances = plan->wanted;
@@ -162,6 +161,7 @@ static bool apply(struct daemon *daemon, struct blueprint *blueprint, GString *s
         describe(summary, "replaced", plan.replaced, false);
         describe(summary, "removed", plan.removed, true);
         adopt(daemon, &plan, blueprint);
+        inputs_reload(daemon);
     }
     g_ptr_array_set_free_func(ok ? plan.removed : plan.added, (GDestroyNotify)instance_close);
     g_ptr_array_unref(plan.wanted);

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "daemon/figures.h"
-#include "daemon/http.h"
+#include "daemon/inputs.h"
 
 #include <inttypes.h>
 #include <signalbus/text.h>
@@ -13,9 +13,19 @@ static int64_t uptime_seconds(const struct daemon *daemon)
     return (clock_ms() - daemon->started_ms) / 1000;
 }
 
-static int64_t id_span_seconds(const struct intake_status *input)
+static int64_t id_span_seconds(const struct stage_figures *stages)
 {
-    return input->ids ? MAX(clock_wall_ns() - input->oldest_id_ns, 0) / NS_PER_SECOND : 0;
+    return stages->ids ? MAX(clock_wall_ns() - stages->oldest_id_ns, 0) / NS_PER_SECOND : 0;
+}
+
+/* NULL unless the prices are much older than the calls. Free it. */
+static char *warning_on_prices(const struct daemon *daemon, const struct stage_figures *stages)
+{
+    struct prices *prices = intake_prices(daemon->context.intake);
+    char *warning = prices_age_warning(prices, stages->newest_priced_ns);
+
+    prices_unref(prices);
+    return warning;
 }
 
 static void add_duration(GString *out, int64_t seconds)
@@ -61,63 +71,138 @@ static void add_plugin_table(GString *out, const GArray *statuses)
     sb_text_puts(out, "\n");
 }
 
+static void add_input_table(GString *out, const struct input_statuses *inputs)
+{
+    g_string_append_printf(out, "\n%-8s %10s %12s %10s  %s\n", "INPUT", "OPEN", "ACCEPTED",
+                           "WAITING", "ADDRESS");
+    for (const struct input_status *input = inputs->of; input->name; input++) {
+        if (!input->is_on && input->accepted == 0) {
+            g_string_append_printf(out, "%-8s %10s\n", input->name, "off");
+            continue;
+        }
+        g_string_append_printf(out, "%-8s %10" PRIu64 " %12" PRIu64 " %10" PRIu64 "%s", input->name,
+                               input->open, input->accepted, input->waiting,
+                               input->address ? "  " : "");
+        sb_text_escape(out, sb_str_of(input->address), SB_ESCAPE_LINE);
+        sb_text_puts(out, "\n");
+    }
+}
+
+static void add_cost_quality(GString *out, struct daemon *daemon,
+                             const struct stage_figures *stages)
+{
+    g_autofree char *warning = warning_on_prices(daemon, stages);
+
+    if (warning)
+        g_string_append_printf(out, "Prices:  %s\n", warning);
+    if (stages->cost_reasons.count > 0)
+        sb_text_puts(out, "\nCosts that were guessed or unpriced, since the start:\n");
+    cost_reasons_write_text(&stages->cost_reasons, out);
+}
+
 void status_write_text(GString *out, struct daemon *daemon)
 {
     g_autoptr(GArray) statuses = daemon_instance_statuses(daemon);
     g_autofree char *size =
         g_format_size_full(journal_size(daemon->context.journal), G_FORMAT_SIZE_IEC_UNITS);
-    struct intake_status input = intake_status(daemon->context.intake);
+    struct intake_status intake = intake_status(daemon->context.intake);
+    struct input_statuses inputs = inputs_status(daemon, &intake);
 
-    g_string_append_printf(out, "Daemon:  pid %d, HTTP %s, up ", getpid(),
-                           daemon->http ? http_url(daemon->http) : "off");
+    g_string_append_printf(out, "Daemon:  pid %d, up ", getpid());
     add_duration(out, uptime_seconds(daemon));
-    add_figures(out, "\nEvents:  ", event_figures, &input);
-    add_figures(out, "OTLP:    ", otlp_figures, &input);
+    add_figures(out, "\nEvents:  ", event_figures, &intake);
+    add_figures(out, "OTLP:    ", otlp_figures, &intake);
     g_string_append_printf(out, "Journal: %s, last seq %" PRIu64 "%s\n", size,
                            journal_head(daemon->context.journal).seq - 1,
-                           input.is_failing ? "; CANNOT TAKE EVENTS" : "");
+                           intake.is_failing ? "; CANNOT TAKE EVENTS" : "");
     g_string_append_printf(out, "Ids:     %" PRIu64 " remembered (window %" PRIu64 "), going back ",
-                           input.ids, input.window);
-    add_duration(out, id_span_seconds(&input));
+                           intake.stages.ids, intake.stages.window);
+    add_duration(out, id_span_seconds(&intake.stages));
     sb_text_puts(out, "\n");
+    add_cost_quality(out, daemon, &intake.stages);
+    add_input_table(out, &inputs);
     add_plugin_table(out, statuses);
 }
 
-static void add_members(GString *out, const char *before, const struct figure *figures,
-                        const void *numbers)
+static void put_figures(struct json_writer *json, const struct figure *figures, const void *numbers)
 {
-    sb_text_puts(out, before);
     for (const struct figure *figure = figures; figure->key; figure++)
-        g_string_append_printf(out, "\"%s\":%" PRIu64 "%s", figure->key,
-                               figure_value(figure, numbers), figure[1].key ? "," : "}");
+        json_put_uint(json, figure->key, figure_value(figure, numbers));
+}
+
+static void put_intake(struct json_writer *json, struct daemon *daemon,
+                       const struct intake_status *intake)
+{
+    g_autofree char *warning = warning_on_prices(daemon, &intake->stages);
+
+    json_begin_object(json, "events");
+    put_figures(json, event_figures, intake);
+    json_end_object(json);
+    json_begin_object(json, "otlp");
+    put_figures(json, otlp_figures, intake);
+    json_end_object(json);
+    json_begin_object(json, "journal");
+    json_put_uint(json, "bytes", journal_size(daemon->context.journal));
+    json_put_uint(json, "last_seq", journal_head(daemon->context.journal).seq - 1);
+    json_put_bool(json, "accepting", !intake->is_failing);
+    json_end_object(json);
+    json_begin_object(json, "ids");
+    json_put_uint(json, "remembered", intake->stages.ids);
+    json_put_uint(json, "window", intake->stages.window);
+    json_put_int(json, "span_seconds", id_span_seconds(&intake->stages));
+    json_end_object(json);
+    json_put_string(json, "prices_warning", warning);
+    cost_reasons_write_json(&intake->stages.cost_reasons, json, "cost_notes");
+}
+
+static void put_inputs(struct json_writer *json, const struct input_statuses *inputs)
+{
+    json_put_string(json, "http", inputs->of[INPUT_HTTP].address);
+    json_put_string(json, "grpc", inputs->of[INPUT_GRPC].address);
+    json_begin_array(json, "inputs");
+    for (const struct input_status *input = inputs->of; input->name; input++) {
+        json_begin_object(json, NULL);
+        json_put_string(json, "name", input->name);
+        json_put_bool(json, "on", input->is_on);
+        json_put_string(json, "address", input->address);
+        json_put_uint(json, "open", input->open);
+        json_put_uint(json, "accepted", input->accepted);
+        json_put_uint(json, "waiting", input->waiting);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void put_plugins(struct json_writer *json, const GArray *statuses)
+{
+    json_begin_array(json, "plugins");
+    for (guint i = 0; i < statuses->len; i++) {
+        const struct instance_status *status = &g_array_index(statuses, struct instance_status, i);
+
+        json_begin_object(json, NULL);
+        json_put_string(json, "name", status->name);
+        json_put_string(json, "state", state_name(status->state));
+        json_put_int(json, "pid", status->pid);
+        json_put_string(json, "last_error", status->last_error);
+        put_figures(json, plugin_figures, status);
+        json_end_object(json);
+    }
+    json_end_array(json);
 }
 
 void status_write_json(GString *out, struct daemon *daemon)
 {
     g_autoptr(GArray) statuses = daemon_instance_statuses(daemon);
-    struct intake_status input = intake_status(daemon->context.intake);
+    struct intake_status intake = intake_status(daemon->context.intake);
+    struct input_statuses inputs = inputs_status(daemon, &intake);
+    struct json_writer json = {out};
 
-    g_string_append_printf(out, "{\"pid\":%d,\"uptime_seconds\":%" PRId64 ",\"http\":", getpid(),
-                           uptime_seconds(daemon));
-    sb_text_quote(out, sb_str_of(daemon->http ? http_url(daemon->http) : NULL));
-    add_members(out, ",\"events\":{", event_figures, &input);
-    add_members(out, ",\"otlp\":{", otlp_figures, &input);
-    g_string_append_printf(
-        out, ",\"journal\":{\"bytes\":%" PRIu64 ",\"last_seq\":%" PRIu64 ",\"accepting\":%s}",
-        journal_size(daemon->context.journal), journal_head(daemon->context.journal).seq - 1,
-        input.is_failing ? "false" : "true");
-    g_string_append_printf(out,
-                           ",\"ids\":{\"remembered\":%" PRIu64 ",\"window\":%" PRIu64
-                           ",\"span_seconds\":%" PRId64 "},\"plugins\":[",
-                           input.ids, input.window, id_span_seconds(&input));
-    for (guint i = 0; i < statuses->len; i++) {
-        const struct instance_status *status = &g_array_index(statuses, struct instance_status, i);
-
-        g_string_append_printf(
-            out, "%s{\"name\":\"%s\",\"state\":\"%s\",\"pid\":%d,\"last_error\":", i ? "," : "",
-            status->name, state_name(status->state), status->pid);
-        sb_text_quote(out, sb_str_of(status->last_error));
-        add_members(out, ",", plugin_figures, status);
-    }
-    sb_text_puts(out, "]}\n");
+    json_begin_object(&json, NULL);
+    json_put_int(&json, "pid", getpid());
+    json_put_int(&json, "uptime_seconds", uptime_seconds(daemon));
+    put_intake(&json, daemon, &intake);
+    put_inputs(&json, &inputs);
+    put_plugins(&json, statuses);
+    json_end_object(&json);
+    json_end_line(&json);
 }

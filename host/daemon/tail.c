@@ -1,10 +1,12 @@
 /* `signalbus tail`: a reader of the journal that holds nothing back. */
 #include "base/io.h"
 #include "common/clock.h"
-#include "daemon/listener.h"
+#include "daemon/commands.h"
+#include "event/declared.h"
 #include "event/types.h"
 #include "event/write.h"
 #include "expr/filter.h"
+#include "server/protocols.h"
 
 #include <poll.h>
 #include <signalbus/text.h>
@@ -68,6 +70,10 @@ static void send_events(struct daemon *daemon, struct tail *tail, int fd)
 
 bool tail_run(struct daemon *daemon, const char *on, const char *when, int fd, GError **error)
 {
+    struct policy *policy = daemon_policy(daemon);
+
+    declared_use(policy->event_types);
+    policy_unref(policy);
     struct tail tail = {.scratch = scratch_new(), .lines = g_string_new(COMMAND_OK)};
     bool ok =
         (!*on || (tail.types = event_types_parse(on, error))) &&

@@ -1,12 +1,12 @@
-/* Turns text into priced records. This is the only place where an event is
+/* Turns text into a parcel of records. This is the only place where an event is
  * parsed. A decoder is for one thread at a time, and may serve many sources. */
 #ifndef HOST_INPUT_DECODER_H
 #define HOST_INPUT_DECODER_H
 
 #include "event/read.h"
 #include "input/framer.h"
-#include "otlp/otlp.h"
-#include "price/prices.h"
+#include "input/parcel.h"
+#include "stage/stage.h"
 
 /* One file, request or connection. Embed it to give the callbacks more to go on. */
 struct source {
@@ -14,6 +14,7 @@ struct source {
     /* Optional: sees each event, and may give it an id or a key. Its `text` starts
      * at byte `offset` of the source. */
     void (*stamp)(struct source *source, struct event *event, sb_str text, uint64_t offset);
+    uint64_t seed; /* For `stamp`. */
     struct framer framer;
     uint64_t consumed;
     uint64_t refusals;
@@ -21,17 +22,24 @@ struct source {
 };
 
 struct decoder {
-    GString *records; /* Waiting for intake_submit(). */
+    struct parcel parcel; /* Set its claim before decoding, to bound it. */
+    GString *records;     /* These two are the parcel's next chunk. */
+    GString *notes;
     struct otlp_sink otlp_sink;
     struct event_reader reader;
-    struct prices *prices; /* Borrowed from `pricer`. */
-    struct pricer *pricer;
+    struct stage_tools tools;
+    struct prices *prices; /* Borrowed from the pricer in `tools`. */
     struct otlp *otlp;
-    int64_t arrival_ns;
 };
 
 struct decoder *decoder_new(struct prices *prices, GTimeZone *zone, struct otlp *otlp);
 void decoder_free(struct decoder *decoder);
+
+/* About how much memory it keeps between uses. */
+size_t decoder_size(const struct decoder *decoder);
+
+/* Hands over all that it has decoded, and starts afresh. */
+struct parcel decoder_take(struct decoder *decoder);
 
 /* Decodes the whole events in `text`, which has a NUL after its end, and returns
  * how many bytes it is done with. Pass the rest again, with more behind it. */
@@ -39,12 +47,16 @@ size_t decoder_feed(struct decoder *decoder, struct source *source, sb_str text,
 
 /* Decodes lines out of turn, with a fresh source that has no `refused`. True if
  * they were whole, good events, and left that source at rest. It does nothing
- * that cannot be taken back by dropping the records. */
+ * that cannot be taken back by dropping the parcel. */
 bool decoder_try(struct decoder *decoder, struct source *trial, sb_str text);
 
 bool source_is_at_rest(const struct source *source);
 
-/* Adds an event that came by another way. */
-void decoder_add(struct decoder *decoder, struct event *event);
+/* For a `refused` of the daemon: logs it, less and less often. Any thread may call it. */
+void source_log_refusal(const char *origin, uint64_t line, struct refusal refusal);
+
+/* Decodes one export request, as otlp_read_protobuf() does. `otlp_sink` says how it went. */
+const char *decoder_read_otlp(struct decoder *decoder, enum otlp_signal signal,
+                              enum otlp_encoding encoding, sb_str body);
 
 #endif

@@ -26,7 +26,7 @@ static void refused(struct source *source, uint64_t line, struct refusal refusal
 void emitted_decode(struct decoder *decoder, sb_str json, sb_str id, uint32_t hops)
 {
     /* As an item of an array, no line of it can be taken for the start of another event. */
-    struct emitted_source emitted = {{refused, stamp, {.in_array = true}}, id, hops};
+    struct emitted_source emitted = {{refused, stamp, .framer.in_array = true}, id, hops};
 
     decoder_feed(decoder, &emitted.source, json, false);
 }

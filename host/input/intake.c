@@ -1,41 +1,232 @@
+/* A ticket goes from `queued`, by a write, to `written`, and by a sync to done.
+ * One thread at a time writes and one syncs, each for all the tickets that are
+ * ready. Whatever is left over falls to the intake's own thread. */
+#include "input/intake.h"
+
 #include "base/error.h"
 #include "base/lock.h"
-#include "input/internal.h"
-
-#include <inttypes.h>
-#include <signalbus/text.h>
 
 enum {
-    PREFETCHED_KEYS = 512,
-    KEPT_BUFFER = 1 << 20,
-    FAILURE_LIFE_MS = 10000
+    RETRY_MS = 50,       /* Nothing tells when a full disk has room again. */
+    QUICK_SYNC_US = 2000 /* A caller may be held up for so long. */
 };
+
+struct intake {
+    struct journal *journal;
+    bool is_durable;
+    struct decoder_pool decoders;
+    struct writer *writer;
+    pthread_t thread;
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    pthread_cond_t has_work;
+    GQueue queued;
+    GQueue waiting; /* For room. They came before all that are queued. */
+    GQueue written; /* Or refused. */
+    GError *why_waiting;
+    int64_t retry_ms;
+    int64_t last_sync_us; /* How long it took. */
+    uint64_t waiting_from[INPUT_COUNT];
+    bool is_writing; /* The thread that set it has `waiting` and `why_waiting` to itself. */
+    bool is_syncing;
+    atomic_bool stops_waiting;
+    bool is_closing;
+};
+
+static void move_all(GQueue *to, GQueue *from)
+{
+    while (from->head)
+        g_queue_push_tail_link(to, g_queue_pop_head_link(from));
+}
+
+static bool write_alone(struct intake *intake, GList *link)
+{
+    GError *cause = NULL;
+
+    if (writer_write(intake->writer, link, link->next, &cause))
+        return true;
+    g_clear_error(&intake->why_waiting);
+    intake->why_waiting = cause;
+    return false;
+}
+
+static bool needs_room(const struct ticket *ticket)
+{
+    return ticket->input != INPUT_DERIVED && ticket->parcel.first;
+}
+
+/* False if the ticket has to wait. `is_behind` says that an earlier one does. */
+static bool write_or_refuse(struct intake *intake, struct ticket *ticket, bool is_behind)
+{
+    if (!(is_behind && needs_room(ticket)) && write_alone(intake, &ticket->link))
+        return true;
+    if (intake->is_durable && !intake->stops_waiting && clock_ms() < ticket->deadline_ms)
+        return false;
+    ticket->error = g_error_copy(intake->why_waiting);
+    ticket->counts = (struct admitted){0};
+    parcel_clear(&ticket->parcel);
+    return true;
+}
+
+/* Moves each ticket to `settled` or to `waiting`. */
+static void write_one_by_one(struct intake *intake, GQueue *tickets, GQueue *settled)
+{
+    for (GList *link; (link = g_queue_pop_head_link(tickets));) {
+        bool is_settled = write_or_refuse(intake, link->data, intake->waiting.head != NULL);
+
+        g_queue_push_tail_link(is_settled ? settled : &intake->waiting, link);
+    }
+}
+
+static void count_waiting(struct intake *intake)
+{
+    memset(intake->waiting_from, 0, sizeof intake->waiting_from);
+    for (const GList *link = intake->waiting.head; link; link = link->next)
+        intake->waiting_from[((const struct ticket *)link->data)->input]++;
+}
+
+/* With the lock held, which it lets go of meanwhile. */
+static void write_round(struct intake *intake, bool retries)
+{
+    GQueue tickets = G_QUEUE_INIT;
+    GQueue settled = G_QUEUE_INIT;
+    bool was_full = intake->waiting.head != NULL;
+
+    if (retries)
+        move_all(&tickets, &intake->waiting);
+    move_all(&tickets, &intake->queued);
+    intake->is_writing = true;
+    pthread_mutex_unlock(&intake->lock);
+
+    if (!was_full && tickets.length > 1 && writer_write(intake->writer, tickets.head, NULL, NULL))
+        settled = tickets;
+    else
+        write_one_by_one(intake, &tickets, &settled);
+
+    pthread_mutex_lock(&intake->lock);
+    intake->is_writing = false;
+    move_all(&intake->written, &settled);
+    if (retries || !was_full)
+        intake->retry_ms = intake->waiting.head ? clock_ms() + RETRY_MS : CLOCK_NEVER;
+    if (was_full || intake->waiting.head)
+        count_waiting(intake);
+}
+
+/* With the lock held, which it lets go of meanwhile. */
+static void sync_round(struct intake *intake)
+{
+    GQueue tickets = intake->written;
+    int64_t started_us = clock_us();
+
+    g_queue_init(&intake->written);
+    intake->is_syncing = true;
+    pthread_mutex_unlock(&intake->lock);
+
+    journal_sync(intake->journal, JOURNAL_ALL_KEPT);
+    int64_t took_us = clock_us() - started_us;
+    for (GList *link; (link = g_queue_pop_head_link(&tickets));) {
+        struct ticket *ticket = link->data;
+
+        ticket->done(ticket);
+    }
+
+    pthread_mutex_lock(&intake->lock);
+    intake->is_syncing = false;
+    intake->last_sync_us = took_us;
+}
+
+static bool can_write(const struct intake *intake)
+{
+    return intake->queued.head && !intake->is_writing;
+}
+
+static bool can_sync(const struct intake *intake)
+{
+    return intake->written.head && !intake->is_syncing;
+}
+
+static void *do_leftovers(void *data)
+{
+    struct intake *intake = data;
+    LOCKED(&intake->lock);
+
+    while (!intake->is_closing) {
+        bool retries = !intake->is_writing && clock_ms() >= intake->retry_ms;
+        bool writes = retries || can_write(intake);
+
+        if (writes)
+            write_round(intake, retries);
+        if (can_sync(intake))
+            sync_round(intake);
+        else if (!writes && (intake->is_writing || intake->retry_ms == CLOCK_NEVER))
+            pthread_cond_wait(&intake->has_work, &intake->lock);
+        else if (!writes)
+            lock_wait(&intake->has_work, &intake->lock, intake->retry_ms);
+    }
+    return NULL;
+}
+
+static void flush(struct intake *intake, bool may_sync)
+{
+    pthread_mutex_lock(&intake->lock);
+    if (can_write(intake))
+        write_round(intake, false);
+    if (can_sync(intake) &&
+        (!intake->is_durable || (may_sync && intake->last_sync_us < QUICK_SYNC_US)))
+        sync_round(intake);
+    bool leaves_work = can_write(intake) || can_sync(intake) || intake->retry_ms != CLOCK_NEVER;
+    pthread_mutex_unlock(&intake->lock);
+    if (leaves_work)
+        pthread_cond_signal(&intake->has_work);
+}
+
+void intake_write(struct intake *intake)
+{
+    flush(intake, false);
+}
+
+void intake_write_and_sync(struct intake *intake)
+{
+    flush(intake, true);
+}
+
+void intake_append(struct intake *intake, struct ticket *ticket)
+{
+    ticket->link = (GList){ticket};
+    ticket->error = NULL;
+    LOCKED(&intake->lock);
+    g_queue_push_tail_link(&intake->queued, &ticket->link);
+}
+
+void intake_stop_waiting(struct intake *intake)
+{
+    intake->stops_waiting = true;
+}
 
 struct intake *intake_new(struct journal *journal, struct intake_rules *rules,
                           const char *state_dir, GError **error)
 {
-    struct intake *intake = g_new(struct intake, 1);
+    struct stage_setup setup = {journal, rules->otlp, rules->window, state_dir};
+    struct writer *writer = writer_new(&setup, error);
 
+    if (!writer)
+        return NULL;
+    struct intake *intake = g_new(struct intake, 1);
     *intake = (struct intake){
         .journal = journal,
-        .pool_lock = PTHREAD_MUTEX_INITIALIZER,
-        .rules = *rules,
-        .idle_decoders = g_ptr_array_new_with_free_func((GDestroyNotify)decoder_free),
+        .is_durable = state_dir != NULL,
+        .writer = writer,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .seen = seen_new(rules->window),
-        .runs = runs_new(),
-        .new_keys = g_array_new(false, false, sizeof(sb_key)),
-        .rewritten = g_string_new(NULL),
-        .labels = g_array_new(false, false, sizeof(sb_label)),
-        .status.window = rules->window,
-        .unsaved_keys = g_array_new(false, false, sizeof(sb_key)),
+        .has_work = PTHREAD_COND_INITIALIZER,
+        .retry_ms = CLOCK_NEVER,
     };
-    *rules = (struct intake_rules){0};
-    if (!intake->seen)
-        error_set(error, "dedup_window: there is no memory for %" PRIu64 " ids",
-                  intake->status.window);
-    if (!intake->seen || (state_dir && !intake_recall(intake, state_dir, error)))
-        g_clear_pointer(&intake, intake_free);
+    if ((errno = pthread_create(&intake->thread, NULL, do_leftovers, intake))) {
+        error_set_errno(error, "cannot start a thread");
+        writer_free(writer);
+        g_free(intake);
+        return NULL;
+    }
+    decoder_pool_init(&intake->decoders, rules);
     return intake;
 }
 
@@ -43,163 +234,53 @@ void intake_free(struct intake *intake)
 {
     if (!intake)
         return;
-    g_ptr_array_unref(intake->idle_decoders);
-    intake_rules_clear(&intake->rules);
-    seen_free(intake->seen);
-    runs_free(intake->runs);
-    idlog_close(intake->idlog);
-    g_array_unref(intake->new_keys);
-    g_array_unref(intake->unsaved_keys);
-    g_array_unref(intake->labels);
-    g_string_free(intake->rewritten, true);
+    pthread_mutex_lock(&intake->lock);
+    intake->is_closing = true;
+    pthread_cond_signal(&intake->has_work);
+    pthread_mutex_unlock(&intake->lock);
+    pthread_join(intake->thread, NULL);
+    writer_free(intake->writer);
+    decoder_pool_clear(&intake->decoders);
+    g_clear_error(&intake->why_waiting);
     g_free(intake);
 }
 
-static void prefetch_keys(const struct intake *intake, sb_str records)
+void intake_set_rules(struct intake *intake, struct intake_rules *rules)
 {
-    int left = PREFETCHED_KEYS;
-
-    RECORD_FOR_EACH (record, records.ptr, records.ptr + records.len) {
-        if (record->traits & EVENT_DEDUPLICATE)
-            seen_prefetch(intake->seen, record->key);
-        if (--left == 0)
-            break;
-    }
+    decoder_pool_set_rules(&intake->decoders, rules);
 }
 
-static bool is_duplicate(struct intake *intake, const struct record *record, int64_t now_ns)
+struct prices *intake_prices(struct intake *intake)
 {
-    sb_key key = record->key;
-
-    if (!(record->traits & EVENT_DEDUPLICATE) || intake->status.window == 0)
-        return false;
-    if (!seen_add(intake->seen, key, now_ns))
-        return true;
-    g_array_append_val(intake->new_keys, key);
-    return false;
+    LOCKED(&intake->decoders.lock);
+    return prices_ref(intake->decoders.rules.prices);
 }
 
-/* Returns the records to journal. They are copied only if one has to change. */
-static sb_str admit(struct intake *intake, sb_str records, struct intake_counts *counts)
+struct decoder *intake_borrow(struct intake *intake)
 {
-    const char *end = records.ptr + records.len;
-    const char *uncopied = records.ptr;
-    int64_t now_ns = clock_wall_ns();
-    struct event event;
-
-    g_string_truncate(intake->rewritten, 0);
-    RECORD_FOR_EACH (record, records.ptr, end) {
-        const char *start = (const char *)record;
-
-        if ((counts->accepted + counts->duplicates) % PREFETCHED_KEYS == 0)
-            prefetch_keys(intake, (sb_str){start, (size_t)(end - start)});
-        bool duplicate = is_duplicate(intake, record, now_ns);
-        bool changed = !duplicate && RUNS_KINDS & 1U << record->kind &&
-                       record_read(record, &event, intake->labels) &&
-                       runs_observe(intake->runs, &event);
-
-        counts->duplicates += duplicate;
-        counts->accepted += !duplicate;
-        if (duplicate || changed) {
-            sb_text_add(intake->rewritten, uncopied, (size_t)(start - uncopied));
-            uncopied = start + record->size;
-        }
-        if (changed)
-            record_append(intake->rewritten, &event);
-    }
-    if (uncopied == records.ptr)
-        return records;
-    sb_text_add(intake->rewritten, uncopied, (size_t)(end - uncopied));
-    return sb_text_view(intake->rewritten);
+    return decoder_pool_take(&intake->decoders);
 }
 
-/* Events that were not journalled must count as new when they are sent again. */
-static void take_back(struct intake *intake, guint first_key, const GError *cause)
+void intake_return(struct intake *intake, struct decoder *decoder)
 {
-    for (guint i = first_key; i < intake->new_keys->len; i++)
-        seen_remove(intake->seen, g_array_index(intake->new_keys, sb_key, i));
-    g_array_set_size(intake->new_keys, first_key);
-    runs_undo(intake->runs);
-    intake->failed_ms = clock_ms();
-    log_complain(&intake->append_failures, "%s; new events are turned away", cause->message);
+    decoder_pool_give(&intake->decoders, decoder);
 }
 
-static void count(struct intake_status *status, struct intake_counts counts,
-                  struct otlp_counts spans)
+bool intake_is_failing(const struct intake *intake)
 {
-    status->counts.accepted += counts.accepted;
-    status->counts.duplicates += counts.duplicates;
-    status->otlp.mapped += spans.mapped;
-    status->otlp.ignored += spans.ignored;
-    status->otlp.repeated += spans.repeated;
-    status->otlp.rejected += spans.rejected;
-}
-
-static void keep(struct intake *intake, bool took_input)
-{
-    runs_keep(intake->runs);
-    if (!intake->idlog)
-        g_array_set_size(intake->new_keys, 0);
-    if (intake->failed_ms && took_input) {
-        intake->failed_ms = 0;
-        log_complain(&intake->append_failures, "the journal takes events again");
-    }
-    if (intake->rewritten->allocated_len > KEPT_BUFFER) {
-        g_string_free(intake->rewritten, true);
-        intake->rewritten = g_string_new(NULL);
-    }
-}
-
-static bool append(struct intake *intake, const struct decoder *decoder, bool reserved,
-                   struct intake_counts *counts, uint64_t *end, GError **error)
-{
-    LOCKED(&intake->lock);
-    guint first_key = intake->new_keys->len;
-    sb_str records = admit(intake, sb_text_view(decoder->records), counts);
-    GError *cause = NULL;
-
-    if (!journal_append(intake->journal, records, reserved, end, &cause)) {
-        take_back(intake, first_key, cause);
-        g_propagate_error(error, cause);
-        return false;
-    }
-    intake->end = *end;
-    count(&intake->status, *counts, decoder->otlp_sink.counts);
-    keep(intake, records.len > 0 && !reserved);
-    return true;
-}
-
-bool intake_submit(struct intake *intake, struct decoder *decoder, bool reserved,
-                   struct intake_counts *counts, GError **error)
-{
-    struct intake_counts added = {0};
-    uint64_t end;
-
-    if (!append(intake, decoder, reserved, &added, &end, error))
-        return false;
-    g_string_truncate(decoder->records, 0);
-    decoder->otlp_sink.counts = (struct otlp_counts){0};
-    journal_sync(intake->journal, end);
-    if (counts) {
-        counts->accepted += added.accepted;
-        counts->duplicates += added.duplicates;
-    }
-    return true;
-}
-
-void intake_count_refused(struct intake *intake, uint64_t count)
-{
-    LOCKED(&intake->lock);
-    intake->status.refused += count;
+    return writer_is_failing(intake->writer);
 }
 
 struct intake_status intake_status(struct intake *intake)
 {
+    struct intake_status status = writer_status(intake->writer);
     LOCKED(&intake->lock);
-    /* A failure expires, or a load balancer that heeds /healthz would never try us again. */
-    intake->status.is_failing =
-        intake->failed_ms && clock_ms() - intake->failed_ms < FAILURE_LIFE_MS;
-    intake->status.ids = seen_count(intake->seen);
-    intake->status.oldest_id_ns = seen_oldest_ns(intake->seen);
-    return intake->status;
+
+    memcpy(status.waiting_from, intake->waiting_from, sizeof status.waiting_from);
+    return status;
+}
+
+void intake_save(struct intake *intake)
+{
+    writer_save(intake->writer);
 }

@@ -1,61 +1,54 @@
-/* The one way into the journal. It drops repeated ids and completes the totals
- * of runs, in the order in which events are journalled. Any thread may call these. */
+/* The one way into the journal. Any thread may call these.
+ *
+ * An input decodes, appends a ticket and goes on; the ticket completes when its
+ * events are synced. While the journal is full, tickets wait in the order in
+ * which they came, and an input that has enough of them waiting reads no more.
+ * That is how a full journal pushes back, on every input alike.
+ */
 #ifndef HOST_INPUT_INTAKE_H
 #define HOST_INPUT_INTAKE_H
 
-#include "input/decoder.h"
-#include "journal/journal.h"
+#include "input/rules.h"
+#include "input/writer.h"
 
 struct intake;
-
-/* What a config says about reading events. */
-struct intake_rules {
-    struct prices *prices;
-    struct otlp *otlp;
-    GTimeZone *zone;
-    uint64_t window;
-};
-
-bool intake_rules_load(struct intake_rules *rules, const struct config *config, GError **error);
-void intake_rules_clear(struct intake_rules *rules);
-
-struct intake_counts {
-    uint64_t accepted;
-    uint64_t duplicates;
-};
-
-struct intake_status {
-    struct intake_counts counts;
-    uint64_t refused;
-    struct otlp_counts otlp;
-    uint64_t window;
-    uint64_t ids;
-    int64_t oldest_id_ns;
-    bool is_failing; /* The last append did not succeed, and that was just now. */
-};
 
 /* Takes over `rules`. With `state_dir`, ids and open runs outlast a restart. */
 struct intake *intake_new(struct journal *journal, struct intake_rules *rules,
                           const char *state_dir, GError **error);
+
+/* Every ticket must be done. Takes NULL. */
 void intake_free(struct intake *intake);
 
 /* For a reload. Takes over `rules`, all but its window. */
 void intake_set_rules(struct intake *intake, struct intake_rules *rules);
 
-/* Lends a decoder. Hold it only while decoding and submitting. */
+/* The prices in force. Unref them. */
+struct prices *intake_prices(struct intake *intake);
+
+/* Lends a decoder. Hold it only while decoding, and take its parcel before returning it. */
 struct decoder *intake_borrow(struct intake *intake);
 void intake_return(struct intake *intake, struct decoder *decoder);
 
-/* Journals the decoder's records, all or none, and adds to `counts`. It returns
- * once they, and the originals of any duplicates, are synced. On failure the
- * decoder keeps its records. For `reserved`, see journal_append(). */
-bool intake_submit(struct intake *intake, struct decoder *decoder, bool reserved,
-                   struct intake_counts *counts, GError **error);
+/* Queues the ticket, and never blocks. One of the next two must follow, for any number of them. */
+void intake_append(struct intake *intake, struct ticket *ticket);
 
-void intake_count_refused(struct intake *intake, uint64_t count);
+/* Writes what is queued, and leaves the sync to the intake's own thread. */
+void intake_write(struct intake *intake);
+
+/* For a thread with nothing else to do: it also syncs, if the disk is quick and
+ * free, because waking another core would take longer. */
+void intake_write_and_sync(struct intake *intake);
+
+/* For the shutdown: from now on, no ticket waits for room. */
+void intake_stop_waiting(struct intake *intake);
+
+/* Whether the last append did not succeed, and that was just now. It never blocks. */
+bool intake_is_failing(const struct intake *intake);
+
 struct intake_status intake_status(struct intake *intake);
 
-/* Saves the latest ids. Call it often, from one thread: until then they take memory. */
-void intake_save_ids(struct intake *intake);
+/* Stores the latest ids. Call it often, from one thread: until then they take memory. */
+void intake_save(struct intake *intake);
 
 #endif

@@ -85,10 +85,9 @@ bool disk_add_segment(struct journal *journal)
     return fsync(journal->store.fd) == 0;
 }
 
-void disk_cut_back(struct journal *journal)
+void disk_cut_back(struct journal *journal, uint64_t end)
 {
     int cause = errno;
-    uint64_t end = journal->written.offset;
     uint64_t segments_used = (end + DISK_SEGMENT - 1) / DISK_SEGMENT;
     char name[SEGMENT_NAME_SIZE];
 

@@ -18,6 +18,11 @@ struct journal {
     pthread_cond_t holds_changed;
     struct journal_limits limits;
     struct store store;
+    struct draft {
+        struct place end;
+        uint64_t last_batch;
+        bool reserved;
+    } draft; /* The append that is under way, which no sync covers yet. */
     struct place written;
     struct place synced;
     bool syncing;
@@ -62,8 +67,8 @@ bool disk_add_segment(struct journal *journal);
 /* Deletes delivered segments past the limits, or all of them. */
 void disk_trim(struct journal *journal, bool all_delivered);
 
-/* Forgets what lies past `written`. */
-void disk_cut_back(struct journal *journal);
+/* Forgets what lies past `end`. */
+void disk_cut_back(struct journal *journal, uint64_t end);
 
 /* The reserve is a file that holds some space back for emitted events. */
 bool disk_make_reserve(struct journal *journal);

@@ -95,7 +95,7 @@ static bool write_stream(struct journal *journal, const void *data, size_t len, 
 static bool write_batches(struct journal *journal, sb_str records)
 {
     struct batch batch = {.session = journal->session, .arrival_ns = clock_wall_ns()};
-    struct place end = journal->written;
+    struct place end = journal->draft.end;
     const char *last = records.ptr + records.len;
 
     for (const char *at = records.ptr; at < last; at += batch.records_size) {
@@ -105,20 +105,22 @@ static bool write_batches(struct journal *journal, sb_str records)
         if (!write_stream(journal, &batch, sizeof batch, end.offset) ||
             !write_stream(journal, at, batch.records_size, end.offset + sizeof batch)) {
             if (on_disk(journal))
-                disk_cut_back(journal);
+                disk_cut_back(journal, journal->draft.end.offset);
             return false;
         }
         subscribers_note_batch(journal, &batch, at);
         end = batch_end(&batch);
     }
-    journal->written = end;
-    journal->last_batch = batch.position;
+    journal->draft.end = end;
+    journal->draft.last_batch = batch.position;
     return true;
 }
 
 /* Events that were delivered give way to new ones, and the reserve to emitted ones. */
-static bool write_to_disk(struct journal *journal, sb_str records, bool reserved)
+static bool write_to_disk(struct journal *journal, sb_str records)
 {
+    bool reserved = journal->draft.reserved;
+
     if ((reserved || disk_make_reserve(journal)) && write_batches(journal, records))
         return true;
     if (errno != ENOSPC && errno != EDQUOT)
@@ -130,21 +132,39 @@ static bool write_to_disk(struct journal *journal, sb_str records, bool reserved
     return (reserved || disk_make_reserve(journal)) && write_batches(journal, records);
 }
 
-bool journal_append(struct journal *journal, sb_str records, bool reserved, uint64_t *end,
-                    GError **error)
+void journal_begin(struct journal *journal, bool reserved)
 {
     LOCKED(&journal->lock);
+    journal->draft = (struct draft){journal->written, journal->last_batch, reserved};
+}
 
-    if (records.len > 0) {
-        if (!reserved &&
-            journal->written.offset - journal_oldest_held(journal) > journal->limits.cap)
-            return error_set(error, "the journal has reached journal_cap");
-        if (!(on_disk(journal) ? write_to_disk(journal, records, reserved)
-                               : write_batches(journal, records)))
-            return error_set_errno(error, "cannot write the journal");
-    }
-    *end = journal->written.offset;
-    return true;
+bool journal_write(struct journal *journal, sb_str records, GError **error)
+{
+    if (records.len == 0)
+        return true;
+    LOCKED(&journal->lock);
+    uint64_t undelivered = journal->written.offset - journal_oldest_held(journal);
+
+    if (!journal->draft.reserved && undelivered > journal->limits.cap)
+        return error_set(error, "the journal has reached journal_cap");
+    if (on_disk(journal) ? write_to_disk(journal, records) : write_batches(journal, records))
+        return true;
+    return error_set_errno(error, "cannot write the journal");
+}
+
+uint64_t journal_keep(struct journal *journal)
+{
+    LOCKED(&journal->lock);
+    journal->written = journal->draft.end;
+    journal->last_batch = journal->draft.last_batch;
+    return journal->written.offset;
+}
+
+void journal_undo(struct journal *journal)
+{
+    LOCKED(&journal->lock);
+    if (on_disk(journal) && journal->draft.end.offset > journal->written.offset)
+        disk_cut_back(journal, journal->written.offset);
 }
 
 /* Earlier segments were synced as they filled, so only the open one is left. */
@@ -165,6 +185,7 @@ static bool lead_sync(struct journal *journal, uint64_t end, struct place *reach
 {
     LOCKED(&journal->lock);
 
+    end = MIN(end, journal->written.offset);
     while (journal->syncing && journal->synced.offset < end)
         pthread_cond_wait(&journal->synced_changed, &journal->lock);
     if (journal->synced.offset >= end)

@@ -26,11 +26,16 @@ struct journal *journal_open_folder(const char *folder, struct journal_limits li
 void journal_close(struct journal *journal);
 void journal_set_limits(struct journal *journal, struct journal_limits limits);
 
-/* Appends all of the records or none, and gives the position to sync to. With
- * `reserved`, for events that plugins emit, it passes the cap and may use the
- * space that is kept back on a full disk. */
-bool journal_append(struct journal *journal, sb_str records, bool reserved, uint64_t *end,
-                    GError **error);
+/* An append is journal_begin(), any number of writes, and then one of the last
+ * two. For one thread at a time. With `reserved`, it passes the cap and may use
+ * the space that is kept back on a full disk. */
+void journal_begin(struct journal *journal, bool reserved);
+bool journal_write(struct journal *journal, sb_str records, GError **error);
+/* Returns the position to sync to. */
+uint64_t journal_keep(struct journal *journal);
+void journal_undo(struct journal *journal);
+
+static const uint64_t JOURNAL_ALL_KEPT = UINT64_MAX;
 
 /* Returns once everything before `end` is durable and visible. Concurrent
  * callers share one sync. If that fails, the process exits: what the disk holds

@@ -110,7 +110,7 @@ static bool recover(struct journal *journal, const char *folder, GError **error)
     journal->next_segment = g_array_index(segments, uint64_t, segments->len - 1) + 1;
     if (!find_end(journal, segments, error))
         return false;
-    disk_cut_back(journal);
+    disk_cut_back(journal, journal->written.offset);
     /* What a killed host wrote last may be in the page cache alone. */
     if (journal->written.offset > journal->first_segment * DISK_SEGMENT)
         store_locate(&journal->store, journal->written.offset - 1);

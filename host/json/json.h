@@ -42,6 +42,8 @@ void json_parser_free(struct json_parser *parser);
 /* About how much memory it keeps from earlier documents. */
 size_t json_parser_size(const struct json_parser *parser);
 
+extern const char JSON_NO_MEMORY[]; /* The one cause that is no fault of the text. */
+
 /* Returns the root, or NULL and a constant `*cause` that quotes nothing. Values,
  * and text from the functions below, live until the next parse, and no longer
  * than `text`. */

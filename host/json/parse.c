@@ -7,6 +7,8 @@ enum {
     MOST_TOKENS = 16 << 20
 };
 
+const char JSON_NO_MEMORY[] = "there is no memory to parse it";
+
 struct walk {
     const char *text;
     const char *end;
@@ -204,18 +206,20 @@ static inline const char *take_document(struct walk *walk)
     }
 }
 
-static void make_room(struct json_parser *parser, size_t token_count)
+static bool make_room(struct json_parser *parser, size_t token_count)
 {
     /* Each value comes with a token of punctuation, but for brackets that never close. */
     size_t needed = token_count / 2 + JSON_MAX_DEPTH + 2;
 
     if (needed > parser->capacity) {
         g_free(parser->values);
-        parser->values = g_new(struct json, parser->capacity = needed + needed / 4);
+        parser->values = g_try_new(struct json, needed + needed / 4);
+        parser->capacity = parser->values ? needed + needed / 4 : 0;
     }
     if (parser->full_blocks->len)
         g_ptr_array_set_size(parser->full_blocks, 0);
     parser->block_used = 0;
+    return parser->values != NULL;
 }
 
 __attribute__((flatten)) const struct json *json_parse(struct json_parser *parser, sb_str text,
@@ -229,7 +233,10 @@ __attribute__((flatten)) const struct json *json_parse(struct json_parser *parse
         *cause = "it has more than the limit of 8 million values";
         return NULL;
     }
-    make_room(parser, tokens.count);
+    if (!make_room(parser, tokens.count)) {
+        *cause = JSON_NO_MEMORY;
+        return NULL;
+    }
 
     struct walk walk = {
         .text = text.ptr,

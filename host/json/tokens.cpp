@@ -2,6 +2,8 @@
 
 #include <simdjson.h>
 
+extern "C" const char JSON_NO_MEMORY[];
+
 struct tokenizer {
     std::unique_ptr<simdjson::internal::dom_parser_implementation> stage;
 };
@@ -15,6 +17,8 @@ static const char *describe(simdjson::error_code code)
         return "a string is not closed";
     case simdjson::UNESCAPED_CHARS:
         return "a string holds a raw control character";
+    case simdjson::MEMALLOC:
+        return JSON_NO_MEMORY;
     case simdjson::EMPTY:
         return "the text is empty";
     default:
@@ -44,6 +48,8 @@ const char *tokenizer_run(tokenizer *self, const char *text, size_t len, tokens 
     if (code == simdjson::SUCCESS)
         code = self->stage->stage1(reinterpret_cast<const uint8_t *>(text), len,
                                    simdjson::stage1_mode::regular);
+    if (code == simdjson::MEMALLOC)
+        self->stage.reset();
     if (code != simdjson::SUCCESS)
         return describe(code);
     *found = {self->stage->structural_indexes.get(), self->stage->n_structural_indexes};

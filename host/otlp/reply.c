@@ -1,4 +1,5 @@
 /* The bodies of replies, in either encoding. */
+#include "common/json_writer.h"
 #include "otlp/otlp.h"
 #include "otlp/wire.h"
 
@@ -35,23 +36,29 @@ static void write_partial_protobuf(GString *out, const struct otlp_sink *sink)
     put_bytes(out, RESPONSE_PARTIAL_SUCCESS, sb_text_view(partial));
 }
 
-static void write_partial_json(GString *out, enum otlp_signal signal, const struct otlp_sink *sink)
+/* OTLP's JSON has 64-bit numbers as strings. */
+static void write_response_json(GString *out, enum otlp_signal signal, const struct otlp_sink *sink)
 {
-    g_string_append_printf(out, "{\"partialSuccess\":{\"rejected%s\":\"%" G_GUINT64_FORMAT "\",",
-                           signal == OTLP_LOGS ? "LogRecords" : "Spans", sink->counts.rejected);
-    sb_text_puts(out, "\"errorMessage\":");
-    sb_text_quote(out, sb_str_of(sink->rejection));
-    sb_text_puts(out, "}}");
+    struct json_writer json = {out};
+
+    json_begin_object(&json, NULL);
+    if (sink->counts.rejected > 0) {
+        g_autofree char *count = g_strdup_printf("%" G_GUINT64_FORMAT, sink->counts.rejected);
+
+        json_begin_object(&json, "partialSuccess");
+        json_put_string(&json, signal == OTLP_LOGS ? "rejectedLogRecords" : "rejectedSpans", count);
+        json_put_string(&json, "errorMessage", sink->rejection);
+        json_end_object(&json);
+    }
+    json_end_object(&json);
 }
 
 void otlp_write_response(GString *out, enum otlp_signal signal, enum otlp_encoding encoding,
                          const struct otlp_sink *sink)
 {
-    if (sink->counts.rejected == 0)
-        sb_text_puts(out, encoding == OTLP_JSON ? "{}" : "");
-    else if (encoding == OTLP_JSON)
-        write_partial_json(out, signal, sink);
-    else
+    if (encoding == OTLP_JSON)
+        write_response_json(out, signal, sink);
+    else if (sink->counts.rejected > 0)
         write_partial_protobuf(out, sink);
 }
 
@@ -61,7 +68,8 @@ void otlp_write_status(GString *out, enum otlp_encoding encoding, const char *me
         put_bytes(out, STATUS_MESSAGE, sb_str_of(message));
         return;
     }
-    sb_text_puts(out, "{\"message\":");
-    sb_text_quote(out, sb_str_of(message));
-    sb_text_puts(out, "}");
+    struct json_writer json = {out};
+    json_begin_object(&json, NULL);
+    json_put_string(&json, "message", message);
+    json_end_object(&json);
 }

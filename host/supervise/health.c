@@ -32,7 +32,7 @@ static void emit_health(struct instance *instance, const char *type, const char 
         return;
     struct decoder *decoder = intake_borrow(intake);
     emitted_decode(decoder, sb_text_view(text), (sb_str){0}, instance->faults.hops + 1U);
-    intake_submit(intake, decoder, true, NULL, NULL);
+    appender_submit(intake, decoder, INPUT_DERIVED, NULL);
     intake_return(intake, decoder);
 }
 

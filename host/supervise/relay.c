@@ -47,7 +47,7 @@ static bool journal_emits(struct intake *intake, const GString *body, bool reser
         if (at <= body->len)
             emitted_decode(decoder, (sb_str){id.ptr + id.len, header.json_len}, id, header.hops);
     }
-    bool ok = intake_submit(intake, decoder, reserved, NULL, NULL);
+    bool ok = appender_submit(intake, decoder, reserved ? INPUT_DERIVED : INPUT_PLUGINS, NULL);
     intake_return(intake, decoder);
     return ok;
 }

@@ -27,28 +27,36 @@ static struct decoder *shared_decoder(void)
     return decoder;
 }
 
+static void write_events(GString *out, sb_str records)
+{
+    g_autoptr(GArray) labels = g_array_new(false, false, sizeof(sb_label));
+    struct event event;
+
+    RECORD_FOR_EACH (record, records.ptr, records.ptr + records.len) {
+        if (!record_read(record, &event, labels))
+            abort();
+        event_write(out, &event.base, EVENT_WRITE_GIVEN_TS_ONLY);
+        sb_text_puts(out, "\n");
+    }
+}
+
 /* Feeds the text `step` bytes at a time, and returns its events in the wire form. */
 static GString *rewrite(sb_str text, size_t step)
 {
     struct decoder *decoder = shared_decoder();
-    GString *records = g_string_truncate(decoder->records, 0);
     g_autoptr(GString) unread = g_string_new(NULL);
-    g_autoptr(GArray) labels = g_array_new(false, false, sizeof(sb_label));
     struct source source = {ignore};
     GString *out = g_string_new(NULL);
-    struct event event;
 
     for (size_t at = 0; at < text.len; at += step) {
         sb_text_add(unread, text.ptr + at, MIN(step, text.len - at));
         size_t used = decoder_feed(decoder, &source, sb_text_view(unread), at + step >= text.len);
         g_string_erase(unread, 0, (gssize)used);
     }
-    RECORD_FOR_EACH (record, records->str, records->str + records->len) {
-        if (!record_read(record, &event, labels))
-            abort();
-        event_write(out, &event.base, EVENT_WRITE_GIVEN_TS_ONLY);
-        sb_text_puts(out, "\n");
-    }
+    struct parcel parcel = decoder_take(decoder);
+    for (const struct chunk *chunk = parcel.first; chunk; chunk = chunk->next)
+        write_events(out, chunk->records);
+    parcel_clear(&parcel);
     return out;
 }
 

@@ -35,12 +35,13 @@ static void append_and_read(struct journal *journal)
     struct place at = {0};
     struct reader reader;
     struct event event;
-    uint64_t end = 0;
 
     event_init(&event, SB_KIND_TOOL_CALL_COMPLETE);
     record_append(text, &event);
-    if (!journal_append(journal, sb_text_view(text), true, &end, NULL))
+    journal_begin(journal, true);
+    if (!journal_write(journal, sb_text_view(text), NULL))
         abort();
+    uint64_t end = journal_keep(journal);
     journal_reader_init(journal, &reader);
     if (!reader_visit(&reader, &at, end, end, &kinds, write_event, text) || at.offset != end)
         abort();

@@ -3,10 +3,10 @@
 #ifndef TESTS_OTLP_TARGET_H
 #define TESTS_OTLP_TARGET_H
 
+#include "../unit/run_totals.h"
 #include "event/record.h"
 #include "event/write.h"
 #include "fuzz.h"
-#include "input/runs.h"
 #include "otlp/otlp.h"
 
 #include <signalbus/text.h>
@@ -16,7 +16,7 @@ static const char *read_request(struct otlp *otlp, sb_str body, struct otlp_sink
 
 /* These last from one input to the next, as they do in a daemon. */
 static struct otlp *receiver;
-static struct runs *open_runs;
+static void *open_runs;
 static struct json_parser *checker;
 
 static void start_target(void)
@@ -28,7 +28,7 @@ static void start_target(void)
     section_add(section, "tool_arguments", "true", 2);
     g_ptr_array_insert(config->sections, 0, section);
     receiver = otlp_new(config, NULL);
-    open_runs = runs_new();
+    open_runs = run_totals_open();
     checker = json_parser_new();
     config_free(config);
 }
@@ -46,9 +46,7 @@ static void check_event(struct event *event, void *keys)
     sb_text_add(keys, &event->base.key, sizeof event->base.key);
     record_append(record, event);
     g_assert(record_read((const struct record *)record->str, &stored, labels));
-    if (RUNS_KINDS & 1U << stored.base.kind)
-        runs_observe(open_runs, &stored);
-    event_write(line, &stored.base, 0);
+    event_write(line, &run_totals_observe(open_runs, &stored)->base, 0);
     g_assert(g_utf8_validate_len(line->str, line->len, NULL));
     g_assert(json_parse(checker, sb_text_view(line), &cause));
 }
@@ -65,10 +63,10 @@ static void check_request(sb_str body)
     if (read_request(receiver, body, &sink))
         g_assert(keys->len == 0);
     otlp_write_response(reply, OTLP_TRACES, OTLP_PROTOBUF, &sink);
-    runs_undo(open_runs);
+    stage_run_totals.undo(open_runs);
 
     read_request(receiver, body, &(struct otlp_sink){check_event, keys_again});
-    runs_keep(open_runs);
+    stage_run_totals.keep(open_runs, 0);
     g_assert(g_string_equal(keys, keys_again));
 }
 

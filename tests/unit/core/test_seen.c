@@ -1,7 +1,7 @@
 /* The table of ids, and its log on disk. */
 #include "base/hash.h"
-#include "input/idlog.h"
 #include "runner.h"
+#include "stage/idlog.h"
 
 #include <glib/gstdio.h>
 

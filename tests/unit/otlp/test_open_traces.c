@@ -1,6 +1,6 @@
 /* What becomes of a run when more happens during it than the host can remember. */
-#include "input/runs.h"
 #include "otlp/traces.h"
+#include "run_totals.h"
 #include "runner.h"
 
 enum {
@@ -12,7 +12,7 @@ static const int64_t START_NS = 1700000000000000000;
 static const struct origin origin;
 
 static struct tree tree;
-static struct runs *runs;
+static void *runs;
 
 static struct {
     int64_t picousd;
@@ -24,12 +24,11 @@ static void take(struct event *event, void *data)
 {
     if (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE)
         event_set_cost(event, CALL_PICOUSD, SB_COST_COMPUTED);
-    if (RUNS_KINDS & 1U << event->base.kind)
-        runs_observe(runs, event);
-    if (event->base.kind == SB_KIND_AGENT_RUN_COMPLETE) {
-        last_run.picousd = event->run.total_cost_picousd;
-        last_run.source = event->run.cost_source;
-        last_run.has_list = event->base.extra.ptr != NULL;
+    const struct event *after = run_totals_observe(runs, event);
+    if (after->base.kind == SB_KIND_AGENT_RUN_COMPLETE) {
+        last_run.picousd = after->run.total_cost_picousd;
+        last_run.source = after->run.cost_source;
+        last_run.has_list = after->base.extra.ptr != NULL;
     }
 }
 
@@ -51,7 +50,7 @@ static void send_span(enum role role, uint32_t trace, uint8_t span)
     step.run_key = role == ROLE_RUN ? step.key : 0;
     traces_settle(&tree, &request);
     request_deliver(&request, &(struct otlp_sink){take});
-    runs_keep(runs);
+    stage_run_totals.keep(runs, 0);
     g_string_chunk_free(request.text);
 }
 
@@ -59,13 +58,13 @@ static void send_span(enum role role, uint32_t trace, uint8_t span)
 static void run_around(enum role role, uint32_t others)
 {
     tree_init(&tree);
-    runs = runs_new();
+    runs = run_totals_open();
     send_span(ROLE_MODEL, 1, 2);
     for (uint32_t i = 0; i < others; i++)
         send_span(role, 2 + i, 2);
     send_span(ROLE_MODEL, 1, 3);
     send_span(ROLE_RUN, 1, ROOT);
-    runs_free(runs);
+    stage_run_totals.close(runs);
     tree_clear(&tree);
 }
 

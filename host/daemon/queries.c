@@ -1,0 +1,107 @@
+#include "daemon/queries.h"
+
+#include "daemon/metrics.h"
+#include "supervise/question.h"
+
+enum {
+    ANSWER_WAIT_MS = 2000
+};
+
+static char *decode_word(const char *start, const char *end)
+{
+    g_autofree char *spaced = g_strdelimit(g_strndup(start, (size_t)(end - start)), "+", ' ');
+    g_autofree char *word = request_unescape(spaced, spaced + strlen(spaced));
+
+    return g_utf8_make_valid(word, -1);
+}
+
+/* The words of a question, as question_ask() takes them. `*only` is the value of "plugin". */
+static GString *words_of(const struct request *request, char **only)
+{
+    GString *words = g_string_new_len(request->path, (gssize)strlen(request->path) + 1);
+    g_auto(GStrv) pairs = g_strsplit(request->query ? request->query : "", "&", -1);
+
+    for (char **pair = pairs; *pair; pair++) {
+        const char *equals = strchrnul(*pair, '=');
+        g_autofree char *name = decode_word(*pair, equals);
+        g_autofree char *value = decode_word(equals + (*equals == '='), strchr(equals, '\0'));
+
+        sb_text_add(words, name, strlen(name) + 1);
+        sb_text_add(words, value, strlen(value) + 1);
+        if (!*only && g_str_equal(name, "plugin"))
+            *only = g_steal_pointer(&value);
+    }
+    return words;
+}
+
+/* Asks all at once, so that instances which hang cost one wait between them. */
+static GPtrArray *ask_instances(struct daemon *daemon, const char *only, const GString *words,
+                                int64_t deadline_ms)
+{
+    GPtrArray *answers = g_ptr_array_new_with_free_func((GDestroyNotify)answer_free);
+
+    pthread_rwlock_rdlock(&daemon->instances_lock);
+    for (guint i = 0; i < daemon->instances->len; i++) {
+        struct answer *answer = question_ask(daemon->instances->pdata[i], only, words);
+
+        if (answer)
+            g_ptr_array_add(answers, answer);
+    }
+    for (guint i = 0; i < answers->len; i++)
+        answer_wait(answers->pdata[i], deadline_ms);
+    pthread_rwlock_unlock(&daemon->instances_lock);
+    return answers;
+}
+
+static void answer_metrics(struct request *request, struct daemon *daemon, const GPtrArray *answers)
+{
+    g_autoptr(GString) joined = g_string_new(NULL);
+
+    for (guint i = 0; i < answers->len; i++) {
+        const struct answer *answer = answers->pdata[i];
+
+        if (answer->http_status == HTTP_STATUS_OK)
+            g_string_append_printf(joined, "%s\n", answer->body->str);
+    }
+    request->status = HTTP_STATUS_OK;
+    request->reply_type = "text/plain; version=0.0.4; charset=utf-8";
+    metrics_write_host(request->reply, daemon);
+    metrics_regroup(request->reply, joined->str);
+}
+
+static void answer_from_plugin(struct request *request, const GPtrArray *answers)
+{
+    struct answer *highest = NULL;
+
+    for (guint i = 0; i < answers->len; i++) {
+        struct answer *answer = answers->pdata[i];
+
+        if (!highest || answer->http_status > highest->http_status)
+            highest = answer;
+    }
+    if (!highest) {
+        request_refuse(request, HTTP_STATUS_NOT_FOUND, "no plugin serves this path");
+        return;
+    }
+    request->status = highest->http_status;
+    request->reply_type = request->own_reply_type = g_steal_pointer(&highest->content_type);
+    sb_text_add(request->reply, highest->body->str, highest->body->len);
+}
+
+void queries_answer(struct request *request, void *daemon)
+{
+    g_autofree char *only = NULL;
+    g_autoptr(GString) words = words_of(request, &only);
+
+    if (words->len > QUESTION_MAX_SIZE) {
+        request_refuse(request, HTTP_STATUS_URI_TOO_LONG,
+                       "the query is longer than the limit of 16 KiB");
+        return;
+    }
+    g_autoptr(GPtrArray) answers =
+        ask_instances(daemon, only, words, request->arrival_ms + ANSWER_WAIT_MS);
+    if (g_str_equal(request->path, "/metrics"))
+        answer_metrics(request, daemon, answers);
+    else
+        answer_from_plugin(request, answers);
+}

@@ -1,0 +1,10 @@
+/* GET /metrics, and the paths that plugins serve. */
+#ifndef HOST_DAEMON_QUERIES_H
+#define HOST_DAEMON_QUERIES_H
+
+#include "server/request.h"
+
+/* It waits up to two seconds from the request's arrival for the plugins. */
+void queries_answer(struct request *request, void *daemon);
+
+#endif

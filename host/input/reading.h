@@ -1,0 +1,26 @@
+/* Reads a stream's events from a descriptor into the journal, in order. */
+#ifndef HOST_INPUT_READING_H
+#define HOST_INPUT_READING_H
+
+#include "input/appender.h"
+#include "input/stream.h"
+
+struct reading {
+    struct stream *stream;
+    const char *name;
+    int fd;
+    /* How much of a regular file to read, or 0 to read a pipe to its end. Stopping
+     * there ends the job even if a plugin appends to this very file. */
+    uint64_t size;
+    bool ends_stream; /* Otherwise an unfinished event stays in the stream. */
+    /* Called before each read, by one thread at a time. False ends the reading. */
+    bool (*gate)(const struct reading *reading, void *data);
+    void *gate_data;
+
+    uint64_t done; /* Bytes read. */
+};
+
+/* False if a read failed. A refusal ends it too; appender_wait() then tells. */
+bool reading_run(struct reading *reading, struct appender *appender, GError **error);
+
+#endif
