@@ -6,9 +6,10 @@ import re
 import resource
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
-from harness import BINARY, call, wait_for
+from harness import BINARY, assert_sane, call, wait_for
 
 LOG_LINES = 3000
 
@@ -27,6 +28,42 @@ def with_unread_pipe(host, command):
 def chatter(plugins, total, isolation="process"):
     use = f"use = {plugins['source']}\nisolation = {isolation}"
     return f"[plugin chatter]\n{use}\nlogs = 1\ntotal = {total}\n"
+
+
+def wait_until_all_is_logged(host, total):
+    def is_done():
+        with contextlib.suppress(ConnectionError):
+            return host.request("GET", "/count") == (200, b"%d" % total)
+
+    wait_for(is_done)
+
+
+@pytest.mark.parametrize("isolation", ["process", "thread"])
+def test_a_blocked_log_holds_up_no_request_command_or_stop(host, plugins, isolation):
+    host.configure(chatter(plugins, LOG_LINES, isolation))
+    with with_unread_pipe(host, "serve") as daemon:
+        wait_until_all_is_logged(host, LOG_LINES)
+        host.post([call()])
+        host.command("reload")
+        assert host.plugin("chatter")["restarts"] == 0
+        flags = Path(f"/proc/{daemon.pid}/fdinfo/2").read_text().split()[3]
+        assert not int(flags, 8) & os.O_NONBLOCK
+        daemon.terminate()
+        assert daemon.wait(10) == 0
+
+
+@pytest.mark.parametrize(("total", "drops"), [(500, False), (LOG_LINES, True)])
+def test_each_line_is_written_or_counted_by_the_exit(host, plugins, total, drops):
+    host.configure(chatter(plugins, total))
+    with with_unread_pipe(host, "serve") as daemon:
+        wait_until_all_is_logged(host, total)
+        daemon.terminate()
+        log = daemon.stdout.read().decode()
+    assert_sane(log)
+    dropped = [int(count) for count in re.findall(r"(\d+) log lines were dropped", log)]
+    assert len(dropped) == drops
+    # The daemon's own "ready" may be among those that were dropped.
+    assert log.count("plugin chatter: {") + log.count("ready;") + sum(dropped) == total + 1
 
 
 def test_run_waits_for_its_log(host, plugins):
