@@ -4,13 +4,7 @@
 #include "event/event.h"
 
 #define HEALTH_FIELDS "plugin, error, backlog, message"
-#define HOST_DECLARATIONS                                                                          \
-    "PluginFailed: " HEALTH_FIELDS "\n"                                                            \
-    "PluginRecovered: " HEALTH_FIELDS "\n"                                                         \
-    "BudgetWarning: " BUDGET "\nBudgetExceeded: " BUDGET "\n"
-#define BUDGET                                                                                     \
-    "budget, by, key, period, period_start, period_end, limit_usd, spent_usd, threshold, "         \
-    "unpriced_calls, message"
+#define HOST_DECLARATIONS "PluginFailed: " HEALTH_FIELDS "\nPluginRecovered: " HEALTH_FIELDS "\n"
 
 #define TYPE_PATTERN "[\\w./-]++"
 #define FIELD_PATTERN "[\\w/-]++"

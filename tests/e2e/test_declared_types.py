@@ -63,6 +63,20 @@ def test_a_third_partys_types_are_known_to_other_sections(host, isolation):
     assert json.loads(done.stdout)["type"] == "DeployFinished"
 
 
+def test_commands_follow_the_daemons_config(host):
+    def advice(*words):
+        return host.command(*words, status=2, timeout=20).stderr
+
+    build(host)
+    host.start()
+    assert 'did you mean "BudgetExceeded"' in advice("tail", "--on", "BudgetExceded")
+    assert 'did you mean "BudgetExceeded"' in advice("emit", "BudgetExceded", "key=a")
+    assert 'did you mean "spent_usd"' in advice("tail", "--on", "BudgetWarning", "spend_usd > 1")
+    host.configure(DEPLOYS).command("reload")
+    assert 'did you mean "DeployFinished"' in advice("tail", "--on", "DeployFinishd")
+    assert 'did you mean "DeployFinished"' in advice("emit", "DeployFinishd", "region=eu")
+
+
 @pytest.mark.parametrize(
     ("how", "cause"),
     [
