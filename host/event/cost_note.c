@@ -32,7 +32,7 @@ static const struct {
         "check the counts and the rates: one event cannot cost over $9,223,372"},
     [COST_ESTIMATE] = {NAME("producer's estimate"),
         "send usage, and give the model rates or an alias in a [price NAME] section"},
-    [COST_MISSING_COUNT] = {NAME("missing count"),
+    [COST_MISSING_COUNT] = {NAME(COST_NOTE_MISSING_COUNT),
         "use an instrumentation that sends this count, or send cost_usd"},
     [COST_UNREADABLE_COUNT] = {NAME("unreadable count"),
         "have the producer send a whole number from 0 to 10^15"},

@@ -9,6 +9,9 @@ enum {
     COST_NOTE_SIZE = 128 /* With its NUL. */
 };
 
+/* For notes that are constants. */
+#define COST_NOTE_MISSING_COUNT "missing count"
+
 enum cost_reason {
     COST_SURE,
 

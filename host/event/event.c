@@ -82,6 +82,7 @@ static bool spells(sb_str type, const char *name)
 
 uint32_t event_kind_of(sb_str type)
 {
+#pragma GCC unroll 8
     for (uint32_t kind = 1; kind < EVENT_KINDS; kind++) {
         if (name_equal(type, fields_defaults(kind)->type))
             return kind;

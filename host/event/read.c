@@ -95,7 +95,8 @@ static const char *read_field(struct event_reader *reader, const struct field *f
     case FIELD_COUNT:
         return read_count(json_text(reader->json, value), slot);
     case FIELD_BOOL:
-        return read_bool(json_text(reader->json, value), slot);
+        *(int64_t *)slot = json_is_true(value);
+        return value->kind == JSON_BOOL ? NULL : read_bool(json_text(reader->json, value), slot);
     case FIELD_MILLIS:
         return decimal_to_double(json_text(reader->json, value), slot) ? NULL
                                                                        : "expected a finite number";

@@ -6,7 +6,8 @@
 /* The two tags that belong to no row of the field table. */
 enum {
     TAG_TYPE = 1,
-    TAG_EXTRA = 2
+    TAG_EXTRA = 2,
+    MOST_TAGS = 64
 };
 
 enum {
@@ -15,13 +16,67 @@ enum {
     TRAIT_VERSION_2 = 0x80,
 };
 
-static const struct field *by_tag[UINT8_MAX + 1];
+/* How a value is stored. */
+enum form {
+    FORM_NONE,
+    FORM_TEXT,
+    FORM_NUMBER,
+    FORM_DOUBLE,
+    FORM_USAGE,
+    FORM_LABELS
+};
+
+/* All that storing needs to know of one field of one kind. */
+struct stored_field {
+    uint64_t untouched; /* The first word of its default. */
+    uint16_t offset;
+    uint8_t tag;
+    uint8_t form;
+};
+
+static struct stored_field by_tag[EVENT_KINDS][MOST_TAGS];
+static struct stored_field in_order[EVENT_KINDS][MOST_TAGS]; /* Each ends with a tag of 0. */
+
+static enum form form_of(const struct field *field)
+{
+    switch (field->type) {
+    case FIELD_TEXT:
+    case FIELD_JSON:
+        return FORM_TEXT;
+    case FIELD_MILLIS:
+        return FORM_DOUBLE;
+    case FIELD_USAGE:
+        return FORM_USAGE;
+    case FIELD_LABELS:
+        return FORM_LABELS;
+    default:
+        return FORM_NUMBER;
+    }
+}
+
+static struct stored_field describe(uint32_t kind, uint8_t tag, size_t offset, enum form form)
+{
+    struct stored_field stored = {.offset = (uint16_t)offset, .tag = tag, .form = form};
+
+    g_assert(tag < MOST_TAGS);
+    memcpy(&stored.untouched, (const char *)fields_defaults(kind) + offset, WORD);
+    by_tag[kind][tag] = stored;
+    return stored;
+}
 
 __attribute__((constructor)) static void index_tags(void)
 {
-    for (const struct field *field = event_fields; field->name.ptr; field++) {
-        if (field->tag)
-            by_tag[field->tag] = field;
+    for (uint32_t kind = 0; kind < EVENT_KINDS; kind++) {
+        struct stored_field *next = in_order[kind];
+        struct stored_field type = describe(kind, TAG_TYPE, offsetof(sb_event, type), FORM_TEXT);
+
+        if (kind == SB_KIND_CUSTOM)
+            *next++ = type;
+        for (const struct field *field = event_fields; field->name.ptr; field++) {
+            if (field->tag && field->offset[kind])
+                *next++ = describe(kind, field->tag, field->offset[kind], form_of(field));
+        }
+        *next = describe(kind, TAG_EXTRA, offsetof(sb_event, extra), FORM_TEXT);
     }
 }
 
@@ -34,52 +89,48 @@ static inline char *put_tag(GString *out, uint8_t tag, size_t len)
     return at + 1;
 }
 
-static inline void put_tagged_number(GString *out, uint8_t tag, uint64_t number)
+static void put_labels(GString *out, const sb_event *event)
 {
-    sb_text_end(out, pack_number(put_tag(out, tag, NUMBER_MAX_BYTES), number));
-}
-
-static inline void put_tagged_text(GString *out, uint8_t tag, sb_str text)
-{
-    sb_text_end(out, pack_text(put_tag(out, tag, NUMBER_MAX_BYTES + text.len + 1), text));
-}
-
-static void put_labels(GString *out, uint8_t tag, const sb_event *event)
-{
-    put_tagged_number(out, tag, event->label_count);
+    put_number(out, event->label_count);
     for (uint32_t i = 0; i < event->label_count; i++) {
         put_text(out, event->labels[i].name);
         put_text(out, event->labels[i].value);
     }
 }
 
-static inline void put_field(GString *out, const struct field *field, const sb_event *event,
-                             const sb_event *defaults)
+/* A cost_note that is the usage's own doubt is left out: see finish_cost(). */
+static inline void put_field(GString *out, const struct stored_field *field, const sb_event *event, const char *doubt)
 {
-    const void *value = field_in(field, event);
+    const void *value = (const char *)event + field->offset;
+    uint64_t word;
 
     /* Every value starts with a pointer or a number, which shows whether it was touched. */
-    if (memcmp(value, field_in(field, defaults), WORD) == 0 || !field->tag)
+    memcpy(&word, value, WORD);
+    if (word == field->untouched)
         return;
-    if (field->type == FIELD_TEXT || field->type == FIELD_JSON) {
-        if (((const sb_str *)value)->ptr)
-            put_tagged_text(out, field->tag, *(const sb_str *)value);
-    } else if (field->type == FIELD_USAGE) {
-        sb_text_end(out, put_tag(out, field->tag, 0));
-        put_usage(out, *(const sb_usage *const *)value);
-    } else if (field->type == FIELD_LABELS) {
-        put_labels(out, field->tag, event);
-    } else if (field->type == FIELD_MILLIS) {
-        sb_text_end(out, mempcpy(put_tag(out, field->tag, WORD), value, WORD));
+    if (field->form == FORM_TEXT) {
+        sb_str text = *(const sb_str *)value;
+
+        if (text.ptr && text.ptr != doubt)
+            sb_text_end(out, pack_text(put_tag(out, field->tag, NUMBER_MAX_BYTES + text.len + 1), text));
+    } else if (field->form == FORM_NUMBER) {
+        sb_text_end(out, pack_number(put_tag(out, field->tag, NUMBER_MAX_BYTES), word));
+    } else if (field->form == FORM_DOUBLE) {
+        sb_text_end(out, mempcpy(put_tag(out, field->tag, WORD), &word, WORD));
     } else {
-        put_tagged_number(out, field->tag, *(const uint64_t *)value);
+        sb_text_end(out, put_tag(out, field->tag, 0));
+        if (field->form == FORM_USAGE)
+            put_usage(out, *(const sb_usage *const *)value);
+        else
+            put_labels(out, event);
     }
 }
 
 void record_append(GString *out, const struct event *event)
 {
     const sb_event *base = &event->base;
-    const sb_event *defaults = fields_defaults(base->kind);
+    bool has_usage = base->kind == SB_KIND_MODEL_CALL_COMPLETE && event->call.usage;
+    const char *doubt = has_usage ? event->call.usage->doubt.ptr : NULL;
     size_t start = out->len;
     struct record header = {
         .kind = (uint8_t)base->kind,
@@ -91,12 +142,8 @@ void record_append(GString *out, const struct event *event)
     };
 
     sb_text_add(out, &header, sizeof header);
-    if (base->kind == SB_KIND_CUSTOM)
-        put_tagged_text(out, TAG_TYPE, base->type);
-    for (const struct field *const *field = fields_of(base->kind); *field; field++)
-        put_field(out, *field, base, defaults);
-    if (base->extra.ptr)
-        put_tagged_text(out, TAG_EXTRA, base->extra);
+    for (const struct stored_field *field = in_order[base->kind]; field->tag; field++)
+        put_field(out, field, base, doubt);
     ((struct record *)(out->str + start))->size = (uint32_t)(out->len - start);
 }
 
@@ -119,26 +166,41 @@ static bool take_labels(struct unread *unread, sb_event *event, GArray *labels)
     return true;
 }
 
-static inline bool take_field(struct unread *unread, struct event *event, GArray *labels)
+/* Takes a copy of `unread` and returns where it ended, or NULL, so that the caller's stays in
+ * registers. */
+G_GNUC_NO_INLINE static const char *take_compound(struct unread unread, enum form form, struct event *event, GArray *labels)
 {
-    uint8_t tag = (uint8_t)*unread->at++;
-    const struct field *field = by_tag[tag];
+    if (form == FORM_LABELS)
+        return take_labels(&unread, &event->base, labels) ? unread.at : NULL;
+    if (form != FORM_USAGE)
+        return NULL;
+    event_add_usage(event);
+    return take_usage(&unread, &event->store) ? unread.at : NULL;
+}
 
-    if (tag == TAG_TYPE || tag == TAG_EXTRA)
-        return take_text(unread, tag == TAG_TYPE ? &event->base.type : &event->base.extra);
-    if (!field || !field->offset[event->base.kind])
-        return false;
-    if (field->type == FIELD_TEXT || field->type == FIELD_JSON)
-        return take_text(unread, field_slot(field, event));
-    if (field->type == FIELD_USAGE) {
-        event_add_usage(event);
-        return take_usage(unread, &event->store);
+G_ALWAYS_INLINE static inline bool take_fields(struct unread unread, struct event *event, GArray *labels)
+{
+    const struct stored_field *fields = by_tag[event->base.kind];
+    bool ok = true;
+
+    while (ok && unread.at < unread.end) {
+        uint8_t tag = (uint8_t)*unread.at++;
+
+        if (tag >= MOST_TAGS)
+            return false;
+        void *slot = (char *)event + fields[tag].offset;
+        if (fields[tag].form == FORM_TEXT) {
+            ok = take_text(&unread, slot);
+        } else if (fields[tag].form == FORM_NUMBER) {
+            ok = take_number(&unread, slot);
+        } else if (fields[tag].form == FORM_DOUBLE) {
+            ok = take(&unread, slot, WORD);
+        } else {
+            unread.at = take_compound(unread, fields[tag].form, event, labels);
+            ok = unread.at != NULL;
+        }
     }
-    if (field->type == FIELD_LABELS)
-        return take_labels(unread, &event->base, labels);
-    if (field->type == FIELD_MILLIS)
-        return take(unread, field_slot(field, event), WORD);
-    return take_number(unread, field_slot(field, event));
+    return ok;
 }
 
 /* A note that goes without saying is not stored, and version 1 has none. */
@@ -151,14 +213,16 @@ static void finish_cost(struct event *event, int64_t picousd, int64_t source, sb
         *note = cost_note_of(COST_RUN_UNPRICED);
     else if (source == SB_COST_UNPRICED && !event->call.usage)
         *note = cost_note_of(COST_NO_USAGE);
+    else if (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE && event->call.usage && event->call.usage->doubt.ptr)
+        *note = event->call.usage->doubt;
     else
         *note = cost_note_of(COST_NO_REASON_KEPT);
 }
 
 bool record_read(const struct record *record, struct event *event, GArray *labels)
 {
-    struct unread unread = {(const char *)(record + 1), (const char *)record + record->size,
-                            record->traits & TRAIT_VERSION_2};
+    const char *start = (const char *)(record + 1);
+    const char *end = (const char *)record + record->size;
 
     event_init(event, record->kind);
     event->base.flags = record->flags;
@@ -166,10 +230,10 @@ bool record_read(const struct record *record, struct event *event, GArray *label
     event->base.key = record->key;
     event->traits = record->traits & STORED_TRAITS;
     event->hops = record->hops;
-    while (unread.at < unread.end) {
-        if (!take_field(&unread, event, labels))
-            return false;
-    }
+    /* Two calls, so that each version gets a loop of its own. */
+    if (record->traits & TRAIT_VERSION_2 ? !take_fields((struct unread){start, end, true}, event, labels)
+                                         : !take_fields((struct unread){start, end, false}, event, labels))
+        return false;
     if (record->kind == SB_KIND_MODEL_CALL_COMPLETE)
         finish_cost(event, event->call.cost_picousd, event->call.cost_source,
                     &event->call.cost_note);

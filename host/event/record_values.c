@@ -83,7 +83,7 @@ static bool take_usage_part(struct unread *unread, struct usage_store *store)
     return ok;
 }
 
-static bool take_list(struct unread *unread, struct usage_store *store,
+G_ALWAYS_INLINE static inline bool take_list(struct unread *unread, struct usage_store *store,
                       bool (*take_item)(struct unread *, struct usage_store *))
 {
     uint64_t count = 0;
@@ -94,7 +94,7 @@ static bool take_list(struct unread *unread, struct usage_store *store,
     return ok;
 }
 
-static bool take_usage_lists(struct unread *unread, struct usage_store *store)
+G_GNUC_NO_INLINE static bool take_usage_lists(struct unread *unread, struct usage_store *store)
 {
     sb_str doubt;
 
@@ -108,16 +108,17 @@ static bool take_usage_lists(struct unread *unread, struct usage_store *store)
 
 bool take_usage(struct unread *unread, struct usage_store *store)
 {
+    struct unread rest = {unread->at, unread->end, true}; /* A copy stays in registers. */
     uint8_t present;
 
     if (!unread->is_packed)
         return take(unread, &store->usage.input_tokens, USAGE_FIELD_COUNT * sizeof(int64_t));
-    if (!take(unread, &present, 1))
+    if (!take(&rest, &present, 1))
         return false;
     for (unsigned left = present & (HAS_MORE - 1); left; left &= left - 1) {
-        if (!take_packed(unread,
-                         (uint64_t *)usage_slot(&store->usage, (size_t)__builtin_ctz(left))))
+        if (!take_number(&rest, usage_slot(&store->usage, (size_t)__builtin_ctz(left))))
             return false;
     }
+    unread->at = rest.at;
     return !(present & HAS_MORE) || take_usage_lists(unread, store);
 }

@@ -46,7 +46,7 @@ struct unread {
     bool is_packed; /* It is of version 2. */
 };
 
-static inline bool take(struct unread *unread, void *value, size_t len)
+G_ALWAYS_INLINE static inline bool take(struct unread *unread, void *value, size_t len)
 {
     if ((size_t)(unread->end - unread->at) < len)
         return false;
@@ -55,39 +55,43 @@ static inline bool take(struct unread *unread, void *value, size_t len)
     return true;
 }
 
-static inline bool take_packed(struct unread *unread, uint64_t *number)
+G_ALWAYS_INLINE static inline bool take_packed(struct unread *unread, uint64_t *number)
 {
     uint64_t sum = 0;
 
-    for (unsigned shift = 0; unread->at < unread->end && shift < 64; shift += NUMBER_BITS) {
+#pragma GCC unroll 10
+    for (unsigned shift = 0; shift < 64; shift += NUMBER_BITS) {
+        if (G_UNLIKELY(unread->at == unread->end))
+            return false;
         uint64_t byte = (uint8_t)*unread->at++;
-
-        sum |= (byte & (NUMBER_MORE - 1)) << shift;
-        if (byte < NUMBER_MORE) {
-            *number = sum;
+        if (G_LIKELY(byte < NUMBER_MORE)) {
+            *number = sum | byte << shift;
             return true;
         }
+        sum |= (byte - NUMBER_MORE) << shift;
     }
     return false;
 }
 
-static inline bool take_number(struct unread *unread, int64_t *number)
+G_ALWAYS_INLINE static inline bool take_number(struct unread *unread, int64_t *number)
 {
     return unread->is_packed ? take_packed(unread, (uint64_t *)number)
                              : take(unread, number, sizeof *number);
 }
 
-static inline bool take_length(struct unread *unread, uint64_t *length)
+G_ALWAYS_INLINE static inline bool take_length(struct unread *unread, uint64_t *length)
 {
-    if (unread->is_packed && unread->at < unread->end && (uint8_t)*unread->at < NUMBER_MORE) {
-        *length = (uint8_t)*unread->at++;
-        return true;
-    }
-    *length = 0;
-    return unread->is_packed ? take_packed(unread, length) : take(unread, length, sizeof(uint32_t));
+    uint32_t whole;
+
+    if (unread->is_packed)
+        return take_packed(unread, length);
+    if (!take(unread, &whole, sizeof whole))
+        return false;
+    *length = whole;
+    return true;
 }
 
-static inline bool take_text(struct unread *unread, sb_str *text)
+G_ALWAYS_INLINE static inline bool take_text(struct unread *unread, sb_str *text)
 {
     uint64_t len;
 

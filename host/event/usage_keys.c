@@ -94,7 +94,7 @@ static const struct usage_key usage_keys[] = {
     {NAME("tokens"), MEANS_INPUT, .object = KEYS_USAGE},
     {NAME("search_units"), MEANS_RERANKS},
     {NAME("api_version"), MEANS_NESTED, .object = KEYS_METADATA},
-    /* DeepSeek, Mistral, Groq and Ollama. */
+    /* DeepSeek, Mistral, Groq, SambaNova and Ollama. */
     {NAME("prompt_cache_hit_tokens"), MEANS_CACHE_READ, SIGN_CACHE_INSIDE},
     {NAME("num_cached_tokens"), MEANS_CACHE_READ, SIGN_CACHE_INSIDE},
     {NAME("prompt_cache_miss_tokens"), MEANS_UNCACHED},
@@ -104,6 +104,7 @@ static const struct usage_key usage_keys[] = {
     {NAME("doc_size_bytes"), MEANS_NOTHING},
     {NAME("dram_cached_tokens"), MEANS_NOTHING},
     {NAME("sram_cached_tokens"), MEANS_NOTHING},
+    {NAME("acceptance_rate"), MEANS_NOTHING},
     {NAME("prompt_eval_count"), MEANS_PROMPT},
     {NAME("eval_count"), MEANS_OUTPUT},
     /* Perplexity. */
@@ -134,6 +135,7 @@ static const struct usage_key usage_keys[] = {
     {NAME("response_tokens"), MEANS_OUTPUT},
     {NAME("requests"), MEANS_REQUESTS},
     {NAME("tool_calls"), MEANS_NOTHING},
+    {NAME("request_usage_entries"), MEANS_ITERATIONS, SIGN_ECHO},
     /* Vercel's AI SDK. */
     {NAME("cached_input_tokens"), MEANS_CACHE_READ, SIGN_CACHE_BY_MAKER},
     {NAME("cached_prompt_tokens"), MEANS_CACHE_READ, SIGN_CACHE_INSIDE},
@@ -271,6 +273,7 @@ static const struct usage_key tools_keys[] = {
     {NAME("search_web"), MEANS_NESTED, .object = KEYS_SEARCH},
     {NAME("web_search"), MEANS_NESTED, .object = KEYS_SEARCH},
     {NAME("web_fetch_requests"), MEANS_NOTHING},
+    {NAME("tool_search_requests"), MEANS_NOTHING},
     {NAME("x_search_calls"), MEANS_SOCIAL_SEARCHES},
     {NAME("file_search_calls"), MEANS_STORAGE_SEARCHES},
     {NAME("code_interpreter_calls"), MEANS_CODE_EXECUTIONS},

@@ -101,10 +101,7 @@ const struct usage_key *usage_key_find_path(sb_str path)
 
 bool usage_key_is_no_count(enum key_table table, sb_str name)
 {
-    static const char *const timings[] = {
-        "_time",       "_ms",      "_duration", "latency",
-        "_per_second", "_per_sec", "timestamp", "time_to_first_token",
-    };
+    static const char *const timings[] = {"_time", "_ms", "_duration", "latency", "timestamp"};
     char snake[2 * LONGEST_KEY + 1];
 
     snake_case(snake, name);
@@ -113,6 +110,8 @@ bool usage_key_is_no_count(enum key_table table, sb_str name)
     /* The length of a recording is billed. */
     if (strstr(snake, "audio") || strstr(snake, "video") || strstr(snake, "bill"))
         return false;
+    if (strstr(snake, "_per_sec") || g_str_has_prefix(snake, "time_to_first_"))
+        return true;
     for (size_t i = 0; i < G_N_ELEMENTS(timings); i++) {
         if (g_str_has_suffix(snake, timings[i]))
             return true;

@@ -2,6 +2,10 @@
 
 #include "base/name.h"
 
+enum {
+    MOST_PLAIN_DIGITS = 15
+};
+
 struct walk {
     struct usage_reading *reading;
     struct usage_numbers *numbers;
@@ -28,6 +32,20 @@ static sb_str kind_of_item(const struct walk *walk, const struct json *item)
             return json_text(walk->parser, kind);
     }
     return (sb_str){0};
+}
+
+/* Nearly every count is a few digits and nothing else. */
+static inline bool read_digits(const struct json *value, struct decimal *number)
+{
+    *number = (struct decimal){0};
+    if (value->kind != JSON_NUMBER || value->len > MOST_PLAIN_DIGITS)
+        return false;
+    for (const char *at = value->text; at < value->text + value->len; at++) {
+        if (*at < '0' || *at > '9')
+            return false;
+        number->digits = number->digits * 10 + (uint64_t)(*at - '0');
+    }
+    return true;
 }
 
 static void take_scalar(const struct walk *walk, const struct usage_key *row,
@@ -128,7 +146,7 @@ static sb_usage_part read_part(const struct walk *walk, const struct usage_path 
 }
 
 /* Anthropic's counts include the iterations that wrote the message, and no others. */
-static void take_iteration(const struct walk *walk, const struct usage_path *outer,
+static void take_iteration(const struct walk *walk, const struct usage_key *row, const struct usage_path *outer,
                            const struct json *item)
 {
     struct usage_path type = {outer, kind_of_item(walk, item)};
@@ -137,7 +155,7 @@ static void take_iteration(const struct walk *walk, const struct usage_path *out
     int64_t *repeated = &walk->numbers->repeated_tokens;
 
     walk->numbers->has_iterations = true;
-    if (sb_str_equal(type.name, sb_str_of("message")) ||
+    if (row->signs & SIGN_ECHO || sb_str_equal(type.name, sb_str_of("message")) ||
         sb_str_equal(type.name, sb_str_of("fallback_message"))) {
         *repeated = MIN(*repeated + usage_part_tokens(&part), 4 * USAGE_MAX_COUNT);
     } else if (usage_part_tokens(&part) > 0) {
@@ -155,7 +173,7 @@ static void walk_parts(const struct walk *walk, const struct usage_key *row,
         if (item->kind != JSON_OBJECT) {
             walk_unknown(walk, path, item);
         } else if (row->meaning == MEANS_ITERATIONS) {
-            take_iteration(walk, path, item);
+            take_iteration(walk, row, path, item);
         } else {
             sb_usage_part part = read_part(walk, path, item);
 
@@ -223,12 +241,15 @@ static void walk_object(const struct walk *walk, enum key_table table,
 {
     JSON_FOR_EACH_MEMBER (key, object) {
         const struct json *value = key + 1;
+        struct decimal number;
 
         if (value->kind == JSON_NULL)
             continue;
         struct usage_path path = {outer, json_text(walk->parser, key)};
         const struct usage_key *row = usage_key_find(table, path.name);
-        if (row && is_scalar(value))
+        if (row && read_digits(value, &number))
+            usage_take_number(walk->reading, walk->numbers, row, &path, number);
+        else if (row && is_scalar(value))
             take_scalar(walk, row, &path, value);
         else if (row)
             walk_nested(walk, row, &path, value);

@@ -75,7 +75,7 @@ static void take_unreadable(struct usage_reading *reading, const struct usage_ke
 }
 
 /* In the unit that the row's meaning is held in. Negative if the number is bad. */
-G_GNUC_NO_INLINE static int64_t scale_for(const struct usage_key *row, struct decimal number)
+static int64_t scale_for(const struct usage_key *row, struct decimal number)
 {
     int64_t value;
     int64_t millionths;
@@ -92,6 +92,16 @@ G_GNUC_NO_INLINE static int64_t scale_for(const struct usage_key *row, struct de
     return fits && millionths % SB_UNIT_ONE != 0 ? -1 : value;
 }
 
+static inline void set_value(struct usage_numbers *numbers, const struct usage_key *row, int64_t value)
+{
+    uint64_t bit = UINT64_C(1) << row->meaning;
+
+    numbers->values[row->meaning] = value;
+    numbers->given |= bit;
+    numbers->firm |= row->signs & SIGN_ECHO ? 0 : bit;
+    numbers->signs |= row->signs;
+}
+
 /* Of two keys with one meaning the larger counts, since producers send 0 for what they lack. */
 static void take_again(struct usage_reading *reading, struct usage_numbers *numbers,
                        const struct usage_key *row, const struct usage_path *path, int64_t value)
@@ -101,7 +111,7 @@ static void take_again(struct usage_reading *reading, struct usage_numbers *numb
 
     if (both_firm && earlier && value && earlier != value && row->meaning < MEANS_COST)
         usage_doubt_key(reading, COST_CONTRADICTION, path);
-    numbers->values[row->meaning] = MAX(earlier, value);
+    set_value(numbers, row, MAX(earlier, value));
 }
 
 static void take_other_number(struct usage_reading *reading, const struct usage_key *row,
@@ -116,7 +126,7 @@ static void take_other_number(struct usage_reading *reading, const struct usage_
         usage_doubt_key(reading, COST_UNKNOWN_COUNT, path);
 }
 
-void usage_take_number(struct usage_reading *reading, struct usage_numbers *numbers,
+G_GNUC_NO_INLINE static void take_any_number(struct usage_reading *reading, struct usage_numbers *numbers,
                        const struct usage_key *row, const struct usage_path *path,
                        struct decimal number)
 {
@@ -129,21 +139,25 @@ void usage_take_number(struct usage_reading *reading, struct usage_numbers *numb
         take_other_number(reading, row, path, number);
         return;
     }
-    bool is_plain = number.exponent == 0 && !number.negative && row->meaning < MEANS_SECONDS &&
-                    number.digits <= (uint64_t)USAGE_MAX_COUNT;
-    int64_t value = is_plain ? (int64_t)number.digits : scale_for(row, number);
-    uint64_t bit = UINT64_C(1) << row->meaning;
-
-    if (value < 0) {
+    int64_t value = scale_for(row, number);
+    if (value < 0)
         take_unreadable(reading, row, path);
-        return;
-    }
-    if (numbers->given & bit)
+    else if (usage_has(numbers, row->meaning))
         take_again(reading, numbers, row, path, value);
     else
-        numbers->values[row->meaning] = value;
-    numbers->given |= bit;
-    numbers->firm |= row->signs & SIGN_ECHO ? 0 : bit;
+        set_value(numbers, row, value);
+}
+
+void usage_take_number(struct usage_reading *reading, struct usage_numbers *numbers,
+                       const struct usage_key *row, const struct usage_path *path,
+                       struct decimal number)
+{
+    bool is_plain = number.exponent == 0 && !number.negative && number.digits <= (uint64_t)USAGE_MAX_COUNT;
+
+    if (is_plain && row && row->meaning < MEANS_SECONDS && !usage_has(numbers, row->meaning))
+        set_value(numbers, row, (int64_t)number.digits);
+    else
+        take_any_number(reading, numbers, row, path, number);
 }
 
 bool usage_mentions(sb_str name, const char *word)

@@ -126,7 +126,9 @@ static void take_usage_text(struct usage_reading *reading, struct otlp_request *
     }
 }
 
-/* The name of a count that the producer could have sent and did not, or NULL. */
+#define MISSING(count) COST_NOTE_MISSING_COUNT ": " count
+
+/* A doubt for a count that the producer could have sent and did not, or NULL. */
 static const char *missing_count(const struct usage_reading *reading, unsigned quirks)
 {
     const struct usage_numbers *own = &reading->own;
@@ -136,10 +138,10 @@ static const char *missing_count(const struct usage_reading *reading, unsigned q
     if (quirks & (QUIRK_EMBEDDING | QUIRK_OMITS_ZEROS) || reading->is_from_raw)
         return NULL;
     if (has_input != has_output)
-        return has_input ? "output_tokens" : "input_tokens";
+        return has_input ? MISSING("output_tokens") : MISSING("input_tokens");
     if (!has_input || usage_has(own, MEANS_CACHE_READ) || usage_has(own, MEANS_CACHE_WRITE))
         return NULL;
-    return "cache_read_tokens";
+    return MISSING("cache_read_tokens");
 }
 
 static void *keep_block(struct otlp_request *request, const void *block, size_t size)
@@ -211,13 +213,13 @@ void step_read_usage(struct step *step, const struct item *item, struct otlp_req
     take_usage_text(&reading, request, item);
     usage_settle(&reading);
 
-    const char *missing = missing_count(&reading, step->quirks);
-    if (missing)
-        usage_doubt(&store, COST_MISSING_COUNT, sb_str_of(missing));
-    step->model.usage = store.usage;
-    step->model.grade = grade_of(&store.usage);
-    if (!usage_is_plain(&store.usage))
-        keep_lists(request, &step->model.usage);
+    sb_usage *usage = &step->model.usage;
+    *usage = store.usage;
+    if (!usage_is_plain(usage))
+        keep_lists(request, usage);
+    if (!usage->doubt.ptr)
+        usage->doubt = sb_str_of(missing_count(&reading, step->quirks));
+    step->model.grade = grade_of(usage);
     if (!step->model.tier.ptr && reading.tier.ptr)
         step->model.tier = text_keep(request->text, reading.tier);
     read_cost(step, item, &reading);

@@ -101,6 +101,11 @@ SHAPES = {
         """{"input_tokens": 100, "cache_read_tokens": 80, "output_tokens": 15, "requests": 1,
             "details": {"thoughts_tokens": 10, "cached_content_tokens": 80, "text_prompt_tokens": 100}}""",
         (20, 80, 0, 15), {"input_text_tokens": 100}),
+    "openai's agents sdk": (
+        """{"requests": 1, "input_tokens": 100, "input_tokens_details": {"cached_tokens": 80},
+            "output_tokens": 5, "request_usage_entries": [{"input_tokens": 100, "output_tokens": 5,
+            "total_tokens": 105, "input_tokens_details": {"cached_tokens": 80}}]}""",
+        (20, 80, 0, 5), {}),
     "xai's own sdk": (
         """{"prompt_tokens": 100, "cached_prompt_text_tokens": 80, "completion_tokens": 15,
             "reasoning_tokens": 10}""",
@@ -333,5 +338,17 @@ def test_a_plugin_can_emit_a_copy_of_a_call(host, headers):
     assert (counts(copied["usage"]), cost(copied)) == (counts(call["usage"]), cost(call))
     assert (copied["usage"] == call["usage"]) == (headers == "plugin-api")
     assert copied["cost_note"] == (
-        call["cost_note"] if headers == "plugin-api" else "no reason was kept"
+        call["cost_note"] if headers == "plugin-api" else "usage marked unsure"
     )
+
+
+def test_the_python_client_sends_and_gets_units(host, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "plugin-api/python/src")
+    from signalbus import ModelCallComplete, Usage, _decode, _encode
+
+    sent = Usage(input_tokens=10, units={"holograms": 1.5}, conditions={"speed": "fast"})
+    fields = _encode.fields_of(ModelCallComplete(model=SONNET, usage=sent))
+    host.configure("[plugin jsonl]\nfile = -\n")
+    [line] = parse_lines(host.run(json.dumps(fields, default=vars)).stdout)
+    got = _decode._Builder(ModelCallComplete).build(line)
+    assert (got.usage, got.cost_note) == (sent, "unknown count: holograms")
