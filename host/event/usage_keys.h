@@ -82,7 +82,7 @@ enum {
     SIGN_FLEX = 1 << 8,
     SIGN_PRIORITY = 1 << 9,
     SIGN_TICKS = 1 << 10, /* This value is in 10^-10 USD. */
-    SIGN_ECHO = 1 << 11,  /* This value may repeat another, or a share of it. */
+    SIGN_ECHO = 1 << 11,  /* This value repeats others, or a share of one. */
     SIGN_FOREIGN_MONEY = 1 << 12,
 };
 
