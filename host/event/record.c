@@ -99,7 +99,8 @@ static void put_labels(GString *out, const sb_event *event)
 }
 
 /* A cost_note that is the usage's own doubt is left out: see finish_cost(). */
-static inline void put_field(GString *out, const struct stored_field *field, const sb_event *event, const char *doubt)
+static inline void put_field(GString *out, const struct stored_field *field, const sb_event *event,
+                             const char *doubt)
 {
     const void *value = (const char *)event + field->offset;
     uint64_t word;
@@ -112,7 +113,8 @@ static inline void put_field(GString *out, const struct stored_field *field, con
         sb_str text = *(const sb_str *)value;
 
         if (text.ptr && text.ptr != doubt)
-            sb_text_end(out, pack_text(put_tag(out, field->tag, NUMBER_MAX_BYTES + text.len + 1), text));
+            sb_text_end(out,
+                        pack_text(put_tag(out, field->tag, NUMBER_MAX_BYTES + text.len + 1), text));
     } else if (field->form == FORM_NUMBER) {
         sb_text_end(out, pack_number(put_tag(out, field->tag, NUMBER_MAX_BYTES), word));
     } else if (field->form == FORM_DOUBLE) {
@@ -168,7 +170,8 @@ static bool take_labels(struct unread *unread, sb_event *event, GArray *labels)
 
 /* Takes a copy of `unread` and returns where it ended, or NULL, so that the caller's stays in
  * registers. */
-G_GNUC_NO_INLINE static const char *take_compound(struct unread unread, enum form form, struct event *event, GArray *labels)
+G_GNUC_NO_INLINE static const char *take_compound(struct unread unread, enum form form,
+                                                  struct event *event, GArray *labels)
 {
     if (form == FORM_LABELS)
         return take_labels(&unread, &event->base, labels) ? unread.at : NULL;
@@ -178,7 +181,8 @@ G_GNUC_NO_INLINE static const char *take_compound(struct unread unread, enum for
     return take_usage(&unread, &event->store) ? unread.at : NULL;
 }
 
-G_ALWAYS_INLINE static inline bool take_fields(struct unread unread, struct event *event, GArray *labels)
+G_ALWAYS_INLINE static inline bool take_fields(struct unread unread, struct event *event,
+                                               GArray *labels)
 {
     const struct stored_field *fields = by_tag[event->base.kind];
     bool ok = true;
@@ -213,7 +217,8 @@ static void finish_cost(struct event *event, int64_t picousd, int64_t source, sb
         *note = cost_note_of(COST_RUN_UNPRICED);
     else if (source == SB_COST_UNPRICED && !event->call.usage)
         *note = cost_note_of(COST_NO_USAGE);
-    else if (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE && event->call.usage && event->call.usage->doubt.ptr)
+    else if (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE && event->call.usage &&
+             event->call.usage->doubt.ptr)
         *note = event->call.usage->doubt;
     else
         *note = cost_note_of(COST_NO_REASON_KEPT);
@@ -231,8 +236,9 @@ bool record_read(const struct record *record, struct event *event, GArray *label
     event->traits = record->traits & STORED_TRAITS;
     event->hops = record->hops;
     /* Two calls, so that each version gets a loop of its own. */
-    if (record->traits & TRAIT_VERSION_2 ? !take_fields((struct unread){start, end, true}, event, labels)
-                                         : !take_fields((struct unread){start, end, false}, event, labels))
+    if (record->traits & TRAIT_VERSION_2
+            ? !take_fields((struct unread){start, end, true}, event, labels)
+            : !take_fields((struct unread){start, end, false}, event, labels))
         return false;
     if (record->kind == SB_KIND_MODEL_CALL_COMPLETE)
         finish_cost(event, event->call.cost_picousd, event->call.cost_source,

@@ -84,7 +84,8 @@ static bool take_usage_part(struct unread *unread, struct usage_store *store)
 }
 
 G_ALWAYS_INLINE static inline bool take_list(struct unread *unread, struct usage_store *store,
-                      bool (*take_item)(struct unread *, struct usage_store *))
+                                             bool (*take_item)(struct unread *,
+                                                               struct usage_store *))
 {
     uint64_t count = 0;
     bool ok = take_length(unread, &count);

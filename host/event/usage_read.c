@@ -146,8 +146,8 @@ static sb_usage_part read_part(const struct walk *walk, const struct usage_path 
 }
 
 /* Anthropic's counts include the iterations that wrote the message, and no others. */
-static void take_iteration(const struct walk *walk, const struct usage_key *row, const struct usage_path *outer,
-                           const struct json *item)
+static void take_iteration(const struct walk *walk, const struct usage_key *row,
+                           const struct usage_path *outer, const struct json *item)
 {
     struct usage_path type = {outer, kind_of_item(walk, item)};
     const struct usage_path *path = type.name.ptr ? &type : outer;

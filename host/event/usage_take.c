@@ -92,7 +92,8 @@ static int64_t scale_for(const struct usage_key *row, struct decimal number)
     return fits && millionths % SB_UNIT_ONE != 0 ? -1 : value;
 }
 
-static inline void set_value(struct usage_numbers *numbers, const struct usage_key *row, int64_t value)
+static inline void set_value(struct usage_numbers *numbers, const struct usage_key *row,
+                             int64_t value)
 {
     uint64_t bit = UINT64_C(1) << row->meaning;
 
@@ -126,9 +127,10 @@ static void take_other_number(struct usage_reading *reading, const struct usage_
         usage_doubt_key(reading, COST_UNKNOWN_COUNT, path);
 }
 
-G_GNUC_NO_INLINE static void take_any_number(struct usage_reading *reading, struct usage_numbers *numbers,
-                       const struct usage_key *row, const struct usage_path *path,
-                       struct decimal number)
+G_GNUC_NO_INLINE static void take_any_number(struct usage_reading *reading,
+                                             struct usage_numbers *numbers,
+                                             const struct usage_key *row,
+                                             const struct usage_path *path, struct decimal number)
 {
     if (!row) {
         keep_as_unit(reading, path, number);
@@ -152,7 +154,8 @@ void usage_take_number(struct usage_reading *reading, struct usage_numbers *numb
                        const struct usage_key *row, const struct usage_path *path,
                        struct decimal number)
 {
-    bool is_plain = number.exponent == 0 && !number.negative && number.digits <= (uint64_t)USAGE_MAX_COUNT;
+    bool is_plain =
+        number.exponent == 0 && !number.negative && number.digits <= (uint64_t)USAGE_MAX_COUNT;
 
     if (is_plain && row && row->meaning < MEANS_SECONDS && !usage_has(numbers, row->meaning))
         set_value(numbers, row, (int64_t)number.digits);
