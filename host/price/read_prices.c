@@ -98,12 +98,13 @@ static bool read_constraint(struct reading *reading, const struct json *owner,
                             struct period *period)
 {
     const struct json *object = reading_member(reading, owner, "constraint");
+
+    if (!object)
+        return true;
     const struct json *date = reading_member(reading, object, "start_date");
     const struct json *start = reading_member(reading, object, "start_time");
     const struct json *end = reading_member(reading, object, "end_time");
 
-    if (!object)
-        return true;
     if (!reading_expect(reading, owner, object, "constraint", JSON_OBJECT))
         return false;
     if (date && object->span == 3)

@@ -102,7 +102,6 @@ static bool read_models(struct reading *reading, const struct json *object,
             return false;
     }
     reading->model = NULL;
-    provider_index(provider);
     return true;
 }
 
@@ -225,7 +224,6 @@ struct table *table_read(sb_str text, const char *file, sb_str base, GError **er
         .digest = hash_64(text.ptr, text.len, 0),
         .blocks = g_ptr_array_new_with_free_func(g_free),
         .regexes = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref),
-        .texts = g_string_chunk_new(1 << 16),
     };
     table->units.of = reading_alloc(&reading, MOST_UNITS, sizeof *table->units.of);
     if (!read_file(&reading, base))

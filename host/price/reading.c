@@ -86,11 +86,12 @@ void *reading_alloc(struct reading *reading, size_t count, size_t size)
 sb_str reading_keep(struct reading *reading, const struct json *string, bool in_lower_case)
 {
     sb_str text = json_text(reading->json, string);
-    char *copy = g_string_chunk_insert_len(reading->table->texts, text.ptr, (gssize)text.len);
+    char *copy = reading_alloc(reading, text.len + 1, 1);
 
+    memcpy(copy, text.ptr, text.len);
     for (size_t i = 0; in_lower_case && i < text.len; i++) {
-        if (g_ascii_isupper(copy[i]))
-            copy[i] = g_ascii_tolower(copy[i]);
+        if (copy[i] >= 'A' && copy[i] <= 'Z')
+            copy[i] += 'a' - 'A';
     }
     return sb_str_of(copy);
 }

@@ -28,12 +28,6 @@ struct model {
     bool is_unreadable; /* It uses a rule or constraint that we do not know. */
 };
 
-/* One alternative of a model's rule. */
-struct alternative {
-    const struct rule *rule;
-    const struct model *model;
-};
-
 struct provider {
     const char *id;
     struct rule model_match;
@@ -43,8 +37,7 @@ struct provider {
     uint32_t model_count;
     struct extractor *extractors;
     uint32_t extractor_count;
-    GHashTable *by_name; /* For each name in an `equals`, the first model that has it. */
-    GArray *others;      /* Every other alternative. */
+    struct model_index *_Atomic index; /* Made by the first search, since most providers get none. */
 };
 
 struct table {
@@ -54,9 +47,8 @@ struct table {
     struct units units;
     struct provider *providers;
     uint32_t provider_count;
-    GPtrArray *blocks; /* These three own all that the rest points to. */
+    GPtrArray *blocks; /* These two own all that the rest points to. */
     GPtrArray *regexes;
-    GStringChunk *texts;
 };
 
 /* Checks the whole of `text`; `file` names it in messages. `base` is a JSON object whose `units`
@@ -67,10 +59,7 @@ void table_free(struct table *table);
 /* The text of a price file after its byte order mark, if it has one. */
 sb_str table_without_mark(sb_str text);
 
-/* Makes `by_name` and `others` from the models. */
-void provider_index(struct provider *provider);
-
-/* The first of its own models that accepts `name`, or NULL. */
+/* The first of its own models that accepts `name`, or NULL. For any thread. */
 const struct model *provider_find(const struct provider *provider, sb_str name);
 
 /* NULL if no provider has that id. */

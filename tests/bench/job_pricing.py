@@ -18,7 +18,7 @@ Name = tuple[str, str]
 def known_names(count: int) -> list[Name]:
     """Providers and models that the bundled file prices by the token, spread over all of it."""
     names = []
-    for provider in json.loads((ROOT / "conf/prices/prices.json").read_text()):
+    for provider in json.loads((ROOT / "conf/prices/prices.json").read_text())["providers"]:
         for model in provider["models"]:
             rule = model["match"].get("or", [model["match"]])[0]
             if "equals" in rule and "output_mtok" in json.dumps(model["prices"]):
