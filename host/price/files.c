@@ -16,7 +16,7 @@ enum {
     READ_SIZE = 64 << 10
 };
 
-char *price_file_bundled(void)
+static char *price_file_bundled(void)
 {
     return paths_bundled("prices/prices.json");
 }
@@ -33,26 +33,22 @@ char *price_file_installed(const struct config *config, GError **error)
     return g_build_filename(folder, "prices.json", NULL);
 }
 
-/* A JSON object, which is empty if the file has no head. NULL, with errno, if it cannot be read. */
-static char *read_head(const char *path)
+/* A JSON object, which is empty if the bundled file cannot be read. */
+static char *read_bundled_head(void)
 {
+    g_autofree char *path = price_file_bundled();
     AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     g_autofree char *text = g_malloc(LARGEST_HEAD);
     ssize_t len = fd < 0 ? -1 : read(fd, text, LARGEST_HEAD);
     const char *mark = ",\n\"providers\":";
 
-    if (len < 0)
-        return NULL;
-    const char *end = memmem(text, (size_t)len, mark, strlen(mark));
+    const char *end = memmem(text, (size_t)MAX(len, 0), mark, strlen(mark));
     return end ? g_strdup_printf("%.*s}", (int)(end - text), text) : g_strdup("{}");
 }
 
-int64_t price_file_date(const char *path)
+int64_t price_bundled_date(void)
 {
-    g_autofree char *head = read_head(path);
-
-    if (!head)
-        return -1;
+    g_autofree char *head = read_bundled_head();
     struct json_parser *parser = json_parser_new();
     const char *cause;
     const struct json *date =
@@ -89,10 +85,9 @@ GString *price_file_text(int fd, const char *name, GError **error)
 
 struct table *price_file_parse(sb_str text, const char *name, GError **error)
 {
-    g_autofree char *bundled = price_file_bundled();
-    g_autofree char *head = read_head(bundled);
+    g_autofree char *head = read_bundled_head();
 
-    return table_read(text, name, sb_str_of(head ? head : "{}"), error);
+    return table_read(text, name, sb_str_of(head), error);
 }
 
 struct table *price_file_read(const char *path, GError **error)
@@ -118,19 +113,21 @@ static bool choose(struct price_choice *choice, const char *path, enum price_fil
 }
 
 /* True also if there is none, or the bundled table is newer, as it may be after an upgrade. */
-static bool try_installed(struct price_choice *choice, const struct config *config,
-                          const char *bundled, GError **error)
+static bool try_installed(struct price_choice *choice, const struct config *config, GError **error)
 {
     g_autofree char *path = price_file_installed(config, error);
 
     if (!path)
         return false;
-    int64_t date_ns = price_file_date(path);
-    if (date_ns < 0 && (errno == ENOENT || errno == ENOTDIR))
+    if (access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR))
         return true;
-    if (date_ns > 0 && date_ns < price_file_date(bundled))
-        return true;
-    return choose(choice, path, PRICE_FILE_INSTALLED, error);
+    if (!choose(choice, path, PRICE_FILE_INSTALLED, error))
+        return false;
+    if (choice->table->date_ns < price_bundled_date()) {
+        g_clear_pointer(&choice->table, table_free);
+        g_clear_pointer(&choice->path, g_free);
+    }
+    return true;
 }
 
 /* Nobody wrote the installed table by hand, so damage to it must not keep the daemon down. */
@@ -139,7 +136,7 @@ static bool choose_newer(struct price_choice *choice, const struct config *confi
     g_autofree char *bundled = price_file_bundled();
     g_autoptr(GError) cause = NULL;
 
-    if (!try_installed(choice, config, bundled, &cause))
+    if (!try_installed(choice, config, &cause))
         log_line("using the bundled prices, not those of `signalbus prices update`: %s",
                  cause->message);
     return choice->table || choose(choice, bundled, PRICE_FILE_BUNDLED, error);

@@ -1,8 +1,8 @@
 /* The places that a price table comes from, and which of them is used.
  *
  * The bundled file and the installed one are v3 objects that begin with `source`
- * and `date`. Their `providers` start a line, so that what comes before, the
- * head, can be read without the rest. */
+ * and `date`. The bundled file's `providers` start a line, so that what comes
+ * before, the head, can be read without the rest. */
 #ifndef HOST_PRICE_FILES_H
 #define HOST_PRICE_FILES_H
 
@@ -29,12 +29,10 @@ struct price_choice {
 /* Reads `file` of [prices] if that is set, else the newer of the installed and the bundled one. */
 bool price_file_choose(const struct config *config, struct price_choice *choice, GError **error);
 
-/* Free the results. The second works with a lenient config. */
-char *price_file_bundled(void);
+/* Where `signalbus prices update` puts its table. It works with a lenient config. Free it. */
 char *price_file_installed(const struct config *config, GError **error);
 
-/* The date in the file's head; 0 if there is none, and -1 with errno if it cannot be opened. */
-int64_t price_file_date(const char *path);
+int64_t price_bundled_date(void);
 
 /* All of an open file, which must be within the limit. `name` is for messages. */
 GString *price_file_text(int fd, const char *name, GError **error);

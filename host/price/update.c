@@ -27,8 +27,7 @@ static struct prices *load_download(struct download *download, const struct conf
 
 static bool check_date(const struct download *download, GError **error)
 {
-    g_autofree char *bundled = price_file_bundled();
-    int64_t bundled_ns = price_file_date(bundled);
+    int64_t bundled_ns = price_bundled_date();
 
     return download->date_ns >= bundled_ns ||
            error_set(error,
