@@ -3,7 +3,6 @@
 #define HOST_PRICE_EXTRACTOR_H
 
 #include "price/rule.h"
-#include "json/json.h"
 
 /* The member `key` of an object or, with `match`, the first item of a list whose `key` matches. */
 struct path_step {
@@ -20,18 +19,12 @@ struct extractor_path {
 struct extractor_mapping {
     struct extractor_path path; /* From the usage object. */
     sb_str unit;
-    bool is_required;
 };
 
+/* For one of the provider's APIs. */
 struct extractor {
-    const char *flavor;         /* Which of the provider's APIs, such as "chat". */
-    struct extractor_path root; /* From the response to its usage object. */
     struct extractor_mapping *mappings;
     uint32_t mapping_count;
 };
-
-/* The value that `path` leads to from `value`, or NULL. */
-const struct json *extractor_follow(struct json_parser *parser, const struct json *value,
-                                    const struct extractor_path *path);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "price/date.h"
+#include "json/json.h"
 
 #include <fcntl.h>
 #include <signalbus/text.h>

@@ -5,6 +5,7 @@
 #include "common/json_writer.h"
 #include "price/date.h"
 #include "price/files.h"
+#include "json/json.h"
 
 #include <fcntl.h>
 #include <stdio.h>

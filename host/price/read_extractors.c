@@ -19,9 +19,10 @@ static bool read_step(struct reading *reading, const struct json *value, struct 
     return read_rule(reading, match, rule);
 }
 
-static bool read_path(struct reading *reading, const struct json *object, const char *name,
+static bool read_path(struct reading *reading, const struct json *object,
                       struct extractor_path *path)
 {
+    const char *name = "path";
     const struct json *value = reading_member(reading, object, name);
 
     if (value && json_is_string(value)) {
@@ -42,25 +43,20 @@ static bool read_mapping(struct reading *reading, const struct json *object,
                          struct extractor_mapping *mapping)
 {
     const struct json *unit = reading_member(reading, object, "dest");
-    const struct json *required = reading_member(reading, object, "required");
 
     if (!reading_expect(reading, object, unit, "dest", JSON_STRING))
         return false;
     mapping->unit = reading_keep(reading, unit, false);
-    mapping->is_required = !required || json_is_true(required);
-    return read_path(reading, object, "path", &mapping->path);
+    return read_path(reading, object, &mapping->path);
 }
 
 static bool read_extractor(struct reading *reading, const struct json *object,
                            struct extractor *extractor)
 {
-    const struct json *flavor = reading_member(reading, object, "api_flavor");
     const struct json *list = reading_member(reading, object, "mappings");
 
-    if (!reading_expect(reading, object, list, "mappings", JSON_ARRAY) ||
-        !read_path(reading, object, "root", &extractor->root))
+    if (!reading_expect(reading, object, list, "mappings", JSON_ARRAY))
         return false;
-    extractor->flavor = flavor ? reading_keep(reading, flavor, false).ptr : "default";
     extractor->mappings = reading_alloc(reading, reading_count(list), sizeof *extractor->mappings);
     JSON_FOR_EACH_ITEM (item, list) {
         if (!read_mapping(reading, item, &extractor->mappings[extractor->mapping_count++]))

@@ -37,7 +37,8 @@ struct provider {
     uint32_t model_count;
     struct extractor *extractors;
     uint32_t extractor_count;
-    struct model_index *_Atomic index; /* Made by the first search, since most providers get none. */
+    struct model_index
+        *_Atomic index; /* Made by the first search, since most providers get none. */
 };
 
 struct table {

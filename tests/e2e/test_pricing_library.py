@@ -149,13 +149,13 @@ def test_every_model_costs_what_the_library_says(host):
     wrong = [(*c, e) for c, e in zip(cases, events, strict=True) if outcome(e) != c[1]]
     assert wrong[:3] == []
 
-    # With no condition, and on a day with no doubts, only a name can make a guess.
+    # Before a variant's first day, its condition has no rates. By this day all have begun.
     notes = {
-        event.get("cost_note", "").partition(":")[0]
+        event["cost_note"]
         for (sent, _), event in zip(cases, events, strict=True)
         if sent["ts"] == MONDAY.isoformat() and event["cost_source"] != "computed"
     }
-    assert notes <= {"priced as a similar name"}
+    assert notes == set()
 
 
 def test_names_that_producers_send_find_the_librarys_entry(host):
