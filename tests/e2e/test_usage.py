@@ -74,10 +74,12 @@ SHAPES = {
         """{"billed_units": {"input_tokens": 20.0, "output_tokens": 5.0, "search_units": null},
             "tokens": {"input_tokens": 520.0, "output_tokens": 7.0}, "cached_tokens": 448.0}""",
         (20, 0, 0, 5), {}),
-    "cohere's rerank": ('{"billedUnits": {"searchUnits": 2}}', (0, 0, 0, 0), {"rerank_searches": 2}),
+    "cohere's rerank": (
+        '{"billedUnits": {"searchUnits": 2}}', (0, 0, 0, 0), {"rerank_searches": 2}),
     "mistral's ocr": (
         '{"pages_processed": 3, "doc_size_bytes": 900}', (0, 0, 0, 0), {"input_document_pages": 3}),
-    "a transcription": ('{"type": "duration", "seconds": 8.5}', (0, 0, 0, 0), {"audio_seconds": "8.5"}),
+    "a transcription": (
+        '{"type": "duration", "seconds": 8.5}', (0, 0, 0, 0), {"audio_seconds": "8.5"}),
     "litellm": (
         """{"prompt_tokens": 100, "completion_tokens": 5, "total_tokens": 105,
             "cache_creation_input_tokens": 30, "cache_read_input_tokens": 50,
@@ -85,7 +87,8 @@ SHAPES = {
         (20, 50, 30, 5), {}),
     "vercel's, with anthropic's own inside": (
         """{"inputTokens": 100, "outputTokens": 5, "totalTokens": 105, "cachedInputTokens": 50,
-            "inputTokenDetails": {"noCacheTokens": 20, "cacheReadTokens": 50, "cacheWriteTokens": 30},
+            "inputTokenDetails": {"noCacheTokens": 20, "cacheReadTokens": 50,
+                                  "cacheWriteTokens": 30},
             "raw": {"input_tokens": 20, "cache_read_input_tokens": 50, "output_tokens": 5,
                     "cache_creation_input_tokens": 30}}""",
         (20, 50, 30, 5), {}),
@@ -99,7 +102,8 @@ SHAPES = {
         (20, 80, 0, 5), {}),
     "pydantic ai's, from gemini": (
         """{"input_tokens": 100, "cache_read_tokens": 80, "output_tokens": 15, "requests": 1,
-            "details": {"thoughts_tokens": 10, "cached_content_tokens": 80, "text_prompt_tokens": 100}}""",
+            "details": {"thoughts_tokens": 10, "cached_content_tokens": 80,
+                        "text_prompt_tokens": 100}}""",
         (20, 80, 0, 15), {"input_text_tokens": 100}),
     "openai's agents sdk": (
         """{"requests": 1, "input_tokens": 100, "input_tokens_details": {"cached_tokens": 80},
@@ -112,7 +116,8 @@ SHAPES = {
         (20, 80, 0, 25), {}),
     "gemini's documents and tools": (
         """{"promptTokenCount": 30, "toolUsePromptTokenCount": 4, "promptTokensDetails":
-            [{"modality": "IMAGE", "tokenCount": 10}, {"modality": "DOCUMENT", "tokenCount": 20}]}""",
+            [{"modality": "IMAGE", "tokenCount": 10},
+             {"modality": "DOCUMENT", "tokenCount": 20}]}""",
         (34, 0, 0, 0), {"input_image_tokens": 30, "input_tool_tokens": 4}),
 }  # fmt: skip
 
@@ -352,3 +357,13 @@ def test_the_python_client_sends_and_gets_units(host, monkeypatch):
     [line] = parse_lines(host.run(json.dumps(fields, default=vars)).stdout)
     got = _decode._Builder(ModelCallComplete).build(line)
     assert (got.usage, got.cost_note) == (sent, "unknown count: holograms")
+
+
+def test_status_lists_the_notes_with_their_cure(host):
+    guessed = model_call(usage={"input_tokens": 1000, "holograms": 1})
+    host.configure("[plugin jsonl]\nfile = out").start().post(
+        [guessed, guessed, model_call(usage=None)]
+    )
+    text = host.command("status").stdout
+    assert "2 calls, guessed at $0.005: unknown count: holograms\n  cure: " in text
+    assert "1 call, unpriced: no usage\n  cure: " in text
