@@ -7,7 +7,8 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from harness import ROOT, compile_plugin, parse_lines
+from harness import ROOT, compile_plugin, parse_lines, wait_for
+from nats_broker import Node
 from otlp_sender import chat, log, of_type, run_requests, usage
 from otlp_wire import export
 from test_pricing import cost, counts, model_call, priced, run_end
@@ -367,3 +368,16 @@ def test_status_lists_the_notes_with_their_cure(host):
     text = host.command("status").stdout
     assert "2 calls, guessed at $0.005: unknown count: holograms\n  cure: " in text
     assert "1 call, unpriced: no usage\n  cure: " in text
+
+
+def test_all_of_a_usage_reaches_a_central_host(make_host, tmp_path):
+    archive = "[plugin jsonl]\nfile = out\non = ModelCallComplete\n"
+    edge, central = make_host("edge"), make_host("central")
+    with Node(tmp_path / "node") as node:
+        edge.configure(node.start().section("nats-out") + archive).start()
+        edge.post([model_call(SONNET, FULL)])
+        edge.drain()
+        central.configure(node.section("nats-in") + archive).start()
+        [got], [sent] = wait_for(lambda: central.read_json("out")), edge.read_json("out")
+    assert {"units", "conditions", "parts", "doubt"} <= got["usage"].keys()
+    assert (got["usage"], got["cost_note"]) == (sent["usage"], sent["cost_note"])
