@@ -9,6 +9,7 @@ struct breakdown_pass {
     bool only_chosen_runs;
     bool lacked_runs; /* It met a cell whose agent only its run can tell. */
     int64_t period;
+    struct cell_table *notes; /* Unless NULL, doubtful cells are also added here. */
 };
 
 /* Models have no tool calls and tools no model calls; runs have neither model nor tool. */
@@ -59,6 +60,8 @@ static void add_cell(const struct cell *cell, void *data)
         .run = by[BY_RUN] ? cell->key.run : (sb_str){0},
     };
     cell_table_add(pass->table->sums, &key, cell);
+    if (pass->notes && cell_is_doubtful(cell))
+        cell_table_add(pass->notes, &(struct cell_key){.note = cell->key.note}, cell);
 }
 
 static void scan_periods(struct breakdown_pass *pass, const struct scan *scan, enum unit unit)
@@ -101,6 +104,34 @@ static void add_up_cells(struct breakdown_pass *pass)
         scan_periods(pass, &scan, unit);
     else
         scan_span(&scan, table->reader->span.from_ns, table->reader->span.to_ns);
+}
+
+/* Whether the pass for the total has met every note, which spares them a pass of their own. */
+static bool has_all_notes(const struct ledger_reader *reader)
+{
+    return reader->notes && !reader->late->prices &&
+           !g_hash_table_contains(reader->notes->index, &(struct cell_key){0});
+}
+
+static void fill_sums(struct breakdown_pass *pass)
+{
+    struct breakdown *table = pass->table;
+    struct ledger_reader *reader = table->reader;
+
+    if (pass->by[BY_COST_NOTE] && table->grouping.count == 1 && has_all_notes(reader)) {
+        table->sums = g_steal_pointer(&reader->notes);
+        return;
+    }
+    if (table->grouping.count == 0) {
+        g_clear_pointer(&reader->notes, cell_table_free);
+        reader->notes = cell_table_new();
+        pass->notes = reader->notes;
+    }
+    add_up_cells(pass);
+    if (pass->lacked_runs) {
+        ledger_runs(reader);
+        add_up_cells(pass);
+    }
 }
 
 static void finish_rows(const struct breakdown *table, bool by_run)
@@ -209,11 +240,7 @@ struct breakdown *breakdown_read(struct ledger_reader *reader, struct grouping g
     pass.only_chosen_runs = pass.by[BY_RUN] && grouping.count == 1 && limit;
     if (pass.only_chosen_runs)
         runs_choose_dearest(reader->runs, limit);
-    add_up_cells(&pass);
-    if (pass.lacked_runs) {
-        ledger_runs(reader);
-        add_up_cells(&pass);
-    }
+    fill_sums(&pass);
     table->rows = g_ptr_array_new();
     g_ptr_array_extend(table->rows, table->sums->cells, NULL, NULL);
     finish_rows(table, pass.by[BY_RUN]);

@@ -139,6 +139,8 @@ static inline sb_total take_number(struct cell_input *input)
     uint64_t low = 0;
     int shift = 0;
 
+    if (input->at < input->end && *input->at < 0x80)
+        return *input->at++;
     /* Nearly all fit 63 bits, which are much quicker to shift. */
     for (; shift < 63 && input->at < input->end; shift += 7) {
         low |= (uint64_t)(*input->at & 0x7f) << shift;
@@ -178,8 +180,9 @@ bool cell_decode(sb_str *rest, struct cell *cell)
     cell->key.run = take_bytes(&input);
     unsigned mask = (unsigned)take_number(&input);
     cell->key.note = mask & MASK_HAS_NOTE ? (int64_t)take_number(&input) : 0;
-    for (int sum = 0; sum < SUMS; sum++)
-        cell->sums[sum] = mask >> sum & 1 ? take_number(&input) : 0;
+    memset(cell->sums, 0, sizeof cell->sums);
+    for (mask &= (1U << SUMS) - 1; mask; mask &= mask - 1)
+        cell->sums[__builtin_ctz(mask)] = take_number(&input);
     for (int timed = 0; timed < TIMED_KINDS; timed++) {
         sb_str bytes = take_bytes(&input);
 

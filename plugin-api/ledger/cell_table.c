@@ -75,12 +75,20 @@ static void append_durations(struct durations *list, struct durations more)
     list->len += more.len;
 }
 
+static struct cell *find_or_start(struct cell_table *table, const struct cell_key *key)
+{
+    if (table->latest && cell_key_equal(table->latest, key))
+        return table->latest;
+    table->latest = g_hash_table_lookup(table->index, key);
+    if (!table->latest)
+        table->latest = start_cell(table, key);
+    return table->latest;
+}
+
 void cell_table_add(struct cell_table *table, const struct cell_key *key, const struct cell *cell)
 {
-    struct cell *total = g_hash_table_lookup(table->index, key);
+    struct cell *total = find_or_start(table, key);
 
-    if (!total)
-        total = start_cell(table, key);
     for (int sum = 0; sum < SUMS; sum++)
         total->sums[sum] += cell->sums[sum];
     for (int timed = 0; timed < TIMED_KINDS; timed++)

@@ -7,6 +7,7 @@
 struct cell_table {
     GPtrArray *cells; /* In the order of their first use. The owner may reorder them. */
     GHashTable *index;
+    struct cell *latest; /* Neighbours often add to the same cell. */
 };
 
 struct cell_table *cell_table_new(void);

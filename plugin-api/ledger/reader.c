@@ -18,6 +18,7 @@ bool ledger_end(struct ledger_reader *reader, GError **error)
     bool ok = db_end(reader->db, error);
 
     g_clear_pointer(&reader->runs, runs_free);
+    g_clear_pointer(&reader->notes, cell_table_free);
     late_costs_free(reader->late);
     names_free(reader->names);
     g_free(reader);

@@ -3,6 +3,7 @@
 #ifndef LEDGER_READER_H
 #define LEDGER_READER_H
 
+#include "ledger/cell_table.h"
 #include "ledger/names.h"
 #include "ledger/runs.h"
 
@@ -12,7 +13,8 @@ struct ledger_reader {
     GTimeZone *zone;
     struct span span;
     struct late_costs *late;
-    struct run_index *runs; /* NULL until ledger_runs() needs them. */
+    struct cell_table *notes; /* By cost note, as a by-product of the total. May be NULL. */
+    struct run_index *runs;   /* NULL until ledger_runs() needs them. */
 };
 
 /* Starts the read transaction. `db` and `zone` must outlive the reader. */
