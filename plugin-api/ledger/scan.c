@@ -120,7 +120,9 @@ static bool is_behind(const struct scan *scan, int64_t start_ns, sb_str cells)
 {
     struct cell cell;
 
-    if (scan->late && late_costs_outdate(scan->late, start_ns))
+    if (!scan->late)
+        return false;
+    if (late_costs_outdate(scan->late, start_ns))
         return true;
     while (scan->detail == DETAIL_NOTES && cells.len > 0 && cell_decode(&cells, &cell)) {
         if ((cell_is_doubtful(&cell) && !cell.key.note) ||

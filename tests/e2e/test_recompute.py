@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 from harness import BINARY, call, wait_for
 from ledger_tools import DAY, LEDGER, NOON, connect, grouped, query, report, run_end, total
+from test_prices_command import install, published
 
 MILLION = {"input_tokens": 1_000_000}
 PICO = 10**12
@@ -167,6 +168,15 @@ def test_a_reload_prices_the_stored_unpriced_calls(host, isolation):
     wait_for(lambda: costs(host) == [(4 * PICO, "computed"), (PICO, "computed")])
     assert query(host, "SELECT cause, model, calls FROM corrections") == [("new prices", "mine", 1)]
     assert host.read("stderr").count("no price for") == 1
+
+
+def test_a_price_update_prices_the_unpriced_calls_and_no_others(host):
+    host.start().post([mine(model="gpt-99"), mine(ts=NOON + 1, model="gpt-4o")])
+    host.drain()
+    [_, known] = costs(host)
+    install(host, published())
+    assert total(host)["unpriced_calls"] == 0
+    wait_for(lambda: costs(host) == [(9 * PICO, "computed"), known])
 
 
 def test_a_call_that_waited_in_the_journal_gets_the_new_price(host):
