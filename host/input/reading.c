@@ -53,7 +53,8 @@ static bool read_more(struct readers *readers, struct piece *piece)
     struct reading *reading = readers->reading;
     size_t wanted = reading->size ? MIN(reading->size - reading->done, PIECE_SIZE) : PIECE_SIZE;
     char *room = sb_text_reserve(piece->text, wanted);
-    ssize_t count = TEMP_FAILURE_RETRY(read(reading->fd, room, wanted));
+    ssize_t count = reading->read ? reading->read(reading->read_data, room, wanted)
+                                  : TEMP_FAILURE_RETRY(read(reading->fd, room, wanted));
 
     sb_text_end(piece->text, room + MAX(count, 0));
     if (count < 0 && errno != EAGAIN)

@@ -16,6 +16,9 @@ struct reading {
     /* Called before each read, by one thread at a time. False ends the reading. */
     bool (*gate)(const struct reading *reading, void *data);
     void *gate_data;
+    /* Optional: takes the place of read() on `fd`, and `size` then counts what it gives. */
+    ssize_t (*read)(void *data, char *text, size_t len);
+    void *read_data;
 
     uint64_t done; /* Bytes read. */
 };
