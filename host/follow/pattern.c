@@ -1,0 +1,138 @@
+#include "follow/pattern.h"
+
+#include "base/error.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+
+static bool is_any_depth(const char *part)
+{
+    return g_str_equal(part, "**");
+}
+
+/* The config's own folder is part of a pattern, and may have brackets in its name. */
+static bool part_matches(const char *part, const char *name)
+{
+    return g_str_equal(part, name) || fnmatch(part, name, FNM_PERIOD) == 0;
+}
+
+static bool parts_match(char **parts, char **names)
+{
+    if (!*parts || !*names)
+        return !*parts && !*names;
+    if (!is_any_depth(*parts))
+        return part_matches(*parts, *names) && parts_match(parts + 1, names + 1);
+    if (parts_match(parts + 1, names))
+        return true;
+    return **names != '.' && (parts_match(parts, names + 1) || (!parts[1] && !names[1]));
+}
+
+bool pattern_matches(const char *pattern, const char *path)
+{
+    if (!strstr(pattern, "**") && !strpbrk(pattern, "[\\"))
+        return fnmatch(pattern, path, FNM_PATHNAME | FNM_PERIOD) == 0;
+    g_auto(GStrv) parts = g_strsplit(pattern, "/", -1);
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+
+    return parts_match(parts, names);
+}
+
+static void walk_from(const char *folder, char **parts, const struct pattern_walk *walk);
+
+static bool may_enter(const char *part, const struct dirent *entry, const char *path)
+{
+    if (entry->d_type == DT_REG || g_str_equal(entry->d_name, ".") ||
+        g_str_equal(entry->d_name, ".."))
+        return false;
+    if (is_any_depth(part))
+        return entry->d_name[0] != '.' && !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+    return part_matches(part, entry->d_name);
+}
+
+static void walk_subfolders(const char *folder, char **parts, const struct pattern_walk *walk)
+{
+    walk->watch(folder, walk->data);
+    DIR *listing = opendir(folder);
+
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        g_autofree char *path = g_build_filename(folder, entry->d_name, NULL);
+
+        if (may_enter(*parts, entry, path) && g_file_test(path, G_FILE_TEST_IS_DIR))
+            walk_from(path, is_any_depth(*parts) ? parts : parts + 1, walk);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+static void walk_from(const char *folder, char **parts, const struct pattern_walk *walk)
+{
+    if (!parts[1])
+        walk->visit(folder, walk->data);
+    else if (is_any_depth(*parts))
+        walk_from(folder, parts + 1, walk);
+    if (!parts[1] && !is_any_depth(*parts))
+        return;
+    g_autofree char *named = g_build_filename(folder, *parts, NULL);
+
+    if (strpbrk(*parts, "*?[\\"))
+        walk_subfolders(folder, parts, walk);
+    else if (g_file_test(named, G_FILE_TEST_IS_DIR))
+        walk_from(named, parts + 1, walk);
+    else
+        walk->watch(folder, walk->data);
+}
+
+void pattern_walk(const char *pattern, const struct pattern_walk *walk)
+{
+    g_auto(GStrv) parts = g_strsplit(pattern + 1, "/", -1);
+
+    if (*parts)
+        walk_from("/", parts, walk);
+}
+
+/* Resolves the links in as much of the path as exists. */
+static char *resolve(const char *path)
+{
+    char *real = realpath(path, NULL);
+
+    if (real || g_str_equal(path, "/"))
+        return real;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *real_folder = resolve(folder);
+
+    return g_build_filename(real_folder, strrchr(path, '/') + 1, NULL);
+}
+
+static bool covers(const char *pattern, const char *path)
+{
+    static const char *const endings[] = {"", ".1", ".1.gz", "-20000101", "-20000101.gz"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        g_autofree char *name = g_strconcat(path, endings[i], NULL);
+
+        if (pattern_matches(pattern, name))
+            return true;
+    }
+    return false;
+}
+
+bool patterns_check_output(char **patterns, const char *path, GError **error)
+{
+    if (g_str_equal(path, "-") || g_file_test(path, G_FILE_TEST_IS_DIR))
+        return true;
+    g_autofree char *plain_path = g_canonicalize_filename(path, NULL);
+    g_autofree char *real_path = resolve(plain_path);
+
+    for (char **pattern = patterns; *pattern; pattern++) {
+        g_autofree char *plain = g_canonicalize_filename(*pattern, NULL);
+        g_autofree char *real = resolve(plain);
+
+        if (covers(plain, plain_path) || covers(real, real_path))
+            return error_set(error,
+                             "follow in [host] has %s, which would read the plugin's own file %s "
+                             "back in; move the file, or narrow the pattern",
+                             *pattern, path);
+    }
+    return true;
+}
