@@ -12,20 +12,28 @@
 
 #define MAGIC "SBcursor"
 /* The plugin's name, the marks, and the state if there is one. */
-#define BODY_TYPE "(aya(ayttu)may)"
+#define BODY_TYPE_1 "(aya(ayttu)may)"
+/* The plugin's name, the marks, and whether there is a state. */
+#define BODY_TYPE "(aya(ayttu)b)"
 
 enum {
-    FORMAT_VERSION = 1
+    FORMAT_VERSION = 2,
+    LEAST_APPENDS = 16 << 10,
+    ROOM_FOR_BODY = 4 << 10,
 };
 
-/* A GVariant of BODY_TYPE follows it. */
+/* The state follows it, and then the body, a GVariant. */
 struct stored {
     char magic[8];
     uint32_t version;
-    uint32_t crc; /* Of all that follows. */
+    uint32_t crc; /* Of the rest of this struct, and the body. */
     uint64_t generation;
     uint64_t body_size;
     struct progress progress;
+    /* Version 1 ends here, and has the state in its body. */
+    uint64_t state_size;
+    uint64_t state_whole_size;
+    uint64_t state_crc;
 };
 
 static int open_in(const char *folder, const char *name)
@@ -57,12 +65,52 @@ void cursor_files_close(struct cursor_files *files)
     io_close(&files->aside);
 }
 
+static size_t head_size(const struct stored *head)
+{
+    return head->version == 1 ? offsetof(struct stored, state_size) : sizeof *head;
+}
+
 static uint32_t checksum(const struct stored *head, const void *body)
 {
     size_t covered = offsetof(struct stored, generation);
-    uint32_t crc = hash_crc(0, (const char *)head + covered, sizeof *head - covered);
+    uint32_t crc = hash_crc(0, (const char *)head + covered, head_size(head) - covered);
 
     return hash_crc(crc, body, head->body_size);
+}
+
+void saved_state_clear(struct saved_state *state)
+{
+    if (state->bytes)
+        g_byte_array_unref(state->bytes);
+    *state = (struct saved_state){0};
+}
+
+void saved_state_copy(struct saved_state *to, const struct saved_state *from)
+{
+    if (from->bytes)
+        g_byte_array_ref(from->bytes);
+    saved_state_clear(to);
+    *to = *from;
+}
+
+uint64_t saved_state_limit(const struct saved_state *state)
+{
+    return state->whole_size + MAX(state->whole_size / 2, LEAST_APPENDS);
+}
+
+void cursor_set_state(struct cursor *cursor, const struct saved_state *state)
+{
+    uint64_t known = cursor->state.size;
+
+    if (state->bytes != cursor->state.bytes) {
+        known = 0;
+        cursor->state_crc = 0;
+        cursor->state_in_slot[0] = cursor->state_in_slot[1] = 0;
+    }
+    if (state->size > known)
+        cursor->state_crc =
+            hash_crc(cursor->state_crc, state->bytes->data + known, state->size - known);
+    saved_state_copy(&cursor->state, state);
 }
 
 static void mark_clear(void *mark)
@@ -80,66 +128,111 @@ static void cursor_init(struct cursor *cursor)
 void cursor_clear(struct cursor *cursor)
 {
     g_clear_pointer(&cursor->plugin, g_free);
-    g_clear_pointer(&cursor->state, g_bytes_unref);
+    saved_state_clear(&cursor->state);
     g_clear_pointer(&cursor->marks, g_array_unref);
+}
+
+static void unpack_1(struct cursor *cursor, GVariant *body)
+{
+    g_autoptr(GVariant) state = NULL;
+
+    g_variant_get_child(body, 2, "m@ay", &state);
+    if (!state)
+        return;
+    size_t size = g_variant_get_size(state);
+    g_autoptr(GByteArray) bytes = g_bytes_unref_to_array(g_variant_get_data_as_bytes(state));
+    cursor_set_state(cursor, &(struct saved_state){bytes, size, size});
 }
 
 static void unpack(struct cursor *cursor, const struct stored *head, GBytes *bytes)
 {
-    g_autoptr(GVariant) body =
-        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(BODY_TYPE), bytes, false));
-    g_autoptr(GVariant) state = NULL;
+    const GVariantType *type = G_VARIANT_TYPE(head->version == 1 ? BODY_TYPE_1 : BODY_TYPE);
+    g_autoptr(GVariant) body = g_variant_ref_sink(g_variant_new_from_bytes(type, bytes, false));
     g_autoptr(GVariantIter) marks = NULL;
-    struct mark mark;
+    gboolean has_state = false;
+    struct mark mark = {0};
 
-    cursor_clear(cursor);
-    cursor_init(cursor);
     cursor->generation = head->generation;
     cursor->progress = head->progress;
     g_free(cursor->plugin);
-    g_variant_get(body, "(^aya(ayttu)m@ay)", &cursor->plugin, &marks, &state);
+    g_variant_get_child(body, 0, "^ay", &cursor->plugin);
+    g_variant_get_child(body, 1, "a(ayttu)", &marks);
     while (g_variant_iter_next(marks, "(^ayttu)", &mark.path, &mark.inode, &mark.length,
                                &mark.ending_crc))
         g_array_append_val(cursor->marks, mark);
-    cursor->state = state ? g_variant_get_data_as_bytes(state) : NULL;
+    if (head->version == 1) {
+        unpack_1(cursor, body);
+        return;
+    }
+    g_variant_get_child(body, 2, "b", &has_state);
+    if (!has_state)
+        saved_state_clear(&cursor->state);
 }
 
-/* Replaces the cursor if the file holds a sound and newer one. */
-static bool load_slot(struct cursor *cursor, int fd, GError **error)
+/* Gives a head of zeros if the file cannot hold a cursor. */
+static bool read_head(struct stored *head, int fd, GError **error)
 {
-    struct stored head = {0};
     struct stat info;
 
-    if (fstat(fd, &info) != 0 || !io_read_at(fd, &head, MIN(sizeof head, (size_t)info.st_size), 0))
+    *head = (struct stored){0};
+    if (fstat(fd, &info) != 0 || !io_read_at(fd, head, MIN(sizeof *head, (size_t)info.st_size), 0))
         return error_set_errno(error, "cannot read the cursor");
-    if (memcmp(head.magic, MAGIC, sizeof head.magic) != 0)
-        return true;
-    if (head.version > FORMAT_VERSION)
+    bool is_cursor = memcmp(head->magic, MAGIC, sizeof head->magic) == 0;
+    if (is_cursor && head->version > FORMAT_VERSION)
         return error_set(error, "its cursor has format %u, and this signalbus reads format %d",
-                         head.version, FORMAT_VERSION);
-    if ((size_t)info.st_size < sizeof head || head.body_size > (size_t)info.st_size - sizeof head ||
-        head.generation <= cursor->generation)
-        return true;
+                         head->version, FORMAT_VERSION);
+    if (head->version == 1)
+        head->state_size = head->state_whole_size = head->state_crc = 0;
 
-    void *data = g_malloc(head.body_size);
-    g_autoptr(GBytes) body = g_bytes_new_take(data, head.body_size);
-    if (!io_read_at(fd, data, head.body_size, sizeof head))
-        return error_set_errno(error, "cannot read the cursor");
-    if (head.crc == checksum(&head, data))
-        unpack(cursor, &head, body);
+    uint64_t size = (uint64_t)info.st_size;
+    if (!is_cursor || head->state_size > MIN(size, G_MAXUINT) || head->body_size > size ||
+        head_size(head) + head->state_size + head->body_size > size)
+        *head = (struct stored){0};
+    return true;
+}
+
+/* Leaves the cursor empty unless the file is sound. */
+static bool load_slot(struct cursor *cursor, const struct stored *head, int fd, GError **error)
+{
+    void *data = g_malloc(head->body_size);
+    g_autoptr(GBytes) body = g_bytes_new_take(data, head->body_size);
+    g_autoptr(GByteArray) state =
+        g_byte_array_set_size(g_byte_array_new(), (guint)head->state_size);
+
+    if (!io_read_at(fd, state->data, state->len, head_size(head)) ||
+        !io_read_at(fd, data, head->body_size, head_size(head) + state->len))
+        return errno == ENODATA || error_set_errno(error, "cannot read the cursor");
+    cursor_set_state(cursor, &(struct saved_state){state, state->len, head->state_whole_size});
+    if (head->crc != checksum(head, data) || head->state_crc != cursor->state_crc) {
+        cursor_set_state(cursor, &(struct saved_state){0});
+        return true;
+    }
+    unpack(cursor, head, body);
+    cursor->state_in_slot[head->generation % 2] = head->state_size;
     return true;
 }
 
 bool cursor_load(struct cursor *cursor, const struct cursor_files *files, GError **error)
 {
+    struct stored heads[2];
+
     cursor_init(cursor);
-    return load_slot(cursor, files->slots[0], error) && load_slot(cursor, files->slots[1], error);
+    if (!read_head(&heads[0], files->slots[0], error) ||
+        !read_head(&heads[1], files->slots[1], error))
+        return false;
+    int newer = heads[1].generation > heads[0].generation;
+    for (int i = 0; i < 2 && cursor->generation == 0; i++) {
+        int slot = newer ^ i;
+
+        if (heads[slot].generation && !load_slot(cursor, &heads[slot], files->slots[slot], error))
+            return false;
+    }
+    return true;
 }
 
 static GVariant *pack(const struct cursor *cursor)
 {
     GVariantBuilder marks;
-    GVariant *state = NULL;
 
     g_variant_builder_init(&marks, G_VARIANT_TYPE("a(ayttu)"));
     for (guint i = 0; i < cursor->marks->len; i++) {
@@ -148,9 +241,31 @@ static GVariant *pack(const struct cursor *cursor)
         g_variant_builder_add(&marks, "(^ayttu)", mark->path, mark->inode, mark->length,
                               mark->ending_crc);
     }
-    if (cursor->state)
-        state = g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, cursor->state, true);
-    return g_variant_ref_sink(g_variant_new("(^aya(ayttu)m@ay)", cursor->plugin, &marks, state));
+    return g_variant_ref_sink(
+        g_variant_new("(^aya(ayttu)b)", cursor->plugin, &marks, cursor->state.bytes != NULL));
+}
+
+/* Takes the room for appends now, so that a full disk does not stop them, and gives back
+ * what a larger state took. Neither failure matters yet. */
+static void fit_slot(int fd, const struct saved_state *state)
+{
+    off_t room = (off_t)(sizeof(struct stored) + saved_state_limit(state) + ROOM_FOR_BODY);
+
+    if (lseek(fd, 0, SEEK_END) > 2 * room)
+        (void)!ftruncate(fd, room);
+    fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, room);
+}
+
+static bool write_state(const struct cursor *cursor, int fd, uint64_t present)
+{
+    const struct saved_state *state = &cursor->state;
+
+    if (present == state->size)
+        return true;
+    if (present == 0)
+        fit_slot(fd, state);
+    return io_write_at(fd, state->bytes->data + present, state->size - present,
+                       sizeof(struct stored) + present);
 }
 
 bool cursor_save(struct cursor *cursor, const struct cursor_files *files, GError **error)
@@ -158,14 +273,24 @@ bool cursor_save(struct cursor *cursor, const struct cursor_files *files, GError
     g_autoptr(GVariant) body = pack(cursor);
     const void *data = g_variant_get_data(body);
     struct stored head = {
-        MAGIC,           FORMAT_VERSION, 0, cursor->generation + 1, g_variant_get_size(body),
-        cursor->progress};
-    int fd = files->slots[head.generation % 2];
+        .magic = MAGIC,
+        .version = FORMAT_VERSION,
+        .generation = cursor->generation + 1,
+        .body_size = g_variant_get_size(body),
+        .progress = cursor->progress,
+        .state_size = cursor->state.size,
+        .state_whole_size = cursor->state.whole_size,
+        .state_crc = cursor->state_crc,
+    };
+    size_t slot = head.generation % 2;
+    int fd = files->slots[slot];
 
     head.crc = checksum(&head, data);
-    if (!io_write_at(fd, data, head.body_size, sizeof head) ||
+    if (!write_state(cursor, fd, cursor->state_in_slot[slot]) ||
+        !io_write_at(fd, data, head.body_size, sizeof head + head.state_size) ||
         !io_write_at(fd, &head, sizeof head, 0) || (files->durable && fdatasync(fd) != 0))
         return error_set_errno(error, "cannot save the cursor");
+    cursor->state_in_slot[slot] = head.state_size;
     cursor->generation++;
     return true;
 }

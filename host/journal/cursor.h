@@ -2,7 +2,8 @@
  * state and the lengths of its files.
  *
  * A cursor is written to two files in turn, in place. So a torn write leaves
- * the one before, and a full disk does not stop it. Only one process may write
+ * the one before, and a full disk does not stop it. Of a state that has only
+ * grown, each file gets just the bytes that it lacks. Only one process may write
  * at a time: the worker while it lives, and otherwise the host.
  */
 #ifndef HOST_JOURNAL_CURSOR_H
@@ -49,12 +50,21 @@ struct cursor_files {
     bool durable;
 };
 
+/* A plugin's saved state: what it last saved whole, and what it has appended since. */
+struct saved_state {
+    GByteArray *bytes; /* NULL if there is none. Whoever shares it may only append. */
+    uint64_t size;     /* Of the part that counts. */
+    uint64_t whole_size;
+};
+
 struct cursor {
     uint64_t generation; /* 0 if it was never saved. */
     struct progress progress;
-    char *plugin;  /* The name of the plugin whose state this is; "" before its first start. */
-    GBytes *state; /* NULL if none. */
+    char *plugin; /* The name of the plugin whose state this is; "" before its first start. */
     GArray *marks;
+    struct saved_state state; /* Change it through cursor_set_state(). */
+    uint32_t state_crc;
+    uint64_t state_in_slot[2]; /* How much of it each file is known to hold. */
 };
 
 /* Opens or makes the files in `folder`; given NULL, in memory. */
@@ -65,6 +75,13 @@ void cursor_files_close(struct cursor_files *files);
 bool cursor_load(struct cursor *cursor, const struct cursor_files *files, GError **error);
 bool cursor_save(struct cursor *cursor, const struct cursor_files *files, GError **error);
 void cursor_clear(struct cursor *cursor);
+void cursor_set_state(struct cursor *cursor, const struct saved_state *state);
+
+/* Makes `to` share the bytes of `from`. */
+void saved_state_copy(struct saved_state *to, const struct saved_state *from);
+void saved_state_clear(struct saved_state *state);
+/* The size up to which it may be appended to. */
+uint64_t saved_state_limit(const struct saved_state *state);
 
 static inline bool span_is_empty(const struct span *span)
 {

@@ -90,6 +90,7 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
     orders.host = getpid();
     orders.link_fd = pair[1];
     orders.image_fd = spec->image_fd;
+    g_strlcpy(orders.timezone, spec->timezone ? spec->timezone : "", sizeof orders.timezone);
     child->control->orders = orders;
     child->control->single_commits = orders.search.single_commits;
 

@@ -27,6 +27,7 @@ GPtrArray *fleet_load_specs(const struct config *config, GError **error)
 
         if (!spec)
             return NULL;
+        spec->timezone = g_intern_string(settings_get(config->host, "timezone").text.ptr);
         g_ptr_array_add(specs, spec);
     }
     return g_steal_pointer(&specs);

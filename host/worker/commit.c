@@ -10,12 +10,14 @@ static void api_save_state(const sb_host *host, const void *data, size_t len)
 
 static sb_str api_saved_state(const sb_host *host)
 {
-    GBytes *state = worker_of(host)->transaction.state;
-    sb_str saved = {0};
+    const struct saved_state *state = &worker_of(host)->transaction.state;
 
-    if (state)
-        saved.ptr = g_bytes_get_data(state, &saved.len);
-    return saved;
+    return (sb_str){state->bytes ? (const char *)state->bytes->data : NULL, state->size};
+}
+
+static int32_t api_append_state(const sb_host *host, const void *data, size_t len)
+{
+    return transaction_append_state(&worker_of(host)->transaction, data, len);
 }
 
 static sb_file *api_open_file(const sb_host *host, const char *path)
@@ -39,6 +41,7 @@ void commit_init(struct worker *worker)
 {
     worker->plugin.api.save_state = api_save_state;
     worker->plugin.api.saved_state = api_saved_state;
+    worker->plugin.api.append_state = api_append_state;
     worker->plugin.api.open_file = api_open_file;
     worker->plugin.api.write = api_write;
 }

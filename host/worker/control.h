@@ -53,6 +53,7 @@ struct orders {
     int lock_fd; /* Held, so that a new daemon waits for the old one's workers. */
     struct cursor_files files;
     struct search search;
+    char timezone[256]; /* Empty if it is not set. */
 };
 
 struct control {

@@ -171,6 +171,6 @@ void spec_pin_image(struct spec *spec)
 
 bool spec_equal(const struct spec *a, const struct spec *b)
 {
-    return section_equal(a->section, b->section) &&
+    return section_equal(a->section, b->section) && a->timezone == b->timezone &&
            memcmp(&a->digest, &b->digest, sizeof a->digest) == 0;
 }

@@ -20,7 +20,7 @@ void transaction_init(struct transaction *transaction, const struct cursor_files
 void transaction_clear(struct transaction *transaction)
 {
     cursor_clear(&transaction->committed);
-    g_clear_pointer(&transaction->state, g_bytes_unref);
+    saved_state_clear(&transaction->state);
     g_ptr_array_unref(transaction->files);
     g_string_free(transaction->aside, true);
     g_string_free(transaction->emits, true);
@@ -35,8 +35,8 @@ bool transaction_resume(struct transaction *transaction, const char *plugin_name
     files_roll_back(transaction);
     /* Another plugin under the same name would misread the state. */
     if (!g_str_equal(cursor->plugin, plugin_name))
-        g_clear_pointer(&cursor->state, g_bytes_unref);
-    transaction->state = cursor->state ? g_bytes_ref(cursor->state) : NULL;
+        cursor_set_state(cursor, &(struct saved_state){0});
+    saved_state_copy(&transaction->state, &cursor->state);
     transaction->progress = cursor->progress;
     transaction->progress.closed = false;
     return true;
@@ -55,11 +55,27 @@ bool transaction_store_start(struct transaction *transaction, const char *plugin
 
 void transaction_save_state(struct transaction *transaction, const void *data, size_t len)
 {
-    g_autoptr(GBytes) old = transaction->state;
+    struct saved_state *state = &transaction->state;
 
-    transaction->state = g_bytes_new(data, len);
-    if (!old || !g_bytes_equal(old, transaction->state))
+    if (state->bytes && state->size == len &&
+        (len == 0 || memcmp(state->bytes->data, data, len) == 0))
+        return;
+    g_autoptr(GByteArray) bytes = g_byte_array_append(g_byte_array_new(), data, (guint)len);
+    saved_state_copy(state, &(struct saved_state){bytes, len, len});
+    transaction->has_changes = true;
+}
+
+bool transaction_append_state(struct transaction *transaction, const void *data, size_t len)
+{
+    struct saved_state *state = &transaction->state;
+
+    if (!state->bytes || state->size + len > saved_state_limit(state))
+        return false;
+    g_byte_array_append(state->bytes, data, (guint)len);
+    state->size += len;
+    if (len > 0)
         transaction->has_changes = true;
+    return true;
 }
 
 void transaction_set_aside(struct transaction *transaction, struct event *event)
@@ -110,8 +126,7 @@ static bool save_cursor(struct transaction *transaction, GError **error)
         progress->aside_size = progress->aside_count = 0;
     }
     cursor->progress = *progress;
-    g_clear_pointer(&cursor->state, g_bytes_unref);
-    cursor->state = transaction->state ? g_bytes_ref(transaction->state) : NULL;
+    cursor_set_state(cursor, &transaction->state);
     if (!cursor_save(cursor, transaction->storage, error)) {
         /* Which cursor the disk holds is unknown, so leave the files to the next start. */
         g_array_set_size(cursor->marks, 0);

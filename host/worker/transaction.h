@@ -16,7 +16,7 @@ struct transaction {
 
     /* What the next commit stores. */
     struct progress progress;
-    GBytes *state;
+    struct saved_state state;
     GPtrArray *files; /* Of sb_file, and a NULL. */
     GString *aside;
     GString *emits;        /* As LINK_EMIT carries them. The caller sends them, before it stores. */
@@ -38,6 +38,8 @@ bool transaction_store_start(struct transaction *transaction, const char *plugin
                              GError **error);
 
 void transaction_save_state(struct transaction *transaction, const void *data, size_t len);
+/* False, with nothing done, if the state has to be saved whole instead. */
+bool transaction_append_state(struct transaction *transaction, const void *data, size_t len);
 void transaction_set_aside(struct transaction *transaction, struct event *event);
 
 /* Empties the buffers of files, and a large one of set-aside events, without committing. */

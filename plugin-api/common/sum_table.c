@@ -3,7 +3,6 @@
 #include "common/sum_table.h"
 
 #include <signalbus/text.h>
-#include <stdbool.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -20,6 +19,9 @@ struct sum_table {
     uint32_t *slots;  /* A row's number plus one, or 0. At most half are taken. */
     size_t slot_count;
     uint64_t seed; /* Random, since events choose the keys. */
+    bool was_saved;
+    GArray *changes;
+    GArray *is_changed; /* A bool for each row. */
 };
 
 struct sum_table *sum_table_new(size_t row_size)
@@ -32,6 +34,8 @@ struct sum_table *sum_table_new(size_t row_size)
         .slots = g_new0(uint32_t, FIRST_SLOTS),
         .slot_count = FIRST_SLOTS,
         .seed = g_random_int(),
+        .changes = g_array_new(false, false, sizeof(uint32_t)),
+        .is_changed = g_array_new(false, true, sizeof(bool)),
     };
 
     return g_memdup2(&table, sizeof table);
@@ -42,6 +46,8 @@ void sum_table_free(struct sum_table *table)
     g_string_free(table->rows, true);
     g_string_free(table->keys, true);
     g_array_unref(table->key_ends);
+    g_array_unref(table->changes);
+    g_array_unref(table->is_changed);
     g_free(table->slots);
     g_free(table);
 }
@@ -51,6 +57,9 @@ void sum_table_empty(struct sum_table *table)
     g_string_truncate(table->rows, 0);
     g_string_truncate(table->keys, 0);
     g_array_set_size(table->key_ends, 0);
+    g_array_set_size(table->changes, 0);
+    g_array_set_size(table->is_changed, 0);
+    table->was_saved = false;
     memset(table->slots, 0, table->slot_count * sizeof *table->slots);
 }
 
@@ -98,6 +107,16 @@ static void grow_index(struct sum_table *table)
         *slot_of(table, sum_table_key(table, number)) = number + 1;
 }
 
+static void *change_row(struct sum_table *table, uint32_t number)
+{
+    bool *is_changed = &g_array_index(table->is_changed, bool, number);
+
+    if (!*is_changed)
+        g_array_append_val(table->changes, number);
+    *is_changed = true;
+    return table->rows->str + number * table->row_size;
+}
+
 static void *add_row(struct sum_table *table, sb_str key)
 {
     if (2 * sum_table_count(table) == table->slot_count)
@@ -109,7 +128,9 @@ static void *add_row(struct sum_table *table, sb_str key)
 
     char *row = sb_text_reserve(table->rows, table->row_size);
     sb_text_end(table->rows, row + table->row_size);
-    return memset(row, 0, table->row_size);
+    memset(row, 0, table->row_size);
+    g_array_set_size(table->is_changed, table->key_ends->len);
+    return change_row(table, table->key_ends->len - 1);
 }
 
 const void *sum_table_find(const struct sum_table *table, sb_str key)
@@ -121,7 +142,9 @@ const void *sum_table_find(const struct sum_table *table, sb_str key)
 
 void *sum_table_use_existing(struct sum_table *table, sb_str key)
 {
-    return (void *)sum_table_find(table, key);
+    uint32_t slot = *slot_of(table, key);
+
+    return slot ? change_row(table, slot - 1) : NULL;
 }
 
 void *sum_table_use(struct sum_table *table, sb_str key)
@@ -129,4 +152,22 @@ void *sum_table_use(struct sum_table *table, sb_str key)
     void *row = sum_table_use_existing(table, key);
 
     return row ? row : add_row(table, key);
+}
+
+size_t sum_table_row_size(const struct sum_table *table)
+{
+    return table->row_size;
+}
+
+const GArray *sum_table_changes(const struct sum_table *table)
+{
+    return table->was_saved ? table->changes : NULL;
+}
+
+void sum_table_note_saved(struct sum_table *table)
+{
+    for (guint i = 0; i < table->changes->len; i++)
+        g_array_index(table->is_changed, bool, g_array_index(table->changes, uint32_t, i)) = false;
+    g_array_set_size(table->changes, 0);
+    table->was_saved = true;
 }

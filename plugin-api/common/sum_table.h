@@ -1,7 +1,7 @@
 /* Sums by key: rows of one size, numbered in the order of their first use.
  *
- * The owner says what a row holds, how many there may be, and how they are
- * saved. A row keeps its number, and only sum_table_use_existing() and
+ * The owner says what a row holds and how many there may be; sum_state.h saves
+ * them. A row keeps its number, and only sum_table_use_existing() and
  * sum_table_use() hand one out for writing, so they see every row that changes.
  *
  * Pointers to rows and keys live until a key is added or the table is emptied.
@@ -11,6 +11,7 @@
 
 #include <glib.h>
 #include <signalbus/base.h>
+#include <stdbool.h>
 
 struct sum_table;
 
@@ -35,5 +36,12 @@ sb_str sum_table_key(const struct sum_table *table, size_t number);
 
 /* All rows, end to end. */
 sb_str sum_table_bytes(const struct sum_table *table);
+
+size_t sum_table_row_size(const struct sum_table *table);
+
+/* The numbers, as uint32_t, of the rows that were handed out for writing since
+ * sum_table_note_saved(). NULL if that was never called, or the table was emptied since. */
+const GArray *sum_table_changes(const struct sum_table *table);
+void sum_table_note_saved(struct sum_table *table);
 
 #endif

@@ -139,7 +139,7 @@ struct sb_host {
     /* Replaces the saved state. Call it from `flush`. */
     void (*save_state)(const sb_host *host, const void *data, size_t len);
     /* The state as last saved, with `ptr` NULL if none. It lives until the next
-     * `save_state`. Begin it with a format version of your own. */
+     * `save_state` or `append_state`. Begin it with a format version of your own. */
     sb_str (*saved_state)(const sb_host *host);
     /* Opens a file to append to, or stdout for "-" and stderr for "/dev/stderr". The host buffers
      * it, reports failed writes, follows logrotate, and after a crash cuts a regular file back to
@@ -175,6 +175,18 @@ struct sb_host {
      * a cost that has no rates any more stays as a guess. The result may point
      * into `call`. NULL on failure. [call] */
     const sb_model_call_complete *(*price)(const sb_host *host, const sb_model_call_complete *call);
+
+    /* Since 1.1. A large saved state. */
+
+    /* Adds to the end of the saved state, at the cost of these bytes alone. Call it
+     * from `flush` with what has changed; `saved_state` gives the whole and all
+     * additions, end to end. Returns 0 and adds nothing if there is no state yet, or
+     * if it would have grown by half since it was whole: call `save_state` then. */
+    int32_t (*append_state)(const sb_host *host, const void *data, size_t len);
+
+    /* Since 1.1. The value of `timezone` in [host]; NULL stands for UTC. A reload
+     * that changes it restarts the instance. [check] [instance] */
+    const char *timezone;
 };
 
 #endif

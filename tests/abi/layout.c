@@ -209,6 +209,8 @@ AT(sb_agent_run_complete, cost_note, 296);
 
 AT(sb_host, prices_digest, 280);
 AT(sb_host, price, 288);
+AT(sb_host, append_state, 296);
+AT(sb_host, timezone, 304);
 
 AT(sb_plugin, event_types, 72);
 #endif
