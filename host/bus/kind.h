@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 enum {
-    BUS_KINDS = SB_KIND_MODEL_CALL_FAILED + 1,
+    BUS_KINDS = SB_KIND_AMENDMENT + 1,
 };
 
 static inline bool bus_kind_is_built_in(uint32_t kind)

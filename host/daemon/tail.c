@@ -28,7 +28,7 @@ static bool add_if_wanted(struct event *event, void *data)
 
     scratch_reset(tail->scratch);
     if ((!tail->types || g_strv_contains((const char *const *)tail->types, event->base.type.ptr)) &&
-        filter_matches(tail->when, &event->base, tail->scratch)) {
+        filter_admits(tail->when, &event->base, tail->scratch)) {
         event_write(tail->lines, &event->base, 0);
         sb_text_puts(tail->lines, "\n");
     }

@@ -6,6 +6,22 @@
 
 #include <signalbus/format.h>
 
+struct event_forms *event_forms_new(void)
+{
+    struct event_forms *forms = g_new(struct event_forms, 1);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(forms->labels); i++)
+        forms->labels[i] = g_array_new(false, false, sizeof(sb_label));
+    return forms;
+}
+
+void event_forms_free(struct event_forms *forms)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(forms->labels); i++)
+        g_array_unref(forms->labels[i]);
+    g_free(forms);
+}
+
 void event_init(struct event *event, uint32_t kind)
 {
     const sb_event *defaults = fields_defaults(kind);
@@ -55,15 +71,27 @@ void event_set_note(struct event *event, enum cost_reason reason, sb_str subject
     *event_note(event) = cost_note_make(event->note, reason, subject);
 }
 
+static sb_key key_of(sb_str service, sb_str type, sb_str id)
+{
+    uint64_t scope = hash_64(service.ptr, service.len, hash_64(type.ptr, type.len, 0));
+
+    return hash_128(id.ptr, id.len, scope);
+}
+
+sb_key event_amended_key(const sb_amendment *amendment)
+{
+    const sb_event *form = amendment->was ? amendment->was : amendment->now;
+
+    return key_of(amendment->base.service, form->type, amendment->amends);
+}
+
 void event_key_from_id(struct event *event)
 {
     sb_event *base = &event->base;
 
     if (base->id.len == 0)
         return;
-    uint64_t type = hash_64(base->type.ptr, base->type.len, 0);
-    uint64_t scope = hash_64(base->service.ptr, base->service.len, type);
-    base->key = hash_128(base->id.ptr, base->id.len, scope);
+    base->key = key_of(base->service, base->type, base->id);
     event->traits |= EVENT_HAS_KEY | EVENT_DEDUPLICATE;
 }
 

@@ -202,6 +202,43 @@ static bool refuse(struct refusal *refusal, const char *field, const char *cause
     return false;
 }
 
+static bool is_form_key(struct event_reader *reader, const struct json *key)
+{
+    sb_str name = json_text(reader->json, key);
+
+    return sb_str_equal(name, sb_str_of("was")) || sb_str_equal(name, sb_str_of("now"));
+}
+
+static bool read_forms(struct event_reader *reader, const struct json *root,
+                       sb_amendment *amendment, struct refusal *refusal)
+{
+    static const char *const names[] = {"was", "now"};
+    const sb_event **slots[] = {&amendment->was, &amendment->now};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const struct json *value = json_member(reader->json, root, names[i]);
+        struct event *form = &reader->forms->events[i];
+        struct event_reader inner = {reader->json, reader->zone, reader->forms->labels[i],
+                                     reader->form_extras[i]};
+
+        if (!value || value->kind == JSON_NULL)
+            continue;
+        if (value->kind != JSON_OBJECT || !read_type(&inner, value, form) ||
+            !(EVENT_AMENDED_KINDS & 1U << form->base.kind))
+            return refuse(refusal, names[i], "expected null, or a call or a run that has ended");
+        if (!event_read(&inner, value, form, refusal))
+            return false;
+        *slots[i] = &form->base;
+    }
+    if (!amendment->was && !amendment->now)
+        return refuse(refusal, "now", "an amendment needs was, now or both");
+    if (amendment->was && amendment->now && amendment->was->kind != amendment->now->kind)
+        return refuse(refusal, "now", "expected the same type as was");
+    if (amendment->amends.len == 0)
+        return refuse(refusal, "amends", "expected the id of the amended event");
+    return amendment->revision > 0 || refuse(refusal, "revision", "expected a number from 1 on");
+}
+
 bool event_read(struct event_reader *reader, const struct json *root, struct event *event,
                 struct refusal *refusal)
 {
@@ -222,7 +259,8 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
         if (!field || !field->offset[event->base.kind]) {
             if (is_type_key(reader, key))
                 return refuse(refusal, "type", "it is given twice");
-            keep_unknown(reader, key);
+            if (event->base.kind != SB_KIND_AMENDMENT || !is_form_key(reader, key))
+                keep_unknown(reader, key);
         } else if (!is_missing(key + 1)) {
             const char *cause = read_field(reader, field, key + 1, event);
 
@@ -238,7 +276,8 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
         return refuse(refusal,
                       event->base.kind == SB_KIND_MODEL_CALL_COMPLETE ? "usage" : "total_usage",
                       cause);
-    return true;
+    return event->base.kind != SB_KIND_AMENDMENT ||
+           read_forms(reader, root, &event->amendment, refusal);
 }
 
 char *refusal_text(struct refusal refusal)
@@ -255,6 +294,8 @@ void event_reader_init(struct event_reader *reader, GTimeZone *zone)
         .zone = zone,
         .labels = g_array_new(false, false, sizeof(sb_label)),
         .extra = g_string_new(NULL),
+        .forms = event_forms_new(),
+        .form_extras = {g_string_new(NULL), g_string_new(NULL)},
     };
 }
 
@@ -263,4 +304,7 @@ void event_reader_clear(struct event_reader *reader)
     json_parser_free(reader->json);
     g_array_unref(reader->labels);
     g_string_free(reader->extra, true);
+    event_forms_free(reader->forms);
+    for (size_t i = 0; i < G_N_ELEMENTS(reader->form_extras); i++)
+        g_string_free(reader->form_extras[i], true);
 }

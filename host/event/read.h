@@ -17,6 +17,8 @@ struct event_reader {
     GTimeZone *zone; /* Of times that name none. Borrowed. */
     GArray *labels;
     GString *extra;
+    struct event_forms *forms; /* For an amendment, with the unknown fields of each. */
+    GString *form_extras[2];
 };
 
 void event_reader_init(struct event_reader *reader, GTimeZone *zone);

@@ -3,17 +3,20 @@
 #include "event/fields.h"
 #include "event/record_values.h"
 
-/* The two tags that belong to no row of the field table. */
+/* The tags that belong to no row of the field table. */
 enum {
     TAG_TYPE = 1,
     TAG_EXTRA = 2,
+    TAG_WAS = 44,
+    TAG_NOW = 45,
     MOST_TAGS = 64
 };
 
 enum {
     WORD = 8,
-    STORED_TRAITS = EVENT_HAS_KEY | EVENT_DEDUPLICATE,
+    FORM_SIZE_GUESS = 500,
     TRAIT_VERSION_2 = 0x80,
+    STORED_TRAITS = (TRAIT_VERSION_2 - 1) & ~EVENT_LAUREN_FORM,
 };
 
 /* How a value is stored. */
@@ -35,7 +38,7 @@ struct stored_field {
 };
 
 static struct stored_field by_tag[EVENT_KINDS][MOST_TAGS];
-static struct stored_field in_order[EVENT_KINDS][MOST_TAGS]; /* Each ends with a tag of 0. */
+static struct stored_field in_order[EVENT_MEMO + 1][MOST_TAGS]; /* Each ends with a tag of 0. */
 
 static enum form form_of(const struct field *field)
 {
@@ -77,6 +80,12 @@ __attribute__((constructor)) static void index_tags(void)
                 *next++ = describe(kind, field->tag, field->offset[kind], form_of(field));
         }
         *next = describe(kind, TAG_EXTRA, offsetof(sb_event, extra), FORM_TEXT);
+    }
+    for (uint8_t tag = TAG_WAS; tag <= TAG_NOW; tag++) {
+        size_t offset = offsetof(struct event, packed_forms) + (tag - TAG_WAS) * sizeof(sb_str);
+
+        by_tag[SB_KIND_AMENDMENT][tag] =
+            (struct stored_field){.offset = (uint16_t)offset, .tag = tag, .form = FORM_TEXT};
     }
 }
 
@@ -128,6 +137,17 @@ static inline void put_field(GString *out, const struct stored_field *field, con
     }
 }
 
+static void put_form(GString *out, uint8_t tag, const sb_event *form)
+{
+    if (!form)
+        return;
+    g_autoptr(GString) record = g_string_sized_new(FORM_SIZE_GUESS);
+
+    record_append(record, (const struct event *)form);
+    sb_text_end(out, put_tag(out, tag, 0));
+    put_text(out, sb_text_view(record));
+}
+
 void record_append(GString *out, const struct event *event)
 {
     const sb_event *base = &event->base;
@@ -146,6 +166,12 @@ void record_append(GString *out, const struct event *event)
     sb_text_add(out, &header, sizeof header);
     for (const struct stored_field *field = in_order[base->kind]; field->tag; field++)
         put_field(out, field, base, doubt);
+    if (base->kind == EVENT_MEMO)
+        sb_text_add(out, base->extra.ptr, base->extra.len);
+    if (base->kind == SB_KIND_AMENDMENT) {
+        put_form(out, TAG_WAS, event->amendment.was);
+        put_form(out, TAG_NOW, event->amendment.now);
+    }
     ((struct record *)(out->str + start))->size = (uint32_t)(out->len - start);
 }
 
@@ -229,7 +255,11 @@ bool record_read(const struct record *record, struct event *event, GArray *label
     const char *start = (const char *)(record + 1);
     const char *end = (const char *)record + record->size;
 
+    if (record->kind == EVENT_MEMO)
+        return false;
     event_init(event, record->kind);
+    if (record->kind == SB_KIND_AMENDMENT)
+        memset(event->packed_forms, 0, sizeof event->packed_forms);
     event->base.flags = record->flags;
     event->base.ts_ns = record->ts_ns;
     event->base.key = record->key;
@@ -247,4 +277,22 @@ bool record_read(const struct record *record, struct event *event, GArray *label
         finish_cost(event, event->run.total_cost_picousd, event->run.cost_source,
                     &event->run.cost_note);
     return event->base.type.ptr != NULL;
+}
+
+bool record_read_forms(struct event *amendment, struct event_forms *forms)
+{
+    const sb_event **slots[] = {&amendment->amendment.was, &amendment->amendment.now};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(slots); i++) {
+        sb_str packed = amendment->packed_forms[i];
+
+        if (!packed.ptr)
+            continue;
+        const struct record *record = record_at(packed.ptr, packed.ptr + packed.len);
+        if (!record || !(EVENT_AMENDED_KINDS & 1U << record->kind) ||
+            !record_read(record, &forms->events[i], forms->labels[i]))
+            return false;
+        *slots[i] = &forms->events[i].base;
+    }
+    return amendment->amendment.was || amendment->amendment.now;
 }

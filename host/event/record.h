@@ -10,7 +10,7 @@
  *     a usage            7 numbers       see record_values.c
  *
  * In both, a duration is a double, text is its length, its bytes and a NUL, and
- * labels are a count and two texts each.
+ * labels are a count and two texts each. An amendment's forms are records, stored as text.
  */
 #ifndef HOST_EVENT_RECORD_H
 #define HOST_EVENT_RECORD_H
@@ -32,8 +32,11 @@ _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "stored formats are little-endia
 void record_append(GString *out, const struct event *event);
 
 /* Fills in all but `seq`. The event points into the record and into `labels`,
- * an array of sb_label. False if the record is malformed. */
+ * an array of sb_label. False if the record is malformed, or a memo. */
 bool record_read(const struct record *record, struct event *event, GArray *labels);
+
+/* Completes an amendment that record_read() has filled in. */
+bool record_read_forms(struct event *amendment, struct event_forms *forms);
 
 /* The record at `at`, or NULL if no whole one lies before `end`. */
 static inline const struct record *record_at(const char *at, const char *end)
@@ -43,7 +46,7 @@ static inline const struct record *record_at(const char *at, const char *end)
 
     if (left < sizeof *record || record->size < sizeof *record || record->size > left)
         return NULL;
-    return record->kind < EVENT_KINDS ? record : NULL;
+    return record->kind <= EVENT_MEMO ? record : NULL;
 }
 
 #define RECORD_FOR_EACH(name, start, end)                                                          \

@@ -124,6 +124,19 @@ static bool is_left_out(const struct field *field, const sb_event *event, uint32
     return field->flags & FIELD_OPTIONAL && field_is_null(field, event);
 }
 
+static void write_form(struct json_writer *json, const char *key, const sb_event *form,
+                       uint32_t flags)
+{
+    if (!form) {
+        json_put_null(json, key);
+        return;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    event_write(text, form, flags);
+    json_put_raw(json, key, sb_text_view(text));
+}
+
 void event_write(GString *out, const sb_event *event, uint32_t flags)
 {
     bool hide_extra = flags & SB_JSON_REDACT && event->kind != SB_KIND_CUSTOM;
@@ -136,6 +149,10 @@ void event_write(GString *out, const sb_event *event, uint32_t flags)
             continue;
         json_put_plain_key(&json, (*field)->name);
         write_field(&json, *field, event);
+    }
+    if (event->kind == SB_KIND_AMENDMENT) {
+        write_form(&json, "was", ((const sb_amendment *)event)->was, flags);
+        write_form(&json, "now", ((const sb_amendment *)event)->now, flags);
     }
     if (!hide_extra)
         json_put_members(&json, event->extra);

@@ -15,6 +15,10 @@ void filter_free(struct filter *filter);
 /* A NULL filter matches everything. */
 bool filter_matches(const struct filter *filter, const sb_event *event, struct scratch *scratch);
 
+/* The same, but of an amendment it takes away each form that does not match, and says whether
+ * any is left. So a total of what passes the filter stays right. */
+bool filter_admits(const struct filter *filter, sb_event *event, struct scratch *scratch);
+
 /* Whether no event with the fields that `known` gives can match. See sb_host.rules_out. */
 bool filter_rules_out(const struct filter *filter, const sb_host *host,
                       const char *(*known)(const sb_host *host, const char *field));

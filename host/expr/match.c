@@ -53,6 +53,19 @@ bool filter_matches(const struct filter *filter, const sb_event *event, struct s
     return filter->kind != NODE_ANY;
 }
 
+bool filter_admits(const struct filter *filter, sb_event *event, struct scratch *scratch)
+{
+    if (event->kind != SB_KIND_AMENDMENT)
+        return filter_matches(filter, event, scratch);
+    sb_amendment *amendment = (sb_amendment *)event;
+
+    if (amendment->was && !filter_matches(filter, amendment->was, scratch))
+        amendment->was = NULL;
+    if (amendment->now && !filter_matches(filter, amendment->now, scratch))
+        amendment->now = NULL;
+    return amendment->was || amendment->now;
+}
+
 struct knowledge {
     const sb_host *host;
     const char *(*known)(const sb_host *host, const char *field);

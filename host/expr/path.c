@@ -31,6 +31,11 @@ static bool add_names_of(GPtrArray *names, const char *type)
 
     for (const struct field *const *field = fields_of(kind); *field; field++)
         add_name(names, (*field)->name.ptr);
+    /* A filter sees an amendment's forms. */
+    for (uint32_t form = 0; kind == SB_KIND_AMENDMENT && form < EVENT_KINDS; form++) {
+        if (EVENT_AMENDED_KINDS & 1U << form)
+            add_names_of(names, event_kind_name(form));
+    }
     for (const char *const *name = own; name && *name; name++)
         add_name(names, *name);
     return kind != SB_KIND_CUSTOM || own;

@@ -31,6 +31,7 @@ struct __attribute__((packed, may_alias)) batch {
 
 enum {
     BATCH_ALL_KINDS = (1 << EVENT_KINDS) - 1,
+    BATCH_WITH_MEMOS = BATCH_ALL_KINDS | 1 << EVENT_MEMO,
     BATCH_MAX_SIZE = 64 << 20
 };
 

@@ -12,6 +12,7 @@ void reader_init(struct reader *reader, struct store store)
         .store = store,
         .window = g_string_new(NULL),
         .labels = g_array_new(false, false, sizeof(sb_label)),
+        .forms = event_forms_new(),
     };
 }
 
@@ -20,6 +21,7 @@ void reader_clear(struct reader *reader)
     store_close(&reader->store);
     g_string_free(reader->window, true);
     g_array_unref(reader->labels);
+    event_forms_free(reader->forms);
 }
 
 /* Never reads past `limit`, where bytes may still change. */
@@ -80,7 +82,10 @@ static bool visit_batch(struct reader *reader, const struct batch *batch, struct
         if (seq < at->seq || !(*kinds & 1U << record->kind))
             continue;
         *at = (struct place){batch->position, seq};
-        if (batch_read_event(batch, record, seq, &event, reader->labels) && !visit(&event, data))
+        if (!batch_read_event(batch, record, seq, &event, reader->labels) ||
+            (record->kind == SB_KIND_AMENDMENT && !record_read_forms(&event, reader->forms)))
+            continue;
+        if (!visit(&event, data))
             return false;
     }
     return true;

@@ -10,6 +10,7 @@ struct reader {
     GString *window; /* Bytes read ahead. */
     uint64_t window_at;
     GArray *labels;
+    struct event_forms *forms;
     uint64_t lost; /* Events that reader_visit() found to be missing. */
     int error;     /* The errno of a read that failed, or 0. */
 };

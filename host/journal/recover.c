@@ -88,7 +88,7 @@ static bool find_end(struct journal *journal, const GArray *segments, GError **e
         uint64_t reach = MIN(limit, start + DISK_SEGMENT + BATCH_MAX_SIZE);
         const struct batch *batch;
 
-        for (; (batch = reader_next(&reader, start, reach, BATCH_ALL_KINDS)); found = true) {
+        for (; (batch = reader_next(&reader, start, reach, BATCH_WITH_MEMOS)); found = true) {
             journal->last_batch = batch->position;
             journal->written = batch_end(batch);
             start = journal->written.offset;

@@ -58,7 +58,7 @@ bool journal_has_slow_reader(struct journal *journal)
 void subscribers_note_batch(struct journal *journal, const struct batch *batch, const char *records)
 {
     /* A built-in kind has the same bit in both sets. */
-    uint64_t topics = batch->kinds & ~(1U << SB_KIND_CUSTOM);
+    uint64_t topics = batch->kinds & BATCH_ALL_KINDS & ~(1U << SB_KIND_CUSTOM);
     struct event event;
 
     if (batch->kinds & 1U << SB_KIND_CUSTOM) {

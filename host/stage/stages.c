@@ -131,7 +131,7 @@ sb_str stages_admit(struct stages *stages, sb_str records, sb_str notes, struct 
         admit_record(stages, &passage, (uint32_t)(start - records.ptr), &notes);
         if (passage.is_duplicate)
             counts->duplicates++;
-        else
+        else if (record->kind != EVENT_MEMO)
             counts->accepted++;
         if (!passage.is_duplicate && !passage.is_changed)
             continue;

@@ -24,7 +24,7 @@ static bool set_aside_if_wanted(struct event *event, void *data)
     struct shedding *shedding = data;
 
     scratch_reset(shedding->scratch);
-    if (filter_matches(shedding->when, &event->base, shedding->scratch))
+    if (filter_admits(shedding->when, &event->base, shedding->scratch))
         aside_add(shedding->pending, &shedding->cursor->progress, event);
     return shedding->pending->len < DISK_SEGMENT ||
            aside_write(shedding->pending, &shedding->cursor->progress, shedding->files,

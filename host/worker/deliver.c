@@ -29,10 +29,26 @@ static bool hand_over(struct worker *worker, struct event *event)
     return true;
 }
 
-static bool passes_filter(struct plugin *plugin, const struct event *event)
+/* Whether the instance's `on`, if it has one, names amendments or the type that this one amends. */
+static bool is_listed(const struct plugin *plugin, const sb_amendment *amendment)
 {
+    const sb_event *form = amendment->was ? amendment->was : amendment->now;
+
+    for (char **type = plugin->types; type && *type; type++) {
+        uint32_t kind = event_kind_of(sb_str_of(*type));
+
+        if (kind == SB_KIND_AMENDMENT || kind == form->kind)
+            return true;
+    }
+    return !plugin->types;
+}
+
+static bool passes_filter(struct plugin *plugin, struct event *event)
+{
+    if (event->base.kind == SB_KIND_AMENDMENT && !is_listed(plugin, &event->amendment))
+        return false;
     scratch_reset(plugin->scratch);
-    return filter_matches(plugin->when, &event->base, plugin->scratch);
+    return filter_admits(plugin->when, &event->base, plugin->scratch);
 }
 
 static void move_past(const struct pass *pass, uint64_t seq)

@@ -100,6 +100,8 @@ static size_t known_size(const struct worker *worker, uint32_t kind, size_t size
         return offsetof(sb_model_call_complete, cost_note);
     if (worker->plugin.descriptor.abi_minor == 0 && kind == SB_KIND_AGENT_RUN_COMPLETE)
         return offsetof(sb_agent_run_complete, cost_note);
+    if (worker->plugin.descriptor.abi_minor == 0 && kind == SB_KIND_MODEL_CALL_FAILED)
+        return offsetof(sb_model_call_failed, request_id);
     return size;
 }
 
@@ -145,8 +147,10 @@ static sb_status api_emit(const sb_host *host, const sb_event *given)
 
     if (!given || given->size < sizeof *given || given->kind >= EVENT_KINDS)
         return host->fail(host, SB_FAIL, "emit: expected an event with its size and kind set");
-    import_event(worker_of(host), &event, given,
-                 given->kind ? given->kind : event_kind_of(given->type));
+    uint32_t kind = given->kind ? given->kind : event_kind_of(given->type);
+    if (kind == SB_KIND_AMENDMENT)
+        return host->fail(host, SB_FAIL, "emit: an amendment goes through emit_json");
+    import_event(worker_of(host), &event, given, kind);
     /* A copy of its cause would otherwise be dropped as a duplicate of it. */
     if (cause && event.base.id.ptr == cause->base.id.ptr)
         event.base.id = (sb_str){0};

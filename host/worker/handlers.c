@@ -128,18 +128,24 @@ static void api_off(const sb_host *host, const char *type, sb_handler handler, v
                    binding_for(host, handler, user));
 }
 
+/* A handler for all events would take an amendment for one more thing that has happened. */
+static sb_status run_unless_amendment(const sb_event *event, void *data)
+{
+    return event->kind == SB_KIND_AMENDMENT ? SB_OK : run_handler(event, data);
+}
+
 static sb_status api_on_any(const sb_host *host, sb_handler handler, void *user)
 {
     if (!handler)
         return host->fail(host, SB_FAIL, "on_any() needs a handler");
-    want_events(worker_of(host), BATCH_ALL_KINDS, ALL_TOPICS);
-    return sb_bus_on_any(worker_of(host)->plugin.bus, run_handler,
+    want_events(worker_of(host), BATCH_ALL_KINDS & ~(1U << SB_KIND_AMENDMENT), ALL_TOPICS);
+    return sb_bus_on_any(worker_of(host)->plugin.bus, run_unless_amendment,
                          binding_for(host, handler, user));
 }
 
 static void api_off_any(const sb_host *host, sb_handler handler, void *user)
 {
-    sb_bus_off_any(worker_of(host)->plugin.bus, run_handler, binding_for(host, handler, user));
+    sb_bus_off_any(worker_of(host)->plugin.bus, run_unless_amendment, binding_for(host, handler, user));
 }
 
 static sb_status api_on_listed(const sb_host *host, sb_handler handler, void *user)

@@ -11,6 +11,7 @@
 #define SB_TOOL_CALL_COMPLETE "ToolCallComplete"
 #define SB_AGENT_RUN_COMPLETE "AgentRunComplete"
 #define SB_MODEL_CALL_FAILED "ModelCallFailed"
+#define SB_AMENDMENT "Amendment"
 
 /* Where a cost came from. */
 enum {
@@ -99,6 +100,14 @@ typedef struct sb_model_call_complete {
     /* Since 1.1. */
     sb_str cost_note;         /* Why the cost is guessed or unpriced; otherwise null. */
     int64_t cost_is_estimate; /* 1 if the producer's figure is a client's estimate, not a bill. */
+    /* These tell which reports are copies of one call. Each may be null. */
+    sb_str response_id; /* The provider's. */
+    sb_str request_id;  /* The provider's. */
+    sb_str library;     /* What reported it. */
+    sb_str process;     /* Equal for all that one process reports. */
+    /* For a sub-agent's call: the run that started its run, and the outermost. May be null. */
+    sb_str parent_agent_id;
+    sb_str root_agent_id;
 } sb_model_call_complete;
 
 /* Before a tool is dispatched. */
@@ -139,6 +148,10 @@ typedef struct sb_agent_run_complete {
 
     /* Since 1.1. */
     sb_str cost_note; /* Why the cost is guessed or unpriced; otherwise null. */
+    sb_str library;   /* What reported it. May be null. */
+    /* For a sub-agent: the run that started it, and the outermost. May be null. */
+    sb_str parent_agent_id;
+    sb_str root_agent_id;
 } sb_agent_run_complete;
 
 /* A model call ended in an error. */
@@ -152,6 +165,25 @@ typedef struct sb_model_call_failed {
     sb_str service_tier; /* May be null. */
     double duration_ms;
     sb_str error; /* May be null. */
+
+    /* Since 1.1. As in sb_model_call_complete. */
+    sb_str request_id;
+    sb_str library;
+    sb_str process;
 } sb_model_call_failed;
+
+/* Since 1.1. More is known of a ModelCallComplete, ModelCallFailed, ToolCallComplete or
+ * AgentRunComplete that was delivered. Only a handler that asks for this type by name gets it.
+ *
+ * A total subtracts `was` and adds `now`, which is right in any order if its sums are signed.
+ * Both have the kind, key, id and time of the event that was delivered. A form that the
+ * instance's `when` turns down is NULL, and so is `now` if the event was a copy of another. */
+typedef struct sb_amendment {
+    sb_event base;
+    const sb_event *was;
+    const sb_event *now;
+    int64_t revision; /* Of `now`. It grows with each amendment, from the event's own 0. */
+    sb_str amends;    /* The event's id. Its first service is base.service. */
+} sb_amendment;
 
 #endif

@@ -1,4 +1,4 @@
-/* What all events share. The six built-in types are in event-types.h. */
+/* What all events share. The built-in types are in event-types.h. */
 #ifndef SIGNALBUS_EVENT_H
 #define SIGNALBUS_EVENT_H
 
@@ -13,6 +13,7 @@ enum {
     SB_KIND_TOOL_CALL_COMPLETE = 4,
     SB_KIND_AGENT_RUN_COMPLETE = 5,
     SB_KIND_MODEL_CALL_FAILED = 6,
+    SB_KIND_AMENDMENT = 7, /* Since 1.1. */
 };
 
 /* Bits of sb_event.flags. */

@@ -205,7 +205,24 @@ AT(sb_usage_part, cache_write_1h_tokens, 48);
 
 AT(sb_model_call_complete, cost_note, 368);
 AT(sb_model_call_complete, cost_is_estimate, 384);
+AT(sb_model_call_complete, response_id, 392);
+AT(sb_model_call_complete, request_id, 408);
+AT(sb_model_call_complete, library, 424);
+AT(sb_model_call_complete, process, 440);
+AT(sb_model_call_complete, parent_agent_id, 456);
+AT(sb_model_call_complete, root_agent_id, 472);
 AT(sb_agent_run_complete, cost_note, 296);
+AT(sb_agent_run_complete, library, 312);
+AT(sb_agent_run_complete, parent_agent_id, 328);
+AT(sb_agent_run_complete, root_agent_id, 344);
+AT(sb_model_call_failed, request_id, 296);
+AT(sb_model_call_failed, library, 312);
+AT(sb_model_call_failed, process, 328);
+
+AT(sb_amendment, was, 176);
+AT(sb_amendment, now, 184);
+AT(sb_amendment, revision, 192);
+AT(sb_amendment, amends, 200);
 
 AT(sb_host, prices_digest, 280);
 AT(sb_host, price, 288);

@@ -103,6 +103,12 @@ class ModelCallComplete(_ModelEvent):
     cost_is_estimate: bool = False
     total_tokens: int = 0
     turns: int = 1
+    response_id: str | None = None
+    request_id: str | None = None
+    library: str | None = None
+    process: str | None = None
+    parent_agent_id: str | None = None
+    root_agent_id: str | None = None
 
 
 @dataclass(kw_only=True)
@@ -111,6 +117,9 @@ class ModelCallFailed(_ModelEvent):
 
     duration_ms: float = 0.0
     error: BaseException | str | None = None
+    request_id: str | None = None
+    library: str | None = None
+    process: str | None = None
 
 
 @dataclass(kw_only=True)
@@ -151,6 +160,9 @@ class AgentRunComplete(Event):
     cost_note: str | None = None
     stop_reason: str = "unknown"
     duration_ms: float = 0.0
+    library: str | None = None
+    parent_agent_id: str | None = None
+    root_agent_id: str | None = None
 
 
 BUILT_IN: dict[str, type[Event]] = {
