@@ -7,7 +7,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from harness import BINARY
+from harness import BINARY, wait_for
 from measure import HERE, Bench, memory_mb, seconds
 
 COST_LOG = "[plugin cost-logger]\nfile = costs.log"
@@ -33,6 +33,21 @@ def fluent_bit_seconds(bench: Bench, config: str, file: Path) -> float:
     return output.stat().st_mtime - started
 
 
+def followed_seconds(bench: Bench, file: Path) -> float:
+    """From the daemon's start, as for Fluent Bit, until the plugin has committed all."""
+    host = bench.host(COST_LOG, "follow = in.jsonl")
+    shutil.copy(file, host.folder / "in.jsonl")
+    os.sync()
+    started = time.perf_counter()
+    host.start()
+    accepted = f"signalbus_events_accepted_total {bench.events}\n".encode()
+    wait_for(lambda: accepted in host.request("GET", "/metrics")[1], 120)
+    host.drain()
+    taken = time.perf_counter() - started
+    host.close()
+    return taken
+
+
 def peak_memory(bench: Bench, files: list[Path]) -> float:
     command = [BINARY, "run", "-c", bench.host(COST_LOG).ini, *files]
     peak = 0.0
@@ -54,8 +69,11 @@ def run(bench: Bench) -> None:
             ("Fluent Bit, parsing every line", "fluent-bit-file.yaml"),
         ):
             peers[name] = bench.median(partial(fluent_bit_seconds, bench, config, file))
+    followed = bench.median(partial(followed_seconds, bench, file))
+    bench.show("signalbus, following it, synced", bench.events / followed, "events/s")
     for name, theirs in peers.items():
-        bench.show(name, bench.events / theirs, "events/s", f"signalbus is {theirs / ours:.1f}x")
+        ratios = f"signalbus is {theirs / ours:.1f}x; following, {theirs / followed:.1f}x"
+        bench.show(name, bench.events / theirs, "events/s", ratios)
 
     bench.show("one event", 1000 * bench.run_seconds(COST_LOG, bench.event_file(1)), "ms")
     for times in (1, 10):

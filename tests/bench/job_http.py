@@ -1,18 +1,18 @@
 """Events over HTTP to a cost log, each synced before its reply."""
 
 import http.client
-import json
 import os
 import re
 import shutil
-import socket
 import statistics
 import subprocess
 import time
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from harness import Host, call, compile_plugin, lines, wait_for
-from measure import HERE, Bench, memory_mb
+from harness import Host, call, compile_plugin, lines
+from measure import HERE, Bench, memory_mb, peer
 
 COST_LOG = "[plugin cost-logger]\nfile = costs.log"
 SECONDS = 10
@@ -37,30 +37,53 @@ def events_url(host: Host) -> str:
     return f"http://127.0.0.1:{host.port}/v1/events"
 
 
-def delivered_rate(bench: Bench, body: Path, connections: int = 8, seconds: int = SECONDS) -> float:
-    """The time includes waiting for the plugin to catch up."""
-    host = bench.host(COST_LOG).start()
-    started = time.perf_counter()
-    requests_a_second(events_url(host), body, connections, seconds)
+@dataclass
+class Posts:
+    events: int
+    connections: int
+    seconds: int
+    warm_seconds: int = 0
+
+    def __str__(self) -> str:
+        age = "warm" if self.warm_seconds else f"the first {self.seconds} s"
+        return f"{self.events} a POST, {self.connections} connections, {age}"
+
+    def rate(self, url: str, body: Path) -> float:
+        return self.events * requests_a_second(url, body, self.connections, self.seconds)
+
+    def warm_up(self, url: str, body: Path) -> None:
+        if self.warm_seconds:
+            requests_a_second(url, body, self.connections, self.warm_seconds)
+
+
+def delivered_rate(bench: Bench, posts: Posts, sections: str = COST_LOG) -> float:
+    """The time includes waiting for the plugins to catch up. Fluent Bit needs an array."""
+    body = body_of(bench, posts.events, as_array=posts.events > 1)
+    host = bench.host(sections).start()
+    posts.warm_up(events_url(host), body)
     host.drain()
-    rate: float = host.status()["events"]["accepted"] / (time.perf_counter() - started)
+    rate = posts.rate(events_url(host), body)
+    ended = time.perf_counter()
+    host.drain()
+    rate *= posts.seconds / (posts.seconds + time.perf_counter() - ended)
     host.close()
     return rate
 
 
-def is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def fluent_bit_rate(bench: Bench, posts: Posts) -> float:
+    body = body_of(bench, posts.events, as_array=posts.events > 1)
+    url = f"http://127.0.0.1:{FLUENT_BIT_PORT}/events"
+    command = ["fluent-bit", "-q", "-c", HERE / "peers/fluent-bit-http.yaml"]
+    with peer(command, FLUENT_BIT_PORT, bench.host("").folder):
+        posts.warm_up(url, body)
+        return posts.rate(url, body)
 
 
-def fluent_bit_rate(body: Path) -> float:
-    command = ["fluent-bit", "-q", "-c", str(HERE / "peers/fluent-bit-http.yaml")]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as peer:
-        try:
-            wait_for(lambda: is_listening(FLUENT_BIT_PORT))
-            return 100 * requests_a_second(f"http://127.0.0.1:{FLUENT_BIT_PORT}/events", body)
-        finally:
-            peer.terminate()
+def compare(bench: Bench, posts: Posts) -> None:
+    measures = {str(posts): partial(delivered_rate, bench, posts)}
+    if shutil.which("fluent-bit"):
+        measures["  Fluent Bit, in memory"] = partial(fluent_bit_rate, bench, posts)
+    bench.side_by_side(measures, "events/s")
 
 
 def latencies_ms(bench: Bench) -> list[float]:
@@ -110,19 +133,12 @@ def backlog_and_idle(bench: Bench) -> None:
 
 
 def run(bench: Bench) -> None:
-    ours = bench.median(lambda: delivered_rate(bench, body_of(bench, 100)))
-    bench.show("100 events a POST, 8 connections", ours, "events/s")
-    array = body_of(bench, 100, as_array=True)
-    assert len(json.loads(array.read_bytes())) == 100
-    bench.show("the same as a JSON array", delivered_rate(bench, array), "events/s")
-    if shutil.which("fluent-bit"):
-        theirs = bench.median(lambda: fluent_bit_rate(array))
-        bench.show(
-            "Fluent Bit, in memory", theirs, "events/s", f"signalbus is {ours / theirs:.1f}x"
-        )
-    for count, connections in ((100, 500), (1, 1), (1, 8), (1, 500)):
-        rate = delivered_rate(bench, body_of(bench, count), connections, seconds=4)
-        bench.show(f"{count} a POST, {connections} connections", rate, "events/s")
+    compare(bench, Posts(100, 8, seconds=3))
+    compare(bench, Posts(100, 8, seconds=3, warm_seconds=5))
+    for connections in (8, 64, 500):
+        compare(bench, Posts(1, connections, seconds=3))
+    for posts in (Posts(1, 1, seconds=2), Posts(100, 500, seconds=3)):
+        bench.show(str(posts), delivered_rate(bench, posts), "events/s")
 
     percentiles = statistics.quantiles(latencies_ms(bench), n=100)
     bench.show("request to handler at 1,000 events/s, median", percentiles[49], "ms")

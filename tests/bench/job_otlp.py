@@ -5,12 +5,14 @@ import random
 import shutil
 import subprocess
 import time
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from harness import BUILD, wait_for
-from job_http import COST_LOG, is_listening
-from measure import HERE, Bench, memory_mb
+from harness import BUILD, free_port
+from job_http import COST_LOG
+from measure import HERE, Bench, memory_mb, peer
 from otlp_sender import agent, chat, span, tool, usage
 from otlp_wire import encode, export
 
@@ -18,7 +20,7 @@ Span = dict[str, Any]
 
 LOAD = BUILD / "tests/bench/otlp/bench-otlp-load"
 MARKER = "f00dfeed"  # As in the load generator.
-FLUENT_BIT_PORT = 19881  # As in its config.
+FLUENT_BIT_PORT, COLLECTOR_HTTP_PORT, COLLECTOR_GRPC_PORT = 19881, 19882, 19883  # As configured.
 MODELS = ["claude-sonnet-4-6", "claude-haiku-4-5", "claude-opus-4-6"]
 TOOLS = ["web_search", "read_file", "write_file", "http_get", "run_sql"]
 
@@ -29,6 +31,8 @@ class Load:
     total: int
     as_json: bool = False
     encoding: str = "identity"
+    by_grpc: bool = False
+    is_warm: bool = False
 
     @property
     def requests(self) -> int:
@@ -43,6 +47,7 @@ class Load:
         body = bench.folder / "body"
         body.write_bytes(compact if self.as_json else encode(request, "traces"))
         media_type = "application/json" if self.as_json else "application/x-protobuf"
+        media_type = "application/grpc" if self.by_grpc else media_type
         command = [LOAD, port, body, media_type, self.encoding, self.requests]
         return float(subprocess.check_output(list(map(str, command))))
 
@@ -50,8 +55,8 @@ class Load:
 class Spans:
     """Makes spans of the size that SDKs send when prompts are off."""
 
-    def __init__(self, prompt_bytes: int = 0) -> None:
-        self.chance = random.Random(1)
+    def __init__(self, prompt_bytes: int = 0, seed: int = 1) -> None:
+        self.chance = random.Random(seed)
         self.prompt_bytes = prompt_bytes
 
     def id(self, bits: int = 64) -> int:
@@ -102,48 +107,81 @@ class Spans:
         return spans
 
 
+def warm_up(bench: Bench, load: Load, port: int) -> int:
+    """Sends enough other spans for the journal to reuse its files, and returns how many."""
+    if not load.is_warm:
+        return 0
+    other = replace(load, spans=Spans(seed=2).separate(), total=5 * bench.events)
+    other.send(bench, port)
+    return other.total
+
+
 def delivered_rate(bench: Bench, load: Load, peaks: list[float]) -> float:
     """The time includes waiting for the plugin to catch up."""
-    host = bench.host(COST_LOG).start()
-    started = load.send(bench, host.port)
+    grpc_port = free_port()
+    host = bench.host(COST_LOG, f"grpc = {grpc_port}" if load.by_grpc else "").start()
+    port = grpc_port if load.by_grpc else host.port
+    earlier = warm_up(bench, load, port)
+    started = load.send(bench, port)
     host.drain()
     elapsed = time.monotonic() - started
     status = host.status()
     peaks.append(memory_mb(host.process.pid))
     host.close()
     spans = load.requests * len(load.spans)
-    assert status["otlp"]["mapped"] + status["otlp"]["ignored"] == spans, status
+    assert status["otlp"]["mapped"] + status["otlp"]["ignored"] == earlier + spans, status
     assert status["events"]["duplicates"] == 0, status
     return spans / elapsed
 
 
-def fluent_bit_rate(bench: Bench, load: Load) -> float:
-    command = ["fluent-bit", "-q", "-c", str(HERE / "peers/fluent-bit-otlp.yaml")]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as peer:
-        try:
-            wait_for(lambda: is_listening(FLUENT_BIT_PORT))
-            started = load.send(bench, FLUENT_BIT_PORT)
-            return load.requests * len(load.spans) / (time.monotonic() - started)
-        finally:
-            peer.terminate()
+def peer_rate(bench: Bench, load: Load, command: list[str], port: int, peaks: list[float]) -> float:
+    """Peers gain nothing from age, so they get a shorter load, after a short warm-up."""
+    load = replace(load, total=load.total // 3)
+    with peer(command, port, bench.host("").folder) as pid:
+        if load.is_warm:
+            load.send(bench, port)
+        started = load.send(bench, port)
+        elapsed = time.monotonic() - started
+        peaks.append(memory_mb(pid))
+    return load.requests * len(load.spans) / elapsed
 
 
-def show(bench: Bench, what: str, load: Load) -> float:
+def compare(bench: Bench, what: str, load: Load) -> None:
+    peaks: dict[str, list[float]] = defaultdict(list)
+    measures = {what: partial(delivered_rate, bench, load, peaks["signalbus"])}
+    if shutil.which("otelcol"):
+        command = ["otelcol", "--config", str(HERE / "peers/otelcol-file.yaml")]
+        port = COLLECTOR_GRPC_PORT if load.by_grpc else COLLECTOR_HTTP_PORT
+        measures["  the Collector, to a file"] = partial(
+            peer_rate, bench, load, command, port, peaks["the Collector"]
+        )
+    if shutil.which("fluent-bit") and not load.by_grpc and not load.is_warm:
+        command = ["fluent-bit", "-q", "-c", str(HERE / "peers/fluent-bit-otlp.yaml")]
+        measures["  Fluent Bit, in memory"] = partial(
+            peer_rate, bench, load, command, FLUENT_BIT_PORT, peaks["Fluent Bit"]
+        )
+    bench.side_by_side(measures, "spans/s")
+    for name, values in peaks.items():
+        bench.show(f"  memory of {name}", max(values), "MB")
+
+
+def show(bench: Bench, what: str, load: Load) -> None:
     peaks: list[float] = []
-    rate = bench.median(lambda: delivered_rate(bench, load, peaks))
+    rate = delivered_rate(bench, load, peaks)
     bench.show(what, rate, "spans/s", f"in {max(peaks):.0f} MB")
-    return rate
 
 
 def run(bench: Bench) -> None:
     count = bench.events
     separate = Spans().separate()
-    ours = show(bench, "protobuf, 100 spans a POST, 8 connections", Load(separate, 3 * count))
-    if shutil.which("fluent-bit"):
-        theirs = bench.median(lambda: fluent_bit_rate(bench, Load(separate, count)))
-        bench.show("Fluent Bit, in memory", theirs, "spans/s", f"signalbus is {ours / theirs:.1f}x")
-    show(bench, "the same with gzip", Load(separate, count, encoding="gzip"))
-    show(bench, "the same as JSON", Load(separate, count, as_json=True))
+    usual = Load(separate, 2 * count)
+    compare(bench, "HTTP, 100 spans a request, fresh", usual)
+    compare(bench, "gRPC, 100 spans a request, fresh", replace(usual, by_grpc=True))
+    compare(bench, "HTTP, 100 spans a request, warm", replace(usual, is_warm=True))
+    compare(bench, "gRPC, 100 spans a request, warm", replace(usual, by_grpc=True, is_warm=True))
+    compare(bench, "HTTP, 3 spans a request, fresh", Load(separate[:3], count // 5))
+    show(bench, "100 spans a POST, with gzip", Load(separate, count, encoding="gzip"))
+    show(bench, "100 spans a POST, as JSON", Load(separate, count, as_json=True))
     show(bench, "whole runs, 510 spans a POST", Load(Spans().runs(51), 3 * count))
     show(bench, "runs that never end", Load(Spans().runs(11, ending=False), 3 * count))
     prompts = Spans(prompt_bytes=50_000)

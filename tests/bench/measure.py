@@ -6,11 +6,12 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import BINARY, Host
+from harness import BINARY, Host, is_listening, wait_for
 
 HERE = Path(__file__).resolve().parent
 
@@ -38,12 +39,20 @@ class Bench:
     def host(self, sections: str, settings: str = "") -> Host:
         """A host in an emptied folder."""
         shutil.rmtree(self.folder / "host", ignore_errors=True)
+        os.sync()  # So that no run pays for what the one before it left unwritten.
         host: Host = Host(self.folder / "host").configure(sections, settings)
         host.env = dict(os.environ)
         return host
 
     def median(self, measure: Callable[[], float]) -> float:
         return statistics.median(measure() for _ in range(self.repeats))
+
+    def side_by_side(self, measures: dict[str, Callable[[], float]], unit: str) -> None:
+        """Times them in turn, so that all meet the same noise. The first is signalbus."""
+        rounds = [[measure() for measure in measures.values()] for _ in range(self.repeats)]
+        medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
+        for place, (what, rate) in enumerate(zip(measures, medians, strict=True)):
+            self.show(what, rate, unit, f"the first is {medians[0] / rate:.2f}x" if place else "")
 
     def run_seconds(self, sections: str, file: Path) -> float:
         """The median time of `signalbus run` over `file`, each time in an empty folder."""
@@ -59,6 +68,18 @@ def seconds(command: Sequence[str | Path]) -> float:
     done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     assert done.returncode == 0, done.stderr.decode()
     return time.perf_counter() - started
+
+
+@contextmanager
+def peer(command: Sequence[str | Path], port: int, folder: Path) -> Iterator[int]:
+    """Runs a peer that listens on `port`, and gives its process id."""
+    environment = {**os.environ, "RUN_DIR": str(folder)}
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as process:
+        try:
+            wait_for(lambda: is_listening(port))
+            yield process.pid
+        finally:
+            process.terminate()
 
 
 def memory_mb(pid: int, field: str = "VmHWM") -> float:

@@ -53,6 +53,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def compile_plugin(source, output, *flags, headers=ROOT / "plugin-api"):
     command = ["cc", "-shared", "-fPIC", "-I", headers, *flags, "-o", output, source]
     subprocess.run(command, check=True)

@@ -2,16 +2,18 @@
  *
  *     bench-otlp-load PORT FILE CONTENT-TYPE identity|gzip REQUESTS
  *
- * Each "f00dfeed" in the file becomes the request's number. It prints the time on
- * the monotonic clock at which it began to send, and fails unless every reply is 2xx.
+ * The type application/grpc makes them gRPC calls. Each "f00dfeed" in the file becomes the request's number. It prints the time on
+ * the monotonic clock at which it began to send, and fails unless every one succeeds.
  */
-#include "base/io.h"
+#include "sender.h"
 
 #include <arpa/inet.h>
 #include <err.h>
 #include <glib.h>
 #include <libdeflate.h>
+#include <netinet/tcp.h>
 #include <pthread.h>
+#include <signalbus/text.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -31,20 +33,9 @@ static struct {
     char *body;
     size_t len;
     GArray *markers;   /* Their offsets in the body. */
-    GPtrArray *zipped; /* Whole requests, made beforehand so that zipping is not timed. */
+    GPtrArray *zipped; /* Bodies, made beforehand so that zipping is not timed. */
     atomic_uint next;
 } load;
-
-static GString *make_request(const char *body, size_t len)
-{
-    GString *request = g_string_new(NULL);
-
-    g_string_printf(request,
-                    "POST /v1/traces HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: %s\r\n%s"
-                    "Content-Length: %zu\r\n\r\n",
-                    load.type, load.zipped ? "Content-Encoding: gzip\r\n" : "", len);
-    return g_string_append_len(request, body, (gssize)len);
-}
 
 static void freshen(char *body, unsigned number)
 {
@@ -65,52 +56,34 @@ static void zip_all(void)
     for (unsigned number = 0; number < load.requests; number++) {
         freshen(load.body, number);
         size_t len = libdeflate_gzip_compress(zipper, load.body, load.len, out, room);
-        g_ptr_array_add(load.zipped, make_request(out, len));
+        g_ptr_array_add(load.zipped, g_string_new_len(out, (gssize)len));
     }
     libdeflate_free_compressor(zipper);
-}
-
-static void await_reply(int fd)
-{
-    static const char length_header[] = "content-length:";
-    char reply[4096];
-    size_t have = 0;
-
-    for (size_t wanted = SIZE_MAX; have < wanted;) {
-        ssize_t got = read(fd, reply + have, sizeof reply - 1 - have);
-
-        if (got <= 0)
-            errx(1, "no reply");
-        have += (size_t)got;
-        reply[have] = '\0';
-        const char *blank = strstr(reply, "\r\n\r\n");
-        const char *length = strcasestr(reply, length_header);
-        if (blank)
-            wanted = (size_t)(blank + 4 - reply) +
-                     (length ? strtoul(length + strlen(length_header), NULL, 10) : 0);
-    }
-    if (!g_str_has_prefix(reply, "HTTP/1.1 2"))
-        errx(1, "%s", reply);
 }
 
 static void *send_requests(void *unused)
 {
     struct sockaddr_in address = {AF_INET, htons(load.port), {htonl(INADDR_LOOPBACK)}};
-    g_autoptr(GString) plain = make_request(load.body, load.len);
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
+    g_autofree char *plain = g_memdup2(load.body, load.len);
+    struct sender sender = {socket(AF_INET, SOCK_STREAM, 0), load.type, load.zipped != NULL};
+    bool is_grpc = g_str_equal(load.type, "application/grpc");
 
-    if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
+    if (sender.fd < 0 || connect(sender.fd, (struct sockaddr *)&address, sizeof address) != 0)
         err(1, "connect");
+    setsockopt(sender.fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     for (unsigned number; (number = load.next++) < load.requests;) {
-        const GString *request = load.zipped ? load.zipped->pdata[number] : plain;
+        sb_str body = {plain, load.len};
 
-        if (!load.zipped)
-            freshen(plain->str + plain->len - load.len, number);
-        if (!io_write(fd, request->str, request->len))
-            err(1, "write");
-        await_reply(fd);
+        if (load.zipped)
+            body = sb_text_view(load.zipped->pdata[number]);
+        else
+            freshen(plain, number);
+        if (is_grpc)
+            send_grpc(&sender, body);
+        else
+            send_http(&sender, body);
     }
-    close(fd);
+    close(sender.fd);
     return NULL;
 }
 
