@@ -1,6 +1,7 @@
 #include "base/ring.h"
 
 #include "base/hash.h"
+#include "base/huge_pages.h"
 
 void ring_init(struct ring *ring, uint32_t capacity, size_t entry_size,
                void (*forget)(void *entry, void *data), void *data)
@@ -43,6 +44,8 @@ void *ring_add(struct ring *ring, uint64_t key)
     while (++ring->newest == 0);
     if (ring->newest == UINT32_MAX)
         ring->has_wrapped = true;
+    if (ring->newest == ring->capacity)
+        huge_pages_collapse(ring->entries, ring->capacity * ring->entry_size);
 
     struct ring_entry *entry = memset(ring_at(ring, ring->newest), 0, ring->entry_size);
     *entry = (struct ring_entry){key, ring->newest, *bucket};

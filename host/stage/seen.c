@@ -2,6 +2,8 @@
  * era in which it was added, so old ones expire without being looked for. */
 #include "stage/seen.h"
 
+#include "base/huge_pages.h"
+
 #include <glib.h>
 #include <sys/mman.h>
 
@@ -130,6 +132,9 @@ static void take_place(struct seen *seen, int64_t now_ns)
 {
     if (seen->added_in_era == seen->era_size)
         start_era(seen);
+    /* So many keys have touched most of the table's pages. */
+    if (seen->era == 0 && seen->added_in_era == seen->era_size / 4)
+        huge_pages_collapse(seen->buckets, table_size(seen));
     if (seen->added_in_era++ == 0)
         seen->era_start_ns[seen->era & ERA_MASK] = now_ns;
 }
