@@ -78,8 +78,11 @@ bool disk_add_segment(struct journal *journal)
     if (journal->store.segment_fd >= 0)
         disk_sync(journal->store.segment_fd);
     reuse_first_segment(journal);
+    pages_uncache(&journal->pages, journal->store.fd, journal->first_segment,
+                  journal_oldest_held(journal) / DISK_SEGMENT);
     if (store_locate(&journal->store, journal->next_segment * DISK_SEGMENT).fd < 0)
         return false;
+    journal->pages.is_reused = lseek(journal->store.segment_fd, 0, SEEK_END) > 0;
     journal->next_segment++;
     journal->segment_added_ms = clock_ms();
     return fsync(journal->store.fd) == 0;
@@ -91,6 +94,8 @@ void disk_cut_back(struct journal *journal, uint64_t end)
     uint64_t segments_used = (end + DISK_SEGMENT - 1) / DISK_SEGMENT;
     char name[SEGMENT_NAME_SIZE];
 
+    journal->pages.padded_end = end;
+    journal->pages.is_reused = false;
     if (journal->store.segment >= segments_used)
         store_close(&journal->store);
     while (journal->next_segment > segments_used) {

@@ -3,6 +3,7 @@
 #define HOST_JOURNAL_INTERNAL_H
 
 #include "journal/journal.h"
+#include "journal/pages.h"
 
 #include <pthread.h>
 
@@ -38,6 +39,7 @@ struct journal {
     GArray *free_slots;
     bool has_reserve; /* On disk. */
     int64_t segment_added_ms;
+    struct pages pages;
 };
 
 /* Takes over `store_fd`, the folder or the anonymous file. NULL with errno set. */

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* A second descriptor through which a wayward plugin can do no harm. */
@@ -75,19 +76,43 @@ static uint64_t segment_size(const struct journal *journal)
     return on_disk(journal) ? DISK_SEGMENT : MEMORY_SEGMENT;
 }
 
-static bool write_stream(struct journal *journal, const void *data, size_t len, uint64_t position)
+/* Writes as much of a batch as fits its segment, in one call. Returns as write() does. */
+static ssize_t write_some(struct journal *journal, const sb_str parts[2], uint64_t position)
 {
-    for (size_t done = 0; done < len;) {
-        if ((position + done) / segment_size(journal) == journal->next_segment &&
-            !(on_disk(journal) ? disk_add_segment(journal) : memory_add_segment(journal)))
-            return false;
-        struct extent extent = store_locate(&journal->store, position + done);
-        size_t part = MIN(len - done, extent.room);
+    if (position / segment_size(journal) == journal->next_segment &&
+        !(on_disk(journal) ? disk_add_segment(journal) : memory_add_segment(journal)))
+        return -1;
+    struct extent extent = store_locate(&journal->store, position);
+    size_t len = MIN(parts[0].len + parts[1].len, extent.room);
+    size_t first_len = MIN(parts[0].len, len);
+    sb_str padding = {0};
 
-        if (extent.fd < 0 ||
-            !io_write_at(extent.fd, (const char *)data + done, part, extent.offset))
+    if (extent.fd < 0)
+        return -1;
+    if (on_disk(journal))
+        padding = pages_padding(&journal->pages, position + len, !journal->disk_was_full);
+    const struct iovec all[] = {{(void *)parts[0].ptr, first_len},
+                                {(void *)parts[1].ptr, len - first_len},
+                                {(void *)padding.ptr, padding.len}};
+    ssize_t count =
+        TEMP_FAILURE_RETRY(pwritev(extent.fd, all, G_N_ELEMENTS(all), (off_t)extent.offset));
+    return MIN(count, (ssize_t)len);
+}
+
+static bool write_batch(struct journal *journal, const struct batch *batch, const char *records)
+{
+    sb_str parts[] = {{(const char *)batch, sizeof *batch}, {records, batch->records_size}};
+
+    for (uint64_t position = batch->position; parts[1].len > 0;) {
+        ssize_t count = write_some(journal, parts, position);
+
+        if (count < 0)
             return false;
-        done += part;
+        size_t of_header = MIN((size_t)count, parts[0].len);
+        size_t of_records = (size_t)count - of_header;
+        parts[0] = (sb_str){parts[0].ptr + of_header, parts[0].len - of_header};
+        parts[1] = (sb_str){parts[1].ptr + of_records, parts[1].len - of_records};
+        position += (size_t)count;
     }
     return true;
 }
@@ -102,8 +127,7 @@ static bool write_batches(struct journal *journal, sb_str records)
         batch.position = end.offset;
         batch.first_seq = end.seq;
         batch_seal(&batch, at, last);
-        if (!write_stream(journal, &batch, sizeof batch, end.offset) ||
-            !write_stream(journal, at, batch.records_size, end.offset + sizeof batch)) {
+        if (!write_batch(journal, &batch, at)) {
             if (on_disk(journal))
                 disk_cut_back(journal, journal->draft.end.offset);
             return false;
@@ -195,6 +219,7 @@ static bool lead_sync(struct journal *journal, uint64_t end, struct place *reach
     if (journal->store.segment_fd >= 0)
         sync_open_segment(journal);
     journal->syncing = false;
+    pages_note_sync(&journal->pages);
     journal->synced = *reached;
     journal->access.shared->head = reached->offset;
     return true;

@@ -4,6 +4,8 @@
 #include "common/clock.h"
 
 enum {
+    TINY_INPUT = 8 << 10,
+    MUCH_INPUT = 24 << 10,
     MOST_DECODERS = 8,
     MOST_QUERIES = 32,
     FAREWELL_MS = 2000,
@@ -20,11 +22,18 @@ static void decode_elsewhere(struct task *task)
     server->decoding--;
 }
 
+/* Of the inputs that come at once, the loop keeps the tiny ones, and its share of the rest. */
+static bool is_for_the_loop(const struct server *server, uint64_t cost)
+{
+    return cost <= TINY_INPUT ||
+           (cost <= SERVER_SMALL_INPUT && server->decoded_here + cost <= SERVER_SMALL_INPUT);
+}
+
 bool server_decode(struct server *server, struct decoding *decoding, uint64_t cost)
 {
     decoding->server = server;
-    if (cost <= SERVER_SMALL_INPUT) {
-        server->has_appended = true;
+    if (is_for_the_loop(server, cost)) {
+        server->decoded_here += MAX(cost, 1);
         decoding->decode(decoding);
         return true;
     }
@@ -36,18 +45,18 @@ bool server_decode(struct server *server, struct decoding *decoding, uint64_t co
     return false;
 }
 
-/* While others decode, the loop has their answers to send, and so leaves the sync. */
+/* After much input, more is likely to come while the disk syncs, so the loop leaves that. */
 static void write_appended(void *data)
 {
     struct server *server = data;
 
-    if (!server->has_appended)
+    if (server->decoded_here == 0)
         return;
-    server->has_appended = false;
-    if (server->decoding > 0)
+    if (server->decoding > 0 || server->decoded_here > MUCH_INPUT)
         intake_write(server->intake);
     else
         intake_write_and_sync(server->intake);
+    server->decoded_here = 0;
 }
 
 static void each_listener(struct server *server, void (*visit)(struct listener *listener))

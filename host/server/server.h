@@ -13,8 +13,8 @@
 #include "server/policy.h"
 
 enum {
-    SERVER_SMALL_INPUT =
-        8 << 10, /* Handing this much to another thread costs more than decoding it. */
+    /* Handing this much to another thread costs more than decoding it. */
+    SERVER_SMALL_INPUT = 48 << 10,
     SERVER_LARGE_INPUT = 2 << 20,
     SERVER_MOST_COMMANDS = 32,
     /* What it needs outside its quota of descriptors. */
@@ -49,7 +49,7 @@ struct server {
     unsigned requests; /* That are being worked on, even for a client that has gone. */
     unsigned commands_running;
     unsigned slow_commands; /* Of those: all but `status`. */
-    bool has_appended;
+    uint64_t decoded_here;  /* Since the last write: more than 0 if anything was. */
     bool is_stopping;
 };
 
