@@ -64,6 +64,15 @@ def compile_plugin(source, output, *flags, headers=ROOT / "plugin-api"):
     return output
 
 
+def make_certificate(folder):
+    """Writes cert.pem and key.pem for localhost, and returns the first."""
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    command += " -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    command += " -keyout key.pem -out cert.pem"
+    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    return (folder / "cert.pem").read_bytes()
+
+
 def generated(count, seed=1):
     """Realistic events, as JSON Lines."""
     command = [sys.executable, ROOT / "tests/bench/gen_events.py", str(count), str(seed)]

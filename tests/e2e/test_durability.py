@@ -81,7 +81,7 @@ def test_the_reply_comes_after_the_sync(host):
     if not shutil.which("strace"):
         pytest.skip("needs strace")
     host.start().post([call()])
-    trace = ["strace", "-f", "-e", "trace=pwrite64,fdatasync,sendmsg,sendto", "-o", "trace"]
+    trace = ["strace", "-f", "-e", "trace=pwritev,fdatasync,sendmsg,sendto", "-o", "trace"]
     with subprocess.Popen(
         [*trace, "-p", str(host.process.pid)], cwd=host.folder, stderr=subprocess.PIPE
     ) as tracer:
@@ -91,7 +91,7 @@ def test_the_reply_comes_after_the_sync(host):
         wait_for(lambda: "HTTP/1.1 200" in host.read("trace"))
         tracer.terminate()
     calls = host.read("trace")
-    assert calls.rindex("pwrite64") < calls.index("fdatasync") < calls.index("HTTP/1.1 200")
+    assert calls.rindex("pwritev") < calls.index("fdatasync") < calls.index("HTTP/1.1 200")
 
 
 def test_workers_die_with_the_host_and_a_second_daemon_is_refused(host):

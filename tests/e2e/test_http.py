@@ -3,13 +3,15 @@
 import gzip
 import http.client
 import json
+import re
 import socket
 import ssl
 import subprocess
 import time
+import zlib
 
 import pytest
-from harness import call, lines, wait_for
+from harness import call, lines, make_certificate, wait_for
 
 MIB = 1 << 20
 ARCHIVE = "[plugin jsonl]\nfile = out"
@@ -60,6 +62,77 @@ def test_bodies_in_every_form(daemon):
     assert len(daemon.read_json("out")) == 5101
 
 
+def zstd(data, *options):
+    return subprocess.check_output(["zstd", "-qc", *options], input=data)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "compress"),
+    [
+        ("deflate", zlib.compress),
+        ("zstd", zstd),
+        ("ZSTD", lambda data: zstd(data, f"--stream-size={len(data)}") + zstd(b"\n")),
+    ],
+    ids=["deflate", "zstd", "zstd-frames"],
+)
+def test_other_compressions(daemon, encoding, compress):
+    headers = {"Content-Encoding": encoding}
+    for count in (1, 50_000):
+        assert daemon.post(compress(lines([call()] * count)), 200, headers)["accepted"] == count
+    daemon.post(compress(lines([call()] * 9))[:20], 400, headers)
+    daemon.post(compress(b" " * (64 * MIB + 1)), 413, headers)
+
+
+def replies_to(host, *parts):
+    with connect(host) as client:
+        for part in parts:
+            client.sendall(part)
+            time.sleep(0.002)
+        client.shutdown(socket.SHUT_WR)
+        return client.makefile("rb").read().decode()
+
+
+def post_of(body, *headers):
+    return POST + b"".join(headers) + b"Content-Length: %d\r\n\r\n" % len(body) + body
+
+
+def test_requests_in_a_row_are_answered_in_order_however_they_are_cut(daemon):
+    sizes = (1, 3000, 2)
+    requests = b"".join(post_of(lines([call()] * n)) for n in sizes)
+    for parts in ([requests], [requests[n : n + 1] for n in range(200)] + [requests[200:]]):
+        replies = replies_to(daemon, *parts, b"HEAD /healthz HTTP/1.1\r\n\r\n")
+        assert tuple(map(int, re.findall(r'"accepted":(\d+)', replies))) == sizes
+        assert replies.count("HTTP/1.1 200") == 4 and replies.endswith("\r\n\r\n")
+
+
+def test_what_other_clients_ask_for(daemon):
+    body = lines([call()])
+    upgrade = b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\n"
+    assert replies_to(daemon, post_of(body, upgrade) * 2).count('"accepted":1') == 2
+    old = post_of(body).replace(b"HTTP/1.1", b"HTTP/1.0")
+    assert "Connection: close" in replies_to(daemon, old)
+    with connect(daemon) as client:
+        client.sendall(post_of(body, b"Expect: 100-continue\r\n").removesuffix(body))
+        assert client.recv(4096).startswith(b"HTTP/1.1 100 ")
+        client.sendall(body)
+        assert client.recv(4096).startswith(b"HTTP/1.1 200 ")
+    assert " 400 " in exchange(daemon, b"nonsense\r\n\r\n")
+    assert " 431 " in exchange(daemon, POST + b"X: " + b"x" * 100_000 + b"\r\n\r\n")
+
+
+def test_a_trailer_is_no_header(daemon):
+    chunked = POST + b"Transfer-Encoding: chunked\r\n\r\n2\r\n[]\r\n0\r\n"
+    assert " 200 " in exchange(daemon, chunked + b"Content-Encoding: gzip\r\n\r\n")
+
+
+def test_a_client_that_leaves_early_harms_nothing(daemon):
+    for count in (1, 3000) * 10:
+        with connect(daemon) as client:
+            client.sendall(post_of(lines([call()] * count)))
+    wait_for(lambda: daemon.status()["inputs"][0]["open"] == 0)
+    assert daemon.post([call()])["accepted"] == 1
+
+
 def test_paths_and_methods(daemon):
     assert daemon.request("GET", "/healthz") == (200, b"ok\n")
     assert daemon.request("GET", "/v1/events")[0] == 405
@@ -107,22 +180,17 @@ def test_a_token_is_required_once_set_and_reloads(host):
 
 
 def test_tls(host):
-    def make_certificate():
-        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
-        command += " -subj /CN=localhost -keyout key.pem -out cert.pem"
-        subprocess.run(command.split(), cwd=host.folder, check=True, capture_output=True)
-
     def post():
         context = ssl.create_default_context(cafile=host.folder / "cert.pem")
         client = http.client.HTTPSConnection("localhost", host.port, context=context)
         client.request("POST", "/v1/events", lines([call()]))
         return json.load(client.getresponse())["accepted"]
 
-    make_certificate()
+    make_certificate(host.folder)
     host.configure(ARCHIVE, "tls_cert = cert.pem\ntls_key = key.pem").start()
     assert post() == 1
     old_key = host.read("key.pem")
-    make_certificate()
+    make_certificate(host.folder)
     host.command("reload")
     assert post() == 1
     (host.folder / "key.pem").write_text(old_key)
@@ -156,3 +224,11 @@ def test_buffered_bytes_are_capped_and_given_back(host):
         time.sleep(0.5)
         host.post(body, 503)
     wait_for(lambda: host.request("POST", "/v1/events", body)[0] == 200)
+
+
+def test_max_buffered_covers_decoded_events(host):
+    host.configure(ARCHIVE, "max_buffered = 1MiB").start()
+    tiny = b'{"type":"T"}\n'
+    assert "its events take more than max_buffered" in host.post(tiny * 70_000, 413)["error"]
+    assert host.post(tiny * 10_000)["accepted"] == 10_000
+    assert host.status()["events"]["accepted"] == 10_000

@@ -3,13 +3,22 @@
 Sanitizers cannot run under such caps, so these use the optimised build in build/.
 """
 
+import contextlib
 import gzip
+import os
 import resource
+import signal
+import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import harness
 import pytest
-from harness import ROOT, call
+from grpc_client import outcome, with_grpc
+from harness import ROOT, call, lines, wait_for
+from otlp_sender import JSON, chat
+from otlp_wire import encode, export
 
 MIB = 1 << 20
 
@@ -86,3 +95,65 @@ def test_bodies(host):
     dense = b'{"resourceSpans":[' + b"0," * 30 * MIB + b"0]}"
     assert host.request("POST", "/v1/traces", dense, {"Content-Type": "application/json"})[0] == 400
     assert host.post([call()])["accepted"] == 1
+
+
+def limited(which, amount):
+    return lambda: resource.setrlimit(which, (amount, amount))
+
+
+def peak_megabytes(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) // 1024
+
+
+@pytest.mark.parametrize("kind", ["events", "gzip", "otlp-json", "grpc"])
+def test_many_large_requests_at_once(host, kind):
+    with_grpc(host, sections="[plugin cost-logger]\nfile = /dev/null")
+    host.start(preexec_fn=limited(resource.RLIMIT_AS, 1024 * MIB))
+    event = lines([call(note="x" * 200)])
+    body = event * (64 * MIB // len(event))
+    spans = export([chat(n, {"note": "x" * 600}, cost=1) for n in range(1, 60_001)])
+    if kind == "gzip":
+        body = gzip.compress(body, 1)
+    elif kind != "events":
+        body = encode(spans, "traces") if kind == "grpc" else lines([spans])
+
+    def send(_):
+        if kind == "grpc":
+            return {"OK": 200, "UNAVAILABLE": 503}[outcome(host.grpc_port, body)[0]]
+        if kind == "otlp-json":
+            return host.request("POST", "/v1/traces", body, JSON)[0]
+        headers = {"Content-Encoding": "gzip"} if kind == "gzip" else {}
+        return host.request("POST", "/v1/events", body, headers)[0]
+
+    with ThreadPoolExecutor(8) as pool:
+        statuses = set(pool.map(send, range(8)))
+    assert statuses <= {200, 503} and send(0) == 200
+    assert peak_megabytes(host.process.pid) < (560 if kind == "otlp-json" else 420)
+
+
+@pytest.mark.parametrize("port", ["http", "grpc", "socket"])
+def test_idle_connections_leave_descriptors_for_the_rest(host, port, monkeypatch):
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    with_grpc(host).start(preexec_fn=limited(resource.RLIMIT_NOFILE, 1024))
+    monkeypatch.chdir(host.folder)
+    with contextlib.ExitStack() as clients:
+        writer = clients.enter_context(socket.socket(socket.AF_UNIX))
+        writer.connect("state/signalbus.sock")
+        for _ in range(1200):
+            family = socket.AF_UNIX if port == "socket" else socket.AF_INET
+            number = host.port if port == "http" else host.grpc_port
+            address = "state/signalbus.sock" if port == "socket" else ("127.0.0.1", number)
+            clients.enter_context(socket.socket(family)).connect(address)
+        wait_for(lambda: host.request("GET", "/healthz")[0] == 503)
+        assert "limit on open files" in host.post([call()], 503)["error"]
+        assert outcome(host.grpc_port, b"")[0] == "UNAVAILABLE"
+
+        os.kill(host.plugin("jsonl")["pid"], signal.SIGKILL)
+        with_grpc(host, sections="[plugin jsonl]\nfile = events.jsonl\n[plugin cost-logger]")
+        host.command("reload")
+        writer.sendall(lines([call(note="x" * MIB)] * 20))
+        wait_for(lambda: host.read("events.jsonl").count("\n") == 20)
+    wait_for(lambda: host.request("POST", "/v1/events", lines([call()]))[0] == 200)
+    assert "Too many open files" not in host.read("stderr")

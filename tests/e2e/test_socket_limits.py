@@ -1,0 +1,89 @@
+"""Clients of the Unix socket that stall, idle or crowd it."""
+
+import contextlib
+import json
+import socket
+import time
+
+import pytest
+from harness import call, lines, wait_for
+
+COUNTER = "[plugin cost-logger]\nfile = /dev/null"
+
+
+@pytest.fixture
+def connect(host, monkeypatch):
+    monkeypatch.chdir(host.folder)
+    with contextlib.ExitStack() as stack:
+
+        def open_one(data=b""):
+            client = stack.enter_context(socket.socket(socket.AF_UNIX))
+            client.connect("state/signalbus.sock")
+            client.settimeout(20)
+            client.sendall(data)
+            return client
+
+        yield open_one
+
+
+def replies(client):
+    return [json.loads(line) for line in client.makefile()]
+
+
+def accepted(host):
+    return host.status()["events"]["accepted"]
+
+
+def test_a_stalled_or_silent_client_times_out_and_a_quiet_one_stays(host, connect):
+    host.configure(COUNTER, "request_timeout = 500ms").start()
+    quiet = connect(lines([call()]))
+    stalled = connect(lines([call()]) + b'{"type":')
+    silent = connect()
+    error, receipt = replies(stalled)
+    assert "request_timeout" in error["error"] and receipt["accepted"] == 1
+    assert "request_timeout" in replies(silent)[0]["error"]
+    time.sleep(0.5)
+    quiet.sendall(lines([call()]))
+    quiet.shutdown(socket.SHUT_WR)
+    assert replies(quiet)[0]["accepted"] == 2
+
+
+def test_dripping_does_not_keep_an_event_open(host, connect):
+    host.configure(COUNTER, "request_timeout = 500ms").start()
+    client = connect(b'{"type":"')
+    client.settimeout(0.05)
+    for _ in range(200):
+        client.sendall(b"x")
+        with contextlib.suppress(TimeoutError):
+            assert b"request_timeout" in client.recv(4096)
+            return
+    pytest.fail("it was never cut")
+
+
+def test_commands_work_at_the_limit_and_a_quiet_client_gives_way(host, connect):
+    host.configure(COUNTER, "max_connections = 1\nrequest_timeout = 2s").start()
+    first = connect(lines([call()]))
+    wait_for(lambda: accepted(host) == 1)
+    assert "max_connections" in replies(connect(lines([call()])))[0]["error"]
+    for _ in range(100):
+        connect()
+    assert accepted(host) == 1
+    wait_for(lambda: host.command("emit", stdin=[call()], status=None).returncode == 0)
+    assert "idle" in replies(first)[0]["error"] and accepted(host) == 2
+
+
+def test_writers_that_fill_max_buffered_time_out(host, connect):
+    host.configure(COUNTER, "max_buffered = 1MiB\nrequest_timeout = 3s").start()
+    hogs = [connect(b'{"type":"T","x":"' + b"x" * 150_000) for _ in range(8)]
+    wait_for(lambda: host.request("POST", "/v1/events", lines([call()]))[0] == 503)
+    assert host.status()["pid"] == host.process.pid
+    assert all("request_timeout" in replies(hog)[0]["error"] for hog in hogs)
+    host.post([call()])
+
+
+def test_status_works_beside_any_number_of_tails(host, connect):
+    host.configure(COUNTER).start()
+    firsts = [connect(b"!tail '' ''\n").recv(4096) for _ in range(40)]
+    assert firsts[0] == b"ok\n" and b"too many commands" in firsts[-1]
+    assert accepted(host) == 0
+    assert host.stop() == 0
