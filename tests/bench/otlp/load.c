@@ -2,8 +2,9 @@
  *
  *     bench-otlp-load PORT FILE CONTENT-TYPE identity|gzip REQUESTS
  *
- * The type application/grpc makes them gRPC calls. Each "f00dfeed" in the file becomes the request's number. It prints the time on
- * the monotonic clock at which it began to send, and fails unless every one succeeds.
+ * The type application/grpc makes them gRPC calls. Each "f00dfeed" in the file becomes the
+ * request's number. It prints the time on the monotonic clock at which it began to send, and fails
+ * unless every one succeeds.
  */
 #include "sender.h"
 

@@ -83,7 +83,8 @@ static void exchange(const struct sender *sender, size_t expected_size)
         errx(1, "no reply");
 }
 
-#define HEADER(name, value) ((nghttp2_nv){(uint8_t *)(name), (uint8_t *)(value), strlen(name), strlen(value)})
+#define HEADER(name, value)                                                                        \
+    ((nghttp2_nv){(uint8_t *)(name), (uint8_t *)(value), strlen(name), strlen(value)})
 
 void send_grpc(struct sender *sender, sb_str body)
 {

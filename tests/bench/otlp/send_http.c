@@ -30,10 +30,10 @@ static void await_reply(int fd)
 
 void send_http(struct sender *sender, sb_str body)
 {
-    g_autofree char *head =
-        g_strdup_printf("POST /v1/traces HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: %s\r\n%s"
-                        "Content-Length: %zu\r\n\r\n",
-                        sender->type, sender->is_zipped ? "Content-Encoding: gzip\r\n" : "", body.len);
+    g_autofree char *head = g_strdup_printf(
+        "POST /v1/traces HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: %s\r\n%s"
+        "Content-Length: %zu\r\n\r\n",
+        sender->type, sender->is_zipped ? "Content-Encoding: gzip\r\n" : "", body.len);
     const struct iovec parts[] = {{head, strlen(head)}, {(void *)body.ptr, body.len}};
 
     if (writev(sender->fd, parts, G_N_ELEMENTS(parts)) != (ssize_t)(strlen(head) + body.len))
