@@ -1,196 +1,173 @@
-#include "follow/follow.h"
-
+/* The follower's thread, and the order of a round. */
 #include "base/io.h"
 #include "base/lock.h"
-#include "base/log.h"
-#include "base/rotated.h"
-#include "follow/followed.h"
+#include "follow/internal.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/inotify.h>
-#include <unistd.h>
 
 enum {
-    SEARCH_MS = 1000,        /* For folders that inotify cannot watch, or that do not exist yet. */
-    SETTLE_US = 2000,        /* Lets a burst of writes become one batch. */
-    ROTATED_WAIT_MS = 60000, /* A writer may go on with its old file for a while. */
+    SETTLE_US = 2000, /* Lets a burst of writes become one batch. */
+    TICK_MS = 1000,
     SAVE_MS = 1000,
     /* What a crash makes us read again has to be within the window of ids. */
-    LEAST_SAVE_BYTES = 8 << 20,
-    MOST_SAVE_BYTES = 64 << 20,
+    LEAST_STEP_BYTES = 8 << 20,
+    MOST_STEP_BYTES = 64 << 20,
     SHORTEST_LINE = 16,
 };
 
-struct follower {
-    struct appender appender;
-    char *state_path;
-    uint64_t save_bytes;
-    pthread_t thread;
-    atomic_bool is_stopping;
-    _Atomic uint64_t file_count;
-    struct claim descriptors;
-    int stop_fd;
-    int inotify_fd;
-    GPtrArray *files; /* Oldest first, so that a rotated file is finished before its successor. */
-    uint64_t unsaved_bytes;
-    int64_t saved_ms;
-    struct complaint complaint;
-
-    pthread_mutex_t patterns_lock;
-    char **patterns;
-};
-
-static void watch_folder_of(const struct follower *follower, const char *path)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-
-    inotify_add_watch(follower->inotify_fd, folder, IN_MODIFY | IN_CREATE | IN_MOVED_TO);
-}
-
-static struct followed *find_file(const struct follower *follower, const struct stat *wanted)
-{
-    struct stat info;
-
-    for (guint i = 0; i < follower->files->len; i++) {
-        struct followed *file = follower->files->pdata[i];
-
-        if (file->inode == wanted->st_ino && fstat(file->fd, &info) == 0 &&
-            info.st_dev == wanted->st_dev)
-            return file;
-    }
-    return NULL;
-}
-
-/* Half of the descriptors stay for connections. */
-static bool claim_descriptor(struct follower *follower, const char *path)
-{
-    struct claim *claim = &follower->descriptors;
-    uint64_t wanted = follower->files->len + 1;
-
-    if (wanted <= claim->quota->limit / 2 && claim_resize(claim, wanted))
-        return true;
-    log_complain(&follower->complaint,
-                 "cannot follow %s: the daemon's limit on open files leaves no room for more",
-                 path);
-    return false;
-}
-
-static void match_path(struct follower *follower, const char *path)
-{
-    AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat info;
-
-    if (fd < 0 && errno != ENOENT)
-        log_complain(&follower->complaint, "cannot follow %s: %s", path, g_strerror(errno));
-    if (fd < 0 || fstat(fd, &info) != 0 || !S_ISREG(info.st_mode))
-        return;
-    struct followed *file = find_file(follower, &info);
-    if (!file && !claim_descriptor(follower, path))
-        return;
-    if (!file)
-        g_ptr_array_add(follower->files, file = followed_new(path, g_steal_fd(&fd), &info));
-    g_free(file->path);
-    file->path = g_strdup(path);
-    file->matched = true;
-    watch_folder_of(follower, path);
-}
-
-static char **copy_patterns(struct follower *follower)
-{
-    LOCKED(&follower->patterns_lock);
-    return g_strdupv(follower->patterns);
-}
-
-/* It also runs while the journal is full, so that no file is rotated away unseen. */
-static void search(void *data)
-{
-    struct follower *follower = data;
-    g_auto(GStrv) patterns = copy_patterns(follower);
-
-    for (guint i = 0; i < follower->files->len; i++)
-        ((struct followed *)follower->files->pdata[i])->matched = false;
-    for (char **pattern = patterns; *pattern; pattern++) {
-        glob_t found = {0};
-
-        watch_folder_of(follower, *pattern);
-        glob(*pattern, GLOB_NOMAGIC, NULL, &found);
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            match_path(follower, found.gl_pathv[i]);
-        globfree(&found);
-    }
-    claim_resize(&follower->descriptors, follower->files->len);
-    follower->file_count = follower->files->len;
-}
-
-static bool save(struct follower *follower)
+bool follower_save(struct follower *follower)
 {
     g_autoptr(GError) error = NULL;
 
+    deliver_settle(follower);
     follower->saved_ms = clock_ms();
-    if (!followed_save(follower->files, follower->state_path, &error)) {
-        log_complain(&follower->complaint, "%s", error->message);
+    if (!statefile_save(&follower->statefile, &follower->known, &error)) {
+        log_complain(&follower->complaint, "followed files wait: %s", error->message);
         return false;
     }
     follower->unsaved_bytes = 0;
-    for (guint i = 0; i < follower->files->len; i++)
-        ((struct followed *)follower->files->pdata[i])->unsaved = false;
+    follower->must_save = false;
     return true;
 }
 
-/* Reads up to the next save, so that a busy file does not starve the others.
- * True if there may be more. */
-static bool read_some(struct follower *follower, struct followed *file)
+void follower_refresh_outputs(struct follower *follower)
 {
-    g_autoptr(GError) error = NULL;
+    if (follower->known.patterns->len == 0 || !follower->setup.output_paths)
+        return;
+    g_auto(GStrv) paths = follower->setup.output_paths(follower->setup.data);
 
-    followed_verify(file);
-    if ((file->unsaved || follower->unsaved_bytes >= follower->save_bytes) && !save(follower))
-        return false;
-    if (follower->is_stopping)
-        return true;
-    uint64_t most = follower->save_bytes - follower->unsaved_bytes;
-    uint64_t count = followed_step(file, &follower->appender, most, &error);
-    follower->unsaved_bytes += count;
-    if (error && !follower->is_stopping)
-        log_complain(&follower->complaint, "%s: %s", file->path, error->message);
-    return count == most || file->unsaved;
+    outputs_refresh(&follower->known.outputs, paths);
 }
 
-/* A file that only the patterns have left keeps its position, in case they come back. */
-static bool read_all(struct follower *follower)
+/* The time that a file would get if it were written now. */
+static int64_t file_system_ns(const char *folder)
 {
-    bool has_more = false;
+    struct stat info;
 
-    for (guint i = 0; i < follower->files->len; i++) {
-        struct followed *file = follower->files->pdata[i];
-        bool is_rotated = !file->matched && rotated_away(file->path, file->inode);
+    if (utimensat(AT_FDCWD, folder, NULL, 0) != 0 || stat(folder, &info) != 0)
+        return clock_wall_ns();
+    return file_modified_ns(&info);
+}
 
-        if (file->matched || is_rotated)
-            has_more |= read_some(follower, file);
-        if (is_rotated && has_more)
-            break;
-        if (is_rotated && clock_ms() - file->active_ms > ROTATED_WAIT_MS) {
-            followed_finish(file, &follower->appender);
-            g_ptr_array_remove_index(follower->files, i--);
-            follower->unsaved_bytes++;
-        }
+static void drop_unnamed(struct follower *follower)
+{
+    struct followed *file;
+
+    FOR_EACH_FOLLOWED (file, follower->known.files.by_id) {
+        if (find_role(follower, file->path, NULL) == ROLE_NONE)
+            files_drop(&follower->known.files, file);
     }
-    return has_more;
 }
 
-static void wait_for_change(const struct follower *follower)
+/* A content stays known when its pattern goes, in case that comes back. */
+static void adopt_patterns(struct follower *follower, char **patterns, int64_t now_ns)
 {
-    struct pollfd fds[] = {{follower->stop_fd, POLLIN}, {follower->inotify_fd, POLLIN}};
-    char changes[4096];
+    bool any_removed = knowledge_set_patterns(&follower->known, patterns, now_ns);
 
-    if (poll(fds, G_N_ELEMENTS(fds), SEARCH_MS) > 0 && fds[1].revents) {
+    find_all(follower);
+    if (any_removed)
+        drop_unnamed(follower);
+}
+
+/* It also runs while the journal is full, so that no file is rotated away unseen. */
+static void look_around(void *data)
+{
+    struct follower *follower = data;
+
+    find_changes(follower);
+    if (clock_ms() >= finder_next_scan_ms(&follower->finder))
+        find_all(follower);
+    follower->file_count = g_hash_table_size(follower->known.files.by_id);
+}
+
+static void take_queue(struct files *files, GPtrArray *taken)
+{
+    for (guint i = 0; i < files->queue->len; i++)
+        ((struct followed *)files->queue->pdata[i])->is_queued = false;
+    g_ptr_array_extend(taken, files->queue, NULL, NULL);
+    g_ptr_array_set_size(files->queue, 0);
+}
+
+/* Files that go on as they were come first: a copy is then measured against all they have. */
+static void recognise_all(struct follower *follower, const GPtrArray *files, guint first)
+{
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+
+    for (guint i = first; i < files->len && !follower->is_stopping; i++) {
+        if (!recognise_quickly(follower, files->pdata[i]))
+            g_ptr_array_add(others, files->pdata[i]);
+    }
+    if (others->len > 0)
+        follower_refresh_outputs(follower);
+    for (guint i = 0; i < others->len && !follower->is_stopping; i++)
+        recognise(follower, others->pdata[i]);
+}
+
+/* So that a rotated file is finished before its successor. */
+static int oldest_first(const void *a, const void *b)
+{
+    const struct followed *first = *(struct followed *const *)a;
+    const struct followed *second = *(struct followed *const *)b;
+
+    if ((first->role == ROLE_MATCHED) != (second->role == ROLE_MATCHED))
+        return first->role == ROLE_MATCHED ? 1 : -1;
+    if (first->modified_ns != second->modified_ns)
+        return first->modified_ns < second->modified_ns ? -1 : 1;
+    return strcmp(first->path, second->path);
+}
+
+/* False if something has to wait, as for room on the disk. */
+static bool run_round(struct follower *follower)
+{
+    struct files *files = &follower->known.files;
+    g_autoptr(GPtrArray) taken = g_ptr_array_new();
+    bool ok = true;
+
+    follower->round++;
+    search_displaced(follower);
+    take_queue(files, taken);
+    recognise_all(follower, taken, 0);
+    if (g_hash_table_size(files->vacated) > 0) {
+        guint first = taken->len;
+
+        search_vacated(follower);
+        take_queue(files, taken);
+        recognise_all(follower, taken, first);
+    }
+    g_ptr_array_sort(taken, oldest_first);
+    for (guint i = 0; i < taken->len && !follower->is_stopping; i++) {
+        struct followed *file = taken->pdata[i];
+        bool is_delivered = (ok || !follower->must_save) && deliver(follower, file);
+
+        file->is_done = is_delivered && !file->is_queued;
+        ok &= is_delivered;
+    }
+    return deliver_settle(follower) && ok;
+}
+
+static void wait_for_change(const struct follower *follower, bool is_held_up)
+{
+    struct pollfd fds[] = {{follower->wake_fd, POLLIN}, {follower->finder.inotify_fd, POLLIN}};
+    int64_t wait_ms = finder_next_scan_ms(&follower->finder) - clock_ms();
+    eventfd_t count;
+
+    if (follower->known.files.queue->len > 0 && !is_held_up)
+        return;
+    poll(fds, G_N_ELEMENTS(fds), (int)CLAMP(wait_ms, 0, TICK_MS));
+    if (fds[0].revents)
+        eventfd_read(follower->wake_fd, &count);
+    else if (fds[1].revents)
         g_usleep(SETTLE_US);
-        while (read(follower->inotify_fd, changes, sizeof changes) == sizeof changes)
-            ;
-    }
+}
+
+static void save_if_behind(struct follower *follower)
+{
+    follower_refresh_outputs(follower);
+    follower->saved_ms = clock_ms();
+    if (statefile_is_behind(&follower->known))
+        follower_save(follower);
 }
 
 static void *follow(void *data)
@@ -198,37 +175,64 @@ static void *follow(void *data)
     struct follower *follower = data;
 
     while (!follower->is_stopping) {
-        search(follower);
-        bool has_more = read_all(follower);
-        if (follower->unsaved_bytes && clock_ms() - follower->saved_ms >= SAVE_MS)
-            save(follower);
-        if (!has_more)
-            wait_for_change(follower);
+        g_auto(GStrv) patterns = atomic_exchange(&follower->new_patterns, NULL);
+
+        if (patterns)
+            adopt_patterns(follower, patterns, file_system_ns(follower->known.state_dir));
+        look_around(follower);
+        bool ok = run_round(follower);
+        if (follower->known.settings_are_unsaved || clock_ms() - follower->saved_ms >= SAVE_MS)
+            save_if_behind(follower);
+        wait_for_change(follower, !ok);
     }
-    if (follower->unsaved_bytes)
-        save(follower);
+    save_if_behind(follower);
     return NULL;
+}
+
+static char **canonical(char **patterns)
+{
+    char **copy = g_new0(char *, g_strv_length(patterns) + 1);
+
+    for (size_t i = 0; patterns[i]; i++)
+        copy[i] = g_canonicalize_filename(patterns[i], NULL);
+    return copy;
+}
+
+/* The patterns' times are saved before the daemon says that it is ready. */
+static bool load(struct follower *follower, char **patterns, GError **error)
+{
+    struct knowledge *known = &follower->known;
+
+    if (!statefile_load(&follower->statefile, known, error))
+        return false;
+    bool is_migrating = known->migrated_ns && known->settings_are_unsaved;
+    knowledge_relocate(known, follower->setup.state_dir, patterns);
+    follower->has_loss = known->catalog.unsurveyed->len > 0;
+    adopt_patterns(follower, patterns,
+                   is_migrating ? known->migrated_ns : file_system_ns(known->state_dir));
+    save_if_behind(follower);
+    return true;
 }
 
 struct follower *follower_start(const struct follow_setup *setup, char **patterns, GError **error)
 {
     struct follower *follower = g_new(struct follower, 1);
-    uint64_t window = MIN(setup->dedup_window, MOST_SAVE_BYTES / SHORTEST_LINE);
+    uint64_t window = MIN(setup->dedup_window, MOST_STEP_BYTES / SHORTEST_LINE);
+    g_auto(GStrv) plain = canonical(patterns);
 
     *follower = (struct follower){
+        .setup = *setup,
+        .statefile.path = g_build_filename(setup->state_dir, "followed", NULL),
         .appender = appender_new(setup->intake, INPUT_FILES),
-        .state_path = g_build_filename(setup->state_dir, "followed", NULL),
-        .save_bytes = MAX(window * SHORTEST_LINE, LEAST_SAVE_BYTES),
-        .descriptors = {setup->descriptors},
-        .stop_fd = eventfd(0, EFD_CLOEXEC),
-        .inotify_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK),
-        .files = g_ptr_array_new_with_free_func((GDestroyNotify)followed_free),
-        .patterns_lock = PTHREAD_MUTEX_INITIALIZER,
-        .patterns = g_strdupv(patterns),
+        .unsynced = g_hash_table_new(NULL, NULL),
+        .step_bytes = MAX(window * SHORTEST_LINE, LEAST_STEP_BYTES),
+        .wake_fd = eventfd(0, EFD_CLOEXEC),
     };
-    follower->appender.meanwhile = search;
+    knowledge_init(&follower->known, setup->state_dir, setup->descriptors);
+    finder_init(&follower->finder);
+    follower->appender.meanwhile = look_around;
     follower->appender.data = follower;
-    if (!followed_load(follower->files, follower->state_path, error) ||
+    if (!load(follower, plain, error) ||
         !thread_try_start(&follower->thread, follow, follower, error))
         g_clear_pointer(&follower, follower_free);
     return follower;
@@ -236,9 +240,8 @@ struct follower *follower_start(const struct follow_setup *setup, char **pattern
 
 void follower_set_patterns(struct follower *follower, char **patterns)
 {
-    LOCKED(&follower->patterns_lock);
-    g_strfreev(follower->patterns);
-    follower->patterns = g_strdupv(patterns);
+    g_strfreev(atomic_exchange(&follower->new_patterns, canonical(patterns)));
+    eventfd_write(follower->wake_fd, 1);
 }
 
 uint64_t follower_file_count(const struct follower *follower)
@@ -251,7 +254,7 @@ void follower_stop(struct follower *follower)
     if (!follower)
         return;
     follower->is_stopping = true;
-    eventfd_write(follower->stop_fd, 1);
+    eventfd_write(follower->wake_fd, 1);
     pthread_join(follower->thread, NULL);
 }
 
@@ -259,11 +262,11 @@ void follower_free(struct follower *follower)
 {
     if (!follower)
         return;
-    io_close(&follower->stop_fd);
-    io_close(&follower->inotify_fd);
-    g_ptr_array_unref(follower->files);
-    claim_release(&follower->descriptors);
-    g_strfreev(follower->patterns);
-    g_free(follower->state_path);
+    io_close(&follower->wake_fd);
+    finder_clear(&follower->finder);
+    knowledge_clear(&follower->known);
+    g_hash_table_unref(follower->unsynced);
+    g_strfreev(follower->new_patterns);
+    g_free(follower->statefile.path);
     g_free(follower);
 }

@@ -1,4 +1,5 @@
-/* A thread that reads the files which `follow` in [host] names, as they grow. */
+/* A thread that reads the files which `follow` in [host] names, as they grow. Each line
+ * counts once, whatever becomes of its file: see docs/follow.md. */
 #ifndef HOST_FOLLOW_FOLLOW_H
 #define HOST_FOLLOW_FOLLOW_H
 
@@ -8,9 +9,12 @@ struct follower;
 
 struct follow_setup {
     struct intake *intake;
-    struct quota *descriptors; /* Each file takes one. */
+    struct quota *descriptors;
     const char *state_dir;
     uint64_t dedup_window;
+    /* The files that plugins write, to be freed. Called on the follower's thread. */
+    char **(*output_paths)(void *data);
+    void *data;
 };
 
 /* It copies the patterns. */

@@ -1,0 +1,150 @@
+/* Decodes what a file has of its content beyond the position, into the journal. */
+#include "base/hash.h"
+#include "follow/internal.h"
+#include "input/reading.h"
+
+struct delivery {
+    struct stream stream;
+    struct follower *follower;
+    char *path; /* A copy, since the file may be found elsewhere meanwhile. */
+    struct view view;
+    uint64_t offset; /* Of the next read. */
+    uint64_t end;
+    uint32_t sample; /* At `end`. */
+};
+
+static void log_refusal(struct source *source, uint64_t line, struct refusal refusal)
+{
+    source_log_refusal(((struct delivery *)source)->path, line, refusal);
+}
+
+static void stamp(struct source *source, struct event *event, sb_str text, uint64_t offset)
+{
+    event->base.key = hash_128(&offset, sizeof offset, source->seed);
+    event->traits |= EVENT_HAS_KEY | EVENT_DEDUPLICATE;
+}
+
+static struct source resume(const struct content *content)
+{
+    const struct position *position = &content->appended;
+
+    return (struct source){
+        .refused = log_refusal,
+        .stamp = stamp,
+        .seed = content->seed,
+        .framer = {.lines = position->lines, .in_array = position->in_array},
+        .consumed = position->offset,
+    };
+}
+
+static void suspend(const struct source *source, struct content *content)
+{
+    struct position position = {source->consumed, source->framer.lines, source->framer.in_array};
+
+    position_assign(&content->appended, &position);
+}
+
+/* A full journal can hold a step up for so long that the file is rewritten under it. */
+static ssize_t read_text(void *data, char *text, size_t len)
+{
+    struct delivery *delivery = data;
+    struct view *view = &delivery->view;
+    size_t count = view_read(view, text, len, delivery->offset);
+
+    if (view->gzip ? view_was_rewritten(view)
+                   : !view_has_sample(view, delivery->end, delivery->sample))
+        return 0;
+    delivery->offset += count;
+    return (ssize_t)count;
+}
+
+static bool goes_on(const struct reading *reading, void *data)
+{
+    return !((struct follower *)data)->is_stopping;
+}
+
+static bool deliver_step(struct delivery *delivery, struct content *content)
+{
+    struct follower *follower = delivery->follower;
+
+    if ((follower->must_save || follower->unsaved_bytes >= follower->step_bytes) &&
+        !follower_save(follower))
+        return false;
+    /* A failed sync has taken the position back. */
+    if (content->appended.offset != delivery->stream.source.consumed)
+        return false;
+    struct reading reading = {
+        .stream = &delivery->stream,
+        .name = delivery->path,
+        .size =
+            MIN(delivery->end - delivery->offset, follower->step_bytes - follower->unsaved_bytes),
+        .gate = goes_on,
+        .gate_data = follower,
+        .read = read_text,
+        .read_data = delivery,
+    };
+
+    reading_run(&reading, &follower->appender, NULL);
+    suspend(&delivery->stream.source, content);
+    g_hash_table_add(follower->unsynced, content);
+    follower->unsaved_bytes += reading.done;
+    return reading.done == reading.size;
+}
+
+bool deliver(struct follower *follower, struct followed *file)
+{
+    struct content *content = file->content;
+    bool ok = true;
+
+    if (!content || content->appended.offset >= file->held.offset)
+        return true;
+    struct delivery delivery = {
+        .stream.source = resume(content),
+        .follower = follower,
+        .path = g_strdup(file->path),
+        .view = files_view(file),
+        .offset = content->appended.offset,
+        .end = file->held.offset,
+        .sample = file->sample,
+    };
+
+    while (ok && delivery.offset < delivery.end)
+        ok = deliver_step(&delivery, content);
+    stream_clear(&delivery.stream);
+    view_close(&delivery.view);
+    g_free(delivery.path);
+    return ok;
+}
+
+static void retry_all(struct follower *follower)
+{
+    struct followed *file;
+
+    FOR_EACH_FOLLOWED (file, follower->known.files.by_id) {
+        if (g_hash_table_contains(follower->unsynced, file->content))
+            file->is_done = false;
+    }
+}
+
+bool deliver_settle(struct follower *follower)
+{
+    g_autoptr(GError) error = NULL;
+    bool is_synced = appender_wait(&follower->appender, &error);
+    GHashTableIter unsynced;
+
+    if (!is_synced)
+        retry_all(follower);
+    if (!is_synced && !follower->is_stopping)
+        log_complain(&follower->complaint, "followed files wait: %s", error->message);
+    g_hash_table_iter_init(&unsynced, follower->unsynced);
+    for (struct content *content; g_hash_table_iter_next(&unsynced, (void **)&content, NULL);) {
+        if (is_synced) {
+            position_assign(&content->synced, &content->appended);
+            catalog_touch(&follower->known.catalog, content);
+        } else {
+            position_assign(&content->appended, &content->synced);
+        }
+        g_hash_table_iter_remove(&unsynced);
+    }
+    return is_synced;
+}

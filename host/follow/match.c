@@ -1,0 +1,146 @@
+#include "follow/match.h"
+
+struct comparison {
+    struct survey *survey;
+    GPtrArray *candidates; /* Those that agree with the file so far, and go on. */
+    uint64_t round;
+    struct match best;
+};
+
+static struct point earlier_end(const struct comparison *comparison, const struct content *content)
+{
+    return content->earlier_round == comparison->round ? content->earlier_end : (struct point){0};
+}
+
+/* Takes note of the candidates that end here, and drops those that the file has left.
+ * Returns the next offset at which one ends. */
+static uint64_t sift(struct comparison *comparison)
+{
+    const GArray *passed = comparison->survey->checkpoints;
+    guint last = passed->len - 1;
+    struct point at = comparison->survey->at;
+    GPtrArray *candidates = comparison->candidates;
+    uint64_t next = UINT64_MAX;
+    guint kept = 0;
+
+    for (guint i = 0; i < candidates->len; i++) {
+        struct content *content = candidates->pdata[i];
+        struct point earlier = earlier_end(comparison, content);
+
+        if (content->checkpoints->len <= last ||
+            !point_equal(g_array_index(content->checkpoints, struct point, last),
+                         g_array_index(passed, struct point, last)))
+            continue;
+        if (point_equal(content->end, at))
+            comparison->best = (struct match){RELATION_WHOLE, content, at};
+        else if (point_equal(earlier, at) && comparison->best.shared.offset < at.offset)
+            comparison->best = (struct match){RELATION_FORK, content, at};
+        if (content->end.offset <= at.offset)
+            continue;
+        candidates->pdata[kept++] = content;
+        next = MIN(next, earlier.offset > at.offset ? earlier.offset : content->end.offset);
+    }
+    g_ptr_array_set_size(candidates, (int)kept);
+    return next;
+}
+
+/* The file has ended before the content. What lies past its last checkpoint can only be
+ * compared with a file that has the content. False if that differs. */
+static bool is_part(const struct survey *survey, const struct content *content, bool *is_presumed)
+{
+    const GArray *passed = survey->checkpoints;
+    const struct followed *holder = content->holder;
+    uint64_t length = survey->whole.offset;
+
+    *is_presumed = g_array_index(passed, struct point, passed->len - 1).offset < length;
+    if (!*is_presumed)
+        return true;
+    if (content->checkpoints->len > passed->len &&
+        g_array_index(content->checkpoints, struct point, passed->len).offset <= length)
+        return false;
+    if (!holder)
+        return true;
+    AUTO_VIEW original = files_view(holder);
+    uint32_t sample;
+
+    if (!view_sample(&original, length, &sample) ||
+        !(original.gzip || view_has_sample(&original, holder->held.offset, holder->sample)))
+        return true;
+    *is_presumed = false;
+    return view_has_sample(survey->view, length, sample);
+}
+
+static struct match compare(struct survey *survey, GPtrArray *candidates, uint64_t round)
+{
+    struct comparison comparison = {survey, candidates, round};
+    uint64_t next = sift(&comparison);
+
+    while (candidates->len > 0 && survey_advance(survey, next) != SURVEY_END)
+        next = sift(&comparison);
+    if (comparison.best.relation == RELATION_WHOLE &&
+        comparison.best.shared.offset >= survey->whole.offset)
+        return comparison.best;
+    for (guint i = 0; i < candidates->len && survey->whole.offset > 0; i++) {
+        struct match part = {RELATION_PART, candidates->pdata[i], survey->whole};
+
+        if (is_part(survey, part.content, &part.is_presumed))
+            return part;
+    }
+    return comparison.best;
+}
+
+struct match match_any(const struct catalog *catalog, struct view *view, uint64_t round)
+{
+    AUTO_SURVEY survey = survey_start(view, (struct point){0}, NULL);
+
+    if (survey_advance(&survey, UINT64_MAX) != SURVEY_CHECKPOINT)
+        return (struct match){0};
+    GPtrArray *alike = g_hash_table_lookup(catalog->by_opening, &survey.at.sum);
+    g_autoptr(GPtrArray) candidates = alike ? g_ptr_array_copy(alike, NULL, NULL) : NULL;
+
+    return alike ? compare(&survey, candidates, round) : (struct match){0};
+}
+
+struct match match_one(struct content *content, struct view *view, struct point start)
+{
+    AUTO_SURVEY survey = survey_start(view, start, content->checkpoints);
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+
+    g_ptr_array_add(candidates, content);
+    return compare(&survey, candidates, UINT64_MAX);
+}
+
+enum likeness {
+    LIKENESS_NONE,
+    LIKENESS_NAME,
+    LIKENESS_INODE
+};
+
+static enum likeness likeness(const struct content *content, const struct followed *file)
+{
+    if (content->old_inode == file->id.inode)
+        return LIKENESS_INODE;
+    return g_str_has_suffix(content->home, strrchr(file->path, '/')) ? LIKENESS_NAME
+                                                                     : LIKENESS_NONE;
+}
+
+struct content *match_unsurveyed(const struct catalog *catalog, const struct followed *file,
+                                 struct view *view)
+{
+    struct content *best = NULL;
+
+    for (int wanted = LIKENESS_INODE; !best && wanted >= LIKENESS_NONE; wanted--) {
+        for (guint i = 0; i < catalog->unsurveyed->len; i++) {
+            struct content *content = catalog->unsurveyed->pdata[i];
+            uint64_t length = content->synced.offset;
+            /* Any file fits one of which nothing was read, and inodes are used again. */
+            bool has_proof = length > 0 || (wanted == LIKENESS_INODE && file->role > ROLE_STRAY);
+
+            if ((int)likeness(content, file) == wanted && has_proof &&
+                (!best || length > best->synced.offset) &&
+                view_has_sample(view, length, content->old_sample))
+                best = content;
+        }
+    }
+    return best;
+}

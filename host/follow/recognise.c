@@ -1,0 +1,294 @@
+/* Decides which content a file holds, and adds to that what the file has beyond it. */
+#include "base/hash.h"
+#include "follow/internal.h"
+#include "follow/match.h"
+
+enum {
+    /* One line in common is a header, and says nothing of where a file came from. */
+    LEAST_FORK_LINES = 2,
+    /* Programs copy at least this much at a time. */
+    LEAST_COPY_BYTES = 4096
+};
+
+/* One look at a file. */
+struct visit {
+    struct follower *follower;
+    struct followed *file;
+    struct view view;
+    struct stat info;
+};
+
+static bool begin(struct visit *visit, struct follower *follower, struct followed *file)
+{
+    *visit = (struct visit){follower, file, files_view(file)};
+    return visit->view.fd >= 0 && fstat(visit->view.fd, &visit->info) == 0;
+}
+
+static void end(struct visit *visit)
+{
+    int cause = visit->view.error;
+
+    if (cause && cause != ENOENT)
+        log_complain(&visit->follower->complaint, "cannot follow %s: %s", visit->file->path,
+                     cause == EBADMSG ? "its gzip data is damaged" : g_strerror(cause));
+    view_close(&visit->view);
+}
+
+/* Until the file changes, it need not be surveyed again. */
+static void note_surveyed(struct visit *visit)
+{
+    struct followed *file = visit->file;
+
+    if (file_is_unchanged(file, &visit->info) || (visit->view.error && !visit->view.gzip))
+        return;
+    file->size = (uint64_t)visit->info.st_size;
+    file->modified_ns = file_modified_ns(&visit->info);
+    files_touch(&visit->follower->known.files, file);
+}
+
+/* False, and nothing changes, if the file was rewritten during the visit. */
+static bool hold(struct visit *visit, struct content *content, struct point held)
+{
+    struct files *files = &visit->follower->known.files;
+    struct followed *file = visit->file;
+    uint32_t sample = 0;
+
+    if (!(visit->view.gzip || view_sample(&visit->view, held.offset, &sample)) ||
+        view_was_rewritten(&visit->view)) {
+        files_enqueue(files, file);
+        return false;
+    }
+    if (file->content != content)
+        file_let_go(file);
+    file->content = content;
+    file->held = held;
+    file->sample = sample;
+    file->is_presumed = false;
+    files_touch(files, file);
+    return true;
+}
+
+/* Surveys one step, or to the end of a line that is longer. True if there is more. */
+static bool survey_step(const struct visit *visit, struct survey *survey)
+{
+    uint64_t start = survey->at.offset;
+    uint64_t step = visit->follower->step_bytes;
+    uint64_t limit = visit->view.gzip ? UINT64_MAX : start + step;
+
+    for (enum survey_stop stop; (stop = survey_advance(survey, limit)) != SURVEY_END;) {
+        if (stop == SURVEY_LIMIT && survey->whole.offset > start)
+            return true;
+        if (stop == SURVEY_LIMIT)
+            limit += step;
+    }
+    return false;
+}
+
+static void record_survey(struct visit *visit, struct content *content, const struct survey *survey)
+{
+    struct follower *follower = visit->follower;
+
+    if (content->earlier_round != follower->round)
+        content->earlier_end = content->end;
+    content->earlier_round = follower->round;
+    follower->must_save |= content->holder != visit->file;
+    content->holder = visit->file;
+    visit->file->came_as_copy = false;
+    catalog_set_end(&follower->known.catalog, content, survey->whole,
+                    checkpoints_up_to(survey->checkpoints, survey->whole.offset));
+    catalog_touch(&follower->known.catalog, content);
+}
+
+static void finish_survey(struct visit *visit, bool has_more)
+{
+    if (has_more)
+        files_enqueue(&visit->follower->known.files, visit->file);
+    else
+        note_surveyed(visit);
+}
+
+static bool is_lost(const struct content *content)
+{
+    return !content->holder || content->holder->displaced_ms;
+}
+
+/* For a file that has all of `content`. */
+static void extend(struct visit *visit, struct content *content)
+{
+    AUTO_SURVEY survey = survey_start(&visit->view, content->end, content->checkpoints);
+    bool has_more = survey_step(visit, &survey);
+    struct followed *file = visit->file;
+    bool has_grown = survey.whole.offset > content->end.offset;
+    bool is_news = has_grown || file->content != content || !point_equal(file->held, content->end);
+
+    if (survey.whole.offset > 0 && is_news && !hold(visit, content, survey.whole))
+        return;
+    if (has_grown)
+        record_survey(visit, content, &survey);
+    else if (survey.whole.offset > 0 && is_lost(content))
+        content->holder = file;
+    finish_survey(visit, has_more);
+}
+
+/* The file's own content, which begins as `parent` does up to `shared`, or is all new. */
+static void start_content(struct visit *visit, const struct content *parent, struct point shared)
+{
+    struct knowledge *known = &visit->follower->known;
+    AUTO_SURVEY survey = survey_start(&visit->view, shared, parent ? parent->checkpoints : NULL);
+    bool has_more = survey_step(visit, &survey);
+
+    file_let_go(visit->file);
+    if (survey.whole.offset == 0)
+        note_surveyed(visit);
+    if (survey.whole.offset == 0 || !hold(visit, NULL, survey.whole))
+        return;
+    /* The release that wrote version 1 read such a file before it was compressed. */
+    if (visit->view.gzip && file_modified_ns(&visit->info) <= known->migrated_ns)
+        shared = survey.whole;
+    struct content *content = catalog_get(&known->catalog, hash_random());
+    content->home = g_strdup(visit->file->path);
+    content->synced =
+        (struct position){shared.offset, shared.lines, parent && parent->appended.in_array};
+    content->appended = content->synced;
+    visit->file->content = content;
+    record_survey(visit, content, &survey);
+    finish_survey(visit, has_more);
+}
+
+static bool refuse(struct visit *visit, const char *cause)
+{
+    log_complain(&visit->follower->complaint, "not following %s: %s", visit->file->path, cause);
+    file_let_go(visit->file);
+    note_surveyed(visit);
+    return true;
+}
+
+#define IS_OUTPUT "a plugin wrote it, and would be fed its own output"
+
+static bool refuse_new(struct visit *visit)
+{
+    const char *compression = view_foreign_compression(&visit->view);
+    g_autofree char *cause =
+        compression ? g_strdup_printf("it is compressed with %s; use gzip", compression) : NULL;
+
+    if (cause)
+        return refuse(visit, cause);
+    return outputs_have_first_line(&visit->follower->known.outputs, &visit->view) &&
+           refuse(visit, IS_OUTPUT);
+}
+
+static bool still_holds(struct visit *visit)
+{
+    const struct followed *file = visit->file;
+
+    if (visit->view.gzip)
+        return file_is_unchanged(file, &visit->info);
+    return view_has_sample(&visit->view, file->held.offset, file->sample);
+}
+
+static void lose_content(struct visit *visit)
+{
+    struct follower *follower = visit->follower;
+    struct followed *file = visit->file;
+
+    follower->has_loss |= file->content->holder == file;
+    g_hash_table_add(follower->known.files.vacated, g_strdup(file->path));
+    file_let_go(file);
+    files_touch(&follower->known.files, file);
+}
+
+bool recognise_quickly(struct follower *follower, struct followed *file)
+{
+    __attribute__((cleanup(end))) struct visit visit;
+
+    if (!begin(&visit, follower, file))
+        return true;
+    if (!file->content || outputs_have_inode(&follower->known.outputs, file->id))
+        return false;
+    if (!still_holds(&visit)) {
+        if (!visit.view.error)
+            lose_content(&visit);
+        return visit.view.error != 0;
+    }
+    bool is_at_end = !file->is_presumed && point_equal(file->held, file->content->end);
+    if (is_at_end && !visit.view.gzip)
+        extend(&visit, file->content);
+    return is_at_end || visit.view.gzip || file_is_unchanged(file, &visit.info);
+}
+
+/* A short file that grows line by line where the original began is being written, not copied. */
+static bool is_written_again(const struct followed *file, struct match match)
+{
+    return file->came_as_copy && match.content && match.content == file->content &&
+           match.shared.offset > file->held.offset && match.shared.offset < LEAST_COPY_BYTES &&
+           g_str_equal(file->path, match.content->home);
+}
+
+/* Events that span lines may not end where the two part. */
+static bool may_fork(struct match match)
+{
+    const struct point *first = &g_array_index(match.content->checkpoints, struct point, 0);
+
+    return match.shared.lines >= LEAST_FORK_LINES && first->lines == 0;
+}
+
+static struct match best_match(struct visit *visit)
+{
+    const struct follower *follower = visit->follower;
+    const struct followed *file = visit->file;
+    bool is_sure = file->content && !file->is_presumed;
+    struct match match = {0};
+
+    if (is_sure)
+        match = match_one(file->content, &visit->view, file->held);
+    if (match.relation == RELATION_NONE)
+        match = match_any(&follower->known.catalog, &visit->view, follower->round);
+    if (is_sure && match.shared.offset < file->held.offset)
+        match = (struct match){RELATION_FORK, file->content, file->held};
+    if (match.relation == RELATION_FORK ? !may_fork(match) : is_written_again(file, match))
+        return (struct match){0};
+    return match;
+}
+
+static void hold_part(struct visit *visit, struct match match)
+{
+    bool is_newcomer = visit->file->content != match.content;
+
+    if (!hold(visit, match.content, match.shared))
+        return;
+    visit->file->is_presumed = match.is_presumed;
+    visit->file->came_as_copy |= is_newcomer;
+    note_surveyed(visit);
+}
+
+/* A file that no pattern names may stand in for a lost one, but not outdo a live one. */
+static bool may_extend(struct visit *visit, struct match match)
+{
+    char next;
+
+    return visit->file->role > ROLE_STRAY || visit->file->content || is_lost(match.content) ||
+           view_read(&visit->view, &next, 1, match.shared.offset) == 0;
+}
+
+void recognise(struct follower *follower, struct followed *file)
+{
+    __attribute__((cleanup(end))) struct visit visit;
+
+    if (!begin(&visit, follower, file) ||
+        (outputs_have_inode(&follower->known.outputs, file->id) && refuse(&visit, IS_OUTPUT)))
+        return;
+    struct content *old =
+        file->content ? NULL : match_unsurveyed(&follower->known.catalog, file, &visit.view);
+    struct match match = old ? (struct match){RELATION_WHOLE, old} : best_match(&visit);
+    bool may_start = file->role > ROLE_STRAY || file->content;
+
+    if (match.relation == RELATION_PART) {
+        hold_part(&visit, match);
+    } else if (match.relation == RELATION_WHOLE && may_extend(&visit, match)) {
+        extend(&visit, match.content);
+    } else if (!may_start || visit.view.error) {
+        note_surveyed(&visit);
+    } else if (!refuse_new(&visit)) {
+        start_content(&visit, match.content, match.shared);
+    }
+}

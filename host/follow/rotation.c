@@ -1,0 +1,57 @@
+#include "follow/rotation.h"
+
+#include <glib.h>
+
+#define SEPARATORS ".-_"
+
+static size_t without_compression(const char *path)
+{
+    static const char *const endings[] = {".gz", ".xz", ".zst", ".bz2"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        if (g_str_has_suffix(path, endings[i]))
+            return strlen(path) - strlen(endings[i]);
+    }
+    return strlen(path);
+}
+
+/* Where a number or a date starts that ends at `end`, with its separator; or else `end`. */
+static size_t without_number(const char *path, size_t end)
+{
+    size_t start = end;
+
+    for (size_t at = end; at > 1 && strchr("0123456789T:" SEPARATORS, path[at - 1]); at--) {
+        if (strchr(SEPARATORS, path[at - 1]) && at < end && g_ascii_isdigit(path[at]))
+            start = at - 1;
+    }
+    return start;
+}
+
+char *rotation_origin(const char *path)
+{
+    size_t len = without_number(path, without_compression(path));
+
+    return path[len] ? g_strndup(path, len) : NULL;
+}
+
+bool rotation_may_be_of(const char *name, const char *origin)
+{
+    const char *extension = strrchr(origin, '.');
+    g_autofree char *plain = g_strndup(name, without_compression(name));
+    g_autofree char *named = rotation_origin(name);
+
+    if (g_strcmp0(named, origin) == 0)
+        return true;
+    if (!extension || !g_str_has_suffix(plain, extension))
+        return false;
+    size_t stem_len = (size_t)(extension - origin);
+    size_t end = strlen(plain) - strlen(extension);
+
+    return stem_len < end && without_number(plain, end) == stem_len &&
+           strncmp(plain, origin, stem_len) == 0;
+}
+
+bool rotation_shares_stem(const char *name, const char *origin)
+{
+    return strncmp(name, origin, strcspn(origin + 1, ".") + 1) == 0;
+}

@@ -1,0 +1,18 @@
+/* The names that logrotate and its like give to files. */
+#ifndef HOST_FOLLOW_ROTATION_H
+#define HOST_FOLLOW_ROTATION_H
+
+#include <stdbool.h>
+
+/* The path before the rotation: app.log for app.log.1, app.log-20270131.gz or app.log.gz.
+ * NULL if it has no such ending. Free it. */
+char *rotation_origin(const char *path);
+
+/* Whether `name` is one of those for `origin`, or has its number before the extension,
+ * as app.1.log has. That may as well be another program's file. */
+bool rotation_may_be_of(const char *name, const char *origin);
+
+/* Whether the two agree up to the first dot of `origin`. */
+bool rotation_shares_stem(const char *name, const char *origin);
+
+#endif

@@ -1,0 +1,190 @@
+/* Looks for what has left a followed path under a name that no pattern knows: in the same
+ * folder, and in those just below and beside it, where logrotate's olddir usually is. */
+#include "follow/internal.h"
+#include "follow/rotation.h"
+
+#include <dirent.h>
+
+enum {
+    DELETED_WAIT_MS = 60000 /* A writer may go on with its old file for a while. */
+};
+
+static void find_by_descriptor(struct follower *follower, struct followed *file)
+{
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", file->fd);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    struct stat info;
+
+    if (path && file_is_at(file->id, path))
+        find_at(follower, path, file->content ? ROLE_STRAY : MIN(file->role, ROLE_ROTATED));
+    else if (fstat(file->fd, &info) == 0 && !(file->is_done && file_is_unchanged(file, &info)))
+        files_enqueue(&follower->known.files, file);
+}
+
+void search_displaced(struct follower *follower)
+{
+    struct files *files = &follower->known.files;
+    struct followed *file;
+
+    FOR_EACH_FOLLOWED (file, files->displaced) {
+        if (file->fd >= 0)
+            find_by_descriptor(follower, file);
+        if (!file->displaced_ms ||
+            (file->fd >= 0 &&
+             (file->is_queued || clock_ms() - file->displaced_ms < DELETED_WAIT_MS)))
+            continue;
+        if (file->content && file->content->holder == file) {
+            follower->has_loss = true;
+            catalog_touch(&follower->known.catalog, file->content);
+        }
+        files_drop(files, file);
+    }
+}
+
+enum nearness {
+    NEAR_SAME,
+    NEAR_BELOW,
+    NEAR_BESIDE
+};
+
+struct search {
+    struct follower *follower;
+    const char *folder;
+    GPtrArray *origins; /* The names in it that were vacated. */
+};
+
+/* Whether the file has a known content. If not, it is left alone. */
+static bool try_file(struct follower *follower, const char *path)
+{
+    struct files *files = &follower->known.files;
+    bool was_listed = g_hash_table_contains(files->by_path, path);
+    guint count = g_hash_table_size(files->by_id);
+    struct followed *file = find_at(follower, path, ROLE_STRAY);
+
+    if (!file)
+        return false;
+    if (!file->content && file->is_queued)
+        recognise(follower, file);
+    if (file->content)
+        return true;
+    if (!was_listed && g_hash_table_size(files->by_id) > count && file->role == ROLE_STRAY)
+        files_drop(files, file);
+    return false;
+}
+
+/* Of two rotations in quick succession, the second brings a file that was never seen. */
+static void take_rotations(const struct search *search, const char *origin, const GPtrArray *paths)
+{
+    g_autofree char *origin_path = g_build_filename(search->folder, origin, NULL);
+    struct stat info;
+
+    for (guint i = 0; i < paths->len; i++) {
+        if (stat(paths->pdata[i], &info) == 0 &&
+            find_rotated_role(search->follower, origin_path, &info) == ROLE_ROTATED)
+            find_at(search->follower, paths->pdata[i], ROLE_ROTATED);
+    }
+}
+
+static void search_for_origin(const struct search *search, const char *origin, const char *folder,
+                              const GPtrArray *names, enum nearness nearness)
+{
+    g_autoptr(GPtrArray) rotations = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *namesake = g_build_filename(folder, origin, NULL);
+    bool is_ours = nearness == NEAR_BELOW;
+
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+
+        if (!rotation_shares_stem(name, origin))
+            continue;
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
+        if (rotation_may_be_of(name, origin)) {
+            is_ours |= try_file(search->follower, path);
+            g_ptr_array_add(rotations, g_steal_pointer(&path));
+        } else if (nearness != NEAR_SAME && search->follower->has_loss) {
+            try_file(search->follower, path);
+        }
+    }
+    /* Beside a live file of the same name, they are that file's rotations. */
+    if (is_ours && (nearness == NEAR_SAME || !g_file_test(namesake, G_FILE_TEST_EXISTS)))
+        take_rotations(search, origin, rotations);
+}
+
+/* The names of the subfolders, or else of the files that are not followed by their names. */
+static GPtrArray *list(const struct follower *follower, const char *folder, bool subfolders)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    DIR *listing = opendir(folder);
+
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        g_autofree char *path = g_build_filename(folder, entry->d_name, NULL);
+        bool is_folder = entry->d_type != DT_REG && g_file_test(path, G_FILE_TEST_IS_DIR);
+
+        if (is_folder == subfolders &&
+            (is_folder ? entry->d_name[0] != '.' : find_role(follower, path, NULL) == ROLE_NONE))
+            g_ptr_array_add(names, g_strdup(entry->d_name));
+    }
+    if (listing)
+        closedir(listing);
+    return names;
+}
+
+static void search_folder(const struct search *search, const char *folder, enum nearness nearness)
+{
+    g_autoptr(GPtrArray) names = list(search->follower, folder, false);
+
+    for (guint i = 0; i < search->origins->len && names->len > 0; i++)
+        search_for_origin(search, search->origins->pdata[i], folder, names, nearness);
+    for (guint i = 0; i < names->len && nearness == NEAR_SAME && search->follower->has_loss; i++) {
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+
+        try_file(search->follower, path);
+    }
+}
+
+static void search_subfolders(const struct search *search, const char *parent,
+                              enum nearness nearness)
+{
+    g_autoptr(GPtrArray) names = list(search->follower, parent, true);
+
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *folder = g_build_filename(parent, names->pdata[i], NULL);
+
+        if (!g_str_equal(folder, search->folder))
+            search_folder(search, folder, nearness);
+    }
+}
+
+static void search_around(void *folder, void *origins, void *follower)
+{
+    struct search search = {follower, folder, origins};
+    g_autofree char *parent = g_path_get_dirname(folder);
+
+    search_folder(&search, folder, NEAR_SAME);
+    search_subfolders(&search, folder, NEAR_BELOW);
+    search_subfolders(&search, parent, NEAR_BESIDE);
+}
+
+static gboolean group_by_folder(void *path, void *unused, void *by_folder)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    GPtrArray *origins = g_hash_table_lookup(by_folder, folder);
+
+    if (!origins) {
+        origins = g_ptr_array_new_with_free_func(g_free);
+        g_hash_table_insert(by_folder, g_steal_pointer(&folder), origins);
+    }
+    g_ptr_array_add(origins, g_path_get_basename(path));
+    return true;
+}
+
+void search_vacated(struct follower *follower)
+{
+    g_autoptr(GHashTable) by_folder =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+
+    g_hash_table_foreach_remove(follower->known.files.vacated, group_by_folder, by_folder);
+    g_hash_table_foreach(by_folder, search_around, follower);
+    follower->has_loss = false;
+}

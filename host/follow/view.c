@@ -1,0 +1,120 @@
+#include "follow/view.h"
+
+#include "base/hash.h"
+#include "base/io.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+    SKIP_BYTES = 32 << 10
+};
+
+static void rewind_gzip(struct view *view)
+{
+    gzip_free(view->gzip);
+    lseek(view->fd, 0, SEEK_SET);
+    view->gzip = gzip_new(view->fd, (sb_str){0});
+    view->gzip_offset = 0;
+}
+
+struct view view_open(int fd)
+{
+    struct view view = {.fd = fd, .error = fd < 0 ? errno : 0};
+
+    view.opening_len = view_read(&view, view.opening, sizeof view.opening, 0);
+    if (gzip_is_compressed((sb_str){view.opening, view.opening_len}))
+        rewind_gzip(&view);
+    return view;
+}
+
+void view_close(struct view *view)
+{
+    g_clear_pointer(&view->gzip, gzip_free);
+    io_close(&view->fd);
+}
+
+static ssize_t expand(struct view *view, char *text, size_t len)
+{
+    ssize_t count = gzip_read(view->gzip, text, len);
+
+    view->gzip_offset += (uint64_t)MAX(count, 0);
+    /* The rest may still be on its way. */
+    return count < 0 && errno == ENODATA ? 0 : count;
+}
+
+static ssize_t expand_at(struct view *view, char *text, size_t len, uint64_t offset)
+{
+    char skipped[SKIP_BYTES];
+
+    if (offset < view->gzip_offset)
+        rewind_gzip(view);
+    while (view->gzip_offset < offset) {
+        ssize_t count = expand(view, skipped, MIN(sizeof skipped, offset - view->gzip_offset));
+
+        if (count <= 0)
+            return count;
+    }
+    return expand(view, text, len);
+}
+
+size_t view_read(struct view *view, char *text, size_t len, uint64_t offset)
+{
+    size_t done = 0;
+
+    while (done < len && view->fd >= 0) {
+        ssize_t count = view->gzip
+                            ? expand_at(view, text + done, len - done, offset + done)
+                            : pread(view->fd, text + done, len - done, (off_t)(offset + done));
+
+        if (count < 0)
+            view->error = errno;
+        if (count <= 0)
+            break;
+        done += (size_t)count;
+    }
+    return done;
+}
+
+bool view_sample(struct view *view, uint64_t length, uint32_t *sample)
+{
+    size_t len = MIN(length, SAMPLE_BYTES);
+    char ends[2 * SAMPLE_BYTES];
+
+    if (view_read(view, ends, len, 0) != len ||
+        view_read(view, ends + len, len, length - len) != len)
+        return false;
+    *sample = hash_crc(0, ends, 2 * len);
+    return true;
+}
+
+bool view_has_sample(struct view *view, uint64_t length, uint32_t sample)
+{
+    uint32_t found;
+
+    return view_sample(view, length, &found) && found == sample;
+}
+
+bool view_was_rewritten(const struct view *view)
+{
+    char now[SAMPLE_BYTES];
+
+    return !io_read_at(view->fd, now, view->opening_len, 0) ||
+           memcmp(now, view->opening, view->opening_len) != 0;
+}
+
+const char *view_foreign_compression(const struct view *view)
+{
+    static const struct {
+        const char *magic;
+        const char *name;
+    } known[] = {{"\x28\xb5\x2f\xfd", "zstd"}, {"\3757zXZ", "xz"}, {"BZh", "bzip2"}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
+        size_t len = strlen(known[i].magic);
+
+        if (view->opening_len >= len && memcmp(view->opening, known[i].magic, len) == 0)
+            return known[i].name;
+    }
+    return NULL;
+}

@@ -1,0 +1,42 @@
+/* The text of a regular file, whether or not gzip has compressed it. */
+#ifndef HOST_FOLLOW_VIEW_H
+#define HOST_FOLLOW_VIEW_H
+
+#include "input/gzip.h"
+
+#include <glib.h>
+
+enum {
+    SAMPLE_BYTES = 512
+};
+
+struct view {
+    int fd;
+    char opening[SAMPLE_BYTES]; /* The file's first bytes, as they were at first. */
+    size_t opening_len;
+    struct gzip *gzip; /* NULL for a plain file. */
+    uint64_t gzip_offset;
+    int error; /* The errno of a read that failed, or 0. */
+};
+
+/* Takes over `fd`. Given -1, the view is empty and has errno as its error. */
+struct view view_open(int fd);
+void view_close(struct view *view);
+
+#define AUTO_VIEW __attribute__((cleanup(view_close))) struct view
+
+/* Fewer than `len` bytes at the end, or after an error. Going back in a compressed
+ * file expands it again from its start. */
+size_t view_read(struct view *view, char *text, size_t len, uint64_t offset);
+
+/* A checksum of the bytes that the first `length` start and end with: a quick test of
+ * whether the file still holds them. False if it is shorter. Samples are stored. */
+bool view_sample(struct view *view, uint64_t length, uint32_t *sample);
+bool view_has_sample(struct view *view, uint64_t length, uint32_t sample);
+
+bool view_was_rewritten(const struct view *view);
+
+/* The name of a compression that cannot be read, or NULL. */
+const char *view_foreign_compression(const struct view *view);
+
+#endif

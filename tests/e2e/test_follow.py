@@ -1,0 +1,324 @@
+"""Followed files: each line counts once, whatever becomes of its file."""
+
+import contextlib
+import gzip
+import json
+import os
+import resource
+import shutil
+import time
+import zlib
+from pathlib import Path
+
+import pytest
+from harness import call, lines, wait_for
+from log_tools import WAYS, append, rotate
+
+ARCHIVE = "[plugin jsonl]\nfile = out\n"
+
+
+def numbered(start, stop=None):
+    return [{"type": "T", "n": n} for n in range(start, start + 1 if stop is None else stop)]
+
+
+def archived(host):
+    return [event.get("n") for event in host.read_json("out")]
+
+
+def expect(host, numbers):
+    """Waits for these, and then for a line in a new file, by when a double would have come."""
+    numbers = sorted(numbers)
+
+    def ours():
+        return sorted(n for n in archived(host) if n is not None)
+
+    with contextlib.suppress(AssertionError):
+        wait_for(lambda: len(ours()) >= len(numbers), 15)
+    mark = str(time.time_ns())
+    append(host.folder / f"marks/{mark}.mark", [{"type": "Mark", "mark": mark}])
+    wait_for(lambda: mark in host.read("out"))
+    assert ours() == numbers
+
+
+def follow(host, pattern="var/logs/*.jsonl", sections=ARCHIVE):
+    (host.folder / "var/logs").mkdir(parents=True, exist_ok=True)
+    host.configure(sections, f"follow = {pattern}, marks/*.mark")
+    return host.folder / "var/logs/app.jsonl"
+
+
+def read_once(host, count=100, pattern="var/logs/*.jsonl"):
+    log = follow(host, pattern)
+    append(log, numbered(0, count))
+    expect(host.start(), range(count))
+    return log
+
+
+@pytest.fixture(params=["up", "down"])
+def meanwhile(request, host):
+    """Does its block with the daemon up, or down."""
+
+    @contextlib.contextmanager
+    def block():
+        if request.param == "down":
+            host.stop()
+        yield
+        if request.param == "down":
+            host.start()
+
+    return block
+
+
+@pytest.mark.parametrize("name", ["other.jsonl", "done.txt", "old/app.jsonl.1", "../old/app.jsonl"])
+def test_a_renamed_file_is_read_on(host, meanwhile, name):
+    log = read_once(host)
+    with meanwhile():
+        append(log, numbered(100, 110))
+        (log.parent / name).parent.mkdir(exist_ok=True)
+        log.rename(log.parent / name)
+    append(log.parent / name, numbered(110))
+    expect(host, range(111))
+
+
+@pytest.mark.parametrize("pattern", ["var/logs/*.jsonl", "var/**/app*"])
+def test_each_way_of_logrotate(host, meanwhile, pattern):
+    log = follow(host, pattern)
+    logs = {way: log.with_name(f"app-{way}.jsonl") for way in WAYS}
+    count = 0
+
+    def write_all():
+        nonlocal count
+        for path in logs.values():
+            append(path, numbered(count, count + 50))
+            count += 50
+
+    write_all()
+    expect(host.start(), range(count))
+    with meanwhile():
+        for _ in range(3):
+            write_all()
+            for way, path in logs.items():
+                rotate(path, way)
+        write_all()
+    expect(host, range(count))
+    host.kill()
+    expect(host.start(), range(count))
+
+
+def test_what_was_rotated_before_the_first_start_is_history(host):
+    log = follow(host)
+    append(log, numbered(0))
+    rotate(log, "compress")
+    append(log, numbered(1))
+    expect(host.start(), [1])
+    rotate(log, "compress")
+    append(log.with_name("app.1.jsonl.txt"), numbered(2))
+    append(log.parent / "../other/app.jsonl.1", numbered(3))
+    rotate(log, "compress")
+    expect(host, [1])
+
+
+@pytest.mark.parametrize("count", [1, 3, 1000])
+def test_copies_and_links_add_nothing(host, meanwhile, count):
+    log = read_once(host, count)
+    with meanwhile():
+        shutil.copy(log, log.with_name("copy.jsonl"))
+        os.link(log, log.with_name("hard.jsonl"))
+        log.with_name("soft.jsonl").symlink_to(log)
+        log.with_name("packed.jsonl").write_bytes(gzip.compress(log.read_bytes()))
+        log.with_name("part.jsonl").write_bytes(lines(numbered(0, count * 9 // 10)))
+        append(log, numbered(count))
+    expect(host, range(count + 1))
+
+
+def test_a_copy_that_goes_its_own_way_adds_only_that(host, meanwhile):
+    log = read_once(host)
+    copy = shutil.copy(log, log.with_name("copy.jsonl"))
+    expect(host, range(100))
+    with meanwhile():
+        append(log, numbered(100, 105))
+        append(copy, numbered(105, 110))
+    expect(host, range(110))
+
+
+@pytest.mark.parametrize("header", [1, 50])
+def test_files_that_start_alike_both_count(host, meanwhile, header):
+    log = follow(host)
+    append(log, numbered(0, header) + numbered(100, 120))
+    expect(host.start(), [*range(header), *range(100, 120)])
+    with meanwhile():
+        append(log.with_name("b.jsonl"), numbered(0, header) + numbered(120))
+    expect(host, [*range(header), *range(header), *range(100, 121)])
+
+
+def test_files_that_differ_only_in_the_middle_both_count(host):
+    log = follow(host)
+    for n in (500, 501):
+        append(log.with_name(f"{n}.jsonl"), numbered(0, 90) + numbered(n) + numbered(90, 180))
+    expect(host.start(), [*range(180), *range(180), 500, 501])
+
+
+def test_a_header_counts_in_each_file_that_goes_on(host):
+    log = read_once(host, 1)
+    other = log.with_name("b.jsonl")
+    append(other, numbered(0))
+    expect(host, [0])
+    append(log, numbered(1))
+    append(other, numbered(2))
+    expect(host, [0, 0, 1, 2])
+
+
+def test_the_same_lines_written_again_after_a_rotation_count(host):
+    log = follow(host)
+    append(log, numbered(7) * 3)
+    expect(host.start(), [7] * 3)
+    rotate(log, "create")
+    append(log, numbered(7))
+    expect(host, [7] * 3)
+    append(log, numbered(7))
+    expect(host, [7] * 5)
+
+
+def test_the_installation_moves(host):
+    log = read_once(host)
+    host.stop()
+    append(log, numbered(100))
+    rotate(log, "beside")
+    append(log, numbered(101))
+    rotate(log, "beside")
+    moved = shutil.copytree(host.folder, host.folder.with_name("moved"))
+    append(log, numbered(999))
+    host.folder, host.ini = moved, moved / host.ini.name
+    expect(host.start(), range(102))
+
+
+def test_a_position_outlives_its_file(host, tmp_path):
+    log = read_once(host)
+    host.stop()
+    away = shutil.copytree(log.parent, tmp_path / "far/away/logs")
+    shutil.rmtree(log.parent)
+    expect(host.start(), range(100))
+    host.stop()
+    host.start()
+    append(away / log.name, numbered(100))
+    away.rename(log.parent)
+    expect(host, range(101))
+
+
+def test_the_target_of_a_link_is_rotated(host, meanwhile):
+    log = follow(host)
+    target = host.folder / "pods/one/0.log"
+    append(target, numbered(0, 3))
+    log.symlink_to(target)
+    expect(host.start(), range(3))
+    with meanwhile():
+        for n in (3, 4):
+            append(target, numbered(n))
+            rotate(target, "compress")
+        append(target, numbered(5))
+    expect(host, range(6))
+
+
+def test_a_writer_goes_on_with_a_deleted_file(host):
+    log = read_once(host, 1)
+    with open(log, "ab", buffering=0) as writer:
+        log.unlink()
+        expect(host, [0])
+        writer.write(lines(numbered(1)))
+    expect(host, [0, 1])
+
+
+def test_two_stars_match_any_depth(host):
+    follow(host, "in/**/*.jsonl")
+    append(host.folder / "in/a.jsonl", numbered(0))
+    append(host.folder / "in/x/a.jsonl", numbered(1))
+    append(host.folder / "in/x/a.txt", numbered(9))
+    (host.folder / "in/x/loop").symlink_to("..")
+    host.start()
+    append(host.folder / "in/y/z/deep/a.jsonl", numbered(2))
+    expect(host, range(3))
+
+
+def test_a_pattern_that_is_removed_and_comes_back(host):
+    log = read_once(host)
+    follow(host, "nothing")
+    host.command("reload")
+    expect(host, range(100))
+    append(log, numbered(100))
+    expect(host, range(100))
+    follow(host)
+    host.command("reload")
+    expect(host, range(101))
+
+
+def test_gzip_that_arrives_in_pieces_and_other_compressions(host):
+    log = follow(host)
+    packed = gzip.compress(lines(numbered(0, 5000))) + gzip.compress(lines(numbered(5000)))
+    append(log, packed[:4000])
+    append(log.with_name("z.jsonl"), b"\xfd7zXZ\0\n\n")
+    host.start()
+    wait_for(lambda: archived(host))
+    append(log, packed[4000:])
+    expect(host, range(5001))
+    assert "z.jsonl: it is compressed with xz" in host.read("stderr")
+    assert "refused" not in host.read("stderr")
+
+
+def test_many_files_take_few_descriptors_and_little_saving(host):
+    log = follow(host)
+    for n in range(1100):
+        append(log.with_name(f"{n}.jsonl"), [{"type": "Header"}, *numbered(n)])
+    host.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024)))
+    expect(host, range(1100))
+    assert len(os.listdir(f"/proc/{host.process.pid}/fd")) < 150
+    host.post([call()])
+    host.stop()
+    state = host.folder / "state/followed"
+    before = state.read_bytes()
+    append(log.with_name("5.jsonl"), numbered(1100))
+    expect(host.start(), range(1101))
+    host.stop()
+    after = state.read_bytes()
+    assert after.startswith(before) and len(after) - len(before) < 2000
+
+
+def test_a_torn_save_is_ignored_and_damage_is_refused(host):
+    log = read_once(host)
+    host.stop()
+    state = host.folder / "state/followed"
+    state.write_bytes(state.read_bytes()[:-9])
+    append(log, numbered(100))
+    expect(host.start(), range(101))
+    host.stop()
+    state.write_bytes(state.read_bytes().replace(b"marks", b"sparm", 1))
+    assert "followed is damaged" in host.command("serve", status=None).stderr
+
+
+def version_1_entry(path: Path, seed):
+    """As release 0.1.0 saved a file that it had read to its end."""
+    text = path.read_bytes()
+    sample = zlib.crc32(text[:512] + text[-512:])
+    fields = [path.stat().st_ino, seed, len(text), text.count(b"\n"), sample]
+    return f"(b'{path}', {json.dumps(fields)[1:-1]}, false)"
+
+
+def test_version_1_migrates(host, tmp_path):
+    log = follow(host, "var/logs/*.jsonl, var/logs/*.gz")
+    logs = [log.with_name(f"{name}.jsonl") for name in ("plain", "rotated", "late", "longer")]
+    for i, path in enumerate(logs):
+        append(path, numbered(1000 * (i % 3), 1000 * (i % 3) + 40 + i))
+    append(log.with_name("read-before.gz"), gzip.compress(lines(numbered(9000))))
+    entries = ", ".join(version_1_entry(path, 77 + i) for i, path in enumerate(logs))
+    append(host.folder / "state/followed", f"SBfollow1\n[{entries}]")
+    time.sleep(0.05)
+    for n, path in enumerate(logs):
+        append(path, numbered(100 + n))
+    rotate(logs[1], "compress")
+    append(logs[1], numbered(104))
+    rotate(logs[1], "compress")
+    away = tmp_path / "away"
+    logs[2].rename(away)
+    expect(host.start(), [100, 101, 103, 104])
+    host.kill()
+    assert (host.folder / "state/followed").read_bytes().startswith(b"SBfollow2\n")
+    shutil.copy(away, logs[2])
+    expect(host.start(), range(100, 105))
