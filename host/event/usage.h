@@ -10,6 +10,8 @@
 /* Keeps any sum of counts far from overflow. */
 static const int64_t USAGE_MAX_COUNT = 1000000000000000;
 #define USAGE_BAD_COUNT "expected a whole number from 0 to 10^15"
+/* The value of a condition that is named after a unit, where it matters that its count was 0. */
+#define USAGE_NONE "none"
 static const int64_t USAGE_MAX_MILLIONTHS = 1000000000000000000;
 
 enum {

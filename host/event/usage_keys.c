@@ -7,8 +7,8 @@ static const struct usage_key usage_keys[] = {
     /* Ours. */
     {NAME("input_tokens"), MEANS_INPUT, .object = KEYS_INPUT},
     {NAME("output_tokens"), MEANS_OUTPUT, .object = KEYS_OUTPUT},
-    {NAME("cache_read_tokens"), MEANS_CACHE_READ},
-    {NAME("cache_write_tokens"), MEANS_CACHE_WRITE},
+    {NAME("cache_read_tokens"), MEANS_CACHE_READ, SIGN_SHARED_CACHE_KEY},
+    {NAME("cache_write_tokens"), MEANS_CACHE_WRITE, SIGN_SHARED_CACHE_KEY},
     {NAME("reasoning_tokens"), MEANS_REASONING},
     {NAME("cache_write_1h_tokens"), MEANS_CACHE_WRITE_1H},
     {NAME("web_searches"), MEANS_SEARCHES},
@@ -19,7 +19,7 @@ static const struct usage_key usage_keys[] = {
     {NAME("unsure"), MEANS_SIGN, SIGN_UNSURE},
     /* genai-prices. Its other units need no row: a key that no row has is kept as a unit. */
     {NAME("cache_write_5m_tokens"), MEANS_CACHE_WRITE_5M},
-    {NAME("output_reasoning_tokens"), MEANS_REASONING},
+    {NAME("output_reasoning_tokens"), MEANS_REASONING, SIGN_NOT_OURS},
     {NAME("input_text_tokens"), MEANS_TEXT + MODAL_INPUT},
     {NAME("input_audio_tokens"), MEANS_AUDIO + MODAL_INPUT},
     {NAME("input_video_tokens"), MEANS_VIDEO + MODAL_INPUT},
@@ -35,6 +35,7 @@ static const struct usage_key usage_keys[] = {
     {NAME("audio_seconds"), MEANS_SECONDS},
     {NAME("input_audio_seconds"), MEANS_INPUT_SECONDS},
     {NAME("input_characters"), MEANS_CHARACTERS},
+    {NAME("input_annotated_document_pages"), MEANS_ANNOTATED_PAGES},
     {NAME("processing"), MEANS_CONDITION},
     {NAME("search_type"), MEANS_CONDITION},
     {NAME("route"), MEANS_CONDITION},
@@ -98,7 +99,7 @@ static const struct usage_key usage_keys[] = {
     {NAME("prompt_cache_hit_tokens"), MEANS_CACHE_READ, SIGN_CACHE_INSIDE},
     {NAME("num_cached_tokens"), MEANS_CACHE_READ, SIGN_CACHE_INSIDE},
     {NAME("prompt_cache_miss_tokens"), MEANS_UNCACHED},
-    {NAME("prompt_token_details"), MEANS_NESTED, .object = KEYS_INPUT},
+    {NAME("prompt_token_details"), MEANS_NESTED, .object = KEYS_INPUT, .list = KEYS_INPUT_LIST},
     {NAME("prompt_audio_seconds"), MEANS_INPUT_SECONDS},
     {NAME("pages_processed"), MEANS_PAGES},
     {NAME("doc_size_bytes"), MEANS_NOTHING},
@@ -133,8 +134,8 @@ static const struct usage_key usage_keys[] = {
     {NAME("details"), MEANS_NESTED, SIGN_CACHE_INSIDE | SIGN_ESTIMATE, .object = KEYS_DETAILS},
     {NAME("request_tokens"), MEANS_PROMPT},
     {NAME("response_tokens"), MEANS_OUTPUT},
-    {NAME("requests"), MEANS_REQUESTS},
-    {NAME("tool_calls"), MEANS_NOTHING},
+    {NAME("requests"), MEANS_REQUESTS, SIGN_NOT_OURS},
+    {NAME("tool_calls"), MEANS_NOTHING, SIGN_NOT_OURS},
     {NAME("request_usage_entries"), MEANS_ITERATIONS, SIGN_ECHO},
     /* Vercel's AI SDK. */
     {NAME("cached_input_tokens"), MEANS_CACHE_READ, SIGN_CACHE_BY_MAKER},
@@ -344,6 +345,8 @@ static const struct usage_key details_keys[] = {
     {NAME("image_candidates_tokens"), MEANS_IMAGE + MODAL_OUTPUT, SIGN_ECHO},
     {NAME("image_response_tokens"), MEANS_IMAGE + MODAL_OUTPUT, SIGN_ECHO},
     {NAME("text_tool_use_prompt_tokens"), MEANS_NOTHING},
+    /* Nova Sonic has an object here, which must not be refused as a bad total. */
+    {NAME("total"), MEANS_NESTED},
     {{0}},
 };
 

@@ -44,6 +44,7 @@ enum meaning {
     MEANS_INPUT_SECONDS,
     MEANS_CHARACTERS,
     MEANS_PAGES,
+    MEANS_ANNOTATED_PAGES,
     MEANS_RERANKS,
     MEANS_SOCIAL_SEARCHES,
     MEANS_STORAGE_SEARCHES,
@@ -84,6 +85,8 @@ enum {
     SIGN_TICKS = 1 << 10, /* This value is in 10^-10 USD. */
     SIGN_ECHO = 1 << 11,  /* This value repeats others, or a share of one. */
     SIGN_FOREIGN_MONEY = 1 << 12,
+    SIGN_SHARED_CACHE_KEY = 1 << 13, /* Ours and Pydantic AI's, whose input includes the cache. */
+    SIGN_NOT_OURS = 1 << 14,         /* Pydantic AI has this key, and our own form does not. */
 };
 
 /* The tables of keys: one for each kind of object or list. */

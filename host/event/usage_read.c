@@ -182,16 +182,21 @@ static void walk_parts(const struct walk *walk, const struct usage_key *row,
     }
 }
 
-/* One of sb_usage's own counts is that count wherever it stands. */
+/* One of sb_usage's own counts is that count wherever it stands. Inside `units`, its key does
+ * not show another producer's form. */
 static void take_unit(const struct walk *walk, const struct usage_path *path,
                       const struct json *value)
 {
     const struct usage_key *row = usage_key_find(KEYS_USAGE, path->name);
+    unsigned not_ours = walk->numbers->signs & SIGN_NOT_OURS;
 
-    if (row && (row->meaning <= MEANS_TOTAL || row->meaning == MEANS_REQUESTS) && is_scalar(value))
+    if (row && is_scalar(value) &&
+        (row->meaning <= MEANS_TOTAL || row->meaning == MEANS_REQUESTS ||
+         row->meaning == MEANS_ANNOTATED_PAGES))
         take_scalar(walk, row, path, value);
     else
         walk_unknown(walk, path, value);
+    walk->numbers->signs = (walk->numbers->signs & ~SIGN_NOT_OURS) | not_ours;
 }
 
 /* Our own `units` and `conditions`, whose names are taken as they are. */

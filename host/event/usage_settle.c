@@ -34,6 +34,7 @@ static const sb_str unit_names[MEANS_COST] = {
     [MEANS_INPUT_SECONDS] = NAME("input_audio_seconds"),
     [MEANS_CHARACTERS] = NAME("input_characters"),
     [MEANS_PAGES] = NAME("input_document_pages"),
+    [MEANS_ANNOTATED_PAGES] = NAME("input_annotated_document_pages"),
     [MEANS_RERANKS] = NAME("rerank_searches"),
     [MEANS_SOCIAL_SEARCHES] = NAME("social_searches"),
     [MEANS_STORAGE_SEARCHES] = NAME("storage_searches"),
@@ -56,8 +57,8 @@ static void borrow(struct usage_numbers *numbers, const struct usage_numbers *ot
             numbers->values[meaning] = other->values[meaning];
         numbers->given |= BIT(meaning);
     }
-    numbers->signs |=
-        other->signs & ~(SIGN_CACHE_INSIDE | SIGN_CACHE_BY_MAKER | SIGN_REASONING_BESIDE);
+    numbers->signs |= other->signs & ~(SIGN_CACHE_INSIDE | SIGN_CACHE_BY_MAKER |
+                                       SIGN_SHARED_CACHE_KEY | SIGN_REASONING_BESIDE);
 }
 
 static int64_t tokens_of_parts(const sb_usage *usage)
@@ -151,9 +152,28 @@ static void add_modalities(struct usage_store *store, const struct usage_numbers
     }
 }
 
-G_GNUC_NO_INLINE static void add_units(struct usage_store *store,
+/* A count of 0 makes no unit, but it shows that the dearer rate did not apply. OpenAI counts no
+ * audio for every model, so that is kept only where the name promises some. */
+static void keep_zeros(const struct usage_reading *reading, const struct usage_numbers *numbers)
+{
+    uint64_t wanted = BIT(MEANS_ANNOTATED_PAGES);
+
+    if (usage_mentions(reading->model, "audio"))
+        wanted |= BIT(MEANS_AUDIO + MODAL_INPUT) | BIT(MEANS_AUDIO + MODAL_OUTPUT);
+    for (uint64_t left = numbers->given & wanted; left; left &= left - 1) {
+        enum meaning meaning = __builtin_ctzll(left);
+
+        if (numbers->values[meaning] == 0)
+            usage_set_condition(reading->store, unit_names[meaning], sb_str_of(USAGE_NONE));
+    }
+}
+
+G_GNUC_NO_INLINE static void add_units(const struct usage_reading *reading,
                                        const struct usage_numbers *numbers)
 {
+    struct usage_store *store = reading->store;
+
+    keep_zeros(reading, numbers);
     add_modalities(store, numbers);
     add_tokens(store, MEANS_TOOL_PROMPT, usage_number(numbers, MEANS_TOOL_PROMPT));
     add_tokens(store, MEANS_CITATIONS, usage_number(numbers, MEANS_CITATIONS));
@@ -233,6 +253,16 @@ static void take_lone_total(const struct usage_reading *reading, struct usage_nu
     }
 }
 
+/* Its counts have the keys of ours. Its other keys tell it, even without its `details`. */
+static bool is_pydantic_ai(const struct usage_numbers *numbers)
+{
+    const uint64_t audio = BIT(MEANS_AUDIO + MODAL_INPUT) | BIT(MEANS_AUDIO + MODAL_CACHE_READ) |
+                           BIT(MEANS_AUDIO + MODAL_OUTPUT);
+
+    return numbers->signs & SIGN_SHARED_CACHE_KEY &&
+           (numbers->signs & SIGN_NOT_OURS || (numbers->given & audio) == audio);
+}
+
 bool usage_settle(struct usage_reading *reading)
 {
     struct usage_store *store = reading->store;
@@ -242,11 +272,17 @@ bool usage_settle(struct usage_reading *reading)
 
     if ((numbers->given & BITS(0, MEANS_TEXT)) == BIT(MEANS_TOTAL))
         take_lone_total(reading, numbers);
+    if (is_pydantic_ai(numbers))
+        numbers->signs |= SIGN_CACHE_INSIDE | SIGN_ESTIMATE;
     const char *contradicted = usage_separate(reading, numbers, rule, usage);
     if (contradicted)
         usage_doubt(store, COST_CONTRADICTION, sb_str_of(contradicted));
+    /* No model answers without input: this is the last chunk of a stream, say. */
+    if ((numbers->given & COUNTS) == BIT(MEANS_OUTPUT) && usage->output_tokens > 0 &&
+        !usage->units && reading->model.ptr)
+        usage_doubt(store, COST_MISSING_COUNT, sb_str_of("input_tokens"));
     if (numbers->given & (MODALITIES | OTHER_UNITS | BIT(MEANS_TOOL_PROMPT) | BIT(MEANS_CITATIONS)))
-        add_units(store, numbers);
+        add_units(reading, numbers);
     if (numbers->given & BITS(MEANS_COMPACTION_INPUT, MEANS_TEXT))
         add_compaction(store, numbers);
     if (numbers->has_iterations)

@@ -1,5 +1,6 @@
 #include "price/bill.h"
 
+#include "price/breakdown.h"
 #include "price/counts.h"
 
 #include <glib.h>
@@ -216,6 +217,9 @@ struct cost bill_usage(const struct terms *terms, const sb_usage *usage)
         bill_count(&bill, 1, UNIT_REQUESTS, UNIT_REQUESTS);
     if (!bill.has_charge)
         return cost_without_charge(&bill);
+    const struct unit *missing = breakdown_missing(terms, usage);
+    if (missing)
+        cost_doubt_for(&bill.cost, COST_MISSING_COUNT, missing->name);
     if (terms->token_surcharge)
         bill.for_tokens += bill.for_tokens * (unsigned)terms->token_surcharge / 100;
     cost_set_quotient(&bill.cost, bill.for_tokens + bill.for_the_rest, MILLION);

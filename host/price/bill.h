@@ -14,6 +14,7 @@ struct terms {
     const struct rates *rates;
     int token_surcharge;   /* In percent. */
     int64_t least_seconds; /* Shorter audio is billed as this long. */
+    bool input_is_text;    /* Unless the usage says otherwise. */
 };
 
 /* Rounded once, to the picodollar. Guessed if a count has no rate, and unpriced if none has. */

@@ -17,7 +17,24 @@ static bool is_before_claude_4_6(const char *id)
            g_str_has_suffix(id, "-4-1") || g_str_has_suffix(id, "-4-5");
 }
 
-struct quirks quirks_of(const struct match *match)
+/* The unit of a model's own medium. The gpt-image models are left out, since `output` is their
+ * rate for images where the file has no other. */
+static const struct unit *medium_of(const char *id, const struct units *units)
+{
+    if (strstr(id, "gpt-") && strstr(id, "-audio"))
+        return units_find(units, sb_str_of("output_audio_tokens"));
+    if ((strstr(id, "gemini-") || strstr(id, "gpt-5")) && strstr(id, "-image"))
+        return units_find(units, sb_str_of("output_image_tokens"));
+    return NULL;
+}
+
+static bool has_rate(const struct model *model, const struct unit *unit)
+{
+    return !model->is_unreadable &&
+           rates_find(&model->periods[model->period_count - 1].rates, unit);
+}
+
+struct quirks quirks_of(const struct match *match, const struct units *units)
 {
     struct quirks quirks = {0};
 
@@ -31,6 +48,15 @@ struct quirks quirks_of(const struct match *match)
         quirks.us_surcharge = ANTHROPIC_US_SURCHARGE;
     quirks.peaks_on_weekdays =
         g_str_has_prefix(id, "deepseek-v4") || g_str_has_prefix(id, "deepseek-flash");
+    quirks.input_is_text = strstr(id, "gemini-") && strstr(id, "-flash") && !strstr(id, "live");
+
+    const struct unit *medium = medium_of(id, units);
+    if (medium && !has_rate(match->model, medium))
+        quirks.lacks_rate = medium;
+    /* Perplexity's fee depends on how much it searched. */
+    if (g_str_equal(match->provider->id, "perplexity") &&
+        has_rate(match->model, units->core[UNIT_REQUESTS]))
+        quirks.varies = units->core[UNIT_REQUESTS];
     return quirks;
 }
 

@@ -9,9 +9,12 @@ struct quirks {
     bool knows_us_rate;    /* Whether `us_surcharge` holds. */
     int us_surcharge;      /* The percentage on tokens for inference_geo = us. */
     bool peaks_on_weekdays;
+    bool input_is_text; /* A chat model, whose input is text unless the usage says otherwise. */
+    const struct unit *lacks_rate; /* It is billed apart, and the file has no rate for it. */
+    const struct unit *varies;     /* Its rate varies by call, and the file has the highest. */
 };
 
-struct quirks quirks_of(const struct match *match);
+struct quirks quirks_of(const struct match *match, const struct units *units);
 
 /* Whether the file is known to be wrong about this period at this time. */
 bool quirks_doubt_period(const struct quirks *quirks, const struct period *period, int64_t ts_ns);

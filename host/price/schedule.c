@@ -1,5 +1,7 @@
 #include "price/schedule.h"
 
+#include "event/usage.h"
+
 static bool period_holds(const struct period *period, int64_t ts_ns)
 {
     if (!period->is_daily)
@@ -71,15 +73,16 @@ void schedule_add_variants(const struct model *model, struct conditions *conditi
 bool schedule_is_standard(sb_label condition)
 {
     static const char *const words[] = {
-        "default",       "standard",  "auto",        "global",
-        "not_available", "on_demand", "unspecified", "traffic_type_unspecified",
+        USAGE_NONE,  "default",     "standard",
+        "auto",      "global",      "not_available",
+        "on_demand", "unspecified", "traffic_type_unspecified",
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         if (schedule_same_word(condition.value, sb_str_of(words[i])))
             return true;
     }
-    /* Perplexity's listed fee for a request is that of its smallest context. */
+    /* Perplexity's default. It leaves token rates alone; quirks.c deals with the fee. */
     return schedule_same_word(condition.name, sb_str_of("search_context_size")) &&
            schedule_same_word(condition.value, sb_str_of("low"));
 }

@@ -138,7 +138,7 @@ static struct tariff tariff_from(const struct prices *prices, const char **names
     struct tariff tariff = {
         .units = &prices->table->units,
         .match = match,
-        .quirks = quirks_of(&match),
+        .quirks = quirks_of(&match, &prices->table->units),
         .share = OVERRIDE_NO_DISCOUNT,
         .is_unreadable = is_unreadable,
     };

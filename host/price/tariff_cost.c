@@ -103,6 +103,23 @@ static void doubt_condition(struct cost *cost, const sb_label *label)
     cost->value = label->value;
 }
 
+static struct terms terms_of(const struct tariff *tariff, const struct rates *rates)
+{
+    return (struct terms){tariff->units, rates, .least_seconds = tariff->quirks.least_seconds,
+                          .input_is_text = tariff->quirks.input_is_text};
+}
+
+/* Doubts the rates that the file is known to have wrong, unless the config sets them. */
+static void doubt_rates(struct cost *cost, const struct tariff *tariff)
+{
+    const struct quirks *quirks = &tariff->quirks;
+
+    if (quirks->lacks_rate && !rates_find(&tariff->own_rates, quirks->lacks_rate))
+        cost_doubt_for(cost, COST_NO_RATE, quirks->lacks_rate->name);
+    if (quirks->varies && !rates_find(&tariff->own_rates, quirks->varies))
+        cost_doubt_for(cost, COST_DOUBTFUL_RATE, quirks->varies->name);
+}
+
 /* `period` is NULL for a model that only the config has. */
 G_GNUC_NO_INLINE static struct cost cost_at_mixed_rates(const struct tariff *tariff,
                                                         const sb_model_call_complete *call,
@@ -110,7 +127,7 @@ G_GNUC_NO_INLINE static struct cost cost_at_mixed_rates(const struct tariff *tar
 {
     struct rate room[MOST_UNITS];
     struct rates rates = {room};
-    struct terms terms = {tariff->units, &rates, .least_seconds = tariff->quirks.least_seconds};
+    struct terms terms = terms_of(tariff, &rates);
     struct service service;
 
     read_service(&service, tariff, call);
@@ -146,17 +163,19 @@ struct cost tariff_cost(const struct tariff *tariff, const sb_model_call_complet
     struct cost cost;
 
     if (!period || has_own_rates || model->always_varies || call->service_tier.len ||
-        call->usage->condition_count)
+        call->usage->condition_count) {
         cost = cost_at_mixed_rates(tariff, call, period);
-    else
-        cost = bill_usage(&(struct terms){tariff->units, &period->rates,
-                                          .least_seconds = tariff->quirks.least_seconds},
-                          call->usage);
+    } else {
+        struct terms terms = terms_of(tariff, &period->rates);
+
+        cost = bill_usage(&terms, call->usage);
+    }
     if (tariff->match.is_guess)
         cost_doubt_for(&cost, tariff->match.lacks_provider ? COST_NO_PROVIDER : COST_SIMILAR_MODEL,
                        (sb_str){0});
     if (period && !has_own_rates && quirks_doubt_period(&tariff->quirks, period, call->base.ts_ns))
         cost_doubt_for(&cost, COST_DOUBTFUL_RATE, sb_str_of("peak hours"));
+    doubt_rates(&cost, tariff);
     if (tariff->share != OVERRIDE_NO_DISCOUNT)
         cost_scale(&cost, tariff->share);
     return cost;

@@ -44,6 +44,16 @@ const struct unit *units_find_dimensions(const struct units *units, sb_total dim
     return NULL;
 }
 
+/* A usage with no count of the cache, of reasoning or of searches is taken to have had none. */
+static bool may_go_uncounted(const struct units *units, const struct unit *unit)
+{
+    for (enum core_unit i = UNIT_CACHE_READ; i < CORE_UNITS; i++) {
+        if (unit_includes(units->core[i], unit))
+            return false;
+    }
+    return unit != units->core[UNIT_INPUT] && unit != units->core[UNIT_OUTPUT];
+}
+
 const char *units_index(struct units *units)
 {
     for (enum core_unit i = 0; i < CORE_UNITS; i++) {
@@ -52,8 +62,10 @@ const char *units_index(struct units *units)
             return core_units[i].name;
     }
     sb_total tokens = units->core[UNIT_INPUT]->dimensions & units->core[UNIT_OUTPUT]->dimensions;
-    for (uint32_t i = 0; i < units->count; i++)
+    for (uint32_t i = 0; i < units->count; i++) {
         units->of[i].is_tokens = (units->of[i].dimensions & tokens) == tokens;
+        units->of[i].may_go_uncounted = may_go_uncounted(units, &units->of[i]);
+    }
     return NULL;
 }
 

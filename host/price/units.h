@@ -21,6 +21,7 @@ struct unit {
     sb_total excluded;   /* The pairs that give one of its keys another value. */
     int depth;           /* The number of its dimensions. */
     bool is_tokens;
+    bool may_go_uncounted; /* Many producers count it only inside a wider unit. */
 };
 
 /* The units that sb_usage has fields for, and the call itself. */
@@ -66,7 +67,8 @@ const struct unit *units_find(const struct units *units, sb_str name);
 const struct unit *units_find_price_key(const struct units *units, sb_str key);
 const struct unit *units_find_dimensions(const struct units *units, sb_total dimensions);
 
-/* Sets `core` and `is_tokens`. Returns the name of a core unit that is missing, or NULL. */
+/* Sets `core`, and the flags of each unit. Returns the name of a core unit that is missing, or
+ * NULL. */
 const char *units_index(struct units *units);
 
 /* The shortest key for the unit's rate in a [price NAME] section. */

@@ -134,3 +134,63 @@ def test_a_tier_discount_settles_any_condition_once(host):
 )
 def test_a_bad_rate_is_named(host, lines, message):
     assert message in host.configure("[price m]\n" + lines).command("check", status=2).stderr
+
+
+def test_a_usage_that_is_silent_about_a_dearer_unit_is_a_guess(host):
+    bare = {"input_tokens": 50, "output_tokens": 4000}
+    text_in = bare | {"input_tokens_details": {"text_tokens": 50, "image_tokens": 0}}
+    no_audio = {f"{side}_tokens_details": {"audio_tokens": 0} for side in ("input", "output")}
+    rows = [
+        ("gpt-image-1.5", bare, "output_image_tokens"),
+        ("gpt-image-1.5", text_in, "output_image_tokens"),
+        ("gpt-image-1.5", bare | no_audio, "output_image_tokens"),
+        ("gpt-image-1.5", text_in | {"output_tokens_details": {"image_tokens": 3900}}, None),
+        ("gpt-image-1", bare, "input_image_tokens"),
+        ("gpt-image-1", text_in, None),
+        ("gpt-4o-transcribe", bare, "input_audio_tokens"),
+        ("gpt-audio", bare, "output_audio_tokens"),
+        ("gpt-audio", bare | no_audio, None),
+        ("gemini-2.5-flash-image", bare, "output_image_tokens"),
+        ("gemini-3-flash-preview", bare, None),
+        ("mistral-ocr-2503", {"pages_processed": 3}, None),
+        ("mistral-ocr-2512", {"pages_processed": 3}, "input_annotated_document_pages"),
+        ("mistral-ocr-2512", {"pages_processed": 3, "input_annotated_document_pages": 0}, None),
+        ("mistral-ocr-2512", {"pages_processed": 3, "input_annotated_document_pages": 2}, None),
+    ]
+    events = priced(host, [model_call(model, usage) for model, usage, _ in rows])
+    assert [event.get("cost_note") for event in events] == [
+        unit and f"missing count: {unit} in {event['priced_as']}"
+        for (_, _, unit), event in zip(rows, events, strict=True)
+    ]
+
+
+def test_a_count_of_none_is_kept_with_the_usage(host):
+    pages = {"input_document_pages": 3, "input_annotated_document_pages": 0}
+    [event] = priced(host, [with_units("mistral-ocr-2512", pages)])
+    again = model_call("mistral-ocr-2512", event["usage"])
+    assert noted(host, again) == ("0.006", "computed", None)
+
+
+@pytest.mark.parametrize(
+    ("event", "note", "cure"),
+    [
+        (
+            model_call("mistral-ocr-2512", {"pages_processed": 3}),
+            "missing count",
+            "input_document_kpages = 3",
+        ),
+        (
+            with_units("gpt-4o-audio-preview", {"output_audio_tokens": 9}, output_tokens=9),
+            "no rate for unit: output_audio_tokens",
+            "output_audio = 80",
+        ),
+        (
+            model_call("sonar", {"prompt_tokens": 9}, provider="perplexity"),
+            "doubtful rate: requests",
+            "thousand_requests = 5",
+        ),
+    ],
+)
+def test_own_rates_settle_what_the_table_leaves_open(host, event, note, cure):
+    assert noted(host, event)[2].startswith(note)
+    assert noted(host, event, f"[price *]\n{cure}")[1:] == ("computed", None)

@@ -106,6 +106,23 @@ SHAPES = {
             "details": {"thoughts_tokens": 10, "cached_content_tokens": 80,
                         "text_prompt_tokens": 100}}""",
         (20, 80, 0, 15), {"input_text_tokens": 100}),
+    "pydantic ai's, without its details": (
+        """{"input_tokens": 100, "cache_read_tokens": 80, "output_tokens": 5, "details": null,
+            "input_audio_tokens": 0, "cache_audio_read_tokens": 0, "output_audio_tokens": 0}""",
+        (20, 80, 0, 5), {}),
+    "pydantic ai's, of a run and without defaults": (
+        '{"input_tokens": 100, "cache_write_tokens": 80, "output_tokens": 5, "requests": 1}',
+        (20, 0, 80, 5), {}),
+    "ours, with units that pydantic ai has too": (
+        """{"input_tokens": 100, "cache_read_tokens": 80, "output_tokens": 5,
+            "units": {"requests": 1, "output_reasoning_tokens": 2}}""",
+        (100, 80, 0, 5), {}),
+    "anthropic's, with a count of requests": (
+        '{"input_tokens": 100, "cache_read_input_tokens": 80, "output_tokens": 5, "requests": 1}',
+        (100, 80, 0, 5), {}),
+    "gemini's embeddings": (
+        '{"promptTokenCount": 9, "promptTokenDetails": [{"modality": "AUDIO", "tokenCount": 8}]}',
+        (9, 0, 0, 0), {"input_audio_tokens": 8}),
     "openai's agents sdk": (
         """{"requests": 1, "input_tokens": 100, "input_tokens_details": {"cached_tokens": 80},
             "output_tokens": 5, "request_usage_entries": [{"input_tokens": 100, "output_tokens": 5,
@@ -199,6 +216,17 @@ def test_more_unknown_counts_than_fit_are_a_guess(host):
     many = {f"count{n}": 1 for n in range(1000)}
     [event] = priced(host, [model_call(usage={"input_tokens": 1000, **many})])
     assert (cost(event), len(event["usage"]["units"])) == (("0.0025", "guessed"), 64)
+
+
+def test_output_without_a_count_of_input_is_a_guess(host):
+    [event] = priced(host, [model_call(usage={"input_tokens": None, "output_tokens": 1000})])
+    assert (cost(event), event["cost_note"]) == (("0.01", "guessed"), "missing count: input_tokens")
+
+
+def test_nova_sonics_details_do_not_lose_the_call(host):
+    details = {"total": {"input": {"speechTokens": 9}}}
+    [event] = priced(host, [model_call(usage={"totalInputTokens": 9, "details": details})])
+    assert event["cost_note"] == "unknown count: details.total.input.speechTokens"
 
 
 def test_only_unknown_counts_are_no_price(host):
