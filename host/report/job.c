@@ -5,6 +5,8 @@
 #include "common/zone.h"
 #include "report/locate.h"
 
+#include <unistd.h>
+
 static const struct report_format formats[] = {
     {report_write_table, true},
     {report_write_json},
@@ -136,6 +138,18 @@ static bool find_ledger(struct report_job *job, GError **error)
     return job->path != NULL;
 }
 
+/* For a ledger that is named outright. The system's config may be closed to this user. */
+static struct prices *load_default_prices(GError **error)
+{
+    g_autofree char *path = config_default_path();
+    g_autofree char *fallback = config_default_path_for_run();
+    struct config *config = config_load_lenient(access(path, R_OK) == 0 ? path : fallback, error);
+    struct prices *prices = config ? prices_load(config, error) : NULL;
+
+    config_free(config);
+    return prices;
+}
+
 bool job_prepare(struct report_job *job, int argc, char **argv, GError **error)
 {
     if (!read_options(argc, argv, error))
@@ -151,6 +165,8 @@ bool job_prepare(struct report_job *job, int argc, char **argv, GError **error)
     /* What is recorded can be reported without prices. */
     if (job->config)
         job->prices = prices_load(job->config, job->prices_again ? error : &job->prices_error);
+    else
+        job->prices = load_default_prices(&job->prices_error);
     return job->prices || !job->prices_again;
 }
 
