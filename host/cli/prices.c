@@ -68,10 +68,9 @@ static int reload_daemon(const struct invocation *invocation)
     if (path && probe < 0 && (errno == ENOENT || errno == ECONNREFUSED))
         return EXIT_DONE;
     io_close(&probe);
-    int status = client_command(invocation, (const char *[]){"reload", NULL}, 0, EXIT_INCOMPLETE);
-    if (status == EXIT_DONE)
-        puts("The daemon uses them now.");
-    else
+    int status =
+        client_command(invocation, (const char *[]){"reload-prices", NULL}, 0, EXIT_INCOMPLETE);
+    if (status != EXIT_DONE)
         log_line("the daemon keeps its old prices until `signalbus reload` succeeds");
     return status;
 }
@@ -132,7 +131,7 @@ const struct command command_prices = {
     .name = "prices",
     .operands = "[MODEL | update]",
     .summary = "Shows the price table's source and date, or a model's rates, or updates them.",
-    .details = "`update` installs the newest table in state_dir, and has a running daemon reload.",
+    .details = "`update` installs the newest table in state_dir, and has a running daemon use it.",
     .run = run_prices,
     .most_operands = 1,
     .options =

@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/suggest.h"
+#include "daemon/reload_prices.h"
 #include "daemon/status.h"
 #include "server/protocols.h"
 #include "supervise/backlog.h"
@@ -116,6 +117,8 @@ static bool dispatch(struct daemon *daemon, char **words, int fd, GString *reply
         status_write_json(reply, daemon);
     else if (is_command(words, "reload", 0))
         return reload(daemon, reply, error);
+    else if (is_command(words, "reload-prices", 0))
+        return daemon_reload_prices(daemon, reply, error);
     else if (is_command(words, "skip", 1))
         return edit_backlog(daemon, words[1], (struct backlog_edit){EDIT_SKIP}, reply, error);
     else if (is_command(words, "replay", 1))

@@ -6,6 +6,7 @@
  * stderr and exits with 1. */
 #include <curl/curl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 enum {
@@ -31,6 +32,9 @@ static void set_options(CURL *curl, const char *url)
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(curl, CURLOPT_FILETIME, 1L);
+    /* Unlike the curl command, the library does not read this variable. */
+    if (getenv("SSL_CERT_FILE"))
+        curl_easy_setopt(curl, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
 }
 
 int main(int argc, char **argv)

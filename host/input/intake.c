@@ -250,6 +250,11 @@ void intake_set_rules(struct intake *intake, struct intake_rules *rules)
     decoder_pool_set_rules(&intake->decoders, rules);
 }
 
+void intake_set_prices(struct intake *intake, struct prices *prices)
+{
+    decoder_pool_set_prices(&intake->decoders, prices);
+}
+
 struct prices *intake_prices(struct intake *intake)
 {
     LOCKED(&intake->decoders.lock);

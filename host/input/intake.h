@@ -23,6 +23,9 @@ void intake_free(struct intake *intake);
 /* For a reload. Takes over `rules`, all but its window. */
 void intake_set_rules(struct intake *intake, struct intake_rules *rules);
 
+/* Takes over `prices`, and leaves the other rules as they are. */
+void intake_set_prices(struct intake *intake, struct prices *prices);
+
 /* The prices in force. Unref them. */
 struct prices *intake_prices(struct intake *intake);
 

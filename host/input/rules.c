@@ -50,6 +50,15 @@ void decoder_pool_set_rules(struct decoder_pool *pool, struct intake_rules *rule
     g_ptr_array_set_size(pool->idle, 0);
 }
 
+void decoder_pool_set_prices(struct decoder_pool *pool, struct prices *prices)
+{
+    LOCKED(&pool->lock);
+
+    prices_unref(pool->rules.prices);
+    pool->rules.prices = prices;
+    g_ptr_array_set_size(pool->idle, 0);
+}
+
 struct decoder *decoder_pool_take(struct decoder_pool *pool)
 {
     LOCKED(&pool->lock);

@@ -30,6 +30,9 @@ void decoder_pool_clear(struct decoder_pool *pool);
 /* Takes over `rules`, all but its window. */
 void decoder_pool_set_rules(struct decoder_pool *pool, struct intake_rules *rules);
 
+/* Takes over `prices`. */
+void decoder_pool_set_prices(struct decoder_pool *pool, struct prices *prices);
+
 struct decoder *decoder_pool_take(struct decoder_pool *pool);
 void decoder_pool_give(struct decoder_pool *pool, struct decoder *decoder);
 

@@ -158,7 +158,8 @@ static bool refuse_losses(struct losses losses, const char *whose, GError **erro
                      losses.priced, whose);
 }
 
-bool changes_check(const struct table *old, const struct table *new, GError **error)
+bool changes_check(const struct table *old, const struct table *new, const char **dropped,
+                   GError **error)
 {
     struct listing after = list_models(new);
     struct losses all = {0};
@@ -170,13 +171,16 @@ bool changes_check(const struct table *old, const struct table *new, GError **er
 
         all.priced += losses.priced;
         all.lost += losses.lost;
-        if (!gutted_id && losses.priced >= LARGE_PROVIDER && losses.lost * 2 > losses.priced) {
+        if (losses.lost > gutted.lost && losses.priced >= LARGE_PROVIDER &&
+            losses.lost * 2 > losses.priced) {
             gutted = losses;
             gutted_id = old->providers[i].id;
         }
     }
     listing_clear(&after);
-    if (all.lost * 100 > all.priced * MOST_PERCENT_LOST)
+    *dropped = NULL;
+    if ((all.lost - gutted.lost) * 100 > (all.priced - gutted.priced) * MOST_PERCENT_LOST)
         return refuse_losses(all, "the table in use", error);
+    *dropped = gutted_id;
     return !gutted_id || refuse_losses(gutted, gutted_id, error);
 }

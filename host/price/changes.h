@@ -7,7 +7,9 @@
 /* Appends the models whose rates changed, those added and removed, and their numbers. */
 void changes_describe(GString *out, const struct table *old, const struct table *new);
 
-/* Refuses a table in which too many models have lost their prices to be a real update. */
-bool changes_check(const struct table *old, const struct table *new, GError **error);
+/* Refuses a table in which too many models have lost their prices to be a real update. If
+ * they are mostly of one provider, which may have been retired, `*dropped` is its id in `old`. */
+bool changes_check(const struct table *old, const struct table *new, const char **dropped,
+                   GError **error);
 
 #endif

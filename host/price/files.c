@@ -31,7 +31,7 @@ char *price_file_installed(const struct config *config, GError **error)
         return NULL;
     g_autofree char *folder = config_state_dir(host);
     settings_free(host);
-    return g_build_filename(folder, "prices.json", NULL);
+    return g_build_filename(folder, PRICE_FILE_NAME, NULL);
 }
 
 /* A JSON object, which is empty if the bundled file cannot be read. */

@@ -9,6 +9,8 @@
 #include "config/config.h"
 #include "price/table.h"
 
+#define PRICE_FILE_NAME "prices.json" /* In state_dir. */
+
 enum {
     PRICE_FILE_LIMIT = 16 << 20
 };

@@ -1,4 +1,5 @@
 /* Says which prices are in force: to people, to the ledger and to another process. */
+#include "base/error.h"
 #include "base/hash.h"
 #include "price/date.h"
 #include "price/prices.h"
@@ -83,15 +84,11 @@ GBytes *prices_pack(const struct prices *prices)
     return g_variant_get_data_as_bytes(packed);
 }
 
-struct prices *prices_unpack(GBytes *bytes, GError **error)
+/* `list` is the `sections` of other prices. */
+static struct prices *load_packed(GVariant *list, const char *path, GError **error)
 {
-    g_autoptr(GVariant) packed =
-        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE("(ayaay)"), bytes, false));
     g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func((GDestroyNotify)section_free);
-    g_autoptr(GVariant) list = NULL;
-    g_autofree char *path = NULL;
 
-    g_variant_get(packed, PACKED_TYPE, &path, &list);
     for (size_t i = 0; i < g_variant_n_children(list); i++) {
         g_autoptr(GVariant) item = g_variant_get_child_value(list, i);
         g_autoptr(GBytes) section = g_variant_get_data_as_bytes(item);
@@ -101,6 +98,32 @@ struct prices *prices_unpack(GBytes *bytes, GError **error)
     struct table *table = price_file_read(path, error);
     struct prices *prices = table ? prices_load_with(&(struct config){sections}, table, error) : 0;
     if (prices)
-        prices->path = g_steal_pointer(&path);
+        prices->path = g_strdup(path);
+    return prices;
+}
+
+struct prices *prices_unpack(GBytes *bytes, GError **error)
+{
+    g_autoptr(GVariant) packed =
+        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE("(ayaay)"), bytes, false));
+    g_autoptr(GVariant) list = NULL;
+    g_autofree char *path = NULL;
+
+    g_variant_get(packed, PACKED_TYPE, &path, &list);
+    return load_packed(list, path, error);
+}
+
+struct prices *prices_with_installed(const struct prices *old, const char *state_dir,
+                                     GError **error)
+{
+    g_autofree char *path = g_build_filename(state_dir, PRICE_FILE_NAME, NULL);
+
+    if (old->origin == PRICE_FILE_CONFIGURED) {
+        error_set(error, "the config in force has file = %s in [prices]", old->path);
+        return NULL;
+    }
+    struct prices *prices = load_packed(old->sections, path, error);
+    if (prices)
+        prices->origin = PRICE_FILE_INSTALLED;
     return prices;
 }

@@ -18,6 +18,10 @@ void prices_unref(struct prices *prices);
 struct table;
 struct prices *prices_load_with(const struct config *config, struct table *table, GError **error);
 
+/* The config's part of `old`, with the table that `signalbus prices update` has installed. */
+struct prices *prices_with_installed(const struct prices *old, const char *state_dir,
+                                     GError **error);
+
 /* Lets another process load the same prices. */
 GBytes *prices_pack(const struct prices *prices);
 struct prices *prices_unpack(GBytes *packed, GError **error);

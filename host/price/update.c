@@ -6,6 +6,7 @@
 #include "price/date.h"
 #include "price/install.h"
 #include "price/prices.h"
+#include "price/retirement.h"
 #include "price/tariff.h"
 
 /* The config must work with the new table, or the daemon could not start again. */
@@ -38,13 +39,22 @@ static bool check_date(const struct download *download, GError **error)
 }
 
 static bool check_losses(const struct download *download, const struct table *old,
-                         const struct table *new, GError **error)
+                         const struct table *new, const char *path, GError **error)
 {
     g_autoptr(GError) cause = NULL;
+    const char *dropped;
 
-    return changes_check(old, new, &cause) ||
-           error_set(error, "%s looks incomplete: %s (--force accepts that)", download->source,
-                     cause->message);
+    if (changes_check(old, new, &dropped, &cause))
+        return true;
+    if (!dropped)
+        return error_set(error, "%s looks incomplete: %s (--force accepts that)", download->source,
+                         cause->message);
+    int days = (int)retirement_days_left(path, dropped);
+    return days == 0 ||
+           error_set(
+               error,
+               "%s looks incomplete: %s (--force accepts that, as will an update in %d day%s)",
+               download->source, cause->message, days, days == 1 ? "" : "s");
 }
 
 static bool replace(const struct price_update *update, struct download *download,
@@ -57,9 +67,10 @@ static bool replace(const struct price_update *update, struct download *download
     if (!new)
         return false;
     bool ok = check_date(download, error) &&
-              (update->accepts_losses || check_losses(download, old, new->table, error)) &&
+              (update->accepts_losses || check_losses(download, old, new->table, path, error)) &&
               price_install(download, path, error);
     if (ok) {
+        retirement_forget(path);
         changes_describe(out, old, new->table);
         g_string_append_printf(out, "Installed the prices of %s as %s.\n",
                                price_date_text(download->date_ns).text, path);

@@ -3,14 +3,18 @@
 import gzip
 import json
 import os
+import sqlite3
+import ssl
 import subprocess
 import threading
+import time
+from contextlib import closing
 from datetime import date, timedelta
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from harness import BINARY, ROOT
+from harness import BINARY, ROOT, wait_for
 from test_pricing import JSONL, costs, model_call
 
 BUNDLED = (ROOT / "conf/prices/prices.json").read_text()
@@ -137,9 +141,60 @@ def test_an_update_shows_its_changes_and_reaches_a_running_daemon(host, server):
 
 
 def test_a_daemon_that_cannot_reload_is_reported(host):
-    host.configure(JSONL).start()
-    host.configure("[plugin nonesuch]")
-    assert "keeps its old prices" in install(host, published(), status=1).stderr
+    host.configure(JSONL + "\n[price mine]\nalias = openai:gpt-4").start()
+    host.configure(JSONL)
+    refusal = install(host, published(), status=1).stderr
+    assert 'no price for "openai:gpt-4"' in refusal and "keeps its old prices" in refusal
+
+
+def test_an_update_applies_no_edit_of_the_config(host):
+    plugins = "[plugin jsonl]\nfile = events.jsonl\n[plugin ledger]\nfile = ledger.db\n"
+    host.configure(plugins + "[price gpt-4o]\ndiscount = 50%").start()
+    host.post([model_call("gpt-99", {"input_tokens": 10**6}, provider="openai")])
+    host.drain()
+    host.configure("[price gpt-4o]\ndiscount = 5%")
+    assert "uses them now" in install(host, published()).stdout
+    host.post([MILLION_IN])
+    host.drain()
+    assert host.read_json("events.jsonl")[-1]["cost_usd"] == 2
+    with closing(sqlite3.connect(host.folder / "ledger.db")) as ledger:
+        query = "SELECT cost_usd FROM model_calls WHERE model = 'gpt-99'"
+        wait_for(lambda: ledger.execute(query).fetchall() == [(9,)])
+
+
+def test_a_ledger_that_is_named_outright_gets_the_default_prices(host):
+    late = {"provider": "openai", "ts": f"{date.today() + timedelta(days=40)}T12:00:00Z"}
+    host.configure("[plugin ledger]\nfile = ledger.db")
+    host.run([model_call("gpt-99", {"input_tokens": 10**6}, **late)])
+    install(host, published())
+
+    def report(config):
+        command = [BINARY, "report", "--file", host.folder / "ledger.db"]
+        env = host.env | {"SIGNALBUS_CONFIG": str(config)}
+        return subprocess.check_output(command, env=env, text=True, stderr=subprocess.STDOUT)
+
+    shown = report(host.ini)
+    assert "$9.00" in shown and "days before the latest call" in shown
+    assert "gpt-99" in report(host.folder / "missing.ini")
+
+
+def test_an_update_over_tls_needs_a_trusted_certificate(host, server):
+    key, certificate = host.folder / "key.pem", host.folder / "certificate.pem"
+    make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([*make.split(), *names], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    accept = server.get_request
+    server.get_request = lambda: (context.wrap_socket(accept()[0], server_side=True), ("", 0))
+    server.replies["/"] = (200, {}, WHOLE)
+    server.replies["/out"] = (302, {"Location": server.url}, b"")
+    url = server.url.replace("http", "https")
+    assert "certificate" in update(host, url, status=1).stderr
+    host.env["SSL_CERT_FILE"] = str(certificate)
+    assert '"http"' in update(host, url + "/out", status=1).stderr
+    update(host, url)
+    assert rate_in_use(host) == "7"
 
 
 def test_a_v2_file_gets_the_bundled_units(host):
@@ -203,8 +258,30 @@ def test_a_bad_download_changes_nothing(host, server, fault):
     (host.folder / "state").mkdir()
     (host.folder / "state/prices.json").write_text(BUNDLED)
     assert words in update(host, server.url, status=1).stderr
-    assert os.listdir(host.folder / "state") == ["prices.json"]
+    assert set(os.listdir(host.folder / "state")) - {"prices.json.dropped"} == {"prices.json"}
     assert host.read("state/prices.json") == BUNDLED
+
+
+def test_a_provider_that_stays_away_for_a_week_is_retired(host):
+    def without(*names):
+        table = published()
+        return table | {"providers": [p for p in table["providers"] if p["id"] not in names]}
+
+    def first_refused(days_ago):
+        then = time.time() - days_ago * 86400 - 60
+        os.utime(host.folder / "state/prices.json.dropped", (then, then))
+
+    assert "in 7 days" in install(host, without("groq"), status=1).stderr
+    first_refused(9)
+    assert "in 7 days" in install(host, without("openrouter"), status=1).stderr
+    first_refused(6)
+    assert "in 1 day)" in install(host, without("openrouter"), status=1).stderr
+    first_refused(7)
+    install(host, [provider_of(published(), "openai")], status=1)
+    assert rate_in_use(host) == "2.5"
+    install(host, without("openrouter"))
+    assert rate_in_use(host) == "4"
+    assert not (host.folder / "state/prices.json.dropped").exists()
 
 
 def test_force_accepts_a_much_smaller_table(host):
