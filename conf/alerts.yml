@@ -9,7 +9,8 @@ groups:
         annotations:
           summary: 'Model calls cost ${{ printf "%.2f" $value }} in the last hour.'
 
-      # increase() misses a series' first value, so the second half finds new series.
+      # increase() misses a series' first value, so the second part finds new series.
+      # The last leaves out models whose calls have all got a price by an amendment.
       - alert: SignalbusCallsAreUnpriced
         expr: |
           sum by (instance, plugin, model) (
@@ -17,6 +18,7 @@ groups:
             or (signalbus_model_calls_unpriced_total > 0
                 unless last_over_time(signalbus_model_calls_unpriced_total[1d] offset 1h))
           )
+          unless sum by (instance, plugin, model) (signalbus_net_model_calls_unpriced) <= 0
         labels: {severity: warning}
         annotations:
           summary: 'Calls to {{ $labels.model }} have no price, so spend and budgets read too low.'

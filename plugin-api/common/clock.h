@@ -33,6 +33,15 @@ static inline int64_t clock_coarse_ms(void)
     return now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
 }
 
+/* For ages: the seconds since the machine started, sleep included. Nobody can set it. */
+static inline int64_t clock_uptime_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec;
+}
+
 /* Nanoseconds since 1970. */
 static inline int64_t clock_wall_ns(void)
 {

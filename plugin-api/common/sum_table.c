@@ -81,9 +81,9 @@ sb_str sum_table_key(const struct sum_table *table, size_t number)
     return (sb_str){table->keys->str + start, end - start - 1};
 }
 
-sb_str sum_table_bytes(const struct sum_table *table)
+size_t sum_table_number_of(const struct sum_table *table, const void *row)
 {
-    return sb_text_view(table->rows);
+    return (size_t)((const char *)row - table->rows->str) / table->row_size;
 }
 
 /* The key's slot, or the free one where it belongs. */
@@ -152,6 +152,11 @@ void *sum_table_use(struct sum_table *table, sb_str key)
     void *row = sum_table_use_existing(table, key);
 
     return row ? row : add_row(table, key);
+}
+
+void *sum_table_use_number(struct sum_table *table, size_t number)
+{
+    return change_row(table, (uint32_t)number);
 }
 
 size_t sum_table_row_size(const struct sum_table *table)

@@ -1,1 +1,3 @@
-add_plugin(budget SOURCES accounts.c budget.c rule.c standing.c LIBRARIES PkgConfig::glib)
+add_plugin(budget SOURCES accounts.c answer.c books.c budget.c count.c rule.c run_label.c standing.c
+           subject.c
+           LIBRARIES PkgConfig::glib)

@@ -1,56 +1,29 @@
 #include "accounts.h"
 
-#include "common/sum_table.h"
+#include <stdlib.h>
+#include <string.h>
 
 enum {
-    STATE_VERSION = 1,
     NOTABLE_PART = 10, /* An account with a tenth of the limit is as notable as any. */
 };
 
-/* In the saved form, the accounts follow it. */
-struct header {
-    uint32_t version;
-    uint32_t uses;
-    uint64_t limit;
-};
-
-struct accounts {
-    struct header header;
-    struct sum_table *table; /* By id. */
-    size_t capacity;
-    uint64_t lost;
+struct taken_account {
+    struct account account;
+    uint64_t id;
 };
 
 struct ranking {
-    const struct header *header;
-    int64_t now;
+    const struct accounts *accounts;
     bool by_spend;
 };
 
-void account_charge(struct account *account, const sb_model_call_complete *call)
+void account_charge(struct account *account, const sb_model_call_complete *call, int sign)
 {
-    sb_total spent = account_spent(account) + (uint64_t)call->cost_picousd;
+    int64_t unpriced = account->unpriced_calls;
 
-    spent = MIN(spent, ((sb_total)1 << 80) - 1);
-    account->spent_low = (uint64_t)spent;
-    account->spent_high = (uint16_t)(spent >> 64);
-    if (call->cost_source == SB_COST_UNPRICED && account->unpriced_calls < UINT32_MAX)
-        account->unpriced_calls++;
-}
-
-struct accounts *accounts_new(size_t capacity, uint64_t limit_picousd)
-{
-    struct accounts accounts = {.header = {STATE_VERSION, .limit = limit_picousd},
-                                .table = sum_table_new(sizeof(struct account)),
-                                .capacity = capacity};
-
-    return g_memdup2(&accounts, sizeof accounts);
-}
-
-void accounts_free(struct accounts *accounts)
-{
-    sum_table_free(accounts->table);
-    g_free(accounts);
+    account->spent += (signed_total)sign * call->cost_picousd;
+    if (call->cost_source == SB_COST_UNPRICED)
+        account->unpriced_calls = (int32_t)CLAMP(unpriced + sign, INT32_MIN, INT32_MAX);
 }
 
 static sb_str key_of(const uint64_t *id)
@@ -58,25 +31,43 @@ static sb_str key_of(const uint64_t *id)
     return (sb_str){(const char *)id, sizeof *id};
 }
 
-const struct account *accounts_find(const struct accounts *accounts, uint64_t id)
+static bool has_expired(const struct accounts *accounts, const struct account *account)
 {
-    return sum_table_find(accounts->table, key_of(&id));
+    return account->open_until + accounts->grace_s < accounts->now;
 }
 
-static struct account *store(struct accounts *accounts, const struct account *account)
+const struct account *accounts_find(const struct accounts *accounts, uint64_t id)
 {
-    struct account *row = sum_table_use(accounts->table, key_of(&account->id));
+    static const struct account nothing;
+    const struct account *account = sum_table_find(accounts->table, key_of(&id));
 
-    *row = *account;
-    return row;
+    return account && !has_expired(accounts, account) ? account : &nothing;
+}
+
+struct account *accounts_use_existing(struct accounts *accounts, uint64_t id)
+{
+    struct account *account = sum_table_use_existing(accounts->table, key_of(&id));
+
+    if (account && has_expired(accounts, account))
+        *account = (struct account){.open_until = (uint32_t)accounts->now};
+    return account;
+}
+
+static void put_back(struct accounts *accounts, const struct taken_account *taken)
+{
+    *(struct account *)sum_table_use(accounts->table, key_of(&taken->id)) = taken->account;
 }
 
 /* Empties the table, and returns what was in it. Free that. */
-static struct account *take_all(struct accounts *accounts)
+static struct taken_account *take_all(struct accounts *accounts)
 {
-    sb_str bytes = sum_table_bytes(accounts->table);
-    struct account *rows = g_memdup2(bytes.ptr, bytes.len);
+    size_t count = sum_table_count(accounts->table);
+    struct taken_account *rows = g_new(struct taken_account, count);
 
+    for (size_t i = 0; i < count; i++) {
+        rows[i].account = *(const struct account *)sum_table_row(accounts->table, i);
+        memcpy(&rows[i].id, sum_table_key(accounts->table, i).ptr, sizeof rows[i].id);
+    }
     sum_table_empty(accounts->table);
     return rows;
 }
@@ -86,14 +77,15 @@ static int most_needed_first(const void *first, const void *second, void *data)
     const struct account *a = first;
     const struct account *b = second;
     const struct ranking *ranking = data;
-    sb_total notable = ranking->by_spend ? ranking->header->limit / NOTABLE_PART : 0;
-    sb_total stake_a = MIN(account_spent(a), notable);
-    sb_total stake_b = MIN(account_spent(b), notable);
-    uint32_t idle_a = ranking->header->uses - a->last_use;
-    uint32_t idle_b = ranking->header->uses - b->last_use;
-    bool open_a = a->open_until > ranking->now;
+    const struct accounts *accounts = ranking->accounts;
+    signed_total notable = ranking->by_spend ? accounts->limit / NOTABLE_PART : 0;
+    signed_total stake_a = CLAMP(a->spent, 0, notable);
+    signed_total stake_b = CLAMP(b->spent, 0, notable);
+    uint32_t idle_a = accounts->uses - a->last_use;
+    uint32_t idle_b = accounts->uses - b->last_use;
+    bool open_a = a->open_until > accounts->now;
 
-    if (ranking->by_spend && open_a != (b->open_until > ranking->now))
+    if (ranking->by_spend && open_a != (b->open_until > accounts->now))
         return open_a ? -1 : 1;
     if (stake_a != stake_b)
         return stake_a > stake_b ? -1 : 1;
@@ -102,97 +94,69 @@ static int most_needed_first(const void *first, const void *second, void *data)
 
 /* Frees a quarter of the rows. The quarter that was used last always stays; of
  * the rest, closed accounts go first, and then those that spent least. */
-static void make_room(struct accounts *accounts, int64_t now)
+static void make_room(struct accounts *accounts)
 {
     size_t count = sum_table_count(accounts->table);
     size_t quarter = count / 4;
-    g_autofree struct account *rows = take_all(accounts);
-    struct ranking ranking = {&accounts->header, now};
+    g_autofree struct taken_account *rows = take_all(accounts);
+    struct ranking ranking = {accounts};
 
     qsort_r(rows, count, sizeof *rows, most_needed_first, &ranking);
     ranking.by_spend = true;
     qsort_r(rows + quarter, count - quarter, sizeof *rows, most_needed_first, &ranking);
     for (size_t i = 0; i < count; i++) {
         if (i < count - quarter)
-            store(accounts, &rows[i]);
-        else if (rows[i].open_until > now)
+            put_back(accounts, &rows[i]);
+        else if (rows[i].account.open_until > accounts->now)
             accounts->lost++;
     }
 }
 
-static struct account *add(struct accounts *accounts, struct account account, int64_t now)
+struct account *accounts_use(struct accounts *accounts, uint64_t id)
 {
-    if (sum_table_count(accounts->table) == accounts->capacity)
-        make_room(accounts, now);
-    return store(accounts, &account);
-}
+    struct account *account = accounts_use_existing(accounts, id);
 
-struct account *accounts_use(struct accounts *accounts, uint64_t id, int64_t now)
-{
-    struct account *account = sum_table_use_existing(accounts->table, key_of(&id));
-
-    if (!account)
-        account = add(accounts, (struct account){id}, now);
-    account->last_use = ++accounts->header.uses;
+    if (!account) {
+        if (sum_table_count(accounts->table) >= accounts->capacity)
+            make_room(accounts);
+        account = sum_table_use(accounts->table, key_of(&id));
+        account->open_until = (uint32_t)accounts->now;
+    }
+    account->last_use = ++accounts->uses;
     return account;
 }
 
-static bool any_closed_before(const struct accounts *accounts, int64_t time)
+void accounts_trim(struct accounts *accounts)
 {
-    for (size_t i = 0; i < sum_table_count(accounts->table); i++) {
-        const struct account *account = sum_table_row(accounts->table, i);
-
-        if (account->open_until < time)
-            return true;
-    }
-    return false;
+    while (sum_table_count(accounts->table) > accounts->capacity)
+        make_room(accounts);
 }
 
-void accounts_expire(struct accounts *accounts, int64_t closed_before)
+/* Removing a row has the whole table saved again, so they go in large lots. */
+void accounts_tidy(struct accounts *accounts)
 {
     size_t count = sum_table_count(accounts->table);
+    size_t expired = 0;
 
-    if (!any_closed_before(accounts, closed_before))
+    for (size_t i = 0; i < count; i++)
+        expired += has_expired(accounts, sum_table_row(accounts->table, i));
+    if (expired <= count / 4)
         return;
-    g_autofree struct account *rows = take_all(accounts);
+    g_autofree struct taken_account *rows = take_all(accounts);
     for (size_t i = 0; i < count; i++) {
-        if (rows[i].open_until >= closed_before)
-            store(accounts, &rows[i]);
+        if (!has_expired(accounts, &rows[i].account))
+            put_back(accounts, &rows[i]);
     }
 }
 
-uint64_t accounts_take_lost(struct accounts *accounts)
+void accounts_forget_alerts(struct accounts *accounts)
 {
-    uint64_t lost = accounts->lost;
+    for (size_t i = 0; i < sum_table_count(accounts->table); i++) {
+        if (((const struct account *)sum_table_row(accounts->table, i))->announced == 0)
+            continue;
+        struct account *account = sum_table_use_number(accounts->table, i);
 
-    accounts->lost = 0;
-    return lost;
-}
-
-void accounts_save(const struct accounts *accounts, GString *out)
-{
-    sb_str rows = sum_table_bytes(accounts->table);
-
-    sb_text_add(out, &accounts->header, sizeof accounts->header);
-    sb_text_add(out, rows.ptr, rows.len);
-}
-
-bool accounts_load(struct accounts *accounts, sb_str saved, int64_t now)
-{
-    struct header head = {0};
-    struct account row;
-
-    if (saved.len == 0)
-        return true;
-    memcpy(&head, saved.ptr, MIN(saved.len, sizeof head));
-    if (head.version != STATE_VERSION)
-        return false;
-    accounts->header.uses = head.uses;
-    for (size_t at = sizeof head; at + sizeof row <= saved.len; at += sizeof row) {
-        memcpy(&row, saved.ptr + at, sizeof row);
-        if (head.limit != accounts->header.limit)
-            row.announced = 0;
-        add(accounts, row, now);
+        account->announced = 0;
+        account->passed_on = 0;
     }
-    return true;
 }

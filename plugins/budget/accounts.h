@@ -1,55 +1,57 @@
 /* What each key has spent in each period, in bounded memory.
  *
- * An account has a fixed size and no name, only a hash, so that saving is one
- * copy: names come with the call or the question at hand. Age is measured by
- * the host's clock and by arrival, never by event time, so no event's date can
- * make other accounts look old.
+ * An account has a fixed size and no name, only a hash: names come with the call
+ * or the question at hand. Times here are the books' own (see books.h), so neither
+ * an event's date nor the machine's can make an account look old.
  */
 #ifndef BUDGET_ACCOUNTS_H
 #define BUDGET_ACCOUNTS_H
 
-#include <signalbus/text.h>
-#include <stdbool.h>
+#include "common/sum_table.h"
 
+#include <signalbus/event-types.h>
+
+/* Thresholds are in hundredths of a percent. */
 struct account {
-    uint64_t id;
-    uint64_t spent_low; /* Picodollars; see account_spent(). */
-    uint16_t spent_high;
-    uint16_t announced : 15; /* The highest threshold so far, in hundredths of a percent. */
+    signed_total spent; /* Picodollars. */
+    int32_t unpriced_calls;
+    uint32_t last_use;       /* Counts uses of all accounts, and wraps. */
+    uint32_t open_until;     /* After that, only late calls are expected. */
+    uint16_t announced : 15; /* The highest threshold so far. */
     uint16_t run_ended : 1;
-    uint32_t unpriced_calls;
-    uint32_t last_use;   /* Counts uses of all accounts, and wraps. */
-    uint32_t open_until; /* Seconds since 1970. After that, only late calls are expected. */
+    uint16_t passed_on; /* Its alerts above this threshold can stand for another account's. */
 };
 
-struct accounts;
+/* The owner fills in all but the last two. */
+struct accounts {
+    struct sum_table *table; /* Of `struct account`, by id. */
+    size_t capacity;
+    uint64_t limit;  /* Picodollars. */
+    int64_t grace_s; /* How long a closed account waits for late calls. */
+    int64_t now;
+    uint32_t uses;
+    uint64_t lost; /* Open accounts that were forgotten for lack of room. */
+};
 
-static inline sb_total account_spent(const struct account *account)
-{
-    return (sb_total)account->spent_high << 64 | account->spent_low;
-}
+/* `sign` is 1, or -1 to take the call out again. */
+void account_charge(struct account *account, const sb_model_call_complete *call, int sign);
 
-void account_charge(struct account *account, const sb_model_call_complete *call);
-
-struct accounts *accounts_new(size_t capacity, uint64_t limit_picousd);
-void accounts_free(struct accounts *accounts);
-
-/* NULL if there is none. */
+/* One of zeros if there is none. */
 const struct account *accounts_find(const struct accounts *accounts, uint64_t id);
 
+/* NULL if there is none. It moves no account. */
+struct account *accounts_use_existing(struct accounts *accounts, uint64_t id);
+
 /* Finds or adds an account. Adding one may forget or move any of the others. */
-struct account *accounts_use(struct accounts *accounts, uint64_t id, int64_t now);
+struct account *accounts_use(struct accounts *accounts, uint64_t id);
 
-/* Forgets the accounts that closed before this time. */
-void accounts_expire(struct accounts *accounts, int64_t closed_before);
+/* Frees the room of expired accounts, once they are a quarter of all. */
+void accounts_tidy(struct accounts *accounts);
 
-/* How many open accounts were forgotten for lack of room, since the last call. */
-uint64_t accounts_take_lost(struct accounts *accounts);
+/* Forgets accounts until the rest fit. */
+void accounts_trim(struct accounts *accounts);
 
-/* Appends the saved form. */
-void accounts_save(const struct accounts *accounts, GString *out);
-
-/* False for another format. Under a new limit, thresholds are announced anew. */
-bool accounts_load(struct accounts *accounts, sb_str saved, int64_t now);
+/* Makes every threshold alert anew. */
+void accounts_forget_alerts(struct accounts *accounts);
 
 #endif

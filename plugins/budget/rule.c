@@ -15,7 +15,7 @@ const sb_option rule_options[] = {
     {"limit", SB_OPT_MONEY, SB_OPT_REQUIRED, .help = "The dollars that each key may spend in a period."},
     {"by", SB_OPT_TEXT, .help = "What has a limit of its own: run, agent, model, service or labels.NAME; by default all calls share one."},
     {"period", SB_OPT_CHOICE, .choices = "hour|day|week|month|run", .help = "When spending starts again from 0; by default day, or run with by = run."},
-    {"timezone", SB_OPT_TEXT, .fallback = "UTC", .help = "The zone of the calendar, such as Europe/Paris."},
+    {"timezone", SB_OPT_TEXT, .help = "The zone of the calendar, such as Europe/Paris; by default that of [host]."},
     {"warn_at", SB_OPT_TEXT, .fallback = "80%", .help = "The shares of the limit that get a BudgetWarning, or none."},
     {"max_keys", SB_OPT_INT, .fallback = "100000", .help = "The most sums that are kept: one for each key and period."},
     {0},
@@ -33,7 +33,7 @@ static const struct {
 
 static sb_status read_by(const sb_host *host, struct rule *rule, const char *by)
 {
-    rule->by = BY_FIELD;
+    rule->by = BY_LABEL;
     rule->by_name = g_str_has_prefix(by, LABEL_PREFIX) && by[strlen(LABEL_PREFIX)] ? by : NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
         if (!g_ascii_strcasecmp(by, groupings[i].name) ||
@@ -46,9 +46,10 @@ static sb_status read_by(const sb_host *host, struct rule *rule, const char *by)
         return host->fail(
             host, SB_FAIL,
             "by: expected one of all, run, agent, model, service or labels.NAME, found \"%s\"", by);
-    if (rule->by == BY_FIELD && !(rule->field = host->field(host, rule->by_name)))
-        return SB_FAIL;
-    return SB_OK;
+    if (rule->by != BY_FIELD && rule->by != BY_LABEL)
+        return SB_OK;
+    rule->field = host->field(host, rule->by_name);
+    return rule->field ? SB_OK : SB_FAIL;
 }
 
 static void read_period(struct rule *rule, sb_value period)
@@ -91,8 +92,12 @@ static sb_status read_thresholds(const sb_host *host, struct rule *rule, const c
     return SB_OK;
 }
 
-static sb_status read_zone(const sb_host *host, struct rule *rule, const char *name)
+static sb_status read_zone(const sb_host *host, struct rule *rule)
 {
+    const char *name = host->option(host, "timezone").text.ptr;
+
+    if (!name)
+        name = host->timezone ? host->timezone : "UTC";
     rule->zone = zone_parse(name);
     if (!rule->zone)
         return host->fail(host, SB_FAIL, "timezone: expected " ZONE_EXPECTED ", found \"%s\"",
@@ -114,7 +119,7 @@ sb_status rule_read(const sb_host *host, struct rule *rule)
     read_period(rule, period);
     if (rule->max_keys < FEWEST_KEYS || rule->max_keys > MOST_KEYS)
         return host->fail(host, SB_FAIL, "max_keys: expected %d to %d", FEWEST_KEYS, MOST_KEYS);
-    return read_zone(host, rule, host->option(host, "timezone").text.ptr);
+    return read_zone(host, rule);
 }
 
 void rule_clear(struct rule *rule)
@@ -122,68 +127,11 @@ void rule_clear(struct rule *rule)
     g_time_zone_unref(rule->zone);
 }
 
-static sb_str either(sb_str first, sb_str second)
+const char *rule_name_of_field(const char *field)
 {
-    return first.len ? first : second;
-}
-
-/* What the rule reads of an event or of a query. Null is "not given". */
-struct names {
-    sb_str run, agent, service, field;
-};
-
-static bool choose_subject(const struct rule *rule, struct names names, struct subject *subject)
-{
-    subject->key = rule->by == BY_RUN                          ? names.run
-                   : rule->by != BY_AGENT                      ? names.field
-                   : names.agent.len == 0 && names.service.ptr ? names.service
-                                                               : names.agent;
-    subject->run = rule->per_run && rule->by != BY_RUN ? names.run : (sb_str){0};
-    return names.run.len > 0 || !(rule->per_run || rule->by == BY_RUN);
-}
-
-bool rule_subject_of_event(const sb_host *host, const struct rule *rule, const sb_event *event,
-                           struct subject *subject)
-{
-    const sb_model_call_complete *call = (const void *)event;
-    const sb_agent_run_complete *run = (const void *)event;
-    bool is_call = event->kind == SB_KIND_MODEL_CALL_COMPLETE;
-    struct names names = {either(is_call ? call->agent_id : run->agent_id, event->trace_id),
-                          is_call ? call->agent_name : run->agent_name, event->service};
-
-    if (rule->field)
-        names.field = host->get(host, rule->field, event).text;
-    subject->ts_ns = event->ts_ns;
-    return choose_subject(rule, names, subject);
-}
-
-static const char *asked(const sb_host *host, const char *field)
-{
-    const char *value = host->parameter(host, field);
-
-    for (size_t i = 0; !value && i < G_N_ELEMENTS(groupings); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
         if (g_str_equal(field, groupings[i].field))
-            value = host->parameter(host, groupings[i].name);
+            return groupings[i].name;
     }
-    return value;
-}
-
-static sb_str copy_asked(const sb_host *host, GStringChunk *texts, const char *field)
-{
-    const char *value = asked(host, field);
-
-    return sb_str_of(value ? g_string_chunk_insert(texts, value) : NULL);
-}
-
-bool rule_subject_of_query(const sb_host *host, const struct rule *rule, GStringChunk *texts,
-                           struct subject *subject)
-{
-    struct names names = {copy_asked(host, texts, "agent_id"),
-                          copy_asked(host, texts, "agent_name"),
-                          copy_asked(host, texts, "service")};
-
-    if (rule->field)
-        names.field = copy_asked(host, texts, rule->by_name);
-    return choose_subject(rule, names, subject) && (subject->key.ptr || rule->by == BY_ALL) &&
-           !host->rules_out(host, asked);
+    return NULL;
 }

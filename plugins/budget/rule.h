@@ -16,7 +16,8 @@ enum by {
     BY_ALL,
     BY_RUN,
     BY_AGENT,
-    BY_FIELD,
+    BY_FIELD, /* The model or the service. */
+    BY_LABEL,
 };
 
 struct rule {
@@ -24,7 +25,7 @@ struct rule {
     uint64_t limit; /* Picodollars. */
     enum by by;
     const char *by_name;   /* "agent", "labels.team" and so on. */
-    const sb_field *field; /* For BY_FIELD. */
+    const sb_field *field; /* For BY_FIELD and BY_LABEL. */
     const char *period_name;
     bool per_run;   /* The period is a run's whole life, */
     enum unit unit; /* and then this is a day. */
@@ -33,27 +34,25 @@ struct rule {
     size_t max_keys;
 };
 
-/* Whose spending, and when. Text that does not apply, or is not known, is empty. */
-struct subject {
-    sb_str key;
-    sb_str run; /* If the period is a run, and `key` is not that run already. */
-    int64_t ts_ns;
-};
-
 extern const sb_option rule_options[];
 
 /* After SB_OK, the rule needs rule_clear(). */
 sb_status rule_read(const sb_host *host, struct rule *rule);
 void rule_clear(struct rule *rule);
 
-/* For a ModelCallComplete or an AgentRunComplete. False if the rule needs a
- * run and the event names none. */
-bool rule_subject_of_event(const sb_host *host, const struct rule *rule, const sb_event *event,
-                           struct subject *subject);
+/* What `by` calls a field, such as "run" for "agent_id"; NULL if it has no name for it. */
+const char *rule_name_of_field(const char *field);
 
-/* In a responder: fills in all but the time, with copies that `texts` owns.
- * False if the query does not name all that the rule needs, or `when` excludes it. */
-bool rule_subject_of_query(const sb_host *host, const struct rule *rule, GStringChunk *texts,
-                           struct subject *subject);
+/* The number of the period that holds `ts_ns`; 0 if the period is a run. */
+static inline int64_t rule_period_of(const struct rule *rule, int64_t ts_ns)
+{
+    return rule->per_run ? 0 : period_number(rule->zone, rule->unit, ts_ns);
+}
+
+/* Whether spend with no agent yet counts against every agent of its service. */
+static inline bool rule_counts_by_service(const struct rule *rule)
+{
+    return rule->by == BY_AGENT && !rule->per_run;
+}
 
 #endif

@@ -1,6 +1,5 @@
 #include "standing.h"
 
-#include <inttypes.h>
 #include <signalbus/cut.h>
 
 enum {
@@ -10,8 +9,7 @@ enum {
 
 bool standing_reaches(const struct standing *standing, unsigned threshold)
 {
-    return account_spent(standing->account) * WHOLE_LIMIT >=
-           (sb_total)standing->rule->limit * threshold;
+    return standing->spent * WHOLE_LIMIT >= (sb_total)standing->rule->limit * threshold;
 }
 
 static void say_name(GString *out, sb_str name)
@@ -22,8 +20,9 @@ static void say_name(GString *out, sb_str name)
     sb_text_puts(out, start.len < name.len ? "…" : "");
 }
 
-static void say_who(GString *out, const struct rule *rule, sb_str key)
+static void say_who(GString *out, const struct rule *rule, const struct subject *subject)
 {
+    sb_str key = subject->key;
     const char *dot = strchr(rule->by_name, '.');
     const char *noun = dot ? dot + 1 : rule->by_name;
 
@@ -32,6 +31,12 @@ static void say_who(GString *out, const struct rule *rule, sb_str key)
     } else if (key.len == 0) {
         g_string_append_printf(
             out, rule->by == BY_RUN ? "a call with no %s has" : "calls with no %s have", noun);
+    } else if (subject->is_provisional &&
+               (rule->by == BY_RUN ||
+                (rule->by == BY_AGENT && sb_str_equal(key, subject->service)))) {
+        sb_text_puts(out, rule->by == BY_RUN ? "trace " : "service ");
+        say_name(out, key);
+        g_string_append_printf(out, ", whose %s is not known yet, has", noun);
     } else {
         g_string_append_printf(out, "%s ", noun);
         say_name(out, key);
@@ -62,7 +67,7 @@ static void say_spent(GString *out, const struct standing *standing)
 {
     const uint64_t cent = SB_PICO_PER_USD / 100;
     uint64_t limit = standing->rule->limit;
-    sb_total spent = account_spent(standing->account);
+    sb_total spent = standing->spent;
 
     sb_text_puts(out, " spent $");
     sb_text_usd(out, limit >= SB_PICO_PER_USD && limit % cent == 0 ? spent - spent % cent : spent,
@@ -73,7 +78,7 @@ static void say_standing(GString *out, const struct standing *standing, unsigned
                          sb_str model)
 {
     const struct rule *rule = standing->rule;
-    uint32_t unpriced = standing->account->unpriced_calls;
+    uint32_t unpriced = standing->unpriced_calls;
 
     g_string_append_printf(out, "Budget %s", rule->name);
     if (threshold == WHOLE_LIMIT) {
@@ -88,7 +93,7 @@ static void say_standing(GString *out, const struct standing *standing, unsigned
         say_name(out, model.len ? model : sb_str_of("an unnamed model"));
     }
     sb_text_puts(out, ": ");
-    say_who(out, rule, standing->subject->key);
+    say_who(out, rule, standing->subject);
     say_spent(out, standing);
     sb_text_puts(out, " of $");
     sb_text_usd(out, rule->limit, 2);
@@ -131,23 +136,20 @@ static void write_fields(struct json_writer *json, const struct standing *standi
     write_bound(json, "period_start", rule, period.from_ns);
     write_bound(json, "period_end", rule, period.to_ns);
     json_put_usd(json, "limit_usd", rule->limit);
-    json_put_usd(json, "spent_usd", account_spent(standing->account));
-    json_put_uint(json, "unpriced_calls", standing->account->unpriced_calls);
+    json_put_usd(json, "spent_usd", standing->spent);
+    json_put_uint(json, "unpriced_calls", standing->unpriced_calls);
 }
 
 void standing_write_alert(GString *out, const struct standing *standing, unsigned threshold,
-                          uint64_t id, const sb_model_call_complete *cause)
+                          const char *id, const sb_model_call_complete *cause)
 {
-    const struct rule *rule = standing->rule;
     struct json_writer json = {out};
     g_autoptr(GString) message = g_string_new(NULL);
-    g_autofree char *full_id =
-        g_strdup_printf("%s:%016" PRIx64 ":%" PRIx64 ":%u", rule->name, id, rule->limit, threshold);
 
     json_begin_object(&json, NULL);
     json_put_string(&json, "type", threshold == WHOLE_LIMIT ? "BudgetExceeded" : "BudgetWarning");
     json_put_time(&json, "ts", cause->base.ts_ns);
-    json_put_string(&json, "id", full_id);
+    json_put_string(&json, "id", id);
     write_fields(&json, standing);
     if (threshold) /* A fraction is written as dollars are. */
         json_put_usd(&json, "threshold", (sb_total)threshold * (SB_PICO_PER_USD / WHOLE_LIMIT));
@@ -165,7 +167,8 @@ void standing_write_answer(struct json_writer *json, const struct standing *stan
     json_begin_object(json, NULL);
     json_put_bool(json, "allowed", !reached);
     write_fields(json, standing);
-    json_put_usd(json, "remaining_usd",
-                 reached ? 0 : standing->rule->limit - account_spent(standing->account));
+    json_put_usd(json, "remaining_usd", reached ? 0 : standing->rule->limit - standing->spent);
+    if (standing->provisional)
+        json_put_usd(json, "provisional_usd", standing->provisional);
     json_end_object(json);
 }

@@ -2,14 +2,15 @@
 #ifndef BUDGET_STANDING_H
 #define BUDGET_STANDING_H
 
-#include "accounts.h"
 #include "common/json_writer.h"
-#include "rule.h"
+#include "subject.h"
 
 struct standing {
     const struct rule *rule;
     const struct subject *subject;
-    const struct account *account;
+    sb_total spent; /* Picodollars. */
+    uint32_t unpriced_calls;
+    sb_total provisional; /* In an answer: the part of `spent` whose owner is not known yet. */
 };
 
 /* Whether it has spent this share of the limit, in hundredths of a percent. */
@@ -21,9 +22,9 @@ bool standing_reaches(const struct standing *standing, unsigned threshold);
 
 /* Appends a BudgetWarning or, for WHOLE_LIMIT, a BudgetExceeded, in the wire
  * form. A threshold of 0 makes it a warning that `cause` has no price. Alerts
- * with the same `id` and threshold are duplicates to the host. */
+ * with the same `id` are duplicates to the host. */
 void standing_write_alert(GString *out, const struct standing *standing, unsigned threshold,
-                          uint64_t id, const sb_model_call_complete *cause);
+                          const char *id, const sb_model_call_complete *cause);
 
 /* Appends an item of an answer's "budgets". */
 void standing_write_answer(struct json_writer *json, const struct standing *standing);

@@ -1,4 +1,5 @@
 /* Writes a line for each completed model call, and exact totals at the end. */
+#include "common/amendment.h"
 #include "line.h"
 #include "totals.h"
 
@@ -30,10 +31,8 @@ struct logger {
     GString *text;
 };
 
-static sb_status log_call(const sb_host *host, const sb_event *event, void *user)
+static void write_line(const sb_host *host, const struct logger *logger, const sb_event *event)
 {
-    const sb_model_call_complete *call = (const void *)event;
-    struct logger *logger = user;
     GString *line = g_string_truncate(logger->text, 0);
 
     if (logger->format == FORMAT_JSON) {
@@ -41,20 +40,43 @@ static sb_status log_call(const sb_host *host, const sb_event *event, void *user
 
         sb_text_add(line, json.ptr, json.len);
         sb_text_puts(line, "\n");
+    } else if (event->kind == SB_KIND_AMENDMENT) {
+        line_amendment(line, (const void *)event);
     } else {
-        line_text(line, call);
+        line_text(line, (const void *)event);
     }
     host->write(host, logger->calls, line->str, line->len);
-    totals_add(logger->totals, call);
+}
+
+static sb_status log_call(const sb_host *host, const sb_event *event, void *user)
+{
+    struct logger *logger = user;
+
+    write_line(host, logger, event);
+    totals_add(logger->totals, (const void *)event, 1);
+    return SB_OK;
+}
+
+static sb_status log_amendment(const sb_host *host, const sb_event *event, void *user)
+{
+    const sb_amendment *amendment = (const void *)event;
+    struct logger *logger = user;
+
+    if (amended_event(amendment)->kind != SB_KIND_MODEL_CALL_COMPLETE)
+        return SB_OK;
+    write_line(host, logger, event);
+    if (amendment->was)
+        totals_add(logger->totals, (const void *)amendment->was, -1);
+    if (amendment->now)
+        totals_add(logger->totals, (const void *)amendment->now, 1);
     return SB_OK;
 }
 
 static sb_status flush(const sb_host *host, void *user)
 {
-    struct logger *logger = user;
+    const struct logger *logger = user;
 
-    totals_save(logger->totals, g_string_truncate(logger->text, 0));
-    host->save_state(host, logger->text->str, logger->text->len);
+    totals_save(logger->totals, host);
     return SB_OK;
 }
 
@@ -85,7 +107,9 @@ static sb_status start(const sb_host *host, struct logger *logger)
         return SB_FAIL;
     logger->summary =
         logger->format == FORMAT_JSON ? host->open_file(host, "/dev/stderr") : logger->calls;
-    return logger->summary ? host->on(host, SB_MODEL_CALL_COMPLETE, log_call, logger) : SB_FAIL;
+    if (!logger->summary || host->on(host, SB_AMENDMENT, log_amendment, logger) != SB_OK)
+        return SB_FAIL;
+    return host->on(host, SB_MODEL_CALL_COMPLETE, log_call, logger);
 }
 
 static sb_status init(const sb_host *host, void **user)

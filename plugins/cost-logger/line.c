@@ -1,5 +1,7 @@
 #include "line.h"
 
+#include "common/amendment.h"
+
 #include <stdbool.h>
 
 static bool is_plain(sb_str name)
@@ -44,19 +46,56 @@ static void add_tokens(GString *out, const sb_model_call_complete *call)
     }
 }
 
-void line_text(GString *out, const sb_model_call_complete *call)
+/* All of a line between its time and its end. */
+static inline void add_call(GString *out, const sb_model_call_complete *call)
 {
-    sb_text_time(out, call->base.ts_ns);
-    sb_text_puts(out, " ");
     line_name(out, call->agent_name);
     sb_text_puts(out, " ");
     line_name(out, call->model);
     add_tokens(out, call);
     if (call->cost_source == SB_COST_UNPRICED) {
-        sb_text_puts(out, " unpriced\n");
+        sb_text_puts(out, " unpriced");
         return;
     }
     sb_text_puts(out, " $");
     sb_text_usd(out, (uint64_t)call->cost_picousd, COST_DECIMALS);
-    sb_text_puts(out, call->cost_source == SB_COST_GUESSED ? " guessed\n" : "\n");
+    if (call->cost_source == SB_COST_GUESSED)
+        sb_text_puts(out, " guessed");
+}
+
+void line_text(GString *out, const sb_model_call_complete *call)
+{
+    sb_text_time(out, call->base.ts_ns);
+    sb_text_puts(out, " ");
+    add_call(out, call);
+    sb_text_puts(out, "\n");
+}
+
+/* Free it. */
+static GString *describe(const sb_model_call_complete *call)
+{
+    GString *text = g_string_new(NULL);
+
+    if (call)
+        add_call(text, call);
+    else
+        sb_text_puts(text, "not counted");
+    return text;
+}
+
+void line_amendment(GString *out, const sb_amendment *amendment)
+{
+    const sb_model_call_complete *was = (const void *)amendment->was;
+    const sb_model_call_complete *now = (const void *)amendment->now;
+    g_autoptr(GString) old = describe(was);
+    g_autoptr(GString) new = describe(now);
+    int64_t change = (now ? now->cost_picousd : 0) - (was ? was->cost_picousd : 0);
+
+    if (g_string_equal(old, new))
+        return;
+    sb_text_time(out, amended_event(amendment)->ts_ns);
+    /* No name can pass for this word, since one with = or $ is quoted. */
+    sb_text_puts(out, change < 0 ? " amended=-$" : " amended=+$");
+    sb_text_usd(out, (uint64_t)ABS(change), COST_DECIMALS);
+    g_string_append_printf(out, " was %s, now %s\n", old->str, new->str);
 }

@@ -1,12 +1,12 @@
 #include "totals.h"
 
-#include "common/sum_table.h"
+#include "common/sum_state.h"
 #include "line.h"
 
 enum {
     MOST_NAMES = 10000,
     LONGEST_NAME = 256,
-    STATE_VERSION = 1
+    STATE_VERSION = 2
 };
 
 enum column {
@@ -30,21 +30,21 @@ enum group {
 
 struct printed_row {
     const char *name;
-    const sb_total *sums;
+    const signed_total *sums;
 };
 
 struct totals {
     /* By name as it is printed, so that no real name can equal OTHERS. */
-    struct sum_table *tables[GROUPS];
+    struct sum_table *tables[GROUPS + 1]; /* And NULL. */
     GString *name;
 };
 
 struct totals *totals_new(void)
 {
-    struct totals *totals = g_new(struct totals, 1);
+    struct totals *totals = g_new0(struct totals, 1);
 
     for (int group = 0; group < GROUPS; group++)
-        totals->tables[group] = sum_table_new(sizeof(sb_total[COLUMNS]));
+        totals->tables[group] = sum_table_new(sizeof(signed_total[COLUMNS]));
     totals->name = g_string_new(NULL);
     return totals;
 }
@@ -57,9 +57,9 @@ void totals_free(struct totals *totals)
     g_free(totals);
 }
 
-static sb_total *sums_of(struct sum_table *table, sb_str name)
+static signed_total *sums_of(struct sum_table *table, sb_str name)
 {
-    sb_total *sums = sum_table_use_existing(table, name);
+    signed_total *sums = sum_table_use_existing(table, name);
 
     if (sums)
         return sums;
@@ -67,17 +67,17 @@ static sb_total *sums_of(struct sum_table *table, sb_str name)
     return sum_table_use(table, fits ? name : sb_str_of(OTHERS));
 }
 
-static void add_amounts(sb_total sums[COLUMNS], const sb_total amounts[COLUMNS])
+static void add_amounts(signed_total sums[COLUMNS], const signed_total amounts[COLUMNS])
 {
     for (int column = 0; column < COLUMNS; column++)
         sums[column] += amounts[column];
 }
 
-void totals_add(struct totals *totals, const sb_model_call_complete *call)
+void totals_add(struct totals *totals, const sb_model_call_complete *call, int sign)
 {
     const sb_usage *usage = call->usage ? call->usage : &(const sb_usage){0};
     const sb_str names[GROUPS] = {call->model, call->agent_name};
-    const sb_total amounts[COLUMNS] = {
+    signed_total amounts[COLUMNS] = {
         [CALLS] = 1,
         [UNPRICED] = call->cost_source == SB_COST_UNPRICED,
         [GUESSED] = call->cost_source == SB_COST_GUESSED,
@@ -88,6 +88,8 @@ void totals_add(struct totals *totals, const sb_model_call_complete *call)
         [COST] = (uint64_t)call->cost_picousd,
     };
 
+    for (int column = 0; sign < 0 && column < COLUMNS; column++)
+        amounts[column] = -amounts[column];
     for (int group = 0; group < GROUPS; group++) {
         line_name(g_string_truncate(totals->name, 0), names[group]);
         add_amounts(sums_of(totals->tables[group], sb_text_view(totals->name)), amounts);
@@ -115,29 +117,33 @@ static void print_row(GString *out, const struct printed_row *row, int name_widt
         sb_text_puts(out, "unknown");
     } else {
         sb_text_puts(out, "$");
-        sb_text_usd(out, row->sums[COST], COST_DECIMALS);
+        sb_text_usd(out, at_least_zero(row->sums[COST]), COST_DECIMALS);
     }
     for (int column = 0; column < COST; column++) {
-        if (row->sums[column] == 0 && (column == UNPRICED || column == GUESSED))
+        if (row->sums[column] <= 0 && (column == UNPRICED || column == GUESSED))
             continue;
         sb_text_puts(out, labels[column]);
-        sb_text_uint(out, row->sums[column]);
+        sb_text_uint(out, at_least_zero(row->sums[column]));
     }
     sb_text_puts(out, "\n");
 }
 
 static void print_group(GString *out, const char *title, const struct sum_table *table)
 {
-    size_t count = sum_table_count(table);
+    g_autofree struct printed_row *rows = g_new(struct printed_row, sum_table_count(table));
+    size_t count = 0;
     glong width = 0;
 
+    for (size_t i = 0; i < sum_table_count(table); i++) {
+        struct printed_row row = {sum_table_key(table, i).ptr, sum_table_row(table, i)};
+
+        if (row.sums[CALLS] <= 0) /* Amendments have moved its calls to other names. */
+            continue;
+        rows[count++] = row;
+        width = MAX(width, g_utf8_strlen(row.name, -1));
+    }
     if (count == 0)
         return;
-    g_autofree struct printed_row *rows = g_new(struct printed_row, count);
-    for (size_t i = 0; i < count; i++) {
-        rows[i] = (struct printed_row){sum_table_key(table, i).ptr, sum_table_row(table, i)};
-        width = MAX(width, g_utf8_strlen(rows[i].name, -1));
-    }
     qsort(rows, count, sizeof *rows, dearest_first);
     sb_text_puts(out, title);
     for (size_t i = 0; i < count; i++) {
@@ -149,7 +155,7 @@ static void print_group(GString *out, const char *title, const struct sum_table 
 void totals_print(const struct totals *totals, GString *out)
 {
     const struct sum_table *models = totals->tables[BY_MODEL];
-    sb_total all[COLUMNS] = {0};
+    signed_total all[COLUMNS] = {0};
 
     for (size_t i = 0; i < sum_table_count(models); i++)
         add_amounts(all, sum_table_row(models, i));
@@ -158,30 +164,17 @@ void totals_print(const struct totals *totals, GString *out)
     print_row(out, &(struct printed_row){"Total:", all}, 0);
 }
 
-/* A version byte; then for each row its group's byte, its sums, and its name with a NUL. */
-void totals_save(const struct totals *totals, GString *out)
+void totals_save(const struct totals *totals, const sb_host *host)
 {
-    g_string_append_c(out, STATE_VERSION);
-    for (int group = 0; group < GROUPS; group++) {
-        const struct sum_table *table = totals->tables[group];
-
-        for (size_t i = 0; i < sum_table_count(table); i++) {
-            sb_str name = sum_table_key(table, i);
-
-            g_string_append_c(out, (char)group);
-            sb_text_add(out, sum_table_row(table, i), sizeof(sb_total[COLUMNS]));
-            sb_text_add(out, name.ptr, name.len + 1);
-        }
-    }
+    sum_state_save((struct sum_state){STATE_VERSION, totals->tables}, host);
 }
 
-bool totals_load(struct totals *totals, sb_str saved)
+/* The byte 1; then for each row its group's byte, its sums, and its name with a NUL. */
+static bool load_version_1(struct totals *totals, sb_str saved)
 {
-    sb_total sums[COLUMNS];
+    signed_total sums[COLUMNS];
 
-    if (saved.len == 0)
-        return true;
-    if (saved.ptr[0] != STATE_VERSION)
+    if (saved.ptr[0] != 1)
         return false;
     for (size_t at = 1; at + 1 + sizeof sums < saved.len;) {
         enum group group = saved.ptr[at] == BY_MODEL ? BY_MODEL : BY_AGENT;
@@ -192,4 +185,10 @@ bool totals_load(struct totals *totals, sb_str saved)
         at += 1 + sizeof sums + strlen(name) + 1;
     }
     return true;
+}
+
+bool totals_load(struct totals *totals, sb_str saved)
+{
+    return sum_state_load((struct sum_state){STATE_VERSION, totals->tables}, saved) ||
+           load_version_1(totals, saved);
 }

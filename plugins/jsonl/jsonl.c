@@ -1,4 +1,6 @@
 /* Writes events in the wire form, so that `signalbus run` can read them again. */
+#include "common/amendment.h"
+
 #include <signalbus/plugin.h>
 
 static const sb_option options[] = {
@@ -33,7 +35,7 @@ static sb_status init(const sb_host *host, void **user)
 {
     sb_file *file = open_output(host);
 
-    return file ? host->on_listed(host, write_event, file) : SB_FAIL;
+    return file ? on_listed_and_amendments(host, write_event, file) : SB_FAIL;
 }
 
 SB_PLUGIN(.name = "jsonl", .help = "Writes every event as a line of JSON.", .options = options,

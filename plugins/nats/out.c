@@ -1,5 +1,6 @@
 /* Forwards events to a JetStream stream, at least once. Each carries an id, by which the
  * host that takes it drops a second copy. */
+#include "common/amendment.h"
 #include "outbox.h"
 
 #include <inttypes.h>
@@ -48,17 +49,17 @@ static uint32_t partition_of(const struct sender *sender, const sb_event *event)
     return fixed_hash(value.text) % sender->broker.partitions;
 }
 
-static sb_status forward(const sb_host *host, const sb_event *event, void *user)
+static bool came_from_stream(const struct sender *sender, const sb_event *event)
 {
-    struct sender *sender = user;
-    const char *stream = sender->broker.stream;
+    const sb_host *host = sender->broker.host;
 
-    if (sender->via && event->extra.ptr && host->get(host, sender->via, event).kind)
-        return host->fail(host, SB_FAIL,
-                          "it came from a stream named %s, and would go round in a loop; use "
-                          "another stream, or when = extra." VIA_PREFIX "%s == null",
-                          stream, stream);
-    struct outbox *outbox = &sender->outboxes[partition_of(sender, event)];
+    return sender->via && event->extra.ptr && host->get(host, sender->via, event).kind;
+}
+
+static sb_status send_to(struct sender *sender, uint32_t partition, const sb_event *event)
+{
+    const sb_host *host = sender->broker.host;
+    struct outbox *outbox = &sender->outboxes[partition];
     sb_str json = host->json(host, event, 0);
 
     if (outbox->text->len + json.len > USUAL_MESSAGE) {
@@ -68,6 +69,40 @@ static sb_status forward(const sb_host *host, const sb_event *event, void *user)
     }
     outbox_add(outbox, event, json, sb_text_view(sender->id_prefix));
     return SB_OK;
+}
+
+/* One that moves an event to another partition goes in halves: the host that has the
+ * event gives it up, and the other takes it. A retry repeats a half, which does no harm. */
+static sb_status send_amendment(struct sender *sender, const sb_amendment *amendment)
+{
+    uint32_t to = partition_of(sender, amended_event(amendment));
+    uint32_t from = amendment->was ? partition_of(sender, amendment->was) : to;
+    sb_amendment leaving = *amendment;
+    sb_amendment arriving = *amendment;
+
+    if (from == to)
+        return send_to(sender, to, &amendment->base);
+    leaving.now = NULL;
+    arriving.was = NULL;
+    if (send_to(sender, from, &leaving.base) != SB_OK)
+        return SB_RETRY;
+    return send_to(sender, to, &arriving.base);
+}
+
+static sb_status forward(const sb_host *host, const sb_event *event, void *user)
+{
+    struct sender *sender = user;
+    const char *stream = sender->broker.stream;
+    const sb_amendment *amendment = event->kind == SB_KIND_AMENDMENT ? (const void *)event : NULL;
+
+    if (came_from_stream(sender, amendment ? amended_event(amendment) : event))
+        return host->fail(host, SB_FAIL,
+                          "it came from a stream named %s, and would go round in a loop; use "
+                          "another stream, or when = extra." VIA_PREFIX "%s == null",
+                          stream, stream);
+    if (amendment)
+        return send_amendment(sender, amendment);
+    return send_to(sender, partition_of(sender, event), event);
 }
 
 /* One partition that the broker refuses holds back the commit, and so all of them. */
@@ -136,7 +171,7 @@ static sb_status init(const sb_host *host, void **user)
     }
     sender->partition_by = host->field(host, field ? field : "agent_id");
     sender->via = host->durable ? host->field(host, via) : NULL;
-    return host->on_listed(host, forward, sender);
+    return on_listed_and_amendments(host, forward, sender);
 }
 
 SB_PLUGIN(.name = "nats-out", .help = "Forwards events to other hosts through NATS JetStream.",

@@ -6,7 +6,7 @@
 #include "table.h"
 
 enum {
-    STATE_VERSION = 1,
+    STATE_VERSION = 2,
     BUCKETS = 14, /* The last is +Inf. */
     HISTOGRAM_COLUMNS = BUCKETS + 1,
 };
@@ -46,7 +46,7 @@ enum run_column {
 };
 
 /* A duration of 0 is one that was not given, and is left out. */
-void histogram_observe(sb_total columns[HISTOGRAM_COLUMNS], double ms);
+void histogram_observe(const struct entry *entry, size_t first_column, double ms);
 
 void exposition_write(GString *out, const struct table tables[TABLES], const char *instance);
 

@@ -1,4 +1,6 @@
 /* Counts cost, tokens, calls, failures and latency for the daemon's /metrics. */
+#include "common/amendment.h"
+#include "common/sum_state.h"
 #include "exposition.h"
 
 #include <signalbus/plugin.h>
@@ -17,6 +19,7 @@ static const sb_option options[] = {
 
 struct metrics {
     struct table tables[TABLES];
+    struct sum_table *saved[TABLES + 1]; /* Their rows, and NULL. */
     GString *text;
 };
 
@@ -26,54 +29,80 @@ static sb_str agent_of(const sb_event *event, sb_str agent_name)
     return agent_name.len ? agent_name : event->service;
 }
 
-static sb_status count_call(const sb_host *host, const sb_event *event, void *models)
+static void count_call(struct table *models, const sb_model_call_complete *call, int sign)
 {
-    const sb_model_call_complete *call = (const void *)event;
-    sb_total *sums = table_sums(models, call->model, agent_of(event, call->agent_name));
+    struct entry entry =
+        table_entry(models, call->model, agent_of(&call->base, call->agent_name), sign);
 
-    sums[MODEL_COST] += (uint64_t)call->cost_picousd;
-    sums[MODEL_CALLS]++;
+    entry_add(&entry, MODEL_COST, call->cost_picousd);
+    entry_add(&entry, MODEL_CALLS, 1);
     if (call->cost_source == SB_COST_UNPRICED)
-        sums[MODEL_UNPRICED]++;
+        entry_add(&entry, MODEL_UNPRICED, 1);
     if (call->cost_source == SB_COST_GUESSED)
-        sums[MODEL_GUESSED]++;
+        entry_add(&entry, MODEL_GUESSED, 1);
     if (call->usage) {
-        sums[MODEL_INPUT] += (uint64_t)call->usage->input_tokens;
-        sums[MODEL_CACHE_READ] += (uint64_t)call->usage->cache_read_tokens;
-        sums[MODEL_CACHE_WRITE] += (uint64_t)call->usage->cache_write_tokens;
-        sums[MODEL_OUTPUT] += (uint64_t)call->usage->output_tokens;
+        entry_add(&entry, MODEL_INPUT, call->usage->input_tokens);
+        entry_add(&entry, MODEL_CACHE_READ, call->usage->cache_read_tokens);
+        entry_add(&entry, MODEL_CACHE_WRITE, call->usage->cache_write_tokens);
+        entry_add(&entry, MODEL_OUTPUT, call->usage->output_tokens);
     } else {
-        sums[MODEL_UNSPECIFIED] += (uint64_t)call->total_tokens;
+        entry_add(&entry, MODEL_UNSPECIFIED, call->total_tokens);
     }
-    histogram_observe(sums + MODEL_DURATION, call->duration_ms);
-    return SB_OK;
+    histogram_observe(&entry, MODEL_DURATION, call->duration_ms);
 }
 
-static sb_status count_failure(const sb_host *host, const sb_event *event, void *models)
+static void count_failure(struct table *models, const sb_model_call_failed *call, int sign)
 {
-    const sb_model_call_failed *call = (const void *)event;
+    struct entry entry =
+        table_entry(models, call->model, agent_of(&call->base, call->agent_name), sign);
 
-    table_sums(models, call->model, agent_of(event, call->agent_name))[MODEL_FAILURES]++;
-    return SB_OK;
+    entry_add(&entry, MODEL_FAILURES, 1);
 }
 
-static sb_status count_tool(const sb_host *host, const sb_event *event, void *tools)
+static void count_tool(struct table *tools, const sb_tool_call_complete *call, int sign)
 {
-    const sb_tool_call_complete *call = (const void *)event;
-    sb_total *sums = table_sums(tools, call->tool_name, (sb_str){0});
+    struct entry entry = table_entry(tools, call->tool_name, (sb_str){0}, sign);
 
-    sums[TOOL_CALLS]++;
+    entry_add(&entry, TOOL_CALLS, 1);
     if (!call->success)
-        sums[TOOL_FAILURES]++;
-    histogram_observe(sums + TOOL_DURATION, call->duration_ms);
+        entry_add(&entry, TOOL_FAILURES, 1);
+    histogram_observe(&entry, TOOL_DURATION, call->duration_ms);
+}
+
+static void count_run(struct table *runs, const sb_agent_run_complete *run, int sign)
+{
+    struct entry entry =
+        table_entry(runs, agent_of(&run->base, run->agent_name), run->stop_reason, sign);
+
+    entry_add(&entry, RUN_COUNT, 1);
+}
+
+static void count(struct table tables[TABLES], const sb_event *event, int sign)
+{
+    if (event->kind == SB_KIND_MODEL_CALL_COMPLETE)
+        count_call(&tables[MODELS], (const void *)event, sign);
+    else if (event->kind == SB_KIND_MODEL_CALL_FAILED)
+        count_failure(&tables[MODELS], (const void *)event, sign);
+    else if (event->kind == SB_KIND_TOOL_CALL_COMPLETE)
+        count_tool(&tables[TOOLS], (const void *)event, sign);
+    else if (event->kind == SB_KIND_AGENT_RUN_COMPLETE)
+        count_run(&tables[RUNS], (const void *)event, sign);
+}
+
+static sb_status count_event(const sb_host *host, const sb_event *event, void *tables)
+{
+    count(tables, event, 1);
     return SB_OK;
 }
 
-static sb_status count_run(const sb_host *host, const sb_event *event, void *runs)
+static sb_status count_amendment(const sb_host *host, const sb_event *event, void *tables)
 {
-    const sb_agent_run_complete *run = (const void *)event;
+    const sb_amendment *amendment = (const void *)event;
 
-    table_sums(runs, agent_of(event, run->agent_name), run->stop_reason)[RUN_COUNT]++;
+    if (amendment->was)
+        count(tables, amendment->was, -1);
+    if (amendment->now)
+        count(tables, amendment->now, 1);
     return SB_OK;
 }
 
@@ -89,25 +118,32 @@ static sb_status answer(const sb_host *host, void *user)
 
 static sb_status flush(const sb_host *host, void *user)
 {
-    struct metrics *metrics = user;
-    GString *state = g_string_append_c(g_string_truncate(metrics->text, 0), STATE_VERSION);
+    const struct metrics *metrics = user;
 
-    for (int i = 0; i < TABLES; i++)
-        table_save(&metrics->tables[i], state);
-    host->save_state(host, state->str, state->len);
+    sum_state_save((struct sum_state){STATE_VERSION, metrics->saved}, host);
     return SB_OK;
+}
+
+static bool load_version_1(struct metrics *metrics, sb_str saved)
+{
+    bool ok = saved.ptr[0] == 1;
+
+    saved = (sb_str){saved.ptr + 1, saved.len - 1};
+    for (int i = 0; ok && i < TABLES; i++)
+        ok = table_load_version_1(&metrics->tables[i], &saved);
+    return ok;
 }
 
 static bool load(struct metrics *metrics, sb_str saved)
 {
-    if (saved.len == 0)
-        return true;
-    bool ok = saved.ptr[0] == STATE_VERSION;
-
-    saved = (sb_str){saved.ptr + 1, saved.len - 1};
-    for (int i = 0; ok && i < TABLES; i++)
-        ok = table_load(&metrics->tables[i], &saved);
-    return ok;
+    for (int i = 0; i < TABLES; i++)
+        metrics->saved[i] = metrics->tables[i].rows;
+    if (!sum_state_load((struct sum_state){STATE_VERSION, metrics->saved}, saved) &&
+        !load_version_1(metrics, saved))
+        return false;
+    for (int i = 0; i < TABLES; i++)
+        table_note_loaded(&metrics->tables[i]);
+    return true;
 }
 
 static sb_status fini(const sb_host *host, void *user, int32_t finished)
@@ -136,17 +172,15 @@ static sb_status start(const sb_host *host, struct metrics *metrics)
 
     if (!load(metrics, host->saved_state(host)))
         return host->fail(host, SB_FAIL, "its saved totals are from a later release");
-    if (host->on(host, SB_MODEL_CALL_COMPLETE, count_call, &tables[MODELS]) != SB_OK ||
-        host->on(host, SB_MODEL_CALL_FAILED, count_failure, &tables[MODELS]) != SB_OK ||
-        host->on(host, SB_TOOL_CALL_COMPLETE, count_tool, &tables[TOOLS]) != SB_OK ||
-        host->on(host, SB_AGENT_RUN_COMPLETE, count_run, &tables[RUNS]) != SB_OK)
+    if (on_ended_events(host, count_event, tables) != SB_OK ||
+        host->on(host, SB_AMENDMENT, count_amendment, tables) != SB_OK)
         return SB_FAIL;
     return host->serve(host, "/metrics", answer, metrics);
 }
 
 static sb_status init(const sb_host *host, void **user)
 {
-    struct metrics *metrics = *user = g_new(struct metrics, 1);
+    struct metrics *metrics = *user = g_new0(struct metrics, 1);
     size_t most_values = (size_t)host->option(host, "max_values").integer;
 
     table_init(&metrics->tables[MODELS], 2, MODEL_COLUMNS, most_values);

@@ -14,7 +14,8 @@ enum {
 void table_init(struct table *table, int labels, size_t columns, size_t most_values)
 {
     *table = (struct table){labels, columns, most_values,
-                            .rows = sum_table_new(columns * sizeof(sb_total))};
+                            .rows = sum_table_new(2 * columns * sizeof(signed_total)),
+                            .lags = g_new0(signed_total, columns)};
     for (int label = 0; label < labels; label++)
         table->values[label] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
@@ -24,6 +25,7 @@ void table_clear(struct table *table)
     for (int label = 0; label < table->labels; label++)
         g_hash_table_unref(table->values[label]);
     sum_table_free(table->rows);
+    g_free(table->lags);
 }
 
 /* The format has escapes for three characters only, so other controls become a question mark. */
@@ -58,12 +60,12 @@ static char *write_value(char *out, struct table *table, int label, sb_str name)
     return out + strlen(out) + 1;
 }
 
-sb_total *table_sums(struct table *table, sb_str first, sb_str second)
+static signed_total *sums_of(struct table *table, sb_str first, sb_str second)
 {
     char key[TABLE_LABELS * ESCAPED_SIZE];
     char *after_first = write_value(key, table, 0, first);
     char *end = table->labels > 1 ? write_value(after_first, table, 1, second) : after_first;
-    sb_total *sums = sum_table_use_existing(table->rows, (sb_str){key, (size_t)(end - key)});
+    signed_total *sums = sum_table_use_existing(table->rows, (sb_str){key, (size_t)(end - key)});
 
     if (sums)
         return sums;
@@ -74,9 +76,57 @@ sb_total *table_sums(struct table *table, sb_str first, sb_str second)
     return sum_table_use(table->rows, (sb_str){key, (size_t)(end - key)});
 }
 
+struct entry table_entry(struct table *table, sb_str first, sb_str second, int sign)
+{
+    table->has_lags |= sign < 0;
+    return (struct entry){table, sums_of(table, first, second), sign};
+}
+
+/* Raises a row's counter by as much as both it and its column are behind. */
+static void catch_up(struct table *table, signed_total *counters, size_t column)
+{
+    signed_total *lag = &counters[table->columns + column];
+    signed_total step = MIN(*lag, table->lags[column]);
+
+    if (step <= 0)
+        return;
+    counters[column] += step;
+    *lag -= step;
+    table->lags[column] -= step;
+}
+
+/* Of the rows with this first value or, given NULL, of all. */
+static void catch_up_rows(struct table *table, size_t column, const char *first)
+{
+    for (size_t i = 0; table->lags[column] > 0 && i < sum_table_count(table->rows); i++) {
+        const signed_total *counters = sum_table_row(table->rows, i);
+
+        if (counters[table->columns + column] > 0 &&
+            (!first || g_str_equal(first, sum_table_key(table->rows, i).ptr)))
+            catch_up(table, sum_table_use_number(table->rows, i), column);
+    }
+}
+
+/* Rows of the same model come first, so that sums by model lag the least. */
+void entry_add_with_lag(const struct entry *entry, size_t column, int64_t amount)
+{
+    struct table *table = entry->table;
+    signed_total change = (signed_total)entry->sign * amount;
+
+    entry->counters[table->columns + column] += change;
+    table->lags[column] += change;
+    catch_up(table, entry->counters, column);
+    if (table->lags[column] <= 0)
+        return;
+    size_t number = sum_table_number_of(table->rows, entry->counters);
+    catch_up_rows(table, column, sum_table_key(table->rows, number).ptr);
+    catch_up_rows(table, column, NULL);
+}
+
 struct row table_row(const struct table *table, size_t number)
 {
-    struct row row = {.sums = sum_table_row(table->rows, number)};
+    const signed_total *counters = sum_table_row(table->rows, number);
+    struct row row = {.counters = counters, .lags = counters + table->columns};
     const char *value = sum_table_key(table->rows, number).ptr;
 
     for (int label = 0; label < table->labels; label++) {
@@ -86,17 +136,17 @@ struct row table_row(const struct table *table, size_t number)
     return row;
 }
 
-/* The number of rows; then for each its key and its sums. */
-void table_save(const struct table *table, GString *out)
+void table_note_loaded(struct table *table)
 {
-    guint count = (guint)sum_table_count(table->rows);
+    for (size_t number = 0; number < sum_table_count(table->rows); number++) {
+        struct row row = table_row(table, number);
 
-    sb_text_add(out, &count, sizeof count);
-    for (guint i = 0; i < count; i++) {
-        sb_str key = sum_table_key(table->rows, i);
-
-        sb_text_add(out, key.ptr, key.len);
-        sb_text_add(out, sum_table_row(table->rows, i), table->columns * sizeof(sb_total));
+        for (int label = 0; label < table->labels; label++)
+            remember_value(table, label, row.values[label]);
+        for (size_t column = 0; column < table->columns; column++) {
+            table->lags[column] += row.lags[column];
+            table->has_lags |= row.lags[column] != 0;
+        }
     }
 }
 
@@ -116,11 +166,8 @@ static bool load_row(struct table *table, sb_str *saved)
     const char *key = saved->ptr;
 
     for (int label = 0; label < table->labels; label++) {
-        const char *value = take(saved, strnlen(saved->ptr, saved->len) + 1);
-
-        if (!value)
+        if (!take(saved, strnlen(saved->ptr, saved->len) + 1))
             return false;
-        remember_value(table, label, value);
     }
     const char *sums = take(saved, sums_size);
     if (!sums)
@@ -129,7 +176,8 @@ static bool load_row(struct table *table, sb_str *saved)
     return true;
 }
 
-bool table_load(struct table *table, sb_str *saved)
+/* The number of rows; then for each its key and its counters. */
+bool table_load_version_1(struct table *table, sb_str *saved)
 {
     guint count;
     const char *bytes = take(saved, sizeof count);

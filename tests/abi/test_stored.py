@@ -51,6 +51,7 @@ def test_ids_and_saved_totals_go_on(old):
     reply = old.start().post([call(id="c1", service="api"), call(cost_usd=1)])
     assert (reply["accepted"], reply["duplicates"]) == (1, 1)
     assert f" {COST}\n" in old.request("GET", "/metrics")[1].decode()
+    assert f'"spent_usd":{COST},' in old.request("GET", "/v1/budget?run=r1")[1].decode()
     assert [plugin["last_error"] for plugin in old.status()["plugins"]] == [None] * 6
     assert old.stop() == 0 and f"Total: ${1 + COST} calls=2" in old.read("stdout")
 

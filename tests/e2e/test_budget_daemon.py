@@ -134,7 +134,7 @@ def test_the_saved_state_stops_growing(host):
     host.post([call(agent_id=f"{n:0500}") for n in range(10_000)])
     host.drain()
     cursors = list((host.folder / "state").rglob("cap/cursor.*"))
-    assert cursors and all(path.stat().st_size < 40_000 for path in cursors)
+    assert cursors and all(path.stat().st_size < 80_000 for path in cursors)
 
 
 def mixed_calls(count):

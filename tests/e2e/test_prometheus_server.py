@@ -73,7 +73,11 @@ def test_prometheus_scrapes_alerts_and_fills_the_dashboard(host, query):
 # For each alert: series by the minute, as (quiet, troubled).
 SITUATIONS = {
     "SpendIsHigh": {"signalbus_spend_usd_total": ("0+0.5x90", "0+1x90")},
-    "CallsAreUnpriced": {"signalbus_model_calls_unpriced_total": ("1x90", "_x80 1x10")},
+    "CallsAreUnpriced": {
+        "signalbus_model_calls_unpriced_total": ("1x90", "_x80 1x10"),
+        'signalbus_model_calls_unpriced_total{model="priced since"}': ("_x80 1x10", "1x90"),
+        'signalbus_net_model_calls_unpriced{model="priced since"}': ("_x80 0x10", "0x90"),
+    },
     "ModelIsFailing": {
         "signalbus_model_calls_total": ("0+20x90", "0+5x90"),
         "signalbus_model_failures_total": ("0+1x90", "0+1x90"),

@@ -119,6 +119,9 @@ class Client:
         model: str | None = None,
         service: str | None = None,
         labels: Mapping[str, str] | None = None,
+        trace_id: str | None = None,
+        parent_agent_id: str | None = None,
+        root_agent_id: str | None = None,
         if_unreachable: IfUnreachable = "raise",
         timeout: float = 3.0,
     ) -> Budget:
@@ -131,6 +134,9 @@ class Client:
         subject = {
             "agent_id": agent_id,
             "agent_name": agent_name,
+            "parent_agent_id": parent_agent_id,
+            "root_agent_id": root_agent_id,
+            "trace_id": trace_id,
             "model": model,
             "service": service or self._service,
             **{f"labels.{name}": text for name, text in {**self._labels, **(labels or {})}.items()},
@@ -157,6 +163,9 @@ class Client:
         model: str | None = None,
         service: str | None = None,
         labels: Mapping[str, str] | None = None,
+        trace_id: str | None = None,
+        parent_agent_id: str | None = None,
+        root_agent_id: str | None = None,
         if_unreachable: IfUnreachable = "raise",
         timeout: float = 3.0,
     ) -> Budget:
@@ -168,6 +177,9 @@ class Client:
             model=model,
             service=service,
             labels=labels,
+            trace_id=trace_id,
+            parent_agent_id=parent_agent_id,
+            root_agent_id=root_agent_id,
             if_unreachable=if_unreachable,
             timeout=timeout,
         )
