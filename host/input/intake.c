@@ -27,8 +27,9 @@ struct intake {
     int64_t retry_ms;
     int64_t last_sync_us; /* How long it took. */
     uint64_t waiting_from[INPUT_COUNT];
-    bool is_writing; /* The thread that set it has `waiting` and `why_waiting` to itself. */
+    bool is_writing; /* The thread that set it has `waiting`, `why_waiting` and `has_given_up` to itself. */
     bool is_syncing;
+    bool has_given_up; /* On a stream, whose later tickets must not leave a gap. */
     atomic_bool stops_waiting;
     bool is_closing;
 };
@@ -62,17 +63,24 @@ static bool write_or_refuse(struct intake *intake, struct ticket *ticket, bool i
         return true;
     if (intake->is_durable && !intake->stops_waiting && clock_ms() < ticket->deadline_ms)
         return false;
+    if (intake->is_durable && ticket->deadline_ms == CLOCK_NEVER)
+        intake->has_given_up = true;
     ticket->error = g_error_copy(intake->why_waiting);
     ticket->counts = (struct admitted){0};
     parcel_clear(&ticket->parcel);
     return true;
 }
 
+static bool is_backed_up(const struct intake *intake)
+{
+    return intake->waiting.head || intake->has_given_up;
+}
+
 /* Moves each ticket to `settled` or to `waiting`. */
 static void write_one_by_one(struct intake *intake, GQueue *tickets, GQueue *settled)
 {
     for (GList *link; (link = g_queue_pop_head_link(tickets));) {
-        bool is_settled = write_or_refuse(intake, link->data, intake->waiting.head != NULL);
+        bool is_settled = write_or_refuse(intake, link->data, is_backed_up(intake));
 
         g_queue_push_tail_link(is_settled ? settled : &intake->waiting, link);
     }
@@ -90,7 +98,7 @@ static void write_round(struct intake *intake, bool retries)
 {
     GQueue tickets = G_QUEUE_INIT;
     GQueue settled = G_QUEUE_INIT;
-    bool was_full = intake->waiting.head != NULL;
+    bool was_full = is_backed_up(intake);
 
     if (retries)
         move_all(&tickets, &intake->waiting);

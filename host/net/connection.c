@@ -80,12 +80,15 @@ static void update_watch(struct connection *connection)
         connection_close(connection);
 }
 
+/* A send may close it while the protocol is still parsing, and about to start work for it. */
 static void offer(struct connection *connection, sb_str data)
 {
+    connection_hold(connection);
     size_t taken = connection->port->protocol->take(connection, data);
 
     if (taken < data.len && connection_is_open(connection))
         connection->unread = g_string_new_len(data.ptr + taken, (gssize)(data.len - taken));
+    connection_release(connection);
 }
 
 static void offer_unread(struct connection *connection)
@@ -144,19 +147,31 @@ static bool agrees_on_tls(struct connection *connection)
 
     if (count < 0 && errno == EAGAIN)
         return false;
-    if (count <= 0 || (first == TLS_HANDSHAKE_BYTE) == (connection->tls != NULL))
+    if (count > 0 && (first == TLS_HANDSHAKE_BYTE) == (connection->tls != NULL))
         return true;
-    if (connection->tls)
-        log_complain(&port->complaint,
+    if (count > 0 && connection->tls)
+        log_complain(&port->complaints.tls_mismatch,
                      "a client spoke plain text to %s, which has TLS; give it an https:// endpoint",
                      port->name);
-    else
-        log_complain(&port->complaint,
+    else if (count > 0)
+        log_complain(&port->complaints.tls_mismatch,
                      "a client spoke TLS to %s, which has none; give it an http:// endpoint, or "
                      "set tls_cert",
                      port->name);
     connection_close(connection);
     return false;
+}
+
+static void report_failed_handshake(struct connection *connection)
+{
+    struct port *port = connection->port;
+    const char *cause = connection->tls ? tls_handshake_failure(connection->tls) : NULL;
+
+    if (cause)
+        log_complain(&port->complaints.handshake,
+                     "a TLS handshake on %s failed (%s); check that the client trusts tls_cert, "
+                     "and that its endpoint has a name from that certificate",
+                     port->name, cause);
 }
 
 static void read_in(struct connection *connection)
@@ -179,6 +194,7 @@ static void read_in(struct connection *connection)
     if (count > 0 || (count < 0 && errno == EAGAIN))
         return;
     connection->has_ended = true;
+    report_failed_handshake(connection);
     if (is_open)
         protocol->ended(connection);
     else
@@ -249,10 +265,13 @@ void connection_resume(struct connection *connection)
 
 void connection_finish(struct connection *connection)
 {
+    int64_t soonest_ms = clock_ms() + LINGER_MS;
+
     if (!connection_is_open(connection))
         return;
     connection->state = CONNECTION_FINISHING;
-    connection->deadline_ms = clock_ms() + LINGER_MS;
+    if (connection->deadline_ms == CLOCK_NEVER || connection->deadline_ms < soonest_ms)
+        connection->deadline_ms = soonest_ms;
     connection->read_size = LOOP_BUFFER_SIZE;
     write_out(connection);
     update_watch(connection);

@@ -15,7 +15,7 @@
 
 struct connection;
 
-/* What is spoken on a port. After `closed`, or connection_finish(), only `release` is called. */
+/* What is spoken on a port. After connection_close() or connection_finish(), only `release` is called. */
 struct protocol {
     size_t size;              /* Of a struct that starts with a connection. It starts zeroed. */
     const char *tls_names[2]; /* See tls_new(). */
@@ -37,7 +37,13 @@ struct port {
     struct certificate *certificate; /* For new connections. NULL without TLS. */
     GQueue connections;
     GQueue spares; /* Over the limit. They stay only to be told so. Oldest first. */
-    struct complaint complaint;
+    /* Each is thinned out by itself, so that one client's retries hide no other mistake. */
+    struct {
+        struct complaint accepting;
+        struct complaint tls_mismatch;
+        struct complaint handshake;
+        struct complaint protocol;
+    } complaints;
 };
 
 enum connection_state {
@@ -83,7 +89,7 @@ void connection_pause(struct connection *connection);
 /* It may call `take`, so do not call it from there. */
 void connection_resume(struct connection *connection);
 
-/* Sends `out`, and then closes in good order. */
+/* Sends `out`, and then closes in good order: by its deadline, but with at least a few seconds. */
 void connection_finish(struct connection *connection);
 
 /* Closes at once. The memory lasts to the end of the turn. */

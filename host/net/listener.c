@@ -23,17 +23,22 @@ static void visit_all(struct listener *listener, void (*visit)(struct connection
     }
 }
 
+static bool is_full(const struct listener *listener)
+{
+    return listener->port.connections.length >= listener->most_connections;
+}
+
 /* NULL, with the claim made, if there is room. */
 static const char *find_room(struct listener *listener, struct claim *descriptor)
 {
-    if (listener->port.connections.length >= listener->most_connections)
+    if (is_full(listener))
         return "max_connections is reached";
     if (!claim_resize(descriptor, 1))
         return "the daemon's limit on open files leaves no room for more connections";
     return NULL;
 }
 
-static void close_one_that_yields(struct listener *listener)
+static bool close_one_that_yields(struct listener *listener)
 {
     int64_t now_ms = loop_now_ms(listener->port.loop);
 
@@ -42,6 +47,31 @@ static void close_one_that_yields(struct listener *listener)
 
         if (connection_is_open(connection) && connection->yields_ms <= now_ms) {
             connection->port->protocol->overdue(connection);
+            connection_close(connection);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A descriptor may come from any port, but a place within max_connections only from its own. */
+static void make_room(struct listener *listener)
+{
+    if (close_one_that_yields(listener) || is_full(listener))
+        return;
+    for (size_t i = 0; i < listener->peer_count; i++) {
+        if (listener->peers[i] && close_one_that_yields(listener->peers[i]))
+            return;
+    }
+}
+
+/* One that is closed stays in the queue for as long as it is held. */
+static void close_oldest_spare(struct port *port)
+{
+    for (GList *link = port->spares.head; link; link = link->next) {
+        struct connection *connection = link->data;
+
+        if (connection->state != CONNECTION_CLOSED) {
             connection_close(connection);
             return;
         }
@@ -55,11 +85,11 @@ static void admit(struct listener *listener, int fd)
     const char *refusal = find_room(listener, &descriptor);
 
     if (refusal) {
-        close_one_that_yields(listener);
+        make_room(listener);
         refusal = find_room(listener, &descriptor);
     }
     if (refusal && port->spares.length >= LISTENER_SPARES)
-        connection_close(port->spares.head->data);
+        close_oldest_spare(port);
     connection_open(port, fd, descriptor, refusal);
 }
 
@@ -76,7 +106,7 @@ static void accept_clients(struct watch *watch, uint32_t events)
         }
         /* The client stays queued, so trying again at once would spin. */
         if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS) {
-            log_complain(&listener->port.complaint, "cannot take a client on %s: %s",
+            log_complain(&listener->port.complaints.accepting, "cannot take a client on %s: %s",
                          listener->port.name, g_strerror(errno));
             loop_watch(listener->port.loop, watch, 0);
         }

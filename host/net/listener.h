@@ -16,6 +16,9 @@ struct listener {
     struct watch watch; /* Its fd is -1 once it has stopped. */
     uint64_t most_connections;
     struct quota *descriptors;
+    /* All that share those, with itself. Any may be NULL. */
+    struct listener *const *peers;
+    size_t peer_count;
 };
 
 /* Set the port, the limits and `watch.fd` first. It takes over what they own. */

@@ -20,6 +20,7 @@ struct tls {
     gnutls_session_t session;
     struct certificate *certificate;
     bool is_established;
+    const char *handshake_failure;
 };
 
 static gnutls_datum_t datum_of(const char *text)
@@ -101,9 +102,27 @@ static ssize_t as_system_result(ssize_t result)
     return -1;
 }
 
+static int shake_hands(struct tls *tls)
+{
+    int result = gnutls_handshake(tls->session);
+
+    if (result == GNUTLS_E_FATAL_ALERT_RECEIVED) {
+        tls->handshake_failure = gnutls_alert_get_name(gnutls_alert_get(tls->session));
+    } else if (gnutls_error_is_fatal(result)) {
+        tls->handshake_failure = gnutls_strerror(result);
+        gnutls_alert_send_appropriate(tls->session, result);
+    }
+    return result;
+}
+
+const char *tls_handshake_failure(const struct tls *tls)
+{
+    return tls->handshake_failure;
+}
+
 ssize_t tls_read(struct tls *tls, char *data, size_t size)
 {
-    ssize_t result = tls->is_established ? 0 : gnutls_handshake(tls->session);
+    ssize_t result = tls->is_established ? 0 : shake_hands(tls);
     size_t done = 0;
 
     if (result < 0)

@@ -33,6 +33,9 @@ ssize_t tls_write(struct tls *tls, const char *data, size_t len);
 /* Whether a handshake waits for the socket to take more. Call tls_read() once it does. */
 bool tls_needs_to_write(const struct tls *tls);
 
+/* Why the handshake failed, or NULL if it has not. */
+const char *tls_handshake_failure(const struct tls *tls);
+
 /* Says that nothing more will be written, if the socket takes that at once. */
 void tls_end(struct tls *tls);
 

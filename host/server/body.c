@@ -124,6 +124,7 @@ static const struct encoding {
     {"gzip", guess_gzip, expand_gzip},
     {"x-gzip", guess_gzip, expand_gzip},
     {"deflate", guess_by_ratio, expand_deflate},
+    {"zlib", guess_by_ratio, expand_deflate}, /* The Collector's other name for it. */
     {"zstd", guess_zstd, expand_zstd},
 };
 

@@ -129,6 +129,8 @@ void server_listen(struct server *server, enum input_id input, const struct prot
         .port = {server->loop, protocol, server, g_strdup(address)},
         .watch.fd = fd,
         .descriptors = server->descriptors,
+        .peers = server->listeners,
+        .peer_count = INPUT_COUNT,
     };
     loop_call(server->loop, add_listener,
               &(struct call){server, input, .listener = listener, .address = address});

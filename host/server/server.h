@@ -50,6 +50,7 @@ struct server {
     unsigned commands_running;
     unsigned slow_commands; /* Of those: all but `status`. */
     uint64_t decoded_here;  /* Since the last write: more than 0 if anything was. */
+    GQueue socket_turns;    /* Socket clients that take turns while `memory` is spent. */
     bool is_stopping;
 };
 

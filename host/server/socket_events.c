@@ -2,6 +2,8 @@
 
 #include "common/clock.h"
 
+#include <sys/ioctl.h>
+
 enum {
     MOST_INCOMING = 1 << 20, /* Read ahead while the piece before is decoded. */
     MOST_UNSYNCED = 4 << 20
@@ -23,6 +25,8 @@ struct socket_events {
 
     bool has_ended;
     bool is_waiting_for_memory;
+    GList turn;             /* In the server's `socket_turns`, if its data is set. */
+    uint64_t turn_consumed; /* As of when it joined those. */
     unsigned tickets;
     uint64_t unsynced;
     uint64_t consumed;   /* As of `progress_ms`. */
@@ -44,6 +48,12 @@ static void give_up(struct socket_events *events, const char *problem)
 {
     if (!events->problem)
         events->problem = g_strdup(problem);
+}
+
+/* A piece's ticket may be done before the loop hears that it was decoded, or after. */
+static bool is_working(const struct socket_events *events)
+{
+    return events->is_decoding || events->tickets > 0;
 }
 
 static void count_ticket(struct task *task)
@@ -86,9 +96,10 @@ static void note_decoded(struct task *task)
     if (events->is_cut_short)
         give_up(events, "there is no memory to decode the rest");
     go_on(events);
+    connection_release(events->connection);
 }
 
-/* note_decoded() is posted first, so that it runs before count_ticket(). */
+/* It appends before it tells the loop, or the next piece could overtake this one. */
 static void decode_piece(struct decoding *decoding)
 {
     struct socket_events *events = CONTAINER_OF(decoding, struct socket_events, decoding);
@@ -101,8 +112,8 @@ static void decode_piece(struct decoding *decoding)
     *own = (struct socket_ticket){{parcel, INPUT_SOCKET, CLOCK_NEVER, note_synced}, events};
     events->is_cut_short = parcel.is_cut_short;
     events->parcel_size = parcel.size;
-    loop_post(server->loop, &events->decoded, note_decoded);
     intake_append(server->intake, &own->ticket);
+    loop_post(server->loop, &events->decoded, note_decoded);
 }
 
 static void start_decoding(struct socket_events *events)
@@ -125,12 +136,46 @@ static void start_decoding(struct socket_events *events)
         return;
     }
     events->tickets++;
-    connection_hold(events->connection);
+    connection_hold(events->connection); /* For note_decoded(). */
+    connection_hold(events->connection); /* For count_ticket(). */
 }
 
 static size_t text_size(const struct socket_events *events)
 {
     return events->stream_size + (events->incoming ? events->incoming->len : 0);
+}
+
+static bool has_unread_bytes(const struct socket_events *events)
+{
+    int count = 0;
+
+    return ioctl(events->connection->watch.fd, FIONREAD, &count) == 0 && count > 0;
+}
+
+static GQueue *turns_of(const struct socket_events *events)
+{
+    return &server_of(events->connection)->socket_turns;
+}
+
+static void leave_turns(struct socket_events *events)
+{
+    if (events->turn.data)
+        g_queue_unlink(turns_of(events), &events->turn);
+    events->turn.data = NULL;
+}
+
+/* Unfinished events can use up max_buffered, and then none would ever end. So while it
+ * is spent, clients take turns: the first reads on until one more event is synced. */
+static bool has_the_turn(struct socket_events *events)
+{
+    if (!is_working(events) && events->consumed > events->turn_consumed)
+        leave_turns(events);
+    if (!events->turn.data && (text_size(events) > 0 || has_unread_bytes(events))) {
+        events->turn.data = events;
+        events->turn_consumed = events->consumed;
+        g_queue_push_tail_link(turns_of(events), &events->turn);
+    }
+    return turns_of(events)->head == &events->turn;
 }
 
 static void send_receipt(struct socket_events *events)
@@ -142,6 +187,7 @@ static void send_receipt(struct socket_events *events)
     receipt_write(&events->receipt, events->counts, connection->out);
     stream_clear(&events->receipt.stream);
     claim_release(&events->claim);
+    leave_turns(events);
     connection_finish(connection);
 }
 
@@ -155,7 +201,7 @@ static int64_t timeout_ms(const struct socket_events *events)
 static void set_deadlines(struct socket_events *events)
 {
     struct connection *connection = events->connection;
-    bool is_ours_to_move = events->tickets > 0;
+    bool is_ours_to_move = is_working(events);
 
     connection->deadline_ms = connection->yields_ms = CLOCK_NEVER;
     if (events->is_waiting_for_memory)
@@ -172,9 +218,13 @@ static void pace_reading(struct socket_events *events)
     bool is_ahead = events->incoming && events->incoming->len >= MOST_INCOMING;
 
     claim_resize(&events->claim, text_size(events));
-    events->is_waiting_for_memory = quota_is_spent(events->claim.quota);
+    bool is_spent = quota_is_spent(events->claim.quota);
+    if (!is_spent)
+        leave_turns(events);
+    events->is_waiting_for_memory = is_spent && !has_the_turn(events);
     set_deadlines(events);
-    if (is_ahead || events->is_waiting_for_memory || events->problem)
+    if (is_ahead || events->is_waiting_for_memory || (is_spent && is_working(events)) ||
+        events->problem)
         connection_pause(connection);
     else
         connection_resume(connection);
@@ -185,16 +235,25 @@ static bool has_more_to_decode(const struct socket_events *events)
     return !events->problem && (events->incoming || (events->has_ended && !events->is_last_piece));
 }
 
+static void wake_next_in_turn(GQueue *turns)
+{
+    struct socket_events *next = g_queue_peek_head(turns);
+
+    if (next && next->is_waiting_for_memory && connection_is_open(next->connection))
+        pace_reading(next);
+}
+
 static void go_on(struct socket_events *events)
 {
     if (!connection_is_open(events->connection))
         return;
     if (!events->is_decoding && events->unsynced < MOST_UNSYNCED && has_more_to_decode(events))
         start_decoding(events);
-    if (events->tickets == 0 && (events->problem || events->is_last_piece))
+    if (!is_working(events) && (events->problem || events->is_last_piece))
         send_receipt(events);
     else
         pace_reading(events);
+    wake_next_in_turn(turns_of(events));
 }
 
 void socket_events_take(struct socket_events *events, sb_str data)
@@ -215,8 +274,10 @@ void socket_events_end(struct socket_events *events)
 
 void socket_events_check_time(struct socket_events *events)
 {
-    bool is_late = events->tickets == 0 && clock_ms() >= timeout_ms(events);
-
+    /* It is not the client that stalls, if we leave what it has sent unread. */
+    if (events->is_waiting_for_memory && has_unread_bytes(events))
+        events->progress_ms = clock_ms();
+    bool is_late = !is_working(events) && clock_ms() >= timeout_ms(events);
     if (is_late && text_size(events) > 0)
         give_up(events, "an event did not end within request_timeout");
     else if (is_late && !events->is_waiting_for_memory)
@@ -242,6 +303,7 @@ void socket_events_free(struct socket_events *events)
 {
     if (!events)
         return;
+    leave_turns(events);
     receipt_clear(&events->receipt);
     if (events->incoming)
         g_string_free(events->incoming, true);

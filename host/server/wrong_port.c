@@ -22,7 +22,7 @@ static char *advise(struct connection *connection, const char *spoken, const cha
                         "OTEL_EXPORTER_OTLP_PROTOCOL=%s",
                         spoken, port->name, expected, way, setting);
 
-    log_complain(&port->complaint, "%s", advice);
+    log_complain(&port->complaints.protocol, "%s", advice);
     return advice;
 }
 

@@ -4,8 +4,10 @@ import gzip
 import http.client
 import json
 import re
+import signal
 import socket
 import ssl
+import struct
 import subprocess
 import time
 import zlib
@@ -70,10 +72,11 @@ def zstd(data, *options):
     ("encoding", "compress"),
     [
         ("deflate", zlib.compress),
+        ("zlib", zlib.compress),
         ("zstd", zstd),
         ("ZSTD", lambda data: zstd(data, f"--stream-size={len(data)}") + zstd(b"\n")),
     ],
-    ids=["deflate", "zstd", "zstd-frames"],
+    ids=["deflate", "zlib", "zstd", "zstd-frames"],
 )
 def test_other_compressions(daemon, encoding, compress):
     headers = {"Content-Encoding": encoding}
@@ -232,3 +235,14 @@ def test_max_buffered_covers_decoded_events(host):
     assert "its events take more than max_buffered" in host.post(tiny * 70_000, 413)["error"]
     assert host.post(tiny * 10_000)["accepted"] == 10_000
     assert host.status()["events"]["accepted"] == 10_000
+
+
+def test_a_client_that_resets_before_it_is_told_to_continue_harms_nothing(daemon):
+    daemon.process.send_signal(signal.SIGSTOP)
+    for _ in range(5):
+        with connect(daemon) as client:
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            client.sendall(post_of(lines([call()]), b"Expect: 100-continue\r\n"))
+    daemon.process.send_signal(signal.SIGCONT)
+    assert daemon.post([call()])["accepted"] == 1
+    wait_for(lambda: daemon.status()["inputs"][0]["open"] == 0)

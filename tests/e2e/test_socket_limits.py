@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import resource
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import call, lines, wait_for
@@ -87,3 +89,40 @@ def test_status_works_beside_any_number_of_tails(host, connect):
     assert firsts[0] == b"ok\n" and b"too many commands" in firsts[-1]
     assert accepted(host) == 0
     assert host.stop() == 0
+
+
+def test_writers_take_turns_when_their_events_fill_max_buffered(host, connect):
+    host.configure(COUNTER, "max_buffered = 1MiB\nrequest_timeout = 5s").start()
+
+    def write(client):
+        client.sendall(lines([call(note="x" * 2_000_000)] * 2))
+        client.shutdown(socket.SHUT_WR)
+        return replies(client)[0]
+
+    with ThreadPoolExecutor(6) as pool:
+        receipts = list(pool.map(write, [connect() for _ in range(6)]))
+    assert [receipt.get("accepted") for receipt in receipts] == [2] * 6
+
+
+def test_events_keep_their_order_however_the_pieces_are_decoded(host, connect):
+    host.configure("[plugin jsonl]\nfile = out").start()
+    events = [call(id=f"{n}", note="x" * (60_000 if n % 2 else 1)) for n in range(1000)]
+    client = connect()
+    for event in events:
+        client.sendall(lines([event]))
+        time.sleep(0.00005)
+    client.shutdown(socket.SHUT_WR)
+    assert replies(client)[0]["accepted"] == len(events)
+    host.drain()
+    assert [int(event["id"]) for event in host.read_json("out")] == list(range(len(events)))
+
+
+def test_a_quiet_client_gives_its_descriptor_to_another_port(host, connect):
+    def few_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+
+    host.configure(COUNTER, "request_timeout = 1s").start(preexec_fn=few_files)
+    for _ in range(20):
+        connect(lines([call()]))
+    wait_for(lambda: accepted(host) >= 16)
+    wait_for(lambda: host.request("POST", "/v1/events", lines([call()]))[0] == 200, 5)
