@@ -118,6 +118,16 @@ static int oldest_first(const void *a, const void *b)
     return strcmp(first->path, second->path);
 }
 
+static bool deliver_and_look_ahead(struct follower *follower, struct followed *file)
+{
+    struct lookahead *ahead = lookahead_start(follower, file);
+    bool is_delivered = deliver(follower, file);
+
+    lookahead_finish(ahead);
+    file->is_done = is_delivered && !file->is_queued;
+    return is_delivered;
+}
+
 /* False if something has to wait, as for room on the disk. */
 static bool run_round(struct follower *follower)
 {
@@ -138,12 +148,12 @@ static bool run_round(struct follower *follower)
     }
     g_ptr_array_sort(taken, oldest_first);
     for (guint i = 0; i < taken->len && !follower->is_stopping; i++) {
-        struct followed *file = taken->pdata[i];
-        bool is_delivered = (ok || !follower->must_save) && deliver(follower, file);
-
-        file->is_done = is_delivered && !file->is_queued;
-        ok &= is_delivered;
+        if (ok || !follower->must_save)
+            ok &= deliver_and_look_ahead(follower, taken->pdata[i]);
     }
+    /* The next round may as well overlap the sync. */
+    if (ok && files->queue->len > 0)
+        return true;
     return deliver_settle(follower) && ok;
 }
 
@@ -185,6 +195,7 @@ static void *follow(void *data)
             save_if_behind(follower);
         wait_for_change(follower, !ok);
     }
+    deliver_settle(follower);
     save_if_behind(follower);
     return NULL;
 }

@@ -62,6 +62,11 @@ enum role find_role(const struct follower *follower, const char *path, const str
 bool recognise_quickly(struct follower *follower, struct followed *file);
 void recognise(struct follower *follower, struct followed *file);
 
+/* Surveys a large file's next step on another thread, while this step is delivered.
+ * NULL if there is none, which the second takes too. */
+struct lookahead *lookahead_start(struct follower *follower, struct followed *file);
+void lookahead_finish(struct lookahead *ahead);
+
 /* search.c. Finds the files that have left their paths, or lets them go. */
 void search_displaced(struct follower *follower);
 /* Queues the files near vacated paths that have their contents, or came between. */

@@ -7,7 +7,9 @@ enum {
     /* One line in common is a header, and says nothing of where a file came from. */
     LEAST_FORK_LINES = 2,
     /* Programs copy at least this much at a time. */
-    LEAST_COPY_BYTES = 4096
+    LEAST_COPY_BYTES = 4096,
+    /* Nothing is decoded during this survey. Further steps are looked ahead to. */
+    FIRST_STEP_BYTES = 4 << 20,
 };
 
 /* One look at a file. */
@@ -68,22 +70,6 @@ static bool hold(struct visit *visit, struct content *content, struct point held
     return true;
 }
 
-/* Surveys one step, or to the end of a line that is longer. True if there is more. */
-static bool survey_step(const struct visit *visit, struct survey *survey)
-{
-    uint64_t start = survey->at.offset;
-    uint64_t step = visit->follower->step_bytes;
-    uint64_t limit = visit->view.gzip ? UINT64_MAX : start + step;
-
-    for (enum survey_stop stop; (stop = survey_advance(survey, limit)) != SURVEY_END;) {
-        if (stop == SURVEY_LIMIT && survey->whole.offset > start)
-            return true;
-        if (stop == SURVEY_LIMIT)
-            limit += step;
-    }
-    return false;
-}
-
 static void record_survey(struct visit *visit, struct content *content, const struct survey *survey)
 {
     struct follower *follower = visit->follower;
@@ -112,22 +98,29 @@ static bool is_lost(const struct content *content)
     return !content->holder || content->holder->displaced_ms;
 }
 
+static void extend_by(struct visit *visit, struct content *content, const struct survey *survey,
+                      bool has_more)
+{
+    struct followed *file = visit->file;
+    bool has_grown = survey->whole.offset > content->end.offset;
+    bool is_news = has_grown || file->content != content || !point_equal(file->held, content->end);
+
+    if (survey->whole.offset > 0 && is_news && !hold(visit, content, survey->whole))
+        return;
+    if (has_grown)
+        record_survey(visit, content, survey);
+    else if (survey->whole.offset > 0 && is_lost(content))
+        content->holder = file;
+    finish_survey(visit, has_more);
+}
+
 /* For a file that has all of `content`. */
 static void extend(struct visit *visit, struct content *content)
 {
     AUTO_SURVEY survey = survey_start(&visit->view, content->end, content->checkpoints);
-    bool has_more = survey_step(visit, &survey);
-    struct followed *file = visit->file;
-    bool has_grown = survey.whole.offset > content->end.offset;
-    bool is_news = has_grown || file->content != content || !point_equal(file->held, content->end);
+    bool has_more = survey_step(&survey, FIRST_STEP_BYTES);
 
-    if (survey.whole.offset > 0 && is_news && !hold(visit, content, survey.whole))
-        return;
-    if (has_grown)
-        record_survey(visit, content, &survey);
-    else if (survey.whole.offset > 0 && is_lost(content))
-        content->holder = file;
-    finish_survey(visit, has_more);
+    extend_by(visit, content, &survey, has_more);
 }
 
 /* The file's own content, which begins as `parent` does up to `shared`, or is all new. */
@@ -135,7 +128,7 @@ static void start_content(struct visit *visit, const struct content *parent, str
 {
     struct knowledge *known = &visit->follower->known;
     AUTO_SURVEY survey = survey_start(&visit->view, shared, parent ? parent->checkpoints : NULL);
-    bool has_more = survey_step(visit, &survey);
+    bool has_more = survey_step(&survey, FIRST_STEP_BYTES);
 
     file_let_go(visit->file);
     if (survey.whole.offset == 0)
@@ -291,4 +284,53 @@ void recognise(struct follower *follower, struct followed *file)
     } else if (!refuse_new(&visit)) {
         start_content(&visit, match.content, match.shared);
     }
+}
+
+struct lookahead {
+    struct visit visit;
+    struct survey survey;
+    bool has_more;
+    pthread_t thread;
+};
+
+static void *look_ahead(void *data)
+{
+    struct lookahead *ahead = data;
+
+    ahead->has_more = survey_step(&ahead->survey, ahead->visit.follower->step_bytes);
+    return NULL;
+}
+
+static void lookahead_free(struct lookahead *ahead)
+{
+    survey_clear(&ahead->survey);
+    end(&ahead->visit);
+    g_free(ahead);
+}
+
+struct lookahead *lookahead_start(struct follower *follower, struct followed *file)
+{
+    const struct content *content = file->content;
+
+    if (!file->is_queued || !content || content->holder != file)
+        return NULL;
+    struct lookahead *ahead = g_new(struct lookahead, 1);
+    bool is_open = begin(&ahead->visit, follower, file);
+
+    ahead->survey = survey_start(&ahead->visit.view, content->end, content->checkpoints);
+    if (is_open && !ahead->visit.view.gzip &&
+        pthread_create(&ahead->thread, NULL, look_ahead, ahead) == 0)
+        return ahead;
+    lookahead_free(ahead);
+    return NULL;
+}
+
+void lookahead_finish(struct lookahead *ahead)
+{
+    if (!ahead)
+        return;
+    pthread_join(ahead->thread, NULL);
+    if (still_holds(&ahead->visit))
+        extend_by(&ahead->visit, ahead->visit.file->content, &ahead->survey, ahead->has_more);
+    lookahead_free(ahead);
 }

@@ -49,6 +49,10 @@ enum survey_stop {
 /* Goes to the next checkpoint, the offset `limit` or the end, whichever comes first. */
 enum survey_stop survey_advance(struct survey *survey, uint64_t limit);
 
+/* Goes `step` bytes on, or to the end of a line that is longer. True if there is more.
+ * A compressed file is surveyed to its end, since it is costly to go back into. */
+bool survey_step(struct survey *survey, uint64_t step);
+
 /* A new array of those that are not past `offset`. Takes NULL. */
 GArray *checkpoints_up_to(const GArray *checkpoints, uint64_t offset);
 

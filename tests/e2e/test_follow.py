@@ -322,3 +322,19 @@ def test_version_1_migrates(host, tmp_path):
     assert (host.folder / "state/followed").read_bytes().startswith(b"SBfollow2\n")
     shutil.copy(away, logs[2])
     expect(host.start(), range(100, 105))
+
+
+def test_a_large_file_counts_once_though_it_is_copied_and_the_daemon_killed(host):
+    log = follow(host, sections=f"{ARCHIVE}on = T")
+    padding = lines([{"type": "Padding", "text": "x" * 1000}]) * 99
+    append(log, b"".join(lines(numbered(n)) + padding for n in range(300)))
+    host.start()
+    wait_for(lambda: archived(host))
+    host.kill()
+    shutil.copy(log, log.with_name("a.jsonl"))
+    append(log, numbered(300))
+    host.start()
+    wait_for(lambda: 300 in archived(host))
+    host.drain()
+    assert archived(host) == list(range(301))
+    assert host.status()["events"]["refused"] == 0
