@@ -2,6 +2,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "cli/client.h"
+#include "cli/send.h"
 #include "common/json_writer.h"
 #include "config/config.h"
 #include "config/plugin_files.h"
@@ -10,13 +11,8 @@
 #include "event/types.h"
 #include "json/json.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-enum {
-    PIECE = 256 << 10
-};
 
 /* A value is JSON if it parses as such, unless its field holds text. */
 static void add_pair(struct json_writer *json, struct json_parser *parser, sb_str name,
@@ -70,17 +66,12 @@ static bool send_pairs(int fd, const struct invocation *invocation, GError **err
     return io_write(fd, line->str, line->len) || error_set_errno(error, "cannot send");
 }
 
-static bool send_file(int fd, const char *path, GError **error)
+static bool send_json(int fd, const char *json, GError **error)
 {
-    AUTO_FD input = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    g_autofree char *piece = g_malloc(PIECE);
-    ssize_t count = -1;
-
-    while (input >= 0 && (count = read(input, piece, PIECE)) > 0) {
-        if (!io_write(fd, piece, (size_t)count))
-            return error_set_errno(error, "cannot send");
-    }
-    return count == 0 || error_set_errno(error, "cannot read %s", path);
+    if (!send_file_start(fd, "/", false, error))
+        return false;
+    return (io_write(fd, json, strlen(json)) && io_write(fd, "\n", 1)) ||
+           error_set_errno(error, "cannot send");
 }
 
 static bool is_json(const char *operand)
@@ -103,15 +94,12 @@ static bool send_operands(int fd, const struct invocation *invocation, GError **
     /* Input that starts with the mark of a command must not be taken for one. */
     io_write(fd, " ", 1);
     if (!*operands)
-        return send_file(fd, "-", error);
+        return send_path(fd, "-", error);
     if (names_a_type(operands))
         return send_pairs(fd, invocation, error);
     for (; *operands; operands++) {
-        if (!is_json(*operands) && !send_file(fd, *operands, error))
+        if (!(is_json(*operands) ? send_json : send_path)(fd, *operands, error))
             return false;
-        if ((is_json(*operands) && !io_write(fd, *operands, strlen(*operands))) ||
-            !io_write(fd, "\n", 1))
-            return error_set_errno(error, "cannot send");
     }
     return true;
 }
@@ -141,7 +129,7 @@ static int run_emit(const struct invocation *invocation)
 
 const struct command command_emit = {
     .name = "emit",
-    .operands = "[JSON... | FILE... | TYPE FIELD=VALUE...]",
+    .operands = "[JSON... | FILE... | FOLDER... | TYPE FIELD=VALUE...]",
     .summary = "Sends events to the daemon, by default from stdin.",
     .details = "It prints the receipt once they are synced. For example:\n"
                "signalbus emit ModelCallComplete model=claude-opus-4-6 cost_usd=0.001",

@@ -5,6 +5,7 @@
 #include "cli/progress.h"
 #include "common/clock.h"
 #include "input/file.h"
+#include "input/folder.h"
 #include "supervise/fleet.h"
 
 #include <inttypes.h>
@@ -25,6 +26,7 @@ struct job {
     int64_t stop_timeout_ms;
     bool cut_short; /* By a signal, or because every plugin was given up. */
     bool incomplete;
+    uint64_t logs_found; /* In the current folder: files of sessions or of events. */
 };
 
 static int interrupt_fd;
@@ -75,13 +77,13 @@ static bool wait_for_input(const struct reading *file, void *data)
     return !job->cut_short;
 }
 
-static void read_file(struct job *job, const char *name)
+static void read_file(struct job *job, const char *name, bool is_from_folder)
 {
     g_autoptr(GError) error = NULL;
     struct appender appender = appender_new(job->context.intake, INPUT_FILES);
     struct input_file file;
 
-    if (input_file_open(&file, name, &error)) {
+    if (input_file_open(&file, name, is_from_folder, &error)) {
         file.reading.gate = wait_for_input;
         file.reading.gate_data = job;
         reading_run(&file.reading, &appender, &error);
@@ -91,7 +93,36 @@ static void read_file(struct job *job, const char *name)
     if (error)
         log_line("%s", error->message);
     job->incomplete |= error || job->cut_short;
+    job->logs_found += file.stream.source.session.format || !file.stream.source.session.is_expected;
     input_file_close(&file);
+}
+
+static bool read_log(const char *path, void *data)
+{
+    struct job *job = data;
+
+    read_file(job, path, true);
+    return !job->cut_short;
+}
+
+static void read_folder(struct job *job, const char *name)
+{
+    g_autoptr(GError) error = NULL;
+
+    job->logs_found = 0;
+    if (folder_each_log(name, read_log, job, &error) && job->logs_found == 0 && !job->cut_short)
+        error_set(&error, "no file in %s holds a coding CLI's session or events", name);
+    if (error)
+        log_line("%s", error->message);
+    job->incomplete |= error != NULL;
+}
+
+static void read_operand(struct job *job, const char *name)
+{
+    if (!g_str_equal(name, "-") && g_file_test(name, G_FILE_TEST_IS_DIR))
+        read_folder(job, name);
+    else
+        read_file(job, name, false);
 }
 
 static void summarize_plugin(struct job *job, struct instance *instance)
@@ -125,9 +156,9 @@ static int deliver_all(struct job *job, char **names)
 {
     catch_interrupts(job->stop_timeout_ms);
     if (!*names)
-        read_file(job, "-");
+        read_operand(job, "-");
     for (; *names && !job->cut_short; names++)
-        read_file(job, *names);
+        read_operand(job, *names);
     for (guint i = 0; i < job->instances->len; i++)
         instance_hurry(job->instances->pdata[i]);
     /* What a plugin emits is journalled before it commits, so this waits for that too. */
@@ -201,9 +232,10 @@ static int run_files(const struct invocation *invocation)
 
 const struct command command_run = {
     .name = "run",
-    .operands = "[FILE...]",
+    .operands = "[FILE | FOLDER]...",
     .summary = "Hands the events of files, or of stdin, to the plugins.",
-    .details = "It returns when every plugin is done. It opens no port and leaves state_dir alone.",
+    .details = "A file may be compressed, or be a session of Claude Code, Codex or Gemini CLI.\n"
+               "It returns when every plugin is done. It opens no port and leaves state_dir alone.",
     .run = run_files,
     .most_operands = ANY_NUMBER,
 };

@@ -2,6 +2,7 @@
 
 #include "common/decimal.h"
 #include "common/timestamp.h"
+#include "event/aliases.h"
 #include "event/fields.h"
 #include "event/usage_read.h"
 
@@ -141,14 +142,17 @@ static const struct json *read_type(struct event_reader *reader, const struct js
     bool comes_first = root->span > 1 && is_type_key(reader, root + 1);
     const struct json *own = comes_first ? root + 2 : json_member(reader->json, root, "type");
     const struct json *type = own ? own : json_member(reader->json, root, "signal_type");
+    bool is_lauren_form = !own && type;
 
+    if (!type)
+        type = aliases_find_type(reader->json, root);
     if (!type || !json_is_string(type) || type->len == 0)
         return NULL;
     sb_str name = json_text(reader->json, type);
     event_init(event, event_kind_of(name));
     if (event->base.kind == SB_KIND_CUSTOM)
         event->base.type = name;
-    if (!own)
+    if (is_lauren_form)
         event->traits |= EVENT_LAUREN_FORM;
     return type;
 }
@@ -194,6 +198,42 @@ static const char *finish(struct event_reader *reader, struct event *event, bool
 static bool is_missing(const struct json *value)
 {
     return value->kind == JSON_NULL || (value->kind == JSON_NONFINITE && value->text[0] == 'N');
+}
+
+/* What the fields under other names leave to do once all members are read. */
+struct aliased {
+    const struct json *usage;
+    bool has_cost;
+    bool has_counts;
+};
+
+/* A value that does not fit the field is one of the producer's own, and only that. */
+static void read_alias(struct event_reader *reader, const struct json *root, const struct json *key,
+                       struct event *event, struct aliased *aliased)
+{
+    sb_str name = json_text(reader->json, key);
+    const struct field *field = aliases_find_field(name, event->base.kind);
+    const struct json *own = field ? json_member(reader->json, root, field->name.ptr) : NULL;
+    struct event trial;
+    int64_t ns;
+
+    if (!field && (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE ||
+                   event->base.kind == SB_KIND_AGENT_RUN_COMPLETE))
+        aliased->has_counts = aliased->has_counts || aliases_is_count(name);
+    if (!field || is_missing(key + 1) || (own && !is_missing(own)))
+        return;
+    if (field->type == FIELD_TIME) {
+        if (!(event->base.flags & SB_EVENT_TS_GIVEN) && aliases_read_time(reader, key + 1, &ns)) {
+            event->base.ts_ns = ns;
+            event->base.flags |= SB_EVENT_TS_GIVEN;
+        }
+    } else if (field->type == FIELD_USAGE) {
+        aliased->usage = key[1].kind == JSON_OBJECT ? key + 1 : aliased->usage;
+    } else {
+        event_init(&trial, event->base.kind);
+        if (!read_field(reader, field, key + 1, &trial) && !read_field(reader, field, key + 1, event))
+            aliased->has_cost |= field->type == FIELD_COST;
+    }
 }
 
 static bool refuse(struct refusal *refusal, const char *field, const char *cause)
@@ -244,6 +284,7 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
 {
     bool has_cost = false;
     const struct json *usage = NULL;
+    struct aliased aliased = {0};
 
     if (root->kind != JSON_OBJECT)
         return refuse(refusal, NULL, "expected a JSON object");
@@ -261,6 +302,7 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
                 return refuse(refusal, "type", "it is given twice");
             if (event->base.kind != SB_KIND_AMENDMENT || !is_form_key(reader, key))
                 keep_unknown(reader, key);
+            read_alias(reader, root, key, event, &aliased);
         } else if (!is_missing(key + 1)) {
             const char *cause = read_field(reader, field, key + 1, event);
 
@@ -271,7 +313,11 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
                 usage = key + 1;
         }
     }
-    const char *cause = finish(reader, event, has_cost, usage);
+    const char *cause = finish(reader, event, has_cost || aliased.has_cost, usage);
+    if (aliased.usage)
+        usage_read(reader->json, aliased.usage, event);
+    else if (aliased.has_counts && !usage)
+        aliases_read_counts(reader->json, root, event);
     if (cause)
         return refuse(refusal,
                       event->base.kind == SB_KIND_MODEL_CALL_COMPLETE ? "usage" : "total_usage",

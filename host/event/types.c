@@ -12,8 +12,7 @@ enum {
     LETTERS_PER_SLIP = 4 /* Or a short type would be near every other short name. */
 };
 
-/* The known type that `name` seems to be a misspelling of, or NULL. */
-static const char *meant_type(const char *name)
+const char *event_type_meant(const char *name)
 {
     g_auto(GStrv) words = g_strsplit_set(name, "_-.", -1);
     g_autofree char *joined = g_strjoinv("", words);
@@ -31,7 +30,7 @@ char *event_type_parse(const char *name, GError **error)
         return g_strdup(event_kind_name(kind));
     if (g_str_has_prefix(name, CUSTOM_PREFIX))
         return g_strdup(name + strlen(CUSTOM_PREFIX));
-    const char *meant = declared_fields(name) ? NULL : meant_type(name);
+    const char *meant = declared_fields(name) ? NULL : event_type_meant(name);
     if (!meant)
         return g_strdup(name);
     error_set(error,

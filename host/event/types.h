@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+/* The built-in or declared type that `name` is within a slip of, or NULL. */
+const char *event_type_meant(const char *name);
+
 /* Returns the type's name as events carry it; free it. A name within a slip of
  * a built-in or declared type is refused as misspelt, unless it is
  * written as custom:NAME. */

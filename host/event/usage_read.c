@@ -281,10 +281,23 @@ static void describe_call(const struct usage_reading *reading, struct event *eve
     }
 }
 
-const char *usage_read(struct json_parser *parser, const struct json *object, struct event *event)
+const char *usage_finish(struct usage_reading *reading, struct event *event)
 {
     bool is_call = event->base.kind == SB_KIND_MODEL_CALL_COMPLETE;
     const sb_usage *usage = &event->store.usage;
+
+    if (usage_settle(reading)) {
+        *(is_call ? &event->call.usage : &event->run.total_usage) = usage;
+        event->base.flags |= usage->doubt.ptr ? SB_EVENT_USAGE_UNSURE : 0;
+    }
+    if (is_call)
+        describe_call(reading, event);
+    return reading->cause;
+}
+
+const char *usage_read(struct json_parser *parser, const struct json *object, struct event *event)
+{
+    bool is_call = event->base.kind == SB_KIND_MODEL_CALL_COMPLETE;
     struct usage_reading reading;
 
     if (object->kind != JSON_OBJECT)
@@ -292,11 +305,5 @@ const char *usage_read(struct json_parser *parser, const struct json *object, st
     usage_reading_start(&reading, &event->store, is_call ? event->call.provider : (sb_str){0},
                         is_call ? event->call.model : (sb_str){0});
     usage_take_object(&reading, &reading.own, parser, object);
-    if (usage_settle(&reading)) {
-        *(is_call ? &event->call.usage : &event->run.total_usage) = usage;
-        event->base.flags |= usage->doubt.ptr ? SB_EVENT_USAGE_UNSURE : 0;
-    }
-    if (is_call)
-        describe_call(&reading, event);
-    return reading.cause;
+    return usage_finish(&reading, event);
 }

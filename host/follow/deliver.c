@@ -1,6 +1,7 @@
 /* Decodes what a file has of its content beyond the position, into the journal. */
 #include "base/hash.h"
 #include "follow/internal.h"
+#include "follow/pattern.h"
 #include "input/reading.h"
 
 struct delivery {
@@ -24,22 +25,44 @@ static void stamp(struct source *source, struct event *event, sb_str text, uint6
     event->traits |= EVENT_HAS_KEY | EVENT_DEDUPLICATE;
 }
 
-static struct source resume(const struct content *content)
+static bool is_from_folder(const struct follower *follower, const char *path)
 {
-    const struct position *position = &content->appended;
+    const GArray *patterns = follower->known.patterns;
 
-    return (struct source){
+    for (guint i = 0; i < patterns->len; i++) {
+        if (pattern_is_folder_of(g_array_index(patterns, struct pattern, i).text, path))
+            return true;
+    }
+    return false;
+}
+
+static struct source resume(const struct follower *follower, const struct followed *file)
+{
+    const struct content *content = file->content;
+    const struct position *position = &content->appended;
+    struct source source = {
         .refused = log_refusal,
         .stamp = stamp,
         .seed = content->seed,
         .framer = {.lines = position->lines, .in_array = position->in_array},
         .consumed = position->offset,
     };
+    sb_str state = {0};
+
+    if (position->format_state)
+        state.ptr = g_bytes_get_data(position->format_state, &state.len);
+    if (state.len > 0)
+        session_restore(&source.session, state);
+    else
+        session_start(&source.session, file->path, is_from_folder(follower, file->path));
+    return source;
 }
 
 static void suspend(const struct source *source, struct content *content)
 {
-    struct position position = {source->consumed, source->framer.lines, source->framer.in_array};
+    g_autoptr(GBytes) state = session_save(&source->session);
+    struct position position = {source->consumed, source->framer.lines, source->framer.in_array,
+                                state};
 
     position_assign(&content->appended, &position);
 }
@@ -51,7 +74,7 @@ static ssize_t read_text(void *data, char *text, size_t len)
     struct view *view = &delivery->view;
     size_t count = view_read(view, text, len, delivery->offset);
 
-    if (view->gzip ? view_was_rewritten(view)
+    if (view->decompressor ? view_was_rewritten(view)
                    : !view_has_sample(view, delivery->end, delivery->sample))
         return 0;
     delivery->offset += count;
@@ -99,7 +122,7 @@ bool deliver(struct follower *follower, struct followed *file)
     if (!content || content->appended.offset >= file->held.offset)
         return true;
     struct delivery delivery = {
-        .stream.source = resume(content),
+        .stream.source = resume(follower, file),
         .follower = follower,
         .path = g_strdup(file->path),
         .view = files_view(file),

@@ -64,7 +64,7 @@ static bool is_part(const struct survey *survey, const struct content *content, 
     uint32_t sample;
 
     if (!view_sample(&original, length, &sample) ||
-        !(original.gzip || view_has_sample(&original, holder->held.offset, holder->sample)))
+        !(original.decompressor || view_has_sample(&original, holder->held.offset, holder->sample)))
         return true;
     *is_presumed = false;
     return view_has_sample(survey->view, length, sample);

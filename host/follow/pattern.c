@@ -1,6 +1,7 @@
 #include "follow/pattern.h"
 
 #include "base/error.h"
+#include "session/session.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -28,8 +29,15 @@ static bool parts_match(char **parts, char **names)
     return **names != '.' && (parts_match(parts, names + 1) || (!parts[1] && !names[1]));
 }
 
+bool pattern_is_folder_of(const char *pattern, const char *path)
+{
+    return g_str_has_prefix(path, pattern) && path[strlen(pattern)] == '/';
+}
+
 bool pattern_matches(const char *pattern, const char *path)
 {
+    if (pattern_is_folder_of(pattern, path))
+        return session_is_log_name(path);
     if (!strstr(pattern, "**") && !strpbrk(pattern, "[\\"))
         return fnmatch(pattern, path, FNM_PATHNAME | FNM_PERIOD) == 0;
     g_auto(GStrv) parts = g_strsplit(pattern, "/", -1);
@@ -89,6 +97,8 @@ void pattern_walk(const char *pattern, const struct pattern_walk *walk)
 
     if (*parts)
         walk_from("/", parts, walk);
+    if (g_file_test(pattern, G_FILE_TEST_IS_DIR))
+        walk_from(pattern, (char *[]){"**", "*", NULL}, walk);
 }
 
 /* Resolves the links in as much of the path as exists. */

@@ -1,4 +1,5 @@
-/* The patterns of `follow`: those of the shell, and `**` for any depth of folders. */
+/* The patterns of `follow`: those of the shell, and `**` for any depth of folders. One that
+ * names a folder stands for the logs in it, at any depth. */
 #ifndef HOST_FOLLOW_PATTERN_H
 #define HOST_FOLLOW_PATTERN_H
 
@@ -7,6 +8,7 @@
 
 /* Both are canonical paths. */
 bool pattern_matches(const char *pattern, const char *path);
+bool pattern_is_folder_of(const char *pattern, const char *path);
 
 /* Calls `visit` with each folder that exists and may hold a match, and `watch` with
  * each in which such a folder may appear. `**` enters no links and no hidden folders. */

@@ -32,7 +32,7 @@ static void end(struct visit *visit)
 
     if (cause && cause != ENOENT)
         log_complain(&visit->follower->complaint, "cannot follow %s: %s", visit->file->path,
-                     cause == EBADMSG ? "its gzip data is damaged" : g_strerror(cause));
+                     decompressor_strerror(cause));
     view_close(&visit->view);
 }
 
@@ -41,7 +41,7 @@ static void note_surveyed(struct visit *visit)
 {
     struct followed *file = visit->file;
 
-    if (file_is_unchanged(file, &visit->info) || (visit->view.error && !visit->view.gzip))
+    if (file_is_unchanged(file, &visit->info) || (visit->view.error && !visit->view.decompressor))
         return;
     file->size = (uint64_t)visit->info.st_size;
     file->modified_ns = file_modified_ns(&visit->info);
@@ -55,7 +55,7 @@ static bool hold(struct visit *visit, struct content *content, struct point held
     struct followed *file = visit->file;
     uint32_t sample = 0;
 
-    if (!(visit->view.gzip || view_sample(&visit->view, held.offset, &sample)) ||
+    if (!(visit->view.decompressor || view_sample(&visit->view, held.offset, &sample)) ||
         view_was_rewritten(&visit->view)) {
         files_enqueue(files, file);
         return false;
@@ -136,7 +136,7 @@ static void start_content(struct visit *visit, const struct content *parent, str
     if (survey.whole.offset == 0 || !hold(visit, NULL, survey.whole))
         return;
     /* The release that wrote version 1 read such a file before it was compressed. */
-    if (visit->view.gzip && file_modified_ns(&visit->info) <= known->migrated_ns)
+    if (visit->view.decompressor && file_modified_ns(&visit->info) <= known->migrated_ns)
         shared = survey.whole;
     struct content *content = catalog_get(&known->catalog, hash_random());
     content->home = g_strdup(visit->file->path);
@@ -162,7 +162,7 @@ static bool refuse_new(struct visit *visit)
 {
     const char *compression = view_foreign_compression(&visit->view);
     g_autofree char *cause =
-        compression ? g_strdup_printf("it is compressed with %s; use gzip", compression) : NULL;
+        compression ? g_strdup_printf("it is compressed with %s; use gzip or zstd", compression) : NULL;
 
     if (cause)
         return refuse(visit, cause);
@@ -174,7 +174,7 @@ static bool still_holds(struct visit *visit)
 {
     const struct followed *file = visit->file;
 
-    if (visit->view.gzip)
+    if (visit->view.decompressor)
         return file_is_unchanged(file, &visit->info);
     return view_has_sample(&visit->view, file->held.offset, file->sample);
 }
@@ -204,9 +204,9 @@ bool recognise_quickly(struct follower *follower, struct followed *file)
         return visit.view.error != 0;
     }
     bool is_at_end = !file->is_presumed && point_equal(file->held, file->content->end);
-    if (is_at_end && !visit.view.gzip)
+    if (is_at_end && !visit.view.decompressor)
         extend(&visit, file->content);
-    return is_at_end || visit.view.gzip || file_is_unchanged(file, &visit.info);
+    return is_at_end || visit.view.decompressor || file_is_unchanged(file, &visit.info);
 }
 
 /* A short file that grows line by line where the original began is being written, not copied. */
@@ -318,7 +318,7 @@ struct lookahead *lookahead_start(struct follower *follower, struct followed *fi
     bool is_open = begin(&ahead->visit, follower, file);
 
     ahead->survey = survey_start(&ahead->visit.view, content->end, content->checkpoints);
-    if (is_open && !ahead->visit.view.gzip &&
+    if (is_open && !ahead->visit.view.decompressor &&
         pthread_create(&ahead->thread, NULL, look_ahead, ahead) == 0)
         return ahead;
     lookahead_free(ahead);

@@ -114,7 +114,7 @@ enum survey_stop survey_advance(struct survey *survey, uint64_t limit)
 bool survey_step(struct survey *survey, uint64_t step)
 {
     uint64_t start = survey->at.offset;
-    uint64_t limit = survey->view->gzip ? UINT64_MAX : start + step;
+    uint64_t limit = survey->view->decompressor ? UINT64_MAX : start + step;
 
     for (enum survey_stop stop; (stop = survey_advance(survey, limit)) != SURVEY_END;) {
         if (stop == SURVEY_LIMIT && survey->whole.offset > start)

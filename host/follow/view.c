@@ -10,12 +10,12 @@ enum {
     SKIP_BYTES = 32 << 10
 };
 
-static void rewind_gzip(struct view *view)
+static void start_over(struct view *view)
 {
-    gzip_free(view->gzip);
+    decompressor_free(view->decompressor);
     lseek(view->fd, 0, SEEK_SET);
-    view->gzip = gzip_new(view->fd, (sb_str){0});
-    view->gzip_offset = 0;
+    view->decompressor = decompressor_new(view->fd, (sb_str){0});
+    view->decompressor_offset = 0;
 }
 
 struct view view_open(int fd)
@@ -23,22 +23,22 @@ struct view view_open(int fd)
     struct view view = {.fd = fd, .error = fd < 0 ? errno : 0};
 
     view.opening_len = view_read(&view, view.opening, sizeof view.opening, 0);
-    if (gzip_is_compressed((sb_str){view.opening, view.opening_len}))
-        rewind_gzip(&view);
+    if (decompressor_knows((sb_str){view.opening, view.opening_len}))
+        start_over(&view);
     return view;
 }
 
 void view_close(struct view *view)
 {
-    g_clear_pointer(&view->gzip, gzip_free);
+    g_clear_pointer(&view->decompressor, decompressor_free);
     io_close(&view->fd);
 }
 
 static ssize_t expand(struct view *view, char *text, size_t len)
 {
-    ssize_t count = gzip_read(view->gzip, text, len);
+    ssize_t count = decompressor_read(view->decompressor, text, len);
 
-    view->gzip_offset += (uint64_t)MAX(count, 0);
+    view->decompressor_offset += (uint64_t)MAX(count, 0);
     /* The rest may still be on its way. */
     return count < 0 && errno == ENODATA ? 0 : count;
 }
@@ -47,10 +47,10 @@ static ssize_t expand_at(struct view *view, char *text, size_t len, uint64_t off
 {
     char skipped[SKIP_BYTES];
 
-    if (offset < view->gzip_offset)
-        rewind_gzip(view);
-    while (view->gzip_offset < offset) {
-        ssize_t count = expand(view, skipped, MIN(sizeof skipped, offset - view->gzip_offset));
+    if (offset < view->decompressor_offset)
+        start_over(view);
+    while (view->decompressor_offset < offset) {
+        ssize_t count = expand(view, skipped, MIN(sizeof skipped, offset - view->decompressor_offset));
 
         if (count <= 0)
             return count;
@@ -63,7 +63,7 @@ size_t view_read(struct view *view, char *text, size_t len, uint64_t offset)
     size_t done = 0;
 
     while (done < len && view->fd >= 0) {
-        ssize_t count = view->gzip
+        ssize_t count = view->decompressor
                             ? expand_at(view, text + done, len - done, offset + done)
                             : pread(view->fd, text + done, len - done, (off_t)(offset + done));
 
@@ -108,7 +108,7 @@ const char *view_foreign_compression(const struct view *view)
     static const struct {
         const char *magic;
         const char *name;
-    } known[] = {{"\x28\xb5\x2f\xfd", "zstd"}, {"\3757zXZ", "xz"}, {"BZh", "bzip2"}};
+    } known[] = {{"\3757zXZ", "xz"}, {"BZh", "bzip2"}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
         size_t len = strlen(known[i].magic);

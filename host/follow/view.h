@@ -1,8 +1,8 @@
-/* The text of a regular file, whether or not gzip has compressed it. */
+/* The text of a regular file, whether or not it is compressed. */
 #ifndef HOST_FOLLOW_VIEW_H
 #define HOST_FOLLOW_VIEW_H
 
-#include "input/gzip.h"
+#include "input/decompressor.h"
 
 #include <glib.h>
 
@@ -14,8 +14,8 @@ struct view {
     int fd;
     char opening[SAMPLE_BYTES]; /* The file's first bytes, as they were at first. */
     size_t opening_len;
-    struct gzip *gzip; /* NULL for a plain file. */
-    uint64_t gzip_offset;
+    struct decompressor *decompressor; /* NULL for a plain file. */
+    uint64_t decompressor_offset;
     int error; /* The errno of a read that failed, or 0. */
 };
 

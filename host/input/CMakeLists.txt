@@ -1,2 +1,3 @@
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
-add_host_module(input host-stage PkgConfig::zlib)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+add_host_module(input host-stage host-session PkgConfig::zlib PkgConfig::zstd)

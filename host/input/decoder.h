@@ -3,9 +3,11 @@
 #ifndef HOST_INPUT_DECODER_H
 #define HOST_INPUT_DECODER_H
 
+#include "event/near_miss.h"
 #include "event/read.h"
 #include "input/framer.h"
 #include "input/parcel.h"
+#include "session/session.h"
 #include "stage/stage.h"
 
 /* One file, request or connection. Embed it to give the callbacks more to go on. */
@@ -19,6 +21,8 @@ struct source {
     uint64_t consumed;
     uint64_t refusals;
     bool unreadable; /* It is no text of ours, and the rest is dropped. */
+    bool has_begun;  /* Its first record has shown what kind of file it is. */
+    struct session session; /* As of `consumed`. */
 };
 
 struct decoder {
@@ -27,6 +31,8 @@ struct decoder {
     GString *notes;
     struct otlp_sink otlp_sink;
     struct event_reader reader;
+    struct json_parser *spare_json;
+    struct near_misses near_misses;
     struct stage_tools tools;
     struct prices *prices; /* Borrowed from the pricer in `tools`. */
     struct otlp *otlp;

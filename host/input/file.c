@@ -5,14 +5,10 @@
 #include "base/io.h"
 #include "base/log.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
-    HASH_PIECE = 256 << 10,
-    PIPE_SIZE = 1 << 20
+    HASH_PIECE = 256 << 10
 };
 
 static void log_refusal(struct source *source, uint64_t line, struct refusal refusal)
@@ -23,18 +19,42 @@ static void log_refusal(struct source *source, uint64_t line, struct refusal ref
              reason);
 }
 
-static uint64_t hash_whole(const struct input_file *file)
+static uint64_t hash_plain(const struct input_file *file)
 {
     g_autofree char *piece = g_malloc(HASH_PIECE);
     uint64_t hash = 0;
 
     for (uint64_t done = 0, len; done < file->reading.size; done += len) {
         len = MIN(file->reading.size - done, HASH_PIECE);
-        if (!io_read_at(file->reading.fd, piece, len, file->start + done))
+        if (!io_read_at(file->reading.fd, piece, len, file->text.start + done))
             return hash_random() | 1;
         hash = hash_64(piece, len, hash);
     }
     return hash | 1;
+}
+
+/* Gives what hash_plain() does for the same text, so a file is the same once it is compressed. */
+static uint64_t hash_compressed(const struct input_file *file)
+{
+    g_autofree char *piece = g_malloc(HASH_PIECE);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file->text.fd);
+    struct file_text text;
+    ssize_t count = file_text_open(&text, path, NULL) ? 1 : -1;
+    uint64_t hash = 0;
+
+    for (size_t len; count > 0; hash = len > 0 ? hash_64(piece, len, hash) : hash) {
+        for (len = 0; len < HASH_PIECE && count > 0; len += (size_t)MAX(count, 0))
+            count = file_text_read(&text, piece + len, HASH_PIECE - len);
+    }
+    file_text_close(&text);
+    return (count == 0 ? hash : hash_random()) | 1;
+}
+
+static uint64_t hash_whole(const struct input_file *file)
+{
+    if (file->text.size == 0)
+        return hash_random() | 1;
+    return file->text.decompressor ? hash_compressed(file) : hash_plain(file);
 }
 
 /* Only the first half of the work, since events are not stamped in order. */
@@ -54,7 +74,7 @@ static void chain_key(struct input_file *file, struct record *record)
     if (record->traits & EVENT_DEDUPLICATE)
         return;
     if (!has_time && !file->whole_hash)
-        file->whole_hash = file->reading.size ? hash_whole(file) : hash_random() | 1;
+        file->whole_hash = hash_whole(file);
     record->key = (sb_key){file->chain ^ (has_time ? 0 : file->whole_hash), file->ordinal};
 }
 
@@ -64,33 +84,28 @@ static void chain_keys(struct stream *stream, sb_str records)
         chain_key((struct input_file *)stream, (struct record *)record);
 }
 
-bool input_file_open(struct input_file *file, const char *name, GError **error)
+bool input_file_open(struct input_file *file, const char *name, bool is_from_folder, GError **error)
 {
-    bool is_stdin = g_str_equal(name, "-");
-    struct stat info;
+    g_autofree char *path = g_canonicalize_filename(name, NULL);
 
-    *file = (struct input_file){
-        .stream = {{log_refusal, stamp}, chain_keys},
-        .reading.stream = &file->stream,
-        .reading.ends_stream = true,
-        .reading.name = is_stdin ? "stdin" : name,
-        .reading.fd =
-            is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(name, O_RDONLY | O_CLOEXEC),
+    *file = (struct input_file){.stream = {{log_refusal, stamp}, chain_keys}};
+    session_start(&file->stream.source.session, path, is_from_folder);
+    if (!file_text_open(&file->text, name, error))
+        return false;
+    file->reading = (struct reading){
+        .stream = &file->stream,
+        .name = file->text.name,
+        .fd = file->text.fd,
+        .size = file->text.decompressor ? 0 : file->text.size,
+        .ends_stream = true,
+        .read = file_text_read,
+        .read_data = &file->text,
     };
-    if (file->reading.fd < 0 || fstat(file->reading.fd, &info) != 0)
-        return error_set_errno(error, "cannot open %s", file->reading.name);
-    /* A larger pipe lets its writer go on while we decode. */
-    if (S_ISFIFO(info.st_mode))
-        fcntl(file->reading.fd, F_SETPIPE_SZ, PIPE_SIZE);
-    if (S_ISREG(info.st_mode)) {
-        file->start = (uint64_t)lseek(file->reading.fd, 0, SEEK_CUR);
-        file->reading.size = (uint64_t)info.st_size - MIN((uint64_t)info.st_size, file->start);
-    }
     return true;
 }
 
 void input_file_close(struct input_file *file)
 {
-    io_close(&file->reading.fd);
+    file_text_close(&file->text);
     stream_clear(&file->stream);
 }

@@ -8,12 +8,13 @@
 #ifndef HOST_INPUT_FILE_H
 #define HOST_INPUT_FILE_H
 
+#include "input/file_text.h"
 #include "input/reading.h"
 
 struct input_file {
     struct stream stream;
     struct reading reading; /* Its size is what a regular file had left when it was opened. */
-    uint64_t start;
+    struct file_text text;
 
     uint64_t chain;
     uint64_t ordinal;
@@ -21,7 +22,7 @@ struct input_file {
 };
 
 /* "-" is stdin. Bad events are logged. */
-bool input_file_open(struct input_file *file, const char *name, GError **error);
+bool input_file_open(struct input_file *file, const char *name, bool is_from_folder, GError **error);
 void input_file_close(struct input_file *file);
 
 #endif

@@ -5,8 +5,37 @@
 #include <glib.h>
 
 enum {
-    GUESS_REACH = 4096
+    GUESS_REACH = 4096,
+    PREFIX_REACH = 256
 };
+
+enum bracket {
+    OPENS_ARRAY,
+    OPENS_PREFIX, /* As in [INFO] or [2027-01-31 09:30:00]. */
+    UNDECIDED
+};
+
+static enum bracket judge_bracket(const struct stretch *text)
+{
+    const char *inside = text->at + 1 + strspn(text->at + 1, " ");
+    size_t len = strcspn(inside, "]{[\"\n");
+
+    if (inside + len - text->at > PREFIX_REACH)
+        return OPENS_ARRAY;
+    if (inside + len == text->end && !text->is_last)
+        return UNDECIDED;
+    return len > 0 && inside[len] == ']' ? OPENS_PREFIX : OPENS_ARRAY;
+}
+
+/* What is left of the object is scanned as an event that is being dropped. */
+static void pass_bracket(struct framer *framer)
+{
+    framer->in_array = !framer->in_array;
+    if (framer->in_object)
+        *framer = (struct framer){framer->lines, .oversized = true, .scanning = true, .depth = 1};
+    framer->mid_line = true;
+    framer->indent = 0;
+}
 
 bool framer_seek(struct framer *framer, struct stretch *text)
 {
@@ -22,10 +51,15 @@ bool framer_seek(struct framer *framer, struct stretch *text)
             framer->indent = 0;
         } else if (c == ' ' || c == '\t' || c == '\r') {
             framer->indent += !framer->mid_line && c != '\r';
-        } else if (c == ',' || c == (framer->in_array ? ']' : '[')) {
-            framer->in_array ^= c != ',';
+        } else if (c == ',') {
             framer->mid_line = true;
             framer->indent = 0;
+        } else if (c == (framer->in_array ? ']' : '[')) {
+            enum bracket bracket = framer->in_array ? OPENS_ARRAY : judge_bracket(text);
+
+            if (bracket != OPENS_ARRAY)
+                return bracket == OPENS_PREFIX;
+            pass_bracket(framer);
         } else if (left < 3 && !text->is_last && memcmp(text->at, BYTE_ORDER_MARK, left) == 0) {
             return false;
         } else if (left >= 3 && memcmp(text->at, BYTE_ORDER_MARK, 3) == 0) {
@@ -86,10 +120,12 @@ const char *framer_guess(struct framer *framer, const struct stretch *text)
 /* Text that starts no object is one bad event, up to the end of its line or item. */
 static const char *scan_junk(struct framer *framer, const struct stretch *text, const char *at)
 {
+    bool is_item = framer->in_array && !framer_starts_file(*text->at);
+
     for (; at < text->end; at++) {
         bool after_zeros = *at == '{' && at > text->at && at[-1] == '\0';
 
-        if (*at == '\n' || after_zeros || (framer->in_array && (*at == ',' || *at == ']')))
+        if (*at == '\n' || after_zeros || (is_item && (*at == ',' || *at == ']')))
             return at;
     }
     framer->scanned = (size_t)(at - text->at);
@@ -108,6 +144,10 @@ static enum next_line look_past_newline(const struct framer *framer, const struc
 {
     const char *first = newline + 1;
 
+    if (framer_starts_file(*first))
+        return NEW_EVENT;
+    if (first == text->end && !text->is_last)
+        return UNKNOWN;
     if (framer->in_array && framer->indent == 0)
         return framer->in_string ? NEW_EVENT : SAME_EVENT;
     while (first < text->end && (size_t)(first - newline) <= framer->indent &&
@@ -196,6 +236,13 @@ void framer_pass(struct framer *framer, struct stretch *text, const char *end)
     framer->scanning = framer->oversized = framer->spans_lines = false;
     framer->mid_line = true;
     text->at = end;
+}
+
+void framer_enter_list(struct framer *framer, struct stretch *text, const char *bracket)
+{
+    count_lines(framer, text->at, bracket);
+    *framer = (struct framer){framer->lines, .in_array = true, .in_object = true, .mid_line = true};
+    text->at = bracket + 1;
 }
 
 void framer_drop(struct framer *framer, struct stretch *text)

@@ -10,9 +10,21 @@
 #include <signalbus/base.h>
 #include <stdbool.h>
 
+/* A line that starts with one of these, and goes on with a path, parts the files of a stream. */
+enum {
+    FRAMER_FILE = 0x1c,
+    FRAMER_FILE_IN_FOLDER = 0x1d
+};
+
+static inline bool framer_starts_file(char first)
+{
+    return first == FRAMER_FILE || first == FRAMER_FILE_IN_FOLDER;
+}
+
 struct framer {
     uint64_t lines; /* Newlines passed. */
     bool in_array;
+    bool in_object; /* The array is a member of one, whose rest will be dropped. */
     bool mid_line;    /* Something other than white space came earlier on this line. */
     size_t indent;    /* Of the current event, if it starts its line. */
     bool spans_lines; /* The current event may. */
@@ -24,6 +36,10 @@ struct framer {
     bool in_string;
     size_t scanned;
     size_t depth;
+
+    /* How far the parts of a container's line have come. See container.h. */
+    size_t parts_scanned;
+    unsigned open_streams;
 };
 
 struct stretch {
@@ -44,6 +60,9 @@ const char *framer_scan(struct framer *framer, const struct stretch *text);
 
 /* Moves past the event, which ends at `end`. */
 void framer_pass(struct framer *framer, struct stretch *text, const char *end);
+
+/* Goes on with the items of the array that opens at `bracket`, inside the current object. */
+void framer_enter_list(struct framer *framer, struct stretch *text, const char *bracket);
 
 /* Lets go of what was scanned of an event that is too large. */
 void framer_drop(struct framer *framer, struct stretch *text);

@@ -1,6 +1,5 @@
 """Events in every ordinary form, through `run` and the jsonl plugin."""
 
-import gzip
 import json
 import random
 import subprocess
@@ -225,14 +224,9 @@ def test_limits_are_exact(echo):
     assert stderr.count("limit of 8 MiB") == 2 and "stdin:3:" in stderr
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [(gzip.compress(lines(THREE)), "gzip"), (ONE_A_LINE.encode("utf-16"), "UTF-16")],
-    ids=["gzip", "utf-16"],
-)
-def test_a_foreign_file_gets_one_message(echo, content, cause):
-    events, stderr = echo(content, status=1)
-    assert events == [] and cause in stderr and stderr.count("\n") == 1
+def test_a_foreign_file_gets_one_message(echo):
+    events, stderr = echo(ONE_A_LINE.encode("utf-16"), status=1)
+    assert events == [] and "UTF-16" in stderr and stderr.count("\n") == 1
 
 
 def test_only_the_same_service_type_and_id_is_a_duplicate(echo):
