@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "base/suggest.h"
 #include "common/zone.h"
+#include "config/dollar.h"
 #include "config/ini.h"
 #include "config/plugin_files.h"
 
@@ -184,6 +185,8 @@ static struct config *load(const char *path, bool lenient, GError **error)
 
     if (!config)
         return NULL;
+    for (guint i = 0; !lenient && i < config->sections->len; i++)
+        dollar_warn(config->sections->pdata[i]);
     add_if_absent(config, "host", path);
     if (!read_host(config, lenient, error)) {
         config_free(config);

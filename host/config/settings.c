@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include "base/suggest.h"
+#include "config/dollar.h"
 #include "config/value.h"
 
 struct setting {
@@ -54,7 +55,7 @@ static bool add_setting(struct settings *settings, const struct section *section
                         const sb_option *option, const char *key, const char *typed, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autofree char *text = value_expand(typed, &cause);
+    g_autofree char *text = dollar_check(option, typed, &cause) ? value_expand(typed, &cause) : NULL;
     struct setting setting = {.option = option};
 
     if (!text || !value_parse(option, text, section, &setting.value, &cause)) {

@@ -157,7 +157,9 @@ static struct filter *parse_test(struct parser *parser)
     g_autofree char *right = read_operand(parser, &node->right);
     if (!right && path_length(parser->culprit))
         g_prefix_error(parser->error, "text needs quotes, and ");
-    if (!right || !filter_fit_operands(node, (char *[]){left, right}, parser->error))
+    char *names[] = {left, right};
+    if (!right || !filter_check_words(node, names, parser->types, parser->error) ||
+        !filter_fit_operands(node, names, parser->error))
         return discard(node);
     return node;
 }

@@ -36,6 +36,8 @@ static bool test_holds(const struct filter *node, const sb_event *event, struct 
         return node->mask & (matches ? SAME : APART);
     }
     sb_value right = value_of(&node->right, event, scratch);
+    if (G_UNLIKELY(node->is_word_in_doubt))
+        filter_settle_word(node, &left, &right);
     return node->mask & compare(&left, &right);
 }
 

@@ -4,6 +4,8 @@
 
 #include "expr/filter.h"
 
+#include <stdatomic.h>
+
 /* How two values stand. A comparison holds if its mask has their bit. */
 enum order {
     LESS = 1,
@@ -34,10 +36,20 @@ struct filter {
     struct operand right;
     unsigned mask;
     GPatternSpec *glob;
+    /* The right side is a bare word, and no event has yet shown whether it is a field. */
+    atomic_bool is_word_in_doubt;
 };
 
 /* Refuses a comparison that could never hold as meant, and gives each constant
  * the type of the field on the other side. `names` holds the operands as typed. */
 bool filter_fit_operands(struct filter *node, char *const names[2], GError **error);
+
+/* A custom type may have any field, so there `labels.env == prod` would compare two fields.
+ * Refuses such a word where it is surely text, and otherwise puts it in doubt. */
+bool filter_check_words(struct filter *node, char *const names[2], const char *const *types,
+                        GError **error);
+
+/* Takes both sides' values in an event, and logs once if a word in doubt seems to be text. */
+void filter_settle_word(const struct filter *node, const sb_value *left, const sb_value *right);
 
 #endif
