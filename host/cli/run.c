@@ -159,6 +159,7 @@ static int deliver_all(struct job *job, char **names)
         read_operand(job, "-");
     for (; *names && !job->cut_short; names++)
         read_operand(job, *names);
+    intake_tick(job->context.intake, true);
     for (guint i = 0; i < job->instances->len; i++)
         instance_hurry(job->instances->pdata[i]);
     /* What a plugin emits is journalled before it commits, so this waits for that too. */

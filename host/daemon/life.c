@@ -131,6 +131,7 @@ static void serve(struct daemon *daemon, const sigset_t *signals)
 
             daemon_reload(daemon, summary, NULL);
         }
+        intake_tick(daemon->context.intake, false);
         intake_save(daemon->context.intake);
         journal_tidy(daemon->context.journal);
     }

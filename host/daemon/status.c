@@ -120,6 +120,7 @@ void status_write_text(GString *out, struct daemon *daemon)
     add_duration(out, id_span_seconds(&intake.stages));
     sb_text_puts(out, "\n");
     add_cost_quality(out, daemon, &intake.stages);
+    ignored_scopes_write_text(&intake.ignored_scopes, out);
     add_input_table(out, &inputs);
     add_plugin_table(out, statuses);
 }
@@ -153,6 +154,7 @@ static void put_intake(struct json_writer *json, struct daemon *daemon,
     json_end_object(json);
     json_put_string(json, "prices_warning", warning);
     cost_reasons_write_json(&intake->stages.cost_reasons, json, "cost_notes");
+    ignored_scopes_write_json(&intake->ignored_scopes, json, "ignored_scopes");
 }
 
 static void put_inputs(struct json_writer *json, const struct input_statuses *inputs)

@@ -47,35 +47,52 @@ static void add_unit(struct call_sum *sum, uint8_t id, int64_t millionths)
     sum->unit_millionths[i] = MIN(sum->unit_millionths[i] + millionths, USAGE_MAX_MILLIONTHS);
 }
 
+static struct call_sum sum_of(int64_t picousd, int64_t source, const sb_usage *usage)
+{
+    struct call_sum sum = {
+        .picousd = picousd,
+        .calls = 1,
+        .priced = source != SB_COST_UNPRICED,
+        .unsure = source == SB_COST_UNPRICED || source == SB_COST_GUESSED,
+        .with_usage = usage != NULL,
+    };
+
+    if (!usage)
+        return sum;
+    memcpy(sum.counts, &usage->input_tokens, sizeof sum.counts);
+    for (size_t i = 0; i < usage->unit_count; i++)
+        add_unit(&sum, id_of(usage->units[i].name), usage->units[i].millionths);
+    return sum;
+}
+
 struct call_sum call_sum_of(const struct event *event)
 {
-    const sb_model_call_complete *call = &event->call;
-    struct call_sum part = {.calls = 1};
-
     if (event->base.kind == SB_KIND_MODEL_CALL_FAILED)
-        return part;
-    part.picousd = call->cost_picousd;
-    part.any_priced = call->cost_source != SB_COST_UNPRICED;
-    part.any_unsure = !part.any_priced || call->cost_source == SB_COST_GUESSED;
-    if (!call->usage)
-        return part;
-    part.any_usage = true;
-    memcpy(part.counts, &call->usage->input_tokens, sizeof part.counts);
-    for (size_t i = 0; i < call->usage->unit_count; i++)
-        add_unit(&part, id_of(call->usage->units[i].name), call->usage->units[i].millionths);
-    return part;
+        return (struct call_sum){.calls = 1};
+    return sum_of(event->call.cost_picousd, event->call.cost_source, event->call.usage);
+}
+
+struct call_sum call_sum_of_run(const struct event *run)
+{
+    struct call_sum sum =
+        sum_of(run->run.total_cost_picousd, run->run.cost_source, run->run.total_usage);
+
+    sum.calls = (uint32_t)CLAMP(run->run.turns, 1, INT32_MAX);
+    sum.priced *= sum.calls;
+    sum.with_usage *= sum.calls;
+    return sum;
 }
 
 void call_sum_add(struct call_sum *sum, const struct call_sum *part)
 {
     sum->calls += part->calls;
-    sum->any_priced |= part->any_priced;
-    sum->any_unsure |= part->any_unsure;
-    sum->any_usage |= part->any_usage;
+    sum->priced += part->priced;
+    sum->unsure += part->unsure;
+    sum->with_usage += part->with_usage;
     sum->lacks_units |= part->lacks_units;
     if (__builtin_add_overflow(sum->picousd, part->picousd, &sum->picousd)) {
         sum->picousd = INT64_MAX;
-        sum->any_unsure = true;
+        sum->unsure++;
     }
     for (size_t i = 0; i < USAGE_FIELD_COUNT; i++)
         sum->counts[i] = MIN(sum->counts[i] + part->counts[i], USAGE_MAX_COUNT);
@@ -83,18 +100,40 @@ void call_sum_add(struct call_sum *sum, const struct call_sum *part)
         add_unit(sum, part->unit_ids[i], part->unit_millionths[i]);
 }
 
+/* A sum that has hit a limit holds less than its parts. */
+#define TAKE_OUT(whole, share) ((whole) -= MIN(whole, share))
+
+void call_sum_subtract(struct call_sum *sum, const struct call_sum *part)
+{
+    TAKE_OUT(sum->calls, part->calls);
+    TAKE_OUT(sum->priced, part->priced);
+    TAKE_OUT(sum->unsure, part->unsure);
+    TAKE_OUT(sum->with_usage, part->with_usage);
+    TAKE_OUT(sum->picousd, part->picousd);
+    for (size_t i = 0; i < USAGE_FIELD_COUNT; i++)
+        TAKE_OUT(sum->counts[i], part->counts[i]);
+    for (size_t i = 0; i < CALL_SUM_UNITS && part->unit_ids[i]; i++) {
+        const uint8_t *own = memchr(sum->unit_ids, part->unit_ids[i], CALL_SUM_UNITS);
+
+        if (own)
+            TAKE_OUT(sum->unit_millionths[own - sum->unit_ids], part->unit_millionths[i]);
+    }
+}
+
 void call_sum_set_usage(const struct call_sum *sum, struct event *run)
 {
     memcpy(&event_add_usage(run)->input_tokens, sum->counts, sizeof sum->counts);
-    for (size_t i = 0; i < CALL_SUM_UNITS && sum->unit_ids[i]; i++)
-        usage_add_unit(&run->store, name_of(sum->unit_ids[i]), sum->unit_millionths[i]);
+    for (size_t i = 0; i < CALL_SUM_UNITS && sum->unit_ids[i]; i++) {
+        if (sum->unit_millionths[i] > 0)
+            usage_add_unit(&run->store, name_of(sum->unit_ids[i]), sum->unit_millionths[i]);
+    }
     if (sum->lacks_units)
         usage_doubt(&run->store, COST_USAGE_TOO_LARGE, sb_str_of("units"));
 }
 
 void call_sum_set_cost(const struct call_sum *sum, bool is_partial, struct event *run)
 {
-    bool is_guess = sum->any_unsure || is_partial;
+    bool is_guess = sum->unsure > 0 || is_partial;
 
     event_set_cost(run, sum->picousd, is_guess ? SB_COST_GUESSED : SB_COST_COMPUTED);
     if (is_guess)

@@ -12,9 +12,9 @@ struct call_sum {
     int64_t picousd;
     int64_t counts[USAGE_FIELD_COUNT];
     uint32_t calls;
-    bool any_priced;
-    bool any_unsure;
-    bool any_usage;
+    uint32_t priced; /* How many of the calls are, */
+    uint32_t unsure;
+    uint32_t with_usage; /* and have. */
     bool lacks_units;                 /* Some found no room. */
     uint8_t unit_ids[CALL_SUM_UNITS]; /* Each stands for a name; 0 after the last. */
     int64_t unit_millionths[CALL_SUM_UNITS];
@@ -24,6 +24,12 @@ struct call_sum {
 struct call_sum call_sum_of(const struct event *event);
 
 void call_sum_add(struct call_sum *sum, const struct call_sum *part);
+
+/* Takes out a part that was added. */
+void call_sum_subtract(struct call_sum *sum, const struct call_sum *part);
+
+/* The sum that an AgentRunComplete's totals were made from. */
+struct call_sum call_sum_of_run(const struct event *run);
 
 /* Make the sum the usage, or the cost, of an AgentRunComplete. A partial sum lacks some calls. */
 void call_sum_set_usage(const struct call_sum *sum, struct event *run);

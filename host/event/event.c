@@ -29,6 +29,7 @@ void event_init(struct event *event, uint32_t kind)
     memcpy(event, defaults, defaults->size);
     event->traits = 0;
     event->hops = 0;
+    event->is_stand_in = false;
 }
 
 sb_usage *event_add_usage(struct event *event)
@@ -91,7 +92,12 @@ void event_key_from_id(struct event *event)
 
     if (base->id.len == 0)
         return;
-    base->key = key_of(base->service, base->type, base->id);
+    /* A CLI's file and its telemetry may name the service differently. */
+    bool is_shared = base->kind == SB_KIND_TOOL_CALL_COMPLETE && event->traits & EVENT_IN_SESSION;
+    base->key = key_of(is_shared ? (sb_str){0} : base->service, base->type, base->id);
+    /* The two halves of an amendment have one id. */
+    if (base->kind == SB_KIND_AMENDMENT && !event->amendment.now)
+        base->key.low = ~base->key.low;
     event->traits |= EVENT_HAS_KEY | EVENT_DEDUPLICATE;
 }
 

@@ -110,3 +110,17 @@ sb_str usage_condition(const sb_usage *usage, sb_str name)
 
     return i < usage->condition_count ? usage->conditions[i].value : (sb_str){0};
 }
+
+void usage_copy(struct usage_store *store, const sb_usage *usage)
+{
+    sb_usage *copy = usage_start(store);
+
+    memcpy(copy, usage, offsetof(sb_usage, units));
+    copy->doubt = usage->doubt;
+    for (size_t i = 0; i < usage->unit_count; i++)
+        usage_add_unit(store, usage->units[i].name, usage->units[i].millionths);
+    for (size_t i = 0; i < usage->condition_count; i++)
+        usage_set_condition(store, usage->conditions[i].name, usage->conditions[i].value);
+    for (size_t i = 0; i < usage->part_count; i++)
+        usage_add_part(store, &usage->parts[i]);
+}

@@ -41,6 +41,9 @@ static inline sb_usage *usage_start(struct usage_store *store)
     return &store->usage;
 }
 
+/* Fills a store with a usage from elsewhere, whose text it borrows. */
+void usage_copy(struct usage_store *store, const sb_usage *usage);
+
 /* Keeps the first doubt that it is given. */
 void usage_doubt(struct usage_store *store, enum cost_reason reason, sb_str subject);
 

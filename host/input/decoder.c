@@ -22,9 +22,12 @@ static void end_chunk(struct decoder *decoder)
 void decoder_add_event(struct event *event, void *data)
 {
     struct decoder *decoder = data;
+    uint32_t kind = event->base.kind;
+    /* The start of a call stays with its end, since both go if that is a copy. */
+    bool is_start = kind == SB_KIND_MODEL_CALL_STARTED || kind == SB_KIND_TOOL_CALL_STARTED;
 
     stages_prepare(&decoder->tools, event, decoder->records, decoder->notes);
-    if (decoder->records->len + decoder->notes->len >= CHUNK_SIZE)
+    if (decoder->records->len + decoder->notes->len >= (is_start ? 2 * CHUNK_SIZE : CHUNK_SIZE))
         end_chunk(decoder);
 }
 

@@ -214,7 +214,7 @@ void intake_stop_waiting(struct intake *intake)
 struct intake *intake_new(struct journal *journal, struct intake_rules *rules,
                           const char *state_dir, GError **error)
 {
-    struct stage_setup setup = {journal, rules->otlp, rules->window, state_dir};
+    struct stage_setup setup = {journal, rules->prices, rules->window, rules->call_memory, rules->session_timeout_ms, state_dir};
     struct writer *writer = writer_new(&setup, error);
 
     if (!writer)
@@ -255,11 +255,13 @@ void intake_free(struct intake *intake)
 
 void intake_set_rules(struct intake *intake, struct intake_rules *rules)
 {
+    writer_set_prices(intake->writer, rules->prices);
     decoder_pool_set_rules(&intake->decoders, rules);
 }
 
 void intake_set_prices(struct intake *intake, struct prices *prices)
 {
+    writer_set_prices(intake->writer, prices);
     decoder_pool_set_prices(&intake->decoders, prices);
 }
 
@@ -287,10 +289,17 @@ bool intake_is_failing(const struct intake *intake)
 struct intake_status intake_status(struct intake *intake)
 {
     struct intake_status status = writer_status(intake->writer);
+
+    status.ignored_scopes = otlp_ignored_scopes(intake->decoders.rules.otlp);
     LOCKED(&intake->lock);
 
     memcpy(status.waiting_from, intake->waiting_from, sizeof status.waiting_from);
     return status;
+}
+
+void intake_tick(struct intake *intake, bool is_final)
+{
+    writer_tick(intake->writer, is_final);
 }
 
 void intake_save(struct intake *intake)

@@ -20,7 +20,7 @@ struct intake *intake_new(struct journal *journal, struct intake_rules *rules,
 /* Every ticket must be done. Takes NULL. */
 void intake_free(struct intake *intake);
 
-/* For a reload. Takes over `rules`, all but its window. */
+/* For a reload. Takes over `rules`, all but its sizes and times. */
 void intake_set_rules(struct intake *intake, struct intake_rules *rules);
 
 /* Takes over `prices`, and leaves the other rules as they are. */
@@ -50,6 +50,10 @@ void intake_stop_waiting(struct intake *intake);
 bool intake_is_failing(const struct intake *intake);
 
 struct intake_status intake_status(struct intake *intake);
+
+/* Journals and syncs what is due by the clock, such as the end of a quiet session. Call it often,
+ * and with `is_final` when no more input will come. */
+void intake_tick(struct intake *intake, bool is_final);
 
 /* Stores the latest ids. Call it often, from one thread: until then they take memory. */
 void intake_save(struct intake *intake);

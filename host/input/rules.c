@@ -13,6 +13,8 @@ bool intake_rules_load(struct intake_rules *rules, const struct config *config, 
     *rules = (struct intake_rules){
         .zone = g_time_zone_ref(config->zone),
         .window = (uint64_t)settings_get(config->host, "dedup_window").integer,
+        .call_memory = (uint64_t)settings_get(config->host, "call_memory").integer,
+        .session_timeout_ms = settings_get(config->host, "session_timeout").integer,
     };
     return (rules->prices = prices_load(config, error)) && (rules->otlp = otlp_new(config, error));
 }

@@ -11,6 +11,8 @@ struct intake_rules {
     struct otlp *otlp;
     GTimeZone *zone;
     uint64_t window;
+    uint64_t call_memory;
+    int64_t session_timeout_ms;
 };
 
 bool intake_rules_load(struct intake_rules *rules, const struct config *config, GError **error);
@@ -27,7 +29,7 @@ struct decoder_pool {
 void decoder_pool_init(struct decoder_pool *pool, struct intake_rules *rules);
 void decoder_pool_clear(struct decoder_pool *pool);
 
-/* Takes over `rules`, all but its window. */
+/* Takes over `rules`, all but what the stages were opened with. */
 void decoder_pool_set_rules(struct decoder_pool *pool, struct intake_rules *rules);
 
 /* Takes over `prices`. */

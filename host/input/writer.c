@@ -61,6 +61,10 @@ static bool write_records(struct writer *writer, sb_str records, GError **error)
 static bool write_ticket(struct writer *writer, struct ticket *ticket, GError **error)
 {
     ticket->counts = (struct admitted){0};
+    for (const struct chunk *chunk = ticket->parcel.first; chunk; chunk = chunk->next)
+        stages_preview(writer->stages, chunk->records, chunk->notes);
+    if (!write_records(writer, stages_catch_up(writer->stages), error))
+        return false;
     for (const struct chunk *chunk = ticket->parcel.first; chunk; chunk = chunk->next) {
         sb_str records =
             stages_admit(writer->stages, chunk->records, chunk->notes, &ticket->counts);
@@ -68,7 +72,7 @@ static bool write_ticket(struct writer *writer, struct ticket *ticket, GError **
         if (!write_records(writer, records, error))
             return false;
     }
-    return true;
+    return write_records(writer, stages_catch_up(writer->stages), error);
 }
 
 static bool write_tickets(struct writer *writer, GList *first, const GList *end, GError **error)
@@ -98,9 +102,10 @@ static void count(struct writer *writer, const struct ticket *ticket)
     status->counts.duplicates += ticket->counts.duplicates;
     status->accepted_from[ticket->input] += ticket->counts.accepted;
     status->refused += parcel->refused;
-    status->otlp.mapped += parcel->otlp.mapped;
+    uint64_t copies = MIN(ticket->counts.copies, parcel->otlp.mapped);
+    status->otlp.mapped += parcel->otlp.mapped - copies;
     status->otlp.ignored += parcel->otlp.ignored;
-    status->otlp.repeated += parcel->otlp.repeated;
+    status->otlp.repeated += parcel->otlp.repeated + copies;
     status->otlp.rejected += parcel->otlp.rejected;
     if (writer->failed_ms && ticket->counts.accepted > 0 && ticket->input != INPUT_DERIVED) {
         writer->failed_ms = 0;
@@ -137,6 +142,38 @@ bool writer_write(struct writer *writer, GList *first, const GList *end, GError 
         parcel_clear(&ticket->parcel);
     }
     return true;
+}
+
+/* The position to sync to, or 0 if nothing was written. */
+static uint64_t write_due(struct writer *writer, bool is_final)
+{
+    g_autoptr(GError) cause = NULL;
+    LOCKED(&writer->lock);
+    sb_str records = stages_tick(writer->stages, is_final);
+
+    journal_begin(writer->journal, false);
+    if (!journal_write(writer->journal, records, &cause)) {
+        take_back(writer, cause);
+        return 0;
+    }
+    uint64_t end = journal_keep(writer->journal);
+    stages_keep(writer->stages, end);
+    return records.len > 0 ? end : 0;
+}
+
+void writer_tick(struct writer *writer, bool is_final)
+{
+    uint64_t end = write_due(writer, is_final);
+
+    if (end)
+        journal_sync(writer->journal, end);
+}
+
+void writer_set_prices(struct writer *writer, struct prices *prices)
+{
+    LOCKED(&writer->lock);
+
+    stages_set_prices(writer->stages, prices);
 }
 
 /* A failure expires, or a load balancer that heeds /healthz would never try us again. */

@@ -11,6 +11,7 @@ struct intake_status {
     uint64_t accepted_from[INPUT_COUNT];
     uint64_t waiting_from[INPUT_COUNT]; /* Tickets for which the journal has no room yet. */
     struct otlp_counts otlp;
+    struct ignored_scopes ignored_scopes;
     struct stage_figures stages;
     bool is_failing;
 };
@@ -24,10 +25,15 @@ void writer_free(struct writer *writer);
  * It clears their parcels if it succeeds. */
 bool writer_write(struct writer *writer, GList *first, const GList *end, GError **error);
 
+/* Writes and syncs what stages_tick() gives. If that fails, the next call gives it again. */
+void writer_tick(struct writer *writer, bool is_final);
+
+void writer_set_prices(struct writer *writer, struct prices *prices);
+
 /* Whether the last write failed, just now. It never blocks. */
 bool writer_is_failing(const struct writer *writer);
 
-/* All but `waiting_from`. */
+/* All but `waiting_from` and `ignored_scopes`. */
 struct intake_status writer_status(struct writer *writer);
 
 /* Has the stages store what they must. For one thread at a time. */

@@ -1,7 +1,6 @@
 /* Turns steps into events. */
 #include "common/clock.h"
 #include "otlp/request.h"
-#include "otlp/text.h"
 
 /* A step with its ids as text. */
 struct delivery {
@@ -12,6 +11,7 @@ struct delivery {
     sb_str span_id;
     sb_str parent_span_id;
     sb_str agent_id;
+    sb_str parent_agent_id;
     double duration_ms;
     char digits[2 * (sizeof(struct ids) + 2 * sizeof(uint64_t))];
     size_t digits_used;
@@ -30,7 +30,7 @@ static void spell_ids(struct delivery *delivery)
     const struct step *step = delivery->step;
     const struct ids *ids = &step->ids;
 
-    delivery->id = spell(delivery, &step->id, sizeof step->id);
+    delivery->id = spell(delivery, &step->key, sizeof step->key);
     if (id_is_set(ids->trace, sizeof ids->trace))
         delivery->trace_id = spell(delivery, ids->trace, sizeof ids->trace);
     if (step->in_trace)
@@ -38,12 +38,22 @@ static void spell_ids(struct delivery *delivery)
     if (step_has_parent(step))
         delivery->parent_span_id = spell(delivery, ids->parent, sizeof ids->parent);
 
+    if (step->run_id.len > 0 || step->run_key)
+        delivery->parent_agent_id = step->session_id;
     if (step->run_id.len > 0)
         delivery->agent_id = step->run_id;
     else if (step->run_key)
         delivery->agent_id = spell(delivery, &step->run_key, sizeof step->run_key);
-    else if (step->is_provisional)
+    else if (step->session_id.len > 0)
+        delivery->agent_id = step->session_id;
+    else if (step->is_log || step_has_parent(step)) /* Its run, if it has one, is still to come. */
         delivery->agent_id = delivery->trace_id;
+
+    /* The ids that the same events have when they come from the session's file. */
+    if (step->session_id.len > 0 && step->role == ROLE_TOOL && step->tool.id.len > 0)
+        delivery->id = step->tool.id;
+    if (step->session_id.len > 0 && step->role == ROLE_RUN)
+        delivery->id = delivery->agent_id;
 }
 
 /* Leaves the field at its default if there is no text. */
@@ -91,10 +101,28 @@ static void start_model_event(struct event *event, uint32_t kind, const struct d
     set_text(&event->call.service_tier, step->model.tier);
 }
 
-static void describe_completion(struct event *event, const struct step *step)
+/* A session's file has no resource, so the run stands for the process. */
+static sb_str process_of(const struct delivery *delivery)
 {
+    const struct step *step = delivery->step;
+
+    if (step->session_id.len > 0)
+        return delivery->agent_id;
+    return (sb_str){step->origin->process, sizeof step->origin->process};
+}
+
+static void describe_completion(struct event *event, const struct delivery *delivery)
+{
+    const struct step *step = delivery->step;
     const sb_usage *usage = &step->model.usage;
 
+    event->call.response_id = step->model.response_id;
+    event->call.request_id = step->model.request_id;
+    event->call.library = step->library;
+    event->call.process = process_of(delivery);
+    event->call.parent_agent_id = event->call.root_agent_id = delivery->parent_agent_id;
+    if (step->session_id.len > 0)
+        event->traits |= EVENT_IN_SESSION;
     set_text(&event->call.stop_reason, step->stop_reason);
     if (step->model.grade != USAGE_MISSING)
         *event_add_usage(event) = *usage;
@@ -118,10 +146,13 @@ static void deliver_model_call(const struct delivery *delivery)
         start_model_event(&event, SB_KIND_MODEL_CALL_FAILED, delivery);
         event.model_failed.duration_ms = delivery->duration_ms;
         event.model_failed.error = step->error;
+        event.model_failed.request_id = step->model.request_id;
+        event.model_failed.library = step->library;
+        event.model_failed.process = process_of(delivery);
     } else {
         start_model_event(&event, SB_KIND_MODEL_CALL_COMPLETE, delivery);
         event.call.duration_ms = delivery->duration_ms;
-        describe_completion(&event, step);
+        describe_completion(&event, delivery);
     }
     send_event(&event, delivery);
 }
@@ -145,6 +176,8 @@ static void deliver_tool_call(const struct delivery *delivery)
     send_event(&event, delivery);
 
     start_tool_event(&event, SB_KIND_TOOL_CALL_COMPLETE, delivery);
+    if (step->session_id.len > 0)
+        event.traits |= EVENT_IN_SESSION;
     event.tool.duration_ms = delivery->duration_ms;
     event.tool.success = !step->failed;
     event.tool.error = step->error;
@@ -158,7 +191,12 @@ static void deliver_run(const struct delivery *delivery)
     struct event event;
 
     start_event(&event, SB_KIND_AGENT_RUN_COMPLETE, delivery);
-    event.base.extra = step->run.extra;
+    if (step->role == ROLE_FRAMEWORK)
+        event.traits |= EVENT_RUN_IF_OUTERMOST;
+    else if (step->rule == RULE_UNNAMED_AGENT || step->rule == RULE_NAMED_AS_AGENT)
+        event.traits |= EVENT_RUN_IF_NEAREST;
+    event.run.library = step->library;
+    event.run.parent_agent_id = event.run.root_agent_id = delivery->parent_agent_id;
     event.run.agent_id = delivery->agent_id;
     set_text(&event.run.agent_name, step->agent_name);
     set_text(&event.run.stop_reason, step->stop_reason);
@@ -175,11 +213,6 @@ static void tell(const struct step *step, struct otlp_sink *sink)
         .duration_ms = (double)(step->end_ns - step->start_ns) / NS_PER_MS,
     };
 
-    sink->counts.repeated += step->is_repeated;
-    sink->counts.mapped += !step->is_repeated;
-    /* A repeat from an earlier request goes out, in case that one was turned away. */
-    if (step->is_dropped)
-        return;
     spell_ids(&delivery);
     if (step->role == ROLE_MODEL)
         deliver_model_call(&delivery);
@@ -189,19 +222,30 @@ static void tell(const struct step *step, struct otlp_sink *sink)
         deliver_run(&delivery);
 }
 
+static void deliver_links(const GArray *links, struct otlp_sink *sink)
+{
+    struct event event;
+
+    event_init_links(&event, &g_array_index(links, struct span_link, 0), links->len);
+    sink->deliver(&event, sink->data);
+}
+
 void request_deliver(const struct otlp_request *request, struct otlp_sink *sink)
 {
     const struct step *steps = request->steps;
 
+    if (request->links->len > 0)
+        deliver_links(request->links, sink);
     for (uint32_t i = 0; i < request->step_count; i++) {
         if (steps[i].role == ROLE_MODEL || steps[i].role == ROLE_TOOL)
             tell(&steps[i], sink);
     }
     /* After the calls that they add up. */
     for (uint32_t i = 0; i < request->step_count; i++) {
-        if (steps[i].role == ROLE_RUN)
+        if (steps[i].role == ROLE_RUN || steps[i].role == ROLE_FRAMEWORK)
             tell(&steps[i], sink);
     }
+    sink->counts.mapped += request->counts.mapped;
     sink->counts.ignored += request->counts.ignored;
     sink->counts.rejected += request->counts.rejected;
     if (!sink->rejection)

@@ -12,6 +12,14 @@ static const struct mark operations[] = {
     {NAME("text_completion"), ROLE_MODEL},
     {NAME("generate_content"), ROLE_MODEL},
     {NAME("embeddings"), ROLE_MODEL, QUIRK_EMBEDDING},
+    {NAME("invoke_workflow"), ROLE_FRAMEWORK},
+    {NAME("create_agent"), ROLE_NONE},
+
+    /* Producers' own additions. */
+    {NAME("agent_step"), ROLE_FRAMEWORK, QUIRK_INNER},
+    {NAME("execute_task"), ROLE_FRAMEWORK, QUIRK_INNER},
+    {NAME("execute_event_loop_cycle"), ROLE_FRAMEWORK, QUIRK_INNER},
+    {NAME("chain"), ROLE_FRAMEWORK},
     {{0}},
 };
 
@@ -29,20 +37,42 @@ static const struct mark vercel_operations[] = {
     {NAME("ai.streamText"), ROLE_RUN},
     {NAME("ai.generateObject"), ROLE_RUN},
     {NAME("ai.streamObject"), ROLE_RUN},
+    {NAME("ai.embed"), ROLE_NONE},
+    {NAME("ai.embedMany"), ROLE_NONE},
     {{0}},
 };
 
 static const struct mark openinference_kinds[] = {
-    {NAME("LLM"), ROLE_MODEL},
+    {NAME("LLM"), ROLE_MODEL, QUIRK_LOOSE_KIND},
     {NAME("EMBEDDING"), ROLE_MODEL, QUIRK_EMBEDDING},
     {NAME("TOOL"), ROLE_TOOL},
     {NAME("AGENT"), ROLE_RUN},
+    {NAME("CHAIN"), ROLE_FRAMEWORK},
     {{0}},
 };
 
 static const struct mark openllmetry_kinds[] = {
     {NAME("tool"), ROLE_TOOL},
     {NAME("agent"), ROLE_RUN},
+    {NAME("workflow"), ROLE_FRAMEWORK},
+    {{0}},
+};
+
+static const struct mark langfuse_types[] = {
+    {NAME("generation"), ROLE_MODEL},
+    {NAME("embedding"), ROLE_MODEL, QUIRK_EMBEDDING},
+    {NAME("tool"), ROLE_TOOL},
+    {NAME("agent"), ROLE_RUN},
+    {NAME("chain"), ROLE_FRAMEWORK},
+    {NAME("span"), ROLE_FRAMEWORK},
+    {{0}},
+};
+
+static const struct mark langsmith_kinds[] = {
+    {NAME("llm"), ROLE_MODEL, QUIRK_LOOSE_KIND},
+    {NAME("embedding"), ROLE_MODEL, QUIRK_EMBEDDING},
+    {NAME("tool"), ROLE_TOOL},
+    {NAME("chain"), ROLE_FRAMEWORK},
     {{0}},
 };
 
@@ -51,24 +81,28 @@ static const struct mark request_types[] = {
     {NAME("chat"), ROLE_MODEL},
     {NAME("completion"), ROLE_MODEL},
     {NAME("acompletion"), ROLE_MODEL},
+    {NAME("responses"), ROLE_MODEL},
+    {NAME("aresponses"), ROLE_MODEL},
     {NAME("embedding"), ROLE_MODEL, QUIRK_EMBEDDING},
     {NAME("aembedding"), ROLE_MODEL, QUIRK_EMBEDDING},
     {{0}},
 };
 
 #define CLAUDE_CODE "com.anthropic.claude_code"
+#define CODEX (QUIRK_NEEDS_OUTCOME | QUIRK_NICKNAMES)
 static const struct mark event_names[] = {
     {NAME("gen_ai.client.inference.operation.details"), ROLE_MODEL, QUIRK_OF_ITS_SPAN | QUIRK_NEEDS_OUTCOME},
 
     {NAME("api_request"), ROLE_MODEL, QUIRK_CACHE_APART, CLAUDE_CODE, "claude-code"},
     {NAME("api_error"), ROLE_MODEL, QUIRK_FAILURE, CLAUDE_CODE, "claude-code"},
     {NAME("tool_result"), ROLE_TOOL, 0, CLAUDE_CODE, "claude-code"},
+    {NAME("subagent_completed"), ROLE_RUN, 0, CLAUDE_CODE, "claude-code"},
     {NAME("claude_code.api_request"), ROLE_MODEL, QUIRK_CACHE_APART, .agent = "claude-code"},
     {NAME("claude_code.api_error"), ROLE_MODEL, QUIRK_FAILURE, .agent = "claude-code"},
     {NAME("claude_code.tool_result"), ROLE_TOOL, .agent = "claude-code"},
 
-    {NAME("codex.sse_event"), ROLE_MODEL, QUIRK_NEEDS_OUTCOME | QUIRK_TOOL_IS_TOTAL, .agent = "codex"},
-    {NAME("codex.api_request"), ROLE_MODEL, QUIRK_NEEDS_OUTCOME, .agent = "codex"},
+    {NAME("codex.sse_event"), ROLE_MODEL, CODEX | QUIRK_STREAM_EVENTS | QUIRK_TOOL_IS_TOTAL, .agent = "codex"},
+    {NAME("codex.api_request"), ROLE_MODEL, CODEX, .agent = "codex"},
     {NAME("codex.tool_result"), ROLE_TOOL, .agent = "codex"},
 
     {NAME("gemini_cli.api_response"), ROLE_MODEL, .agent = "gemini-cli"},
@@ -80,9 +114,11 @@ static const struct mark event_names[] = {
 
 const struct spelling span_spellings[] = {
     {NAME("ai.operationId"), FACT_MARK, vercel_operations},
+    {NAME("traceloop.span.kind"), FACT_MARK, openllmetry_kinds},
     {NAME("gen_ai.operation.name"), FACT_MARK, operations},
     {NAME("openinference.span.kind"), FACT_MARK, openinference_kinds},
-    {NAME("traceloop.span.kind"), FACT_MARK, openllmetry_kinds},
+    {NAME("langfuse.observation.type"), FACT_MARK, langfuse_types},
+    {NAME("langsmith.span.kind"), FACT_MARK, langsmith_kinds},
     {NAME("llm.request.type"), FACT_MARK, request_types},
 
     {NAME("gen_ai.response.model"), FACT_MODEL},
@@ -92,7 +128,9 @@ const struct spelling span_spellings[] = {
     {NAME("ai.model.id"), FACT_MODEL},
     {NAME("llm.request.model_name"), FACT_MODEL},
     {NAME("embedding.model_name"), FACT_MODEL},
+    {NAME("langfuse.observation.model.name"), FACT_MODEL},
 
+    {NAME("langsmith.metadata.ls_provider"), FACT_PROVIDER},
     {NAME("gen_ai.provider.name"), FACT_PROVIDER},
     {NAME("gen_ai.system"), FACT_PROVIDER},
     {NAME("ai.model.provider"), FACT_PROVIDER},
@@ -108,6 +146,19 @@ const struct spelling span_spellings[] = {
     {NAME("anthropic.message.stop_reason"), FACT_STOP_REASON},
     {NAME("llm.finish_reason"), FACT_STOP_REASON},
     {NAME("gen_ai.completion.0.finish_reason"), FACT_STOP_REASON},
+
+    {NAME("gen_ai.response.id"), FACT_RESPONSE_ID},
+    {NAME("ai.response.id"), FACT_RESPONSE_ID},
+    {NAME("anthropic.request.id"), FACT_REQUEST_ID},
+    {NAME("openai.request.id"), FACT_REQUEST_ID},
+
+    {NAME("gcp.vertex.agent.llm_response"), FACT_REPLY},
+    {NAME("output.value"), FACT_REPLY},
+    {NAME("gen_ai.completion"), FACT_REPLY},
+    {NAME("langfuse.observation.output"), FACT_REPLY},
+    {NAME("llm.output_messages.0.message.role"), FACT_REPLY_PART},
+    {NAME("llm.output_messages.0.message.content"), FACT_REPLY_PART},
+    {NAME("llm.choices.0.completion.text"), FACT_REPLY_PART},
 
     {NAME("gen_ai.cost.total_cost"), FACT_COST},
     {NAME("llm.cost.total"), FACT_COST},
@@ -135,7 +186,17 @@ const struct spelling span_spellings[] = {
     {NAME("gen_ai.agent.name"), FACT_AGENT_NAME},
     {NAME("ai.telemetry.functionId"), FACT_AGENT_NAME},
     {NAME("agent.name"), FACT_AGENT_NAME},
+    {NAME("langsmith.metadata.lc_agent_name"), FACT_AGENT_NAME},
+    {NAME("traceloop.association.properties.lc_agent_name"), FACT_AGENT_NAME},
+    {NAME("langfuse.observation.metadata.lc_agent_name"), FACT_AGENT_NAME},
     {NAME("traceloop.entity.name"), FACT_ENTITY_NAME},
+    {NAME("graph.node.name"), FACT_ENTITY_NAME},
+    {NAME("gen_ai.workflow.name"), FACT_ENTITY_NAME},
+
+    {NAME("langsmith.metadata.langgraph_node"), FACT_GRAPH_NODE},
+    {NAME("traceloop.association.properties.langgraph_node"), FACT_GRAPH_NODE},
+    {NAME("langfuse.observation.metadata.langgraph_node"), FACT_GRAPH_NODE},
+    {NAME("metadata"), FACT_GRAPH_METADATA},
 
     /* Not gen_ai.agent.id, which is the same in every run of an agent. */
     {NAME("gen_ai.agent.call.id"), FACT_RUN_ID},
@@ -152,6 +213,8 @@ const struct spelling log_spellings[] = {
     {NAME("model"), FACT_MODEL},
     {NAME("cost_usd"), FACT_ESTIMATE},
     {NAME("service_tier"), FACT_TIER},
+    {NAME("response_id"), FACT_RESPONSE_ID},
+    {NAME("request_id"), FACT_REQUEST_ID},
 
     {NAME("tool_name"), FACT_TOOL_NAME},
     {NAME("function_name"), FACT_TOOL_NAME},
@@ -163,9 +226,13 @@ const struct spelling log_spellings[] = {
     {NAME("success"), FACT_SUCCESS},
 
     {NAME("agent_name"), FACT_AGENT_NAME},
+    {NAME("agent_type"), FACT_AGENT_NAME},
     {NAME("agent_id"), FACT_RUN_ID},
-    {NAME("session.id"), FACT_RUN_ID},
-    {NAME("conversation.id"), FACT_RUN_ID},
+    {NAME("session.id"), FACT_SESSION_ID},
+    {NAME("conversation.id"), FACT_SESSION_ID},
+    {NAME("role"), FACT_CALLER},
+    {NAME("prompt_id"), FACT_PROMPT_ID},
+    {NAME("event.kind"), FACT_STREAM_EVENT},
     {NAME("turn_count"), FACT_TURNS},
     {NAME("terminate_reason"), FACT_STOP_REASON},
     {NAME("duration_ms"), FACT_DURATION_MS},

@@ -9,7 +9,8 @@ enum role {
     ROLE_NONE,
     ROLE_MODEL,
     ROLE_TOOL,
-    ROLE_RUN
+    ROLE_RUN,
+    ROLE_FRAMEWORK /* Any other work of a framework, such as a chain. It may stand in for a run. */
 };
 
 /* What an attribute tells. */
@@ -19,6 +20,10 @@ enum fact {
     FACT_PROVIDER,
     FACT_TIER,
     FACT_STOP_REASON,
+    FACT_RESPONSE_ID,
+    FACT_REQUEST_ID,
+    FACT_REPLY,      /* A payload, of which only ids and usage are read. */
+    FACT_REPLY_PART, /* Only its presence is used. */
     FACT_COST,          /* What was billed. */
     FACT_ESTIMATE,      /* A cost from a client library's own table. */
     FACT_USAGE_TEXT,    /* A usage object, as JSON or as Python prints a dict. */
@@ -30,6 +35,12 @@ enum fact {
     FACT_AGENT_NAME,
     FACT_ENTITY_NAME, /* Of the tool or the agent that the span itself stands for. */
     FACT_RUN_ID,
+    FACT_SESSION_ID,
+    FACT_CALLER,     /* Gemini CLI: "subagent" if one made the call, */
+    FACT_PROMPT_ID,  /* and then that one's id, up to a #. */
+    FACT_STREAM_EVENT,
+    FACT_GRAPH_NODE,     /* The node of a graph that the span is, or is in. */
+    FACT_GRAPH_METADATA, /* JSON that may name that node, and the agent. */
     FACT_TURNS,
     FACT_DURATION_MS,
     FACT_ERROR_TYPE,
@@ -52,6 +63,10 @@ enum {
     QUIRK_OWN_EVENTS = 1 << 9,     /* Its spans, and logs of spans, repeat its own log events. */
     QUIRK_ESTIMATES = 1 << 10,     /* Any cost that it sends is from its own table. */
     QUIRK_TOOL_IS_TOTAL = 1 << 11, /* Its tool_token_count is the total. */
+    QUIRK_LOOSE_KIND = 1 << 12,    /* The mark is also on spans that only prepare a request. */
+    QUIRK_INNER = 1 << 13,         /* Under a parent, it is a step of something larger. */
+    QUIRK_NICKNAMES = 1 << 14,     /* Its agent_name is a nickname for one run. */
+    QUIRK_STREAM_EVENTS = 1 << 15, /* It logs each event of a reply's stream, and its warm-up. */
 };
 
 /* One value of a FACT_MARK attribute. */
@@ -86,5 +101,16 @@ extern const struct spelling log_spellings[]; /* For log records, besides those 
 extern const sb_str usage_prefixes[];         /* What follows one is a key of a usage object. */
 extern const struct scope_quirks scope_quirks[];
 extern const struct synonym stop_reasons[];
+
+/* Each list of words ends with a null one. */
+extern const sb_str process_keys[];       /* Resource attributes that tell processes apart. */
+extern const sb_str framework_words[];    /* A name with one of these in it is no provider's. */
+extern const sb_str api_names[];          /* What may follow a provider's name and a dot. */
+extern const sb_str foreign_models[];     /* How the names start of models that OpenAI never serves. */
+extern const sb_str method_verbs[];       /* How the methods start that name spans. */
+extern const sb_str response_id_starts[]; /* How providers start the ids of their replies. */
+extern const sb_str made_up_id_starts[];  /* How frameworks start the ids that they put in instead. */
+extern const sb_str reply_usage_keys[];   /* The members of a reply that are its usage. */
+extern const sb_str reply_content_keys[]; /* The members that a model or a user wrote. */
 
 #endif

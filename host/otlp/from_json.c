@@ -199,7 +199,7 @@ static void read_item(const struct reader *reader, bool is_log, const struct jso
 {
     struct item item;
 
-    item_init(&item, is_log, reader->request->scope);
+    item_init(&item, is_log, reader->request->scope, reader->request->options);
     JSON_FOR_EACH_MEMBER (key, object) {
         sb_str name = text_of(reader, key);
 

@@ -190,7 +190,7 @@ static void read_scope_group(struct otlp_request *request, bool is_log, struct w
 
     request_start_scope(request, read_scope_name(group));
     while (wire_find(&group, GROUP_MEMBER)) {
-        item_init(&item, is_log, request->scope);
+        item_init(&item, is_log, request->scope, request->options);
         if (is_log)
             read_log_record(&item, wire_enter(&group));
         else

@@ -8,10 +8,11 @@
 #include <math.h>
 
 enum {
-    SLOT_BITS = 10,
+    SLOT_BITS = 11,
     SHORTEST_KEY = sizeof(uint32_t),
     RANK_UNKNOWN = UINT8_MAX,      /* The attribute only goes into the digest. */
     RANK_USAGE = RANK_UNKNOWN + 1, /* Plus the length of the key's prefix. */
+    RANK_LABEL = 1 << 15, /* Added to any of those. */
     PREFIX_HEAD = 8,               /* No prefix is shorter. */
 };
 
@@ -62,11 +63,12 @@ static inline unsigned find_rank(sb_str key)
     return rank_slots[slot];
 }
 
-void item_init(struct item *item, bool is_log, sb_str scope)
+void item_init(struct item *item, bool is_log, sb_str scope, const struct options *options)
 {
     memset(item, 0, offsetof(struct item, ranks));
     item->is_log = is_log;
     item->scope = scope;
+    item->options = options;
 }
 
 static inline unsigned find_usage_rank(sb_str key)
@@ -82,7 +84,7 @@ static inline unsigned find_usage_rank(sb_str key)
     return 0;
 }
 
-static bool ends_with(sb_str text, const char *end)
+static inline bool ends_with(sb_str text, const char *end)
 {
     size_t len = strlen(end);
 
@@ -98,16 +100,56 @@ static bool is_bare_usage(sb_str key)
            !memchr(key.ptr, '.', key.len) && !text_starts_with(key, "max_");
 }
 
-unsigned item_rank(const struct item *item, sb_str key)
+/* LiteLLM repeats each reply under llm.PROVIDER, beside the span that we read. */
+static inline bool seems_a_count(sb_str key)
+{
+    if (!ends_with(key, "okens") && !ends_with(key, "usage") && !ends_with(key, "Usage"))
+        return false;
+    return !memmem(key.ptr, key.len, "max", strlen("max")) && !text_starts_with(key, "llm.");
+}
+
+static inline unsigned dialect_rank(struct item *item, sb_str key)
 {
     unsigned rank = find_rank(key);
 
     if (rank)
         return item->is_log || rank < first_log_rank ? rank : 0;
     rank = find_usage_rank(key);
-    if (rank || !item->is_log)
+    if (rank)
         return rank;
-    return is_bare_usage(key) ? RANK_USAGE : RANK_UNKNOWN;
+    if (item->is_log)
+        return is_bare_usage(key) ? RANK_USAGE : RANK_UNKNOWN;
+    if (seems_a_count(key))
+        item->has_foreign_count = true;
+    return 0;
+}
+
+/* A bit for each rule that reads the attribute. */
+static uint32_t label_rules(const struct options *options, sb_str key)
+{
+    uint32_t rules = 0;
+
+    for (size_t i = 0; i < options->label_count; i++)
+        rules |= (uint32_t)name_equal(key, options->labels[i].attribute) << i;
+    return rules;
+}
+
+unsigned item_rank(struct item *item, sb_str key)
+{
+    unsigned rank = dialect_rank(item, key);
+
+    if (item->options->label_lengths >> key.len % 64 & 1 && label_rules(item->options, key))
+        return rank | RANK_LABEL;
+    return rank;
+}
+
+static void add_label(struct item *item, sb_str key, const struct any *value)
+{
+    uint32_t rules = label_rules(item->options, key);
+
+    item->labels_given |= rules;
+    for (; rules; rules &= rules - 1)
+        item->labels[__builtin_ctz(rules)] = *value;
 }
 
 static void add_usage(struct item *item, size_t prefix_len, sb_str key, const struct any *value)
@@ -126,13 +168,14 @@ static bool is_blank(const struct any *value)
     return value->kind == ANY_NONE || (value->kind == ANY_TEXT && value->text.len == 0);
 }
 
-static void add_to_digest(struct item *item, sb_str key, const struct any *value)
+uint64_t any_hash(sb_str key, const struct any *value)
 {
     uint64_t seed = hash_64(key.ptr, key.len, 0);
 
-    /* A sum, because a relay may put attributes in another order. */
-    item->digest += value->kind == ANY_TEXT ? hash_64(value->text.ptr, value->text.len, seed)
-                                            : hash_64(&value->integer, sizeof(int64_t), seed);
+    if (value->kind == ANY_NONE)
+        return seed;
+    return value->kind == ANY_TEXT ? hash_64(value->text.ptr, value->text.len, seed)
+                                   : hash_64(&value->integer, sizeof(int64_t), seed);
 }
 
 static const struct mark *find_mark(const struct item *item, const struct mark *mark,
@@ -150,8 +193,15 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
 {
     if (is_blank(value))
         return;
+    if (rank & RANK_LABEL) {
+        add_label(item, key, value);
+        rank -= RANK_LABEL;
+        if (rank == 0)
+            return;
+    }
+    /* A sum, because a relay may put attributes in another order. */
     if (item->is_log)
-        add_to_digest(item, key, value);
+        item->digest += any_hash(key, value);
     if (rank >= RANK_USAGE)
         add_usage(item, rank - RANK_USAGE, key, value);
     if (rank >= RANK_UNKNOWN)
@@ -165,6 +215,8 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
         bool applies = item->is_log == (rank >= first_log_rank);
         const struct mark *mark = applies ? find_mark(item, row->marks, value) : NULL;
 
+        if (item->is_log && applies && value->kind == ANY_TEXT)
+            item->name = value->text;
         item->has_mark_key = true;
         if (!mark)
             return;
@@ -186,6 +238,11 @@ void item_set_event_name(struct item *item, sb_str name)
     sb_str key = sb_str_of("event.name");
 
     item_add(item, item_rank(item, key), key, &(struct any){ANY_TEXT, .text = name});
+}
+
+sb_str item_key(const struct item *item, enum fact fact)
+{
+    return by_rank[item->ranks[fact]]->key;
 }
 
 bool item_has_tokens(const struct item *item)

@@ -5,6 +5,7 @@
 
 #include "event/usage_keys.h"
 #include "otlp/dialects.h"
+#include "otlp/options.h"
 
 #include <stdbool.h>
 
@@ -29,6 +30,8 @@ struct any {
     };
 };
 
+uint64_t any_hash(sb_str key, const struct any *value);
+
 struct usage_attribute {
     const struct usage_key *row; /* NULL if no rule knows it. */
     sb_str key;                  /* Without its prefix. Not yet known to be UTF-8. */
@@ -45,7 +48,9 @@ struct item {
     bool is_log;
     bool has_bad_id;
     bool has_mark_key; /* Even one whose value means nothing to us. */
+    bool has_foreign_count; /* An attribute that no dialect knows seems to count tokens. */
     struct ids ids;    /* Zero where there is none. */
+    const struct options *options;
     sb_str scope;
     sb_str name;
     sb_str exception_type;
@@ -57,13 +62,15 @@ struct item {
     const struct mark *mark;
     uint32_t given;       /* A bit for each fact. The rest is unset without it. */
     uint32_t usage_count; /* With those that found no room. */
+    uint32_t labels_given; /* A bit for each rule of the options. */
 
     uint8_t ranks[FACT_COUNT];
     struct any facts[FACT_COUNT];
+    struct any labels[OPTIONS_MAX_LABELS];
     struct usage_attribute usage[ITEM_MAX_USAGE];
 };
 
-void item_init(struct item *item, bool is_log, sb_str scope);
+void item_init(struct item *item, bool is_log, sb_str scope, const struct options *options);
 
 /* Copies `bytes` to one of item.ids, or marks the item as bad. */
 static inline void item_set_id(struct item *item, uint8_t *id, size_t size, sb_str bytes)
@@ -75,7 +82,7 @@ static inline void item_set_id(struct item *item, uint8_t *id, size_t size, sb_s
 }
 
 /* Whether item_add() has any use for the attribute: its rank, or 0. */
-unsigned item_rank(const struct item *item, sb_str key);
+unsigned item_rank(struct item *item, sb_str key);
 void item_add(struct item *item, unsigned rank, sb_str key, const struct any *value);
 
 /* Takes an attribute of one of a span's events, for the type of an exception. */
@@ -83,6 +90,9 @@ void item_add_from_event(struct item *item, sb_str key, const struct any *value)
 
 /* Takes a log record's own field for what may also come as the attribute event.name. */
 void item_set_event_name(struct item *item, sb_str name);
+
+/* The attribute that a fact, which the item must have, came from. */
+sb_str item_key(const struct item *item, enum fact fact);
 
 /* Whether it counts input or output tokens. */
 bool item_has_tokens(const struct item *item);

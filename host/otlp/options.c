@@ -6,7 +6,7 @@
 
 // clang-format off
 static const sb_option declared[] = {
-    {"labels", SB_OPT_TEXT, .fallback = DEFAULT_LABELS, .help = "Resource attributes to keep, each as ATTRIBUTE or LABEL=ATTRIBUTE."},
+    {"labels", SB_OPT_TEXT, .fallback = DEFAULT_LABELS, .help = "Attributes of resources, spans and log records to keep, each as ATTRIBUTE or LABEL=ATTRIBUTE."},
     {"tool_arguments", SB_OPT_BOOL, .fallback = "false", .help = "Whether a tool's arguments are kept as its input."},
     {"cached_tokens", SB_OPT_CHOICE, SB_OPT_FAMILY, .choices = "included|separate", .help = "Whether the input count of a service or scope holds its cached tokens."},
     {0},
@@ -26,6 +26,7 @@ static const char *add_label(struct options *options, const char *item)
         return "e-mail addresses are never kept; choose an attribute such as user.id";
     if (options->label_count == OPTIONS_MAX_LABELS)
         return "there are more than the limit of 16";
+    options->label_lengths |= UINT64_C(1) << strlen(attribute) % 64;
     options->labels[options->label_count++] = (struct label_rule){
         sb_str_of(g_string_chunk_insert(options->text, name)),
         sb_str_of(g_string_chunk_insert(options->text, attribute)),

@@ -28,6 +28,7 @@ struct options {
     GStringChunk *text;
     struct label_rule labels[OPTIONS_MAX_LABELS];
     size_t label_count;
+    uint64_t label_lengths; /* A bit for the length of each attribute, modulo 64. */
     bool tool_arguments;
 };
 

@@ -1,12 +1,12 @@
 #include "otlp/otlp.h"
 
 #include "base/lock.h"
-#include "otlp/traces.h"
+#include "otlp/request.h"
 
 struct otlp {
     pthread_mutex_t lock; /* Guards both. A request is read and delivered without it. */
     struct options *options;
-    struct tree tree;
+    struct ignored_scopes ignored_scopes;
 };
 
 struct otlp *otlp_new(const struct config *config, GError **error)
@@ -17,7 +17,6 @@ struct otlp *otlp_new(const struct config *config, GError **error)
         return NULL;
     struct otlp *otlp = g_new(struct otlp, 1);
     *otlp = (struct otlp){PTHREAD_MUTEX_INITIALIZER, options};
-    tree_init(&otlp->tree);
     return otlp;
 }
 
@@ -26,7 +25,6 @@ void otlp_free(struct otlp *otlp)
     if (!otlp)
         return;
     options_unref(otlp->options);
-    tree_clear(&otlp->tree);
     g_free(otlp);
 }
 
@@ -39,33 +37,34 @@ void otlp_adopt_settings(struct otlp *otlp, struct otlp *fresh)
     otlp_free(fresh);
 }
 
-void otlp_recall(struct otlp *otlp, const struct event *event)
+struct ignored_scopes otlp_ignored_scopes(struct otlp *otlp)
 {
     LOCKED(&otlp->lock);
 
-    traces_recall(&otlp->tree, event);
+    return otlp->ignored_scopes;
 }
 
-static void start(struct otlp *otlp, struct otlp_request *request)
+static void start(struct otlp *otlp, struct otlp_request *request, const struct otlp_sink *sink)
 {
     LOCKED(&otlp->lock);
 
     request_init(request, otlp->options);
+    request->explanation = sink->explanation;
 }
 
-static void settle(struct otlp *otlp, struct otlp_request *request)
+static void note_ignored_scopes(struct otlp *otlp, const struct ignored_scopes *scopes)
 {
     LOCKED(&otlp->lock);
 
-    traces_settle(&otlp->tree, request);
+    ignored_scopes_merge(&otlp->ignored_scopes, scopes);
 }
 
 static const char *finish(struct otlp *otlp, struct otlp_request *request, struct otlp_sink *sink)
 {
-    if (!request->cause) {
-        settle(otlp, request);
+    if (!request->cause)
         request_deliver(request, sink);
-    }
+    if (!request->cause && request->ignored_scopes)
+        note_ignored_scopes(otlp, request->ignored_scopes);
     request_clear(request);
     return request->cause;
 }
@@ -75,7 +74,7 @@ const char *otlp_read_protobuf(struct otlp *otlp, enum otlp_signal signal, sb_st
 {
     struct otlp_request request;
 
-    start(otlp, &request);
+    start(otlp, &request, sink);
     request_read_protobuf(&request, signal, body);
     return finish(otlp, &request, sink);
 }
@@ -85,7 +84,7 @@ const char *otlp_read_json(struct otlp *otlp, struct json_parser *parser, const 
 {
     struct otlp_request request;
 
-    start(otlp, &request);
+    start(otlp, &request, sink);
     request_read_json(&request, parser, root);
     return finish(otlp, &request, sink);
 }

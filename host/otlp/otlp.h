@@ -5,17 +5,10 @@
 #include "config/config.h"
 #include "event/event.h"
 #include "json/json.h"
+#include "otlp/ignored_scopes.h"
 
-/* A call that goes out before its run is known has its trace's id as its agent_id.
- * This field of the run's event then lists the span ids of those that are its own. */
-#define OTLP_ADOPTED "adopted_span_ids"
-
-enum {
-    OTLP_RECALLED_KINDS = 1 << SB_KIND_MODEL_CALL_COMPLETE | 1 << SB_KIND_MODEL_CALL_FAILED |
-                          1 << SB_KIND_TOOL_CALL_COMPLETE
-};
-
-/* The settings of [otlp], and a bounded memory of open traces. */
+/* The settings of [otlp], and the scopes that were not understood. Each span or log record
+ * becomes its events by itself: the stages find copies and runs. */
 struct otlp;
 
 enum otlp_signal {
@@ -45,17 +38,17 @@ struct otlp_sink {
     void *data;
     struct otlp_counts counts; /* Added to. */
     const char *rejection;     /* A constant that says why the first was rejected. */
+    GString *explanation; /* If set, it gets a line for each span or log record. */
 };
 
 /* The result does not point into `config`. */
 struct otlp *otlp_new(const struct config *config, GError **error);
 void otlp_free(struct otlp *otlp);
 
-/* For a reload: takes the settings of `fresh`, keeps its own open traces, and frees `fresh`. */
+/* For a reload: takes the settings of `fresh`, keeps its own ignored scopes, and frees `fresh`. */
 void otlp_adopt_settings(struct otlp *otlp, struct otlp *fresh);
 
-/* For a restart: takes an event of OTLP_RECALLED_KINDS from the journal. */
-void otlp_recall(struct otlp *otlp, const struct event *event);
+struct ignored_scopes otlp_ignored_scopes(struct otlp *otlp);
 
 /* Each returns NULL, or a constant that says why the whole request is
  * undecodable, in which case it has delivered nothing. */

@@ -1,13 +1,15 @@
 #include "otlp/request.h"
 
 #include "base/hash.h"
-#include "otlp/text.h"
+#include "common/clock.h"
 
 #include <signalbus/text.h>
 
 enum {
     MOST_STEPS = 100000,
-    FIRST_ROOM = 128
+    FIRST_ROOM = 128,
+    LARGEST_PAYLOAD = 8 << 20,
+    LONGEST_PREPARATION_MS = 250
 };
 
 #define TOO_MANY "it has more than the limit of 100,000 spans or events"
@@ -17,6 +19,7 @@ void request_init(struct otlp_request *request, struct options *options)
 {
     *request = (struct otlp_request){
         .options = options_ref(options),
+        .links = g_array_new(false, false, sizeof(struct span_link)),
         .blocks = g_ptr_array_new_with_free_func(g_free),
         .text = g_string_chunk_new(1024),
     };
@@ -26,9 +29,13 @@ void request_clear(struct otlp_request *request)
 {
     options_unref(request->options);
     g_free(request->steps);
+    g_free(request->ignored_scopes);
+    g_array_unref(request->links);
     g_ptr_array_unref(request->blocks);
     g_string_chunk_free(request->text);
     g_clear_pointer(&request->parser, json_parser_free);
+    if (request->scratch)
+        g_string_free(request->scratch, true);
 }
 
 struct json_parser *request_parser(struct otlp_request *request)
@@ -38,9 +45,22 @@ struct json_parser *request_parser(struct otlp_request *request)
     return request->parser;
 }
 
+const struct json *request_parse(struct otlp_request *request, sb_str text)
+{
+    const char *cause;
+
+    if (text.len == 0 || text.len > LARGEST_PAYLOAD || (*text.ptr != '{' && *text.ptr != '['))
+        return NULL;
+    if (!request->scratch)
+        request->scratch = g_string_new(NULL);
+    g_string_append_len(g_string_truncate(request->scratch, 0), text.ptr, (gssize)text.len);
+    return json_parse(request_parser(request), sb_text_view(request->scratch), &cause);
+}
+
 void request_start_resource(struct otlp_request *request)
 {
     request->service = (sb_str){0};
+    request->process = 0;
     request->origin = NULL;
     memset(request->label_values, 0, request->options->label_count * sizeof(sb_str));
 }
@@ -63,6 +83,8 @@ void request_describe_resource(struct otlp_request *request, sb_str key, const s
 {
     if (value->kind == ANY_TEXT && sb_str_equal(key, sb_str_of("service.name")))
         request->service = text_mend(request->text, value->text, TEXT_MAX_NAME);
+    if (text_is_among(key, process_keys))
+        request->process += any_hash(key, value);
     for (size_t i = 0; i < request->options->label_count; i++) {
         if (sb_str_equal(key, request->options->labels[i].attribute))
             request->label_values[i] = label_value(request, value);
@@ -79,7 +101,7 @@ static void add_label(struct origin *origin, sb_label label)
         origin->labels[origin->label_count++] = label;
 }
 
-static const struct origin *make_origin(struct otlp_request *request)
+static const struct origin *make_origin(struct otlp_request *request, const sb_str *label_values)
 {
     const struct options *options = request->options;
     struct origin *origin = g_malloc(sizeof *origin + options->label_count * sizeof(sb_label));
@@ -89,14 +111,31 @@ static const struct origin *make_origin(struct otlp_request *request)
         .seed = hash_64(request->service.ptr, request->service.len, 0),
     };
     for (size_t i = 0; i < options->label_count; i++)
-        add_label(origin, (sb_label){options->labels[i].name, request->label_values[i]});
+        add_label(origin, (sb_label){options->labels[i].name, label_values[i]});
+    text_from_id(origin->process, &request->process, sizeof request->process);
     g_ptr_array_add(request->blocks, origin);
     return origin;
+}
+
+/* An item's own attribute comes before its resource's. */
+static const struct origin *origin_with_labels(struct otlp_request *request, const struct item *item)
+{
+    sb_str values[OPTIONS_MAX_LABELS];
+    bool differs = false;
+
+    for (size_t i = 0; i < request->options->label_count; i++) {
+        sb_str own = item->labels_given >> i & 1 ? label_value(request, &item->labels[i]) : (sb_str){0};
+
+        values[i] = own.ptr ? own : request->label_values[i];
+        differs |= !sb_str_equal(values[i], request->label_values[i]);
+    }
+    return differs ? make_origin(request, values) : request->origin;
 }
 
 void request_start_scope(struct otlp_request *request, sb_str name)
 {
     request->scope = name;
+    request->library = name.len > 0 ? text_mend(request->text, name, TEXT_MAX_NAME) : sb_str_of("otlp");
     request->scope_quirks = 0;
     for (const struct scope_quirks *row = scope_quirks; row->prefix; row++) {
         if (text_starts_with(name, row->prefix))
@@ -114,7 +153,7 @@ static struct step *next_step(struct otlp_request *request)
         request->steps = g_renew(struct step, request->steps, request->step_room);
     }
     if (!request->origin)
-        request->origin = make_origin(request);
+        request->origin = make_origin(request, request->label_values);
     request->steps[request->step_count] = (struct step){.origin = request->origin};
     return &request->steps[request->step_count];
 }
@@ -125,27 +164,71 @@ static bool has_good_ids(const struct item *item)
            id_is_set(item->ids.span, sizeof item->ids.span);
 }
 
+static void add_link(struct otlp_request *request, const struct step *step)
+{
+    const struct ids *ids = &step->ids;
+    char trace[2 * sizeof ids->trace];
+    char span[2 * sizeof ids->span];
+    char parent[2 * sizeof ids->parent];
+    struct span_link link = span_link_of(
+        request->service, text_from_id(trace, ids->trace, sizeof ids->trace),
+        text_from_id(span, ids->span, sizeof ids->span),
+        text_from_id(parent, ids->parent, step_has_parent(step) ? sizeof ids->parent : 0));
+
+    g_array_append_val(request->links, link);
+}
+
+static bool seems_a_call(const struct step *step)
+{
+    if (step->rule == RULE_NO_REPLY)
+        return (step->end_ns - step->start_ns) / NS_PER_MS > LONGEST_PREPARATION_MS;
+    return step->rule == RULE_UNREAD_COUNTS;
+}
+
+static void ignore(struct otlp_request *request, const struct step *step)
+{
+    request->counts.ignored++;
+    /* A span that means nothing may still lead from a call to its run. */
+    if (!step->is_log)
+        add_link(request, step);
+    if (!seems_a_call(step))
+        return;
+    if (!request->ignored_scopes)
+        request->ignored_scopes = g_new0(struct ignored_scopes, 1);
+    ignored_scopes_add(request->ignored_scopes, request->scope, 1);
+}
+
+static void keep(struct otlp_request *request, struct step *step, const struct item *item)
+{
+    if (item->labels_given)
+        step->origin = origin_with_labels(request, item);
+    if (step->role == ROLE_FRAMEWORK)
+        request->counts.ignored++;
+    else
+        request->counts.mapped++;
+    request->step_count++;
+}
+
 void request_add(struct otlp_request *request, struct item *item)
 {
+    struct step *step = next_step(request);
     bool has_ids = has_good_ids(item);
 
-    if (!has_ids && !item->is_log) {
-        request->counts.rejected++;
-        request->rejection = BAD_ID;
-        return;
-    }
-    if (item->is_log && !item->mark) {
-        request->counts.ignored++;
-        return;
-    }
     if (!has_ids)
         item->ids = (struct ids){0};
-
-    struct step *step = next_step(request);
-    step_read(step, item, request);
-    request->counts.ignored += step->role == ROLE_NONE;
-    /* A span that means nothing may still lead from a call to its run. */
-    request->step_count += step->role != ROLE_NONE || !item->is_log;
-    if (request->step_count > MOST_STEPS)
+    if (!has_ids && !item->is_log) {
+        step->rule = RULE_BAD_ID;
+        request->counts.rejected++;
+        request->rejection = BAD_ID;
+    } else {
+        step_read(step, item, request);
+        if (step->role == ROLE_NONE)
+            ignore(request, step);
+        else
+            keep(request, step, item);
+    }
+    if (request->explanation)
+        request_explain(request, item, step);
+    if (request->step_count + request->links->len > MOST_STEPS)
         request->cause = TOO_MANY;
 }

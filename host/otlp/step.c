@@ -2,8 +2,7 @@
 
 #include "base/hash.h"
 #include "common/decimal.h"
-#include "otlp/request.h"
-#include "otlp/text.h"
+#include "otlp/names.h"
 
 #include <signalbus/text.h>
 
@@ -14,42 +13,12 @@ enum {
     LAST_HTTP_ERROR = 599,
 };
 
-uint64_t step_key(const struct step *step, const uint8_t span[8])
+static uint64_t step_key(const struct step *step, const uint8_t span[8])
 {
     struct ids ids = step->ids;
 
     memcpy(ids.span, span, sizeof ids.span);
     return hash_64(&ids, offsetof(struct ids, parent), step->origin->seed);
-}
-
-static sb_str read_name(struct otlp_request *request, const struct item *item, enum fact fact)
-{
-    if (!item_has(item, fact))
-        return (sb_str){0};
-    return text_mend(request->text, item_text(item, fact), TEXT_MAX_NAME);
-}
-
-/* The name of the tool or agent that the item stands for. */
-static sb_str read_own_name(struct otlp_request *request, const struct item *item, enum fact fact)
-{
-    sb_str name = read_name(request, item, item_has(item, fact) ? fact : FACT_ENTITY_NAME);
-
-    return name.ptr || item->is_log ? name : text_mend(request->text, item->name, TEXT_MAX_NAME);
-}
-
-static sb_str read_provider(struct otlp_request *request, const struct item *item, unsigned quirks)
-{
-    sb_str name = read_name(request, item, FACT_PROVIDER);
-
-    if (!name.ptr)
-        return name;
-    const char *dot = quirks & QUIRK_DOTTED_PROVIDER ? memchr(name.ptr, '.', name.len) : NULL;
-    if (dot)
-        name.len = (size_t)(dot - name.ptr);
-    if (name.len == 0 || !g_ascii_isupper(*name.ptr))
-        return name;
-    g_autofree char *lower = g_ascii_strdown(name.ptr, (gssize)name.len);
-    return text_keep(request->text, sb_str_of(lower));
 }
 
 static sb_str read_stop_reason(const struct item *item)
@@ -130,8 +99,6 @@ static void read_times(struct step *step, const struct item *item)
 
 static void read_identity(struct step *step, const struct item *item)
 {
-    step->ids = item->ids;
-    step->is_log = item->is_log;
     step->in_trace = !item->is_log || (step->quirks & QUIRK_OF_ITS_SPAN &&
                                        id_is_set(item->ids.span, sizeof item->ids.span));
     if (step->in_trace) {
@@ -141,31 +108,37 @@ static void read_identity(struct step *step, const struct item *item)
 
         step->key = hash_64(parts, sizeof parts, step_key(step, step->ids.span));
     }
-    step->id = step->key;
 }
 
-static enum role read_role(const struct item *item, unsigned quirks)
+static bool has_reply(const struct step *step, const struct item *item)
 {
-    if (quirks & QUIRK_OWN_EVENTS && (!item->is_log || quirks & QUIRK_OF_ITS_SPAN))
-        return ROLE_NONE;
-    if (item->mark)
-        return item->mark->role;
-    /* Spans made by hand often name no operation. */
-    bool is_call = !item->has_mark_key && item_has(item, FACT_MODEL) && item_has_tokens(item);
-    return is_call ? ROLE_MODEL : ROLE_NONE;
+    return step->model.response_id.ptr || item_has(item, FACT_STOP_REASON) ||
+           item_has(item, FACT_REPLY_PART);
+}
+
+static bool ends_real_stream(const struct step *step, const struct item *item)
+{
+    if (!step->failed)
+        return step->model.usage.output_tokens > 0;
+    return sb_str_equal(item_text(item, FACT_STREAM_EVENT), sb_str_of("response.completed"));
 }
 
 static void read_model_call(struct step *step, struct item *item, struct otlp_request *request)
 {
-    step->name = read_name(request, item, FACT_MODEL);
+    step->name = name_of_fact(request, item, FACT_MODEL);
     step->stop_reason = read_stop_reason(item);
-    step->model.provider = read_provider(request, item, step->quirks);
-    step->model.tier = read_name(request, item, FACT_TIER);
+    step->model.provider = name_of_provider(request, item, step);
+    step->model.tier = name_of_fact(request, item, FACT_TIER);
     step_read_usage(step, item, request);
 
     bool was_billed = step->model.grade != USAGE_MISSING || step->model.picousd > 0;
-    if (step->quirks & QUIRK_NEEDS_OUTCOME && !was_billed && !step->failed)
-        step->role = ROLE_NONE;
+    bool has_outcome = was_billed || step->failed;
+    if (!has_outcome && step->quirks & QUIRK_NEEDS_OUTCOME)
+        step_decide(step, ROLE_NONE, RULE_NO_OUTCOME);
+    else if (!has_outcome && step->quirks & QUIRK_LOOSE_KIND && !has_reply(step, item))
+        step_decide(step, ROLE_NONE, RULE_NO_REPLY);
+    else if (step->quirks & QUIRK_STREAM_EVENTS && !ends_real_stream(step, item))
+        step_decide(step, ROLE_NONE, RULE_STREAM_EVENT);
     /* A stream that broke off has cost money, and only a completed call can say so. */
     if (step->failed && was_billed) {
         step->failed = false;
@@ -178,33 +151,54 @@ static void read_model_call(struct step *step, struct item *item, struct otlp_re
 
 static void read_tool_call(struct step *step, const struct item *item, struct otlp_request *request)
 {
-    step->name = read_own_name(request, item, FACT_TOOL_NAME);
-    step->tool.id = read_name(request, item, FACT_TOOL_ID);
+    step->name = name_of_fact(request, item, FACT_TOOL_NAME);
+    if (!step->name.ptr)
+        step->name = name_of_span(request, item);
+    step->tool.id = name_of_fact(request, item, FACT_TOOL_ID);
     step->tool.input = read_tool_input(request, item);
 }
 
-static void read_run(struct step *step, const struct item *item, struct otlp_request *request)
+static void read_run(struct step *step, const struct item *item)
 {
-    if (!item->is_log)
-        step->agent_name = read_own_name(request, item, FACT_AGENT_NAME);
     step->run_key = step->key;
     step->stop_reason = step->failed ? sb_str_of("error") : read_stop_reason(item);
     item_number(item, FACT_TURNS, 0, &step->run.turns);
 }
 
+/* A CLI's log event. Its session file is another library, which tells of the same calls. */
+static void read_session(struct step *step, const struct item *item, struct otlp_request *request)
+{
+    char library[TEXT_MAX_NAME];
+
+    g_snprintf(library, sizeof library, "%s/log", item->mark->agent);
+    step->library = text_keep(request->text, sb_str_of(library));
+    step->session_id = name_of_fact(request, item, FACT_SESSION_ID);
+    if (step->run_id.ptr || !sb_str_equal(item_text(item, FACT_CALLER), sb_str_of("subagent")))
+        return;
+
+    step->run_id = name_of_fact(request, item, FACT_PROMPT_ID);
+    const char *end = step->run_id.ptr ? memchr(step->run_id.ptr, '#', step->run_id.len) : NULL;
+    if (end)
+        step->run_id.len = (size_t)(end - step->run_id.ptr);
+    if (step->run_id.len > 0)
+        step->agent_name = (sb_str){0}; /* Its run has the name. */
+}
+
 void step_read(struct step *step, struct item *item, struct otlp_request *request)
 {
     step->quirks = request->scope_quirks | (item->mark ? item->mark->quirks : 0);
-    step->role = read_role(item, step->quirks);
-    read_times(step, item);
-    read_identity(step, item);
+    step->ids = item->ids;
+    step->is_log = item->is_log;
+    step_read_role(step, item, request);
     if (step->role == ROLE_NONE)
         return;
 
-    step->run_id = read_name(request, item, FACT_RUN_ID);
-    step->agent_name = read_name(request, item, FACT_AGENT_NAME);
-    if (!step->agent_name.ptr && item->mark)
-        step->agent_name = sb_str_of(item->mark->agent);
+    read_times(step, item);
+    read_identity(step, item);
+    step->library = request->library;
+    step->run_id = name_of_fact(request, item, FACT_RUN_ID);
+    if (item->mark && item->mark->agent)
+        read_session(step, item, request);
     step->failed = has_failed(item, step->quirks);
     if (step->failed)
         step->error = read_error(request, item);
@@ -214,5 +208,5 @@ void step_read(struct step *step, struct item *item, struct otlp_request *reques
     else if (step->role == ROLE_TOOL)
         read_tool_call(step, item, request);
     else
-        read_run(step, item, request);
+        read_run(step, item);
 }

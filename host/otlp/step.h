@@ -6,10 +6,11 @@
 
 #include <signalbus/event-types.h>
 
-/* What the steps of one resource share. */
+/* What the steps of one resource share, unless they have labels of their own. */
 struct origin {
     sb_str service;
     uint64_t seed; /* A hash of the service. */
+    char process[2 * sizeof(uint64_t)];
     uint32_t label_count;
     sb_label labels[];
 };
@@ -21,28 +22,43 @@ enum usage_grade {
     USAGE_SURE
 };
 
+/* Why an item is what it is. explain.c has the words for each. */
+enum rule {
+    RULE_UNKNOWN,
+    RULE_MARK,
+    RULE_COUNTS,
+    RULE_OWN_EVENTS,
+    RULE_NO_OUTCOME,
+    RULE_NO_REPLY,
+    RULE_STREAM_EVENT,
+    RULE_UNREAD_COUNTS,
+    RULE_INNER,
+    RULE_NAMED_AS_AGENT,
+    RULE_UNNAMED_AGENT,
+    RULE_FRAMEWORK,
+    RULE_BAD_ID,
+};
+
 /* Its text lives as long as its request. */
 struct step {
     const struct origin *origin;
+    sb_str library;
     struct ids ids;
     uint64_t key; /* Names its span, or else its log record, within the service. */
-    uint64_t id;  /* Of its events. Steps that stand for the same call share it. */
     int64_t start_ns;
     int64_t end_ns; /* 0 if it has no time. */
     enum role role;
+    enum rule rule;
     unsigned quirks;
     bool is_log;
     bool in_trace; /* It is a span, or tells of one. */
     bool failed;
-    bool is_dropped;  /* Another step of this request stands for it. */
-    bool is_repeated; /* Another, of this or an earlier request, does. */
-    uint32_t node;    /* See tree.h. */
 
     /* Its run has `run_id` if that is set, or else the id `run_key` if that is. */
     sb_str run_id;
     uint64_t run_key;
     sb_str agent_name;
-    bool is_provisional; /* Its run, if it has one, is still to come. */
+    sb_str session_id; /* A CLI's. It is the run, or if there is a `run_id`, that run's parent. */
 
     sb_str name; /* Of the model or the tool. */
     sb_str stop_reason;
@@ -51,6 +67,8 @@ struct step {
         struct {
             sb_str provider;
             sb_str tier;
+            sb_str response_id;
+            sb_str request_id;
             sb_usage usage;
             enum usage_grade grade;
             bool is_estimate;
@@ -62,7 +80,6 @@ struct step {
         } tool;
         struct {
             int64_t turns;
-            sb_str extra;
         } run;
     };
 };
@@ -72,25 +89,26 @@ struct otlp_request;
 /* Fills in a zeroed step. Its role stays ROLE_NONE if it is no call or run. */
 void step_read(struct step *step, struct item *item, struct otlp_request *request);
 
-/* The part of step_read() that reads a model call's usage and cost. */
-void step_read_usage(struct step *step, const struct item *item, struct otlp_request *request);
+/* The part of step_read() that sets the role and the rule, and the agent's name. */
+void step_read_role(struct step *step, const struct item *item, struct otlp_request *request);
 
-/* The key of a span, or with a zero `span`, of its whole trace. */
-uint64_t step_key(const struct step *step, const uint8_t span[8]);
+/* The part that reads a model call's usage, cost and ids. */
+void step_read_usage(struct step *step, const struct item *item, struct otlp_request *request);
 
 static inline bool id_is_set(const uint8_t *id, size_t size)
 {
     return memcmp(id, &(struct ids){0}, size) != 0;
 }
 
+static inline void step_decide(struct step *step, enum role role, enum rule rule)
+{
+    step->role = role;
+    step->rule = rule;
+}
+
 static inline bool step_has_parent(const struct step *step)
 {
     return id_is_set(step->ids.parent, sizeof step->ids.parent);
-}
-
-static inline bool step_knows_run(const struct step *step)
-{
-    return step->run_id.len > 0 || step->run_key != 0;
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "otlp/text.h"
 
+#include "base/name.h"
+
 #include <signalbus/cut.h>
 
 enum {
@@ -16,6 +18,22 @@ __attribute__((constructor)) static void index_digits(void)
         digit_pairs[byte][1] = "0123456789abcdef"[byte & 15];
         digit_values[byte] = (int8_t)g_ascii_xdigit_value((char)byte);
     }
+}
+
+bool text_is_among(sb_str text, const sb_str *words)
+{
+    while (words->ptr && !sb_str_equal(text, *words))
+        words++;
+    return words->ptr != NULL;
+}
+
+bool text_starts_among(sb_str text, const sb_str *words)
+{
+    for (; words->ptr; words++) {
+        if (text.len >= words->len && name_equal((sb_str){text.ptr, words->len}, *words))
+            return true;
+    }
+    return false;
 }
 
 sb_str text_keep(GStringChunk *store, sb_str text)

@@ -17,6 +17,10 @@ static inline bool text_starts_with(sb_str text, const char *prefix)
     return text.len >= len && memcmp(text.ptr, prefix, len) == 0;
 }
 
+/* Whether it is, or starts with, one of `words`, which end with a null one. */
+bool text_is_among(sb_str text, const sb_str *words);
+bool text_starts_among(sb_str text, const sb_str *words);
+
 /* A copy that lives as long as `store`. */
 sb_str text_keep(GStringChunk *store, sb_str text);
 

@@ -1,12 +1,13 @@
 /* Hands a model call's usage attributes to the conversion that native events use. */
 #include "event/usage_read.h"
-#include "otlp/request.h"
-#include "otlp/text.h"
+#include "otlp/names.h"
+#include "otlp/payload.h"
 
 #include <math.h>
 
 enum {
-    LARGEST_USAGE_TEXT = 64 << 10
+    LARGEST_USAGE_TEXT = 64 << 10,
+    LARGEST_EXACT_REAL = 9000 /* In trillionths, it still fits the 53 bits of a double. */
 };
 
 static enum cache_rule cache_rule_of(const struct step *step, enum cache_convention configured)
@@ -19,12 +20,24 @@ static enum cache_rule cache_rule_of(const struct step *step, enum cache_convent
     return CACHE_RULE_USUALLY_INSIDE;
 }
 
+/* False unless the number has at most twelve decimals. It spares most numbers being printed. */
+static bool real_to_decimal(double real, struct decimal *decimal)
+{
+    if (!(real >= 0 && real < LARGEST_EXACT_REAL))
+        return false;
+    uint64_t digits = (uint64_t)llround(real * 1e12);
+
+    *decimal = (struct decimal){digits, -DECIMAL_PICO};
+    return (double)digits / 1e12 == real;
+}
+
 static void take_attribute(struct usage_reading *reading, struct otlp_request *request,
                            const struct usage_attribute *attribute)
 {
     const struct any *value = &attribute->value;
     struct usage_path path = {NULL, attribute->key};
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    struct decimal decimal;
 
     if (!attribute->row) {
         if (usage_key_is_no_count(KEYS_USAGE, path.name))
@@ -40,6 +53,8 @@ static void take_attribute(struct usage_reading *reading, struct otlp_request *r
     } else if (value->kind == ANY_TEXT) {
         usage_take_text(reading, &reading->own, attribute->row, &path,
                         text_mend(request->text, value->text, TEXT_MAX_NAME));
+    } else if (real_to_decimal(value->real, &decimal)) {
+        usage_take_number(reading, &reading->own, attribute->row, &path, decimal);
     } else if (isfinite(value->real)) {
         g_ascii_dtostr(digits, sizeof digits, value->real);
         usage_take_text(reading, &reading->own, attribute->row, &path, sb_str_of(digits));
@@ -197,7 +212,9 @@ static enum usage_grade grade_of(const sb_usage *usage)
     return usage->doubt.ptr ? USAGE_UNSURE : USAGE_SURE;
 }
 
-void step_read_usage(struct step *step, const struct item *item, struct otlp_request *request)
+/* `raw` is a usage from the reply's payload, or NULL. */
+static void read_usage(struct step *step, const struct item *item, struct otlp_request *request,
+                       const struct json *raw)
 {
     struct usage_store store;
     struct usage_reading reading;
@@ -210,7 +227,10 @@ void step_read_usage(struct step *step, const struct item *item, struct otlp_req
         usage_doubt(&store, COST_USAGE_TOO_LARGE, sb_str_of("attributes"));
     if (step->quirks & QUIRK_TOOL_IS_TOTAL)
         reading.own.values[MEANS_TOOL_PROMPT] = 0;
-    take_usage_text(&reading, request, item);
+    if (raw)
+        usage_take_object(&reading, &reading.raw, request->parser, raw);
+    else
+        take_usage_text(&reading, request, item);
     usage_settle(&reading);
 
     sb_usage *usage = &step->model.usage;
@@ -223,4 +243,50 @@ void step_read_usage(struct step *step, const struct item *item, struct otlp_req
     if (!step->model.tier.ptr && reading.tier.ptr)
         step->model.tier = text_keep(request->text, reading.tier);
     read_cost(step, item, &reading);
+}
+
+/* A payload may be a model's own words, so it can only say more about the span's counts, and
+ * stands alone only beside a provider's id. */
+static bool is_better(const struct step *tried, const struct step *step, bool has_id)
+{
+    const sb_usage *fuller = &tried->model.usage;
+    int64_t input = usage_all_input(&step->model.usage);
+
+    if (step->model.grade == USAGE_MISSING)
+        return has_id;
+    return tried->model.grade == USAGE_SURE &&
+           (usage_all_input(fuller) == input || fuller->input_tokens == input);
+}
+
+static void read_payload(struct step *step, const struct item *item, struct otlp_request *request)
+{
+    /* The provider's own object also says how long cache writes last. */
+    bool wants_usage = step->model.grade != USAGE_SURE || step->model.usage.cache_write_tokens > 0;
+
+    if (step->model.response_id.ptr && !wants_usage)
+        return;
+    const struct json *root = request_parse(request, item_text(item, FACT_REPLY));
+    struct payload payload = payload_search(request->parser, root);
+
+    if (!step->model.response_id.ptr && text_is_identifier(payload.response_id))
+        step->model.response_id = text_keep(request->text, payload.response_id);
+    if (wants_usage && payload.usage) {
+        struct step tried = *step;
+
+        read_usage(&tried, item, request, payload.usage);
+        if (is_better(&tried, step, payload.response_id.ptr != NULL))
+            *step = tried;
+    }
+}
+
+void step_read_usage(struct step *step, const struct item *item, struct otlp_request *request)
+{
+    sb_str response_id = name_of_fact(request, item, FACT_RESPONSE_ID);
+
+    if (response_id.ptr && !text_starts_among(response_id, made_up_id_starts))
+        step->model.response_id = response_id;
+    step->model.request_id = name_of_fact(request, item, FACT_REQUEST_ID);
+    read_usage(step, item, request, NULL);
+    if (item_has(item, FACT_REPLY))
+        read_payload(step, item, request);
 }

@@ -102,6 +102,8 @@ struct policy *policy_load(const struct config *config, GError **error)
         .state_dir = config_state_dir(host),
         .socket = config_socket(host),
         .dedup_window = (uint64_t)settings_get(host, "dedup_window").integer,
+        .call_memory = settings_get(host, "call_memory").integer,
+        .session_timeout_ms = settings_get(host, "session_timeout").integer,
         .max_connections = (uint64_t)settings_get(host, "max_connections").integer,
         .token = g_strdup(settings_get(host, "token").text.ptr),
         .follow = config_path_list(section, settings_get(host, "follow").text.ptr),
@@ -150,6 +152,8 @@ const char *policy_needs_restart(const struct policy *old, const struct policy *
         {"grpc", !address_equal(&old->grpc, &fresh->grpc)},
         {"tls_cert", !old->certificate != !fresh->certificate},
         {"dedup_window", old->dedup_window != fresh->dedup_window},
+        {"call_memory", old->call_memory != fresh->call_memory},
+        {"session_timeout", old->session_timeout_ms != fresh->session_timeout_ms},
         {"max_connections", old->max_connections != fresh->max_connections},
     };
 

@@ -18,6 +18,8 @@ struct policy {
     struct address grpc;
     bool grpc_is_default; /* The config does not ask for it, so a taken port is no error. */
     uint64_t dedup_window;
+    int64_t call_memory;
+    int64_t session_timeout_ms;
     uint64_t max_connections;
 
     struct certificate *certificate; /* NULL without TLS, which also takes a restart. */

@@ -1,1 +1,1 @@
-add_host_module(stage host-journal host-price host-otlp)
+add_host_module(stage host-journal host-price)

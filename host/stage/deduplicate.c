@@ -1,6 +1,7 @@
 /* The stage that drops an event whose key was seen before, also before a restart. */
 #include "base/error.h"
 #include "base/log.h"
+#include "event/memo.h"
 #include "stage/idlog.h"
 #include "stage/stage.h"
 
@@ -129,10 +130,20 @@ static uint64_t recall_from(void *state)
     return ((const struct deduplicator *)state)->saved_end;
 }
 
-static void recall(void *state, const struct batch *batch)
+static void notice(void *state, const struct record *record, int64_t now_ns)
 {
-    RECORD_FOR_EACH (record, batch_records(batch), batch_records_end(batch))
-        is_new(state, record, batch->arrival_ns);
+    is_new(state, record, now_ns);
+}
+
+/* An event that was withheld is in a memo. */
+static void recall(void *state, struct passage *passage)
+{
+    const struct record *record = passage->record;
+
+    if (record->kind == EVENT_MEMO)
+        record = memo_record(record);
+    if (record)
+        is_new(state, record, passage->now_ns);
 }
 
 static void snapshot(void *state)
@@ -170,8 +181,9 @@ const struct stage stage_deduplicate = {
     .kinds = BATCH_ALL_KINDS,
     .open = open_stage,
     .close = close_stage,
-    .preview = prefetch_keys,
+    .prefetch = prefetch_keys,
     .admit = admit,
+    .notice = notice,
     .keep = keep,
     .undo = undo,
     .report = report,

@@ -26,11 +26,11 @@ enum {
 };
 
 static const struct stage *const list[] = {
-    &(const struct stage){BATCH_ALL_KINDS, give_time},
-    &(const struct stage){COSTED_KINDS, give_price},
-    &(const struct stage){BATCH_ALL_KINDS, give_key},
+    &(const struct stage){BATCH_ALL_KINDS, .prepare = give_time},
+    &(const struct stage){COSTED_KINDS, .prepare = give_price},
+    &(const struct stage){BATCH_ALL_KINDS, .prepare = give_key},
     &stage_deduplicate,
-    &stage_run_totals,
+    &stage_calls,
     &stage_cost_quality,
 };
 
@@ -46,13 +46,16 @@ enum {
 struct stages {
     void *states[STAGE_COUNT];
     GString *rewritten;
+    GString *added;
     GArray *labels;
+    struct pricer *pricer;
 };
 
 /* Each note follows one of these. */
 struct note_head {
     uint32_t record_offset;
-    uint32_t stage;
+    uint16_t stage;
+    bool is_previewed;
 };
 
 static size_t note_span(const struct stage *stage)
@@ -72,17 +75,50 @@ static void add_note(GString *notes, struct note_head head, const struct event *
         sb_text_end(notes, at + note_span(stage));
 }
 
+static void prepare_form(const struct stage_tools *tools, const sb_amendment *amendment,
+                         struct event *form)
+{
+    if (!form)
+        return;
+    give_time(tools, form);
+    if (COSTED_KINDS & 1U << form->base.kind)
+        give_price(tools, form);
+    form->base.id = amendment->amends;
+    form->base.key = event_amended_key(amendment);
+    form->traits |= EVENT_HAS_KEY | EVENT_DEDUPLICATE;
+}
+
+/* An amendment may overtake its event. So that event goes first, as a duplicate if it has not. */
+G_GNUC_NO_INLINE static void prepare_forms(const struct stage_tools *tools,
+                                           const sb_amendment *amendment, GString *records,
+                                           GString *notes)
+{
+    struct event *stand_in = (struct event *)(amendment->now ? amendment->now : amendment->was);
+    sb_str service = stand_in->base.service;
+
+    prepare_form(tools, amendment, (struct event *)amendment->was);
+    prepare_form(tools, amendment, (struct event *)amendment->now);
+    stand_in->base.service = amendment->base.service;
+    stand_in->is_stand_in = true;
+    stages_prepare(tools, stand_in, records, notes);
+    stand_in->base.service = service;
+}
+
 void stages_prepare(const struct stage_tools *tools, struct event *event, GString *records,
                     GString *notes)
 {
+    bool is_previewed = event->base.span_id.len > 0 || event->base.kind == EVENT_MEMO;
+
+    if (event->base.kind == SB_KIND_AMENDMENT)
+        prepare_forms(tools, &event->amendment, records, notes);
     UNROLLED
-    for (uint32_t i = 0; i < STAGE_COUNT; i++) {
+    for (uint16_t i = 0; i < STAGE_COUNT; i++) {
         if (!(list[i]->kinds & 1U << event->base.kind))
             continue;
         if (list[i]->prepare)
             list[i]->prepare(tools, event);
         if (list[i]->take_note)
-            add_note(notes, (struct note_head){(uint32_t)records->len, i}, event);
+            add_note(notes, (struct note_head){(uint32_t)records->len, i, is_previewed}, event);
     }
     record_append(records, event);
 }
@@ -99,51 +135,161 @@ static const void *next_note(sb_str *notes, uint32_t offset, uint32_t stage)
     return head + 1;
 }
 
+static void start_passage(struct passage *passage, const struct stages *stages)
+{
+    passage->record = NULL;
+    passage->now_ns = clock_wall_ns();
+    passage->pricer = stages->pricer;
+    passage->added = stages->added;
+    passage->labels = stages->labels;
+    g_string_truncate(stages->added, 0);
+}
+
+static void move_passage(struct passage *passage, const struct record *record)
+{
+    passage->record = record;
+    passage->replacement = NULL;
+    passage->is_duplicate = passage->is_withheld = passage->is_copy = false;
+    passage->withholds_previous = passage->is_read = false;
+    passage->is_uncounted = record->kind == EVENT_MEMO;
+}
+
+static sb_str notice_added(struct stages *stages, const struct passage *passage)
+{
+    sb_str added = sb_text_view(passage->added);
+
+    RECORD_FOR_EACH (record, added.ptr, added.ptr + added.len) {
+        for (size_t i = 0; i < STAGE_COUNT; i++) {
+            if (list[i]->notice)
+                list[i]->notice(stages->states[i], record, passage->now_ns);
+        }
+    }
+    return added;
+}
+
+void stages_preview(struct stages *stages, sb_str records, sb_str notes)
+{
+    struct passage passage;
+
+    start_passage(&passage, stages);
+    for (const char *at = notes.ptr; at < notes.ptr + notes.len;) {
+        const struct note_head *head = (const struct note_head *)at;
+        const struct stage *stage = list[head->stage];
+
+        at += note_span(stage);
+        if (!head->is_previewed || !stage->preview)
+            continue;
+        move_passage(&passage, (const struct record *)(records.ptr + head->record_offset));
+        stage->preview(stages->states[head->stage], &passage, head + 1);
+    }
+}
+
+sb_str stages_catch_up(struct stages *stages)
+{
+    struct passage passage;
+
+    start_passage(&passage, stages);
+    for (size_t i = 0; i < STAGE_COUNT; i++) {
+        if (list[i]->catch_up)
+            list[i]->catch_up(stages->states[i], &passage);
+    }
+    return notice_added(stages, &passage);
+}
+
+sb_str stages_tick(struct stages *stages, bool is_final)
+{
+    struct passage passage;
+
+    start_passage(&passage, stages);
+    for (size_t i = 0; i < STAGE_COUNT; i++) {
+        if (list[i]->tick)
+            list[i]->tick(stages->states[i], &passage, is_final);
+    }
+    return notice_added(stages, &passage);
+}
+
 static void admit_record(struct stages *stages, struct passage *passage, uint32_t offset,
                          sb_str *notes)
 {
-    passage->is_duplicate = passage->is_changed = passage->is_read = false;
     UNROLLED
     for (uint32_t i = 0; i < STAGE_COUNT; i++) {
         if (!list[i]->admit || !(list[i]->kinds & 1U << passage->record->kind))
             continue;
         const void *note = list[i]->take_note ? next_note(notes, offset, i) : NULL;
-        if (!passage->is_duplicate && (note || !list[i]->take_note))
+        bool is_gone = passage->is_withheld || (passage->is_duplicate && !list[i]->sees_duplicates);
+        if (!is_gone && (note || !list[i]->take_note))
             list[i]->admit(stages->states[i], passage, note);
     }
+}
+
+static void count(const struct passage *passage, struct admitted *counts)
+{
+    if (passage->is_uncounted)
+        return;
+    counts->duplicates += passage->is_duplicate;
+    counts->accepted += !passage->is_duplicate;
+    counts->copies += passage->is_copy;
+}
+
+/* What is to be journalled: `changed`, and then the input from `uncopied` on. */
+struct rewriting {
+    GString *changed;
+    const char *uncopied;
+    size_t previous_at; /* Where the last record begins in all that. */
+};
+
+static void rewrite(struct stages *stages, struct rewriting *out, const struct passage *passage)
+{
+    const char *start = (const char *)passage->record;
+    const struct record *record = passage->replacement ? passage->replacement : passage->record;
+    sb_str added = notice_added(stages, passage);
+
+    sb_text_add(out->changed, out->uncopied, (size_t)(start - out->uncopied));
+    out->uncopied = start + passage->record->size;
+    if (passage->withholds_previous && out->previous_at < out->changed->len)
+        g_string_truncate(out->changed, out->previous_at);
+    sb_text_add(out->changed, added.ptr, added.len);
+    sb_text_end(passage->added, passage->added->str);
+    out->previous_at = out->changed->len;
+    if (!passage->is_duplicate && !passage->is_withheld)
+        sb_text_add(out->changed, record, record->size);
 }
 
 sb_str stages_admit(struct stages *stages, sb_str records, sb_str notes, struct admitted *counts)
 {
     const char *end = records.ptr + records.len;
-    const char *uncopied = records.ptr;
-    GString *rewritten = g_string_truncate(stages->rewritten, 0);
-    struct passage passage = {.now_ns = clock_wall_ns(), .labels = stages->labels};
+    struct rewriting out = {g_string_truncate(stages->rewritten, 0), records.ptr};
+    struct passage passage;
 
+    start_passage(&passage, stages);
     for (size_t i = 0; i < STAGE_COUNT; i++) {
-        if (list[i]->preview)
-            list[i]->preview(stages->states[i], records);
+        if (list[i]->prefetch)
+            list[i]->prefetch(stages->states[i], records);
     }
     RECORD_FOR_EACH (record, records.ptr, end) {
         const char *start = (const char *)record;
 
-        passage.record = record;
+        move_passage(&passage, record);
         admit_record(stages, &passage, (uint32_t)(start - records.ptr), &notes);
-        if (passage.is_duplicate)
-            counts->duplicates++;
-        else if (record->kind != EVENT_MEMO)
-            counts->accepted++;
-        if (!passage.is_duplicate && !passage.is_changed)
-            continue;
-        sb_text_add(rewritten, uncopied, (size_t)(start - uncopied));
-        uncopied = start + record->size;
-        if (!passage.is_duplicate)
-            record_append(rewritten, &passage.event);
+        count(&passage, counts);
+        if (passage.is_duplicate || passage.is_withheld || passage.replacement ||
+            passage.added->len > 0)
+            rewrite(stages, &out, &passage);
+        else
+            out.previous_at = out.changed->len + (size_t)(start - out.uncopied);
     }
-    if (uncopied == records.ptr)
+    if (out.uncopied == records.ptr)
         return records;
-    sb_text_add(rewritten, uncopied, (size_t)(end - uncopied));
-    return sb_text_view(rewritten);
+    sb_text_add(out.changed, out.uncopied, (size_t)(end - out.uncopied));
+    return sb_text_view(out.changed);
+}
+
+static void shrink(GString **buffer)
+{
+    if ((*buffer)->allocated_len <= KEPT_BUFFER)
+        return;
+    g_string_free(*buffer, true);
+    *buffer = g_string_new(NULL);
 }
 
 void stages_keep(struct stages *stages, uint64_t end)
@@ -152,10 +298,8 @@ void stages_keep(struct stages *stages, uint64_t end)
         if (list[i]->keep)
             list[i]->keep(stages->states[i], end);
     }
-    if (stages->rewritten->allocated_len > KEPT_BUFFER) {
-        g_string_free(stages->rewritten, true);
-        stages->rewritten = g_string_new(NULL);
-    }
+    shrink(&stages->rewritten);
+    shrink(&stages->added);
 }
 
 void stages_undo(struct stages *stages)
@@ -193,6 +337,18 @@ void stages_save(struct stages *stages)
     }
 }
 
+static void recall_batch(struct stages *stages, size_t stage, const struct batch *batch)
+{
+    struct passage passage;
+
+    start_passage(&passage, stages);
+    passage.now_ns = batch->arrival_ns;
+    RECORD_FOR_EACH (record, batch_records(batch), batch_records_end(batch)) {
+        move_passage(&passage, record);
+        list[stage]->recall(stages->states[stage], &passage);
+    }
+}
+
 /* Reads the journal once, from the earliest place that any stage asks for. */
 static bool recall(struct stages *stages, struct journal *journal, GError **error)
 {
@@ -207,11 +363,11 @@ static bool recall(struct stages *stages, struct journal *journal, GError **erro
     }
     offset = MAX(offset, journal_tail(journal));
     journal_reader_init(journal, &reader);
-    for (const struct batch *batch; (batch = reader_next(&reader, offset, head, BATCH_ALL_KINDS));
+    for (const struct batch *batch; (batch = reader_next(&reader, offset, head, BATCH_WITH_MEMOS));
          offset = batch_end(batch).offset) {
         for (size_t i = 0; i < STAGE_COUNT; i++) {
             if (batch->position >= from[i])
-                list[i]->recall(stages->states[i], batch);
+                recall_batch(stages, i, batch);
         }
     }
     stages_keep(stages, head);
@@ -221,12 +377,22 @@ static bool recall(struct stages *stages, struct journal *journal, GError **erro
     return ok;
 }
 
+/* What it could warn of, the decoders' pricers have. */
+void stages_set_prices(struct stages *stages, struct prices *prices)
+{
+    g_clear_pointer(&stages->pricer, pricer_free);
+    stages->pricer = pricer_new(prices);
+    pricer_silence(stages->pricer);
+}
+
 struct stages *stages_open(const struct stage_setup *setup, GError **error)
 {
     struct stages *stages = g_new0(struct stages, 1);
     bool ok = true;
 
     stages->rewritten = g_string_new(NULL);
+    stages->added = g_string_new(NULL);
+    stages_set_prices(stages, setup->prices);
     stages->labels = g_array_new(false, false, sizeof(sb_label));
     for (size_t i = 0; ok && i < STAGE_COUNT; i++)
         ok = !list[i]->open || (stages->states[i] = list[i]->open(setup, error));
@@ -244,6 +410,8 @@ void stages_close(struct stages *stages)
             list[i]->close(stages->states[i]);
     }
     g_string_free(stages->rewritten, true);
+    g_string_free(stages->added, true);
+    pricer_free(stages->pricer);
     g_array_unref(stages->labels);
     g_free(stages);
 }

@@ -18,12 +18,26 @@ void stages_close(struct stages *stages);
 struct admitted {
     uint64_t accepted;
     uint64_t duplicates;
+    uint64_t copies; /* Of the accepted, those that told of a call that was known. */
 };
+
+/* For a reload. */
+void stages_set_prices(struct stages *stages, struct prices *prices);
+
+/* A parcel goes through these: stages_preview() for each of its chunks, stages_catch_up(),
+ * stages_admit() for each chunk, and stages_catch_up() again. What they return is to be
+ * journalled, and lives until the next call. */
+void stages_preview(struct stages *stages, sb_str records, sb_str notes);
+sb_str stages_catch_up(struct stages *stages);
 
 /* Takes what stages_prepare() made through the ordered halves, and adds to
  * `counts`. `notes` is aligned as malloc() aligns. Returns the records to journal:
  * those given, or a changed copy that lives until the next call. */
 sb_str stages_admit(struct stages *stages, sb_str records, sb_str notes, struct admitted *counts);
+
+/* The records that are due by the clock, as an append of their own. With `is_final`, all that
+ * still wait. */
+sb_str stages_tick(struct stages *stages, bool is_final);
 
 /* One of these follows each append. */
 void stages_keep(struct stages *stages, uint64_t end);

@@ -1,0 +1,92 @@
+#include "otlp/names.h"
+
+#include "event/usage_reading.h"
+
+/* What follows the last dot. Null if there is no dot after the first byte. */
+static sb_str last_part(sb_str name)
+{
+    const char *dot = name.len > 1 ? memrchr(name.ptr + 1, '.', name.len - 1) : NULL;
+
+    return dot ? (sb_str){dot + 1, (size_t)(name.ptr + name.len - dot - 1)} : (sb_str){0};
+}
+
+/* The conventions name a span "OPERATION NAME". */
+static sb_str without_operation(sb_str name, const struct item *item)
+{
+    sb_str operation = item_text(item, FACT_MARK);
+    size_t len = operation.len;
+
+    if (len == 0 || name.len <= len + 1 || name.ptr[len] != ' ' ||
+        memcmp(name.ptr, operation.ptr, len) != 0)
+        return name;
+    return (sb_str){name.ptr + len + 1, name.len - len - 1};
+}
+
+/* Libraries that wrap a method name the span "OBJECT.METHOD". */
+static sb_str without_method(sb_str name)
+{
+    sb_str method = last_part(name);
+    const char *bar = method.len > 1 ? memchr(method.ptr, '_', method.len) : NULL;
+    sb_str verb = {method.ptr, bar ? MAX(1, (size_t)(bar - method.ptr)) : method.len};
+
+    if (text_is_among(verb, method_verbs))
+        name.len -= method.len + 1;
+    return name;
+}
+
+sb_str name_of_span(struct otlp_request *request, const struct item *item)
+{
+    sb_str name = name_of_fact(request, item, FACT_ENTITY_NAME);
+
+    if (name.ptr || item->is_log)
+        return name;
+    name = without_method(without_operation(item->name, item));
+    return text_mend(request->text, name, TEXT_MAX_NAME);
+}
+
+static bool is_framework(sb_str name)
+{
+    for (const sb_str *word = framework_words; word->ptr; word++) {
+        if (usage_mentions(name, word->ptr))
+            return true;
+    }
+    return false;
+}
+
+static sb_str tidy_provider(struct otlp_request *request, sb_str name, unsigned quirks)
+{
+    name = text_mend(request->text, name, TEXT_MAX_NAME);
+    if (name.len == 0 || is_framework(name))
+        return (sb_str){0};
+
+    const char *dot = memchr(name.ptr, '.', name.len);
+    if (dot && quirks & QUIRK_DOTTED_PROVIDER)
+        name.len = (size_t)(dot - name.ptr);
+    else if (text_is_among(last_part(name), api_names))
+        name.len -= last_part(name).len + 1;
+    if (name.len == 0 || !g_ascii_isupper(*name.ptr))
+        return name;
+    g_autofree char *lower = g_ascii_strdown(name.ptr, (gssize)name.len);
+    return text_keep(request->text, sb_str_of(lower));
+}
+
+/* A request has few providers, so the latest are remembered. */
+static sb_str recall_provider(struct otlp_request *request, sb_str sent, unsigned quirks)
+{
+    struct known_provider *known = &request->providers[sent.len % G_N_ELEMENTS(request->providers)];
+
+    if (!sb_str_equal(known->sent, sent) || known->quirks != quirks)
+        *known = (struct known_provider){sent, tidy_provider(request, sent, quirks), quirks};
+    return known->name;
+}
+
+sb_str name_of_provider(struct otlp_request *request, const struct item *item,
+                        const struct step *step)
+{
+    sb_str name = recall_provider(request, item_text(item, FACT_PROVIDER), step->quirks);
+
+    /* OpenAI's client says "openai" whichever proxy it speaks to. */
+    if (sb_str_equal(name, sb_str_of("openai")) && text_starts_among(step->name, foreign_models))
+        return (sb_str){0};
+    return name;
+}

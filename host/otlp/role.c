@@ -1,0 +1,84 @@
+/* Decides what a span or a log record stands for, from its own attributes alone. */
+#include "otlp/names.h"
+
+static sb_str metadata_text(struct json_parser *parser, const struct json *root, const char *key)
+{
+    const struct json *value = json_member(parser, root, key);
+
+    return value && json_is_string(value) ? json_text(parser, value) : (sb_str){0};
+}
+
+/* Sets the agent's name, and returns whether the span is in a node of a graph. */
+static bool read_graph(struct step *step, const struct item *item, struct otlp_request *request)
+{
+    sb_str text = item_text(item, FACT_GRAPH_METADATA);
+    const struct json *root = request_parse(request, text);
+
+    step->agent_name = name_of_fact(request, item, FACT_AGENT_NAME);
+    if (!root)
+        return item_has(item, FACT_GRAPH_NODE);
+    if (!step->agent_name.ptr) {
+        sb_str name = metadata_text(request->parser, root, "lc_agent_name");
+
+        step->agent_name = text_keep(request->text, text_mend(request->text, name, TEXT_MAX_NAME));
+    }
+    return metadata_text(request->parser, root, "langgraph_node").ptr != NULL;
+}
+
+/* Every span inside an agent may carry the agent's name, but only its own has that name too. */
+static void weigh_run(struct step *step, const struct item *item, struct otlp_request *request,
+                      bool is_in_graph)
+{
+    bool is_run = step->role == ROLE_RUN;
+
+    if (item->is_log || (is_run && step->agent_name.ptr && item_has(item, FACT_AGENT_NAME)))
+        return;
+    if (step->quirks & QUIRK_INNER && step_has_parent(step)) {
+        step_decide(step, ROLE_NONE, RULE_INNER);
+        return;
+    }
+    sb_str own_name = name_of_span(request, item);
+    if (step->agent_name.ptr && sb_str_equal(step->agent_name, own_name))
+        step_decide(step, ROLE_RUN, RULE_NAMED_AS_AGENT);
+    else if (is_in_graph && step_has_parent(step))
+        step_decide(step, ROLE_NONE, RULE_INNER);
+    else if (is_run)
+        step_decide(step, ROLE_RUN, item_has(item, FACT_ENTITY_NAME) ? RULE_MARK : RULE_UNNAMED_AGENT);
+    else
+        step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
+    if (!step->agent_name.ptr)
+        step->agent_name = own_name;
+}
+
+/* Spans made by hand often name no operation. One that names an operation unknown to us may be
+ * a step that adds up its calls, unless it has a reply of its own. */
+static void weigh_unmarked(struct step *step, const struct item *item)
+{
+    bool has_tokens = item_has_tokens(item);
+    bool may_be_call = !item->is_log && (!item->has_mark_key || item_has(item, FACT_RESPONSE_ID));
+
+    if (has_tokens && item_has(item, FACT_MODEL) && may_be_call)
+        step_decide(step, ROLE_MODEL, RULE_COUNTS);
+    else if (has_tokens || item->has_foreign_count)
+        step_decide(step, ROLE_NONE, RULE_UNREAD_COUNTS);
+    else if (item->has_mark_key && !item->is_log)
+        step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
+}
+
+void step_read_role(struct step *step, const struct item *item, struct otlp_request *request)
+{
+    if (step->quirks & QUIRK_OWN_EVENTS && (!item->is_log || step->quirks & QUIRK_OF_ITS_SPAN))
+        step_decide(step, ROLE_NONE, RULE_OWN_EVENTS);
+    else if (item->mark)
+        step_decide(step, item->mark->role, RULE_MARK);
+    else
+        weigh_unmarked(step, item);
+    if (step->role == ROLE_NONE)
+        return;
+
+    bool is_in_graph = read_graph(step, item, request);
+    if (step->role == ROLE_RUN || step->role == ROLE_FRAMEWORK)
+        weigh_run(step, item, request, is_in_graph);
+    if (item->mark && (!step->agent_name.ptr || step->quirks & QUIRK_NICKNAMES))
+        step->agent_name = sb_str_of(item->mark->agent);
+}

@@ -1,0 +1,50 @@
+/* The lists of words that dialects.h declares. */
+#include "base/name.h"
+#include "otlp/dialects.h"
+
+// clang-format off
+const sb_str process_keys[] = {
+    NAME("service.name"), NAME("service.instance.id"), NAME("process.pid"), NAME("host.name"),
+    NAME("container.id"), NAME("k8s.pod.name"), {0},
+};
+
+const sb_str framework_words[] = {
+    NAME("agent"), NAME("framework"), NAME("langchain"), NAME("langgraph"), NAME("crewai"),
+    NAME("autogen"), NAME("ag2"), NAME("llamaindex"), NAME("llama_index"), NAME("llama-index"),
+    NAME("haystack"), NAME("dspy"), NAME("agno"), NAME("kernel"), NAME("mastra"), NAME("genkit"),
+    NAME("spring"), NAME("pydantic"), NAME("mirascope"), NAME("beeai"), NAME("letta"), {0},
+};
+
+const sb_str api_names[] = {
+    NAME("chat"), NAME("messages"), NAME("responses"), NAME("completion"), NAME("completions"),
+    NAME("embedding"), NAME("embeddings"), NAME("generative-ai"), {0},
+};
+
+const sb_str foreign_models[] = {
+    NAME("claude"), NAME("gemini"), NAME("grok"), NAME("anthropic/"), {0},
+};
+
+const sb_str method_verbs[] = {
+    NAME("_"), NAME("run"), NAME("arun"), NAME("execute"), NAME("aexecute"), NAME("invoke"),
+    NAME("ainvoke"), NAME("call"), NAME("acall"), NAME("kickoff"), NAME("akickoff"),
+    NAME("forward"), NAME("aforward"), NAME("stream"), NAME("astream"), NAME("workflow"),
+    NAME("agent"), NAME("tool"), {0},
+};
+
+const sb_str response_id_starts[] = {
+    NAME("chatcmpl"), NAME("cmpl-"), NAME("resp_"), NAME("msg_"), NAME("gen-"), {0},
+};
+
+const sb_str made_up_id_starts[] = {
+    NAME("lc_"), NAME("run-"), NAME("aitxt-"), NAME("aiobj-"), {0},
+};
+
+const sb_str reply_usage_keys[] = {
+    NAME("usage"), NAME("token_usage"), NAME("usage_metadata"), NAME("usageMetadata"), {0},
+};
+
+const sb_str reply_content_keys[] = {
+    NAME("content"), NAME("text"), NAME("parts"), NAME("choices"), NAME("candidates"),
+    NAME("tool_calls"), NAME("args"), NAME("arguments"), NAME("input"), NAME("parsed"), {0},
+};
+// clang-format on

@@ -1,0 +1,56 @@
+/* What the decoding threads work out for the stage of calls, so that it need not read a record
+ * unless that must change. */
+#ifndef HOST_STAGE_CALL_NOTE_H
+#define HOST_STAGE_CALL_NOTE_H
+
+#include "event/call_sum.h"
+#include "event/link.h"
+
+/* Hashes by which copies of a call find each other. Each is 0 if the event has no such thing. */
+struct identity {
+    uint64_t response;
+    uint64_t request;
+    uint64_t process;
+    uint64_t library;
+    uint64_t counts;
+    uint64_t reporter; /* Its service, library and process. Never 0. */
+};
+
+struct call_note {
+    uint64_t run; /* The key of its agent_id; 0 if it has none. */
+    bool is_remembered;
+    bool is_traced;
+    bool lacks_run; /* Its trace may say which run it is of. */
+    bool is_stand_in;
+
+    struct span_link link; /* If it is traced. */
+    int64_t start_ns;
+    /* Only for a model call. */
+    struct call_sum sum;
+    struct identity identity; /* If it is remembered. */
+};
+
+/* Fills a struct call_note. False if the stage has nothing to do with the event. */
+bool call_note_take(const struct event *event, void *room);
+
+/* 0 for no agent_id. */
+uint64_t run_key_of(sb_str service, sb_str agent_id);
+
+static inline bool kind_is_model_call(uint32_t kind)
+{
+    return kind == SB_KIND_MODEL_CALL_COMPLETE || kind == SB_KIND_MODEL_CALL_FAILED;
+}
+
+static inline bool event_is_traced(const struct event *event)
+{
+    return event->base.span_id.len > 0 && event->base.trace_id.len > 0;
+}
+
+/* These take a built-in event that has such a field. */
+sb_str *event_agent_id(const struct event *event);
+double *event_duration_ms(const struct event *event);
+
+/* Whether its agent_id is a stand-in for a run that is not known, or the host's own finding. */
+bool event_lacks_run(const struct event *event);
+
+#endif

@@ -1,1 +1,0 @@
-add_unit_tests(host-input)
