@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static const off_t AT_CURRENT = -1;
@@ -64,6 +66,33 @@ bool io_sync_folder(const char *path)
     AUTO_FD fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
     return fd >= 0 && fsync(fd) == 0;
+}
+
+bool io_make_folder(const char *path)
+{
+    g_autofree char *folder = g_canonicalize_filename(path, NULL);
+    g_autofree char *existing = g_strdup(folder);
+
+    while (!g_file_test(existing, G_FILE_TEST_EXISTS) && strrchr(existing, '/') > existing)
+        *strrchr(existing, '/') = '\0';
+    if (g_mkdir_with_parents(path, 0700) != 0)
+        return false;
+    while (strlen(folder) > strlen(existing)) {
+        *strrchr(folder, '/') = '\0';
+        /* A folder that may be written but not read cannot be synced. */
+        if (!io_sync_folder(folder) && errno != EACCES)
+            return false;
+    }
+    return true;
+}
+
+uint64_t io_free_space(int fd)
+{
+    struct statvfs disk;
+
+    if (fstatvfs(fd, &disk) != 0 || disk.f_blocks == 0)
+        return UINT64_MAX;
+    return (uint64_t)disk.f_bavail * disk.f_frsize;
 }
 
 void io_close(int *fd)

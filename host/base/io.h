@@ -21,6 +21,12 @@ bool io_readable(int fd, int timeout_ms);
 /* Makes the folder's entries durable. */
 bool io_sync_folder(const char *path);
 
+/* Makes a private folder and its missing parents, and makes each durable in its parent. */
+bool io_make_folder(const char *path);
+
+/* The bytes that can still be written to the file system of `fd`; UINT64_MAX if that is unknown. */
+uint64_t io_free_space(int fd);
+
 /* Closes `*fd` if it is open, and sets it to -1. */
 void io_close(int *fd);
 

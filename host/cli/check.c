@@ -1,8 +1,6 @@
 #include "base/log.h"
 #include "cli/cli.h"
-#include "server/policy.h"
-#include "supervise/child.h"
-#include "supervise/fleet.h"
+#include "daemon/daemon.h"
 
 #include <stdio.h>
 
@@ -14,11 +12,15 @@ static bool passes(bool ok, GError **error)
     return ok;
 }
 
-static bool check_plugin(const struct section *section, GError **error)
+static bool check_plugin(const struct section *section, const struct config *config,
+                         const struct policy *policy, GError **error)
 {
     struct spec *spec = spec_load(section, error);
-    bool ok = spec && child_inspect(spec, JOB_CHECK, NULL, error);
 
+    if (!spec)
+        return false;
+    spec->timezone = settings_get(config->host, "timezone").text.ptr;
+    bool ok = blueprint_check_plugin(spec, policy, NULL, error);
     spec_free(spec);
     return ok;
 }
@@ -36,14 +38,14 @@ static int run_check(const struct invocation *invocation)
     intake_rules_clear(&rules);
     struct policy *policy = policy_load(config, &error);
     ok &= passes(policy != NULL, &error);
-    policy_unref(policy);
 
     g_autoptr(GPtrArray) sections = config_sections(config, "plugin");
     for (guint i = 0; i < sections->len; i++)
-        ok &= passes(check_plugin(sections->pdata[i], &error), &error);
+        ok &= passes(check_plugin(sections->pdata[i], config, policy, &error), &error);
     if (ok)
         printf("%s: ok, %u plugin%s\n", invocation->config, sections->len,
                sections->len == 1 ? "" : "s");
+    policy_unref(policy);
     config_free(config);
     return ok ? EXIT_DONE : EXIT_USAGE;
 }

@@ -10,7 +10,7 @@
 static const struct command *const commands[] = {
     &command_run,  &command_serve,  &command_check,  &command_plugins, &command_new_plugin,
     &command_emit, &command_tail,   &command_status, &command_reload,  &command_replay,
-    &command_skip, &command_report, &command_prices, &command_explain,
+    &command_skip, &command_backup, &command_report, &command_prices,  &command_explain,
 };
 
 int cli_fail(int status, const GError *error)

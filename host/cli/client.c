@@ -36,25 +36,40 @@ static void send_words(int fd, const char *const *words)
     io_write(fd, line->str, line->len);
 }
 
+FILE *client_start(const struct invocation *invocation, const char *const *words, int refused,
+                   int *status)
+{
+    FILE *daemon = client_connect(invocation, status);
+    g_autofree char *line = NULL;
+    size_t size = 0;
+
+    if (!daemon)
+        return NULL;
+    send_words(fileno(daemon), words);
+    if (getline(&line, &size, daemon) < 0) {
+        log_line("the daemon gave no answer");
+        *status = EXIT_INCOMPLETE;
+    } else if (!g_str_equal(line, COMMAND_OK)) {
+        log_line("%s", g_strchomp(line));
+        *status = refused;
+    } else {
+        return daemon;
+    }
+    fclose(daemon);
+    return NULL;
+}
+
 int client_command(const struct invocation *invocation, const char *const *words, int most_lines,
                    int refused)
 {
     int status = EXIT_DONE;
-    FILE *daemon = client_connect(invocation, &status);
+    FILE *daemon = client_start(invocation, words, refused, &status);
     g_autofree char *line = NULL;
     size_t size = 0;
 
     if (!daemon)
         return status;
-    send_words(fileno(daemon), words);
-    if (getline(&line, &size, daemon) < 0) {
-        log_line("the daemon gave no answer");
-        status = EXIT_INCOMPLETE;
-    } else if (!g_str_equal(line, COMMAND_OK)) {
-        log_line("%s", g_strchomp(line));
-        status = refused;
-    }
-    while (status == EXIT_DONE && getline(&line, &size, daemon) > 0 && fputs(line, stdout) >= 0 &&
+    while (getline(&line, &size, daemon) > 0 && fputs(line, stdout) >= 0 &&
            (most_lines == 0 || --most_lines > 0))
         ;
     fclose(daemon);

@@ -23,7 +23,8 @@ static GVariant *describe(const char *use, char **event_types, GError **error)
 
     section_add(section, "use", use, 1);
     struct spec *spec = spec_load(section, error);
-    bool ok = spec && child_inspect(spec, JOB_DESCRIBE, reply, error);
+    bool ok =
+        spec && child_run_errand(spec, (struct errand){JOB_DESCRIBE, .description = reply}, error);
     if (ok)
         *event_types = plugin_file_event_types(spec->path);
     spec_free(spec);

@@ -4,8 +4,11 @@
 static int run_serve(const struct invocation *invocation)
 {
     g_autoptr(GError) error = NULL;
+    enum daemon_ending ending = daemon_run(invocation->config, &error);
 
-    return daemon_run(invocation->config, &error) ? EXIT_DONE : cli_fail(EXIT_USAGE, error);
+    if (ending == DAEMON_STOPPED)
+        return EXIT_DONE;
+    return cli_fail(ending == DAEMON_BAD_CONFIG ? EXIT_USAGE : EXIT_INCOMPLETE, error);
 }
 
 const struct command command_serve = {

@@ -14,20 +14,32 @@
 #include <signalbus/text.h>
 
 enum {
-    SKIP_GRACE_MS = 1000
+    SKIP_GRACE_MS = 1000,
+    HANG_UP_CHECK_MS = 200,
 };
 
-static struct instance *find_instance(const struct daemon *daemon, const char *name, GError **error)
+static void refuse_name(struct daemon *daemon, const char *name, GError **error)
+{
+    g_autoptr(GArray) statuses = daemon_instance_statuses(daemon);
+    g_autofree const char **names = g_new0(const char *, statuses->len + 1);
+
+    for (guint i = 0; i < statuses->len; i++)
+        names[i] = g_array_index(statuses, struct instance_status, i).name;
+    g_autofree char *advice = suggest_advice(name, names);
+    error_set(error, "no plugin is named \"%s\"; %s", name, advice);
+}
+
+static struct instance *find_instance(struct daemon *daemon, const char *name, GError **error)
 {
     struct instance *instance = daemon_find_instance(daemon, name);
 
-    if (instance)
+    if (!instance)
+        refuse_name(daemon, name, error);
+    else if (daemon->reload_claims &&
+             g_ptr_array_find((GPtrArray *)daemon->reload_claims, instance, NULL))
+        error_set(error, "a reload is changing plugin %s; try again when it is done", name);
+    else
         return instance;
-    g_autofree const char **names = g_new0(const char *, daemon->instances->len + 1);
-    for (guint i = 0; i < daemon->instances->len; i++)
-        names[i] = instance_spec(daemon->instances->pdata[i])->name;
-    g_autofree char *advice = suggest_advice(name, names);
-    error_set(error, "no plugin is named \"%s\"; %s", name, advice);
     return NULL;
 }
 
@@ -74,10 +86,12 @@ static bool edit_backlog(struct daemon *daemon, const char *name, struct backlog
     if (!instance)
         return false;
     instance_ask_to_stop(instance, false, clock_ms() + grace_ms);
-    if (!instance_wait_stopped(instance))
+    if (!instance_wait_stopped(instance)) {
+        instance_resume(instance);
         return error_set(error, "the plugin's thread does not stop; restart the daemon");
+    }
     bool ok = apply_edit(instance, edit, &count, error);
-    instance_start(instance, false);
+    instance_start(instance, START_PATIENT);
     if (ok)
         report_edit(reply, name, edit, count);
     return ok;
@@ -104,6 +118,31 @@ static bool tail(struct daemon *daemon, char **words, int fd, GString *reply, GE
     return tail_run(daemon, words[1], words[2], fd, error);
 }
 
+/* Keeps all that a copy of the state needs, until the client hangs up. */
+static void hold_for_backup(struct daemon *daemon, int fd, GString *reply)
+{
+    struct journal *journal = daemon->context.journal;
+    struct policy *policy = daemon_policy(daemon);
+    struct hold hold;
+    char byte;
+
+    g_string_append_printf(reply, "%s\n", policy->state_dir);
+    policy_unref(policy);
+    LOCKED(&daemon->saving);
+    journal_hold_needed(journal, &hold);
+    while (io_write(fd, reply->str, reply->len) && !daemon->context.stopping) {
+        g_string_truncate(reply, 0);
+        if (!io_readable(fd, HANG_UP_CHECK_MS))
+            continue;
+        /* Each byte asks for the journal's end. */
+        if (!io_read(fd, &byte, 1))
+            break;
+        g_string_printf(reply, "%" PRIu64 "\n", journal_head(journal).offset);
+    }
+    g_string_truncate(reply, 0);
+    journal_release(journal, &hold);
+}
+
 static bool is_command(char **words, const char *name, unsigned operands)
 {
     return g_str_equal(words[0], name) && g_strv_length(words) == 1 + operands;
@@ -126,6 +165,8 @@ static bool dispatch(struct daemon *daemon, char **words, int fd, GString *reply
                             error);
     else if (is_command(words, "history", 2))
         return edit_backlog(daemon, words[1], history_since(words[2]), reply, error);
+    else if (is_command(words, "backup", 0))
+        hold_for_backup(daemon, fd, reply);
     else if (is_command(words, "tail", 2))
         return tail(daemon, words, fd, reply, error);
     else

@@ -16,12 +16,17 @@ struct daemon {
     struct follower *_Atomic follower; /* A command may come before it has started. */
     struct quota descriptors;          /* For connections and followed files. */
 
-    atomic_bool stopping;
+    /* Held through the start and each reload, so that one runs at a time. Taken before `admin`. */
+    pthread_mutex_t reloading;
 
-    /* Held through a reload, a skip, a replay and the shutdown. */
+    /* Held through a skip, a replay, and those steps of a reload that wait for no plugin. */
     pthread_mutex_t admin;
+    const GPtrArray *reload_claims; /* The instances that a reload is stopping or starting. */
 
-    /* Changed only with `admin` held too, which is then enough to read them. */
+    /* Held while the inputs' state is saved, and through a backup. */
+    pthread_mutex_t saving;
+
+    /* Changed only with `reloading` and `admin` held too. Either is enough to read them. */
     pthread_rwlock_t instances_lock;
     GPtrArray *instances;
     pthread_mutex_t policy_lock;
@@ -35,12 +40,24 @@ struct blueprint {
     GPtrArray *specs;
 };
 
-/* Clear it in any case. It does not load the plugins. */
+/* Clear it in any case. It does not read the plugins' files. */
 bool blueprint_load(struct blueprint *blueprint, const char *path, GError **error);
 void blueprint_clear(struct blueprint *blueprint);
 
-/* Serves until SIGTERM or SIGINT. False if it cannot start. */
-bool daemon_run(const char *config_path, GError **error);
+/* Runs a plugin's `check`, and refuses it if it writes a file that `policy` follows. */
+bool blueprint_check_plugin(const struct spec *spec, const struct policy *policy,
+                            const atomic_bool *cancel, GError **error);
+bool blueprint_check_outputs(const struct spec *spec, const GPtrArray *outputs,
+                             const struct policy *policy, GError **error);
+
+enum daemon_ending {
+    DAEMON_STOPPED,
+    DAEMON_BAD_CONFIG,
+    DAEMON_CANNOT_START, /* A later try may succeed with the same config. */
+};
+
+/* Serves until SIGTERM or SIGINT. */
+enum daemon_ending daemon_run(const char *config_path, GError **error);
 
 /* Any thread may call the rest. */
 
@@ -50,7 +67,11 @@ struct policy *daemon_policy(struct daemon *daemon);
 /* An array of struct instance_status, which it clears. */
 GArray *daemon_instance_statuses(struct daemon *daemon);
 
-/* With `admin` held. NULL if there is none of that name. */
+/* The paths that the plugins have opened to write. It waits for no reload. Free with g_strfreev().
+ */
+char **daemon_output_paths(struct daemon *daemon);
+
+/* With `reloading` or `admin` held. NULL if there is none of that name. */
 struct instance *daemon_find_instance(const struct daemon *daemon, const char *name);
 
 /* Marks the stored instances that are not open as removed. With `admin` held. */

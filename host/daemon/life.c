@@ -1,5 +1,6 @@
 /* The daemon's start, its main loop and its shutdown. */
 #include "base/error.h"
+#include "base/file_lock.h"
 #include "base/io.h"
 #include "base/lock.h"
 #include "base/log.h"
@@ -7,8 +8,10 @@
 #include "daemon/inputs.h"
 #include "daemon/notify.h"
 #include "daemon/queries.h"
+#include "daemon/sighup.h"
 #include "supervise/child.h"
 #include "supervise/fleet.h"
+#include "supervise/stored.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -49,9 +52,10 @@ static bool lock_state(struct daemon *daemon, const char *folder, GError **error
     g_autofree char *path = g_build_filename(folder, "lock", NULL);
     int64_t deadline_ms = clock_ms() + LOCK_WAIT_MS;
 
-    if (g_mkdir_with_parents(folder, 0700) != 0 ||
+    if (!io_make_folder(folder) ||
         (daemon->context.lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
         return error_set_errno(error, "cannot use %s as state_dir", folder);
+    file_lock_keep_from_forks(daemon->context.lock_fd);
     while (flock(daemon->context.lock_fd, LOCK_EX | LOCK_NB) != 0) {
         if (clock_ms() >= deadline_ms)
             return error_set(error,
@@ -69,17 +73,48 @@ static bool open_state(struct daemon *daemon, struct blueprint *blueprint, GErro
     g_autofree char *journal = g_build_filename(folder, "journal", NULL);
     struct context *context = &daemon->context;
 
-    context->folder = g_build_filename(folder, "plugins", NULL);
     return lock_state(daemon, folder, error) &&
            (context->journal = journal_open_folder(journal, daemon->policy->journal, error)) &&
            (context->intake = intake_new(context->journal, &blueprint->rules, folder, error));
 }
 
-static bool inspect_all(const GPtrArray *specs, GError **error)
+/* A section that has run as it is cannot be at fault, so its plugin is left to be retried. */
+static bool check_plugin(const struct daemon *daemon, struct spec *spec, const GPtrArray *specs,
+                         GError **error)
+{
+    g_autofree char *stored = stored_find(daemon->context.folder, spec, specs);
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func(g_free);
+    GError **cause = stored ? NULL : error;
+    bool passed = spec_load_image(spec, cause) &&
+                  child_run_errand(spec, (struct errand){JOB_CHECK, .outputs = outputs}, cause);
+
+    return (passed || stored) && blueprint_check_outputs(spec, outputs, daemon->policy, error);
+}
+
+static bool read_config(struct daemon *daemon, struct blueprint *blueprint, GError **error)
+{
+    if (!blueprint_load(blueprint, daemon->config_path, error))
+        return false;
+    daemon->policy = g_steal_pointer(&blueprint->policy);
+    daemon->context.folder = g_build_filename(daemon->policy->state_dir, "plugins", NULL);
+    for (guint i = 0; i < blueprint->specs->len; i++) {
+        if (!check_plugin(daemon, blueprint->specs->pdata[i], blueprint->specs, error))
+            return false;
+    }
+    return true;
+}
+
+static bool follow_renames(const char *folder, const GPtrArray *specs, GError **error)
 {
     for (guint i = 0; i < specs->len; i++) {
-        if (!child_inspect(specs->pdata[i], JOB_CHECK, NULL, error))
+        const struct spec *spec = specs->pdata[i];
+        g_autofree char *stored = stored_find(folder, spec, specs);
+
+        if (!stored || g_str_equal(stored, spec->name))
+            continue;
+        if (!stored_rename(folder, stored, spec->name, error))
             return false;
+        log_line("plugin %s: was named %s, and keeps its position and state", spec->name, stored);
     }
     return true;
 }
@@ -97,17 +132,12 @@ static void log_ready(struct daemon *daemon)
              address_or_off(&inputs.of[INPUT_GRPC]), address_or_off(&inputs.of[INPUT_SOCKET]));
 }
 
-static bool start(struct daemon *daemon, GError **error)
+static bool start(struct daemon *daemon, struct blueprint *blueprint, GError **error)
 {
-    __attribute__((cleanup(blueprint_clear))) struct blueprint blueprint;
-
-    if (!blueprint_load(&blueprint, daemon->config_path, error) ||
-        !inspect_all(blueprint.specs, error))
-        return false;
-    daemon->policy = g_steal_pointer(&blueprint.policy);
     LOCKED(&daemon->admin);
-    if (!open_state(daemon, &blueprint, error) ||
-        !fleet_open(daemon->instances, &daemon->context, blueprint.specs, error) ||
+    if (!open_state(daemon, blueprint, error) ||
+        !follow_renames(daemon->context.folder, blueprint->specs, error) ||
+        !fleet_open(daemon->instances, &daemon->context, blueprint->specs, error) ||
         !fleet_start(daemon->instances, false, error) ||
         !inputs_start(daemon, (struct server_hooks){queries_answer, commands_run, daemon}, error))
         return false;
@@ -116,7 +146,17 @@ static bool start(struct daemon *daemon, GError **error)
     return true;
 }
 
-static void serve(struct daemon *daemon, const sigset_t *signals)
+static enum daemon_ending configure_and_start(struct daemon *daemon, GError **error)
+{
+    __attribute__((cleanup(blueprint_clear))) struct blueprint blueprint;
+    LOCKED(&daemon->reloading);
+
+    if (!read_config(daemon, &blueprint, error))
+        return DAEMON_BAD_CONFIG;
+    return start(daemon, &blueprint, error) ? DAEMON_STOPPED : DAEMON_CANNOT_START;
+}
+
+static void serve(struct daemon *daemon, struct sighup *sighup, const sigset_t *signals)
 {
     const struct timespec tick = clock_timespec(TICK_MS);
 
@@ -126,16 +166,23 @@ static void serve(struct daemon *daemon, const sigset_t *signals)
 
         if (number == SIGTERM || number == SIGINT)
             break;
-        if (number == SIGHUP) {
-            g_autoptr(GString) summary = g_string_new(NULL);
-
-            daemon_reload(daemon, summary, NULL);
-        }
+        if (number == SIGHUP)
+            sighup_note(sighup);
         intake_tick(daemon->context.intake, false);
-        intake_save(daemon->context.intake);
+        if (pthread_mutex_trylock(&daemon->saving) == 0) {
+            intake_save(daemon->context.intake);
+            pthread_mutex_unlock(&daemon->saving);
+        }
         journal_tidy(daemon->context.journal);
     }
     notify_stopping();
+}
+
+/* A reload that is under way gives up as soon as it sees `stopping`. */
+static void wait_out_reload(struct daemon *daemon)
+{
+    daemon->context.stopping = true;
+    LOCKED(&daemon->reloading);
 }
 
 static bool is_drained(struct daemon *daemon)
@@ -160,7 +207,7 @@ static void stop(struct daemon *daemon, bool started)
     int64_t deadline_ms = clock_ms() + allowed_ms;
 
     policy_unref(policy);
-    daemon->stopping = true;
+    wait_out_reload(daemon);
     inputs_stop(daemon);
 
     for (guint i = 0; i < daemon->instances->len; i++)
@@ -174,32 +221,39 @@ static void stop(struct daemon *daemon, bool started)
         _exit(1);
 }
 
-bool daemon_run(const char *config_path, GError **error)
+enum daemon_ending daemon_run(const char *config_path, GError **error)
 {
     struct daemon daemon = {
         .config_path = config_path,
         .started_ms = clock_ms(),
         .context.lock_fd = -1,
+        .reloading = PTHREAD_MUTEX_INITIALIZER,
         .admin = PTHREAD_MUTEX_INITIALIZER,
+        .saving = PTHREAD_MUTEX_INITIALIZER,
         .instances_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
         .instances = g_ptr_array_new(),
         .policy_lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    struct sighup sighup;
     sigset_t signals;
 
     prepare_process(&signals);
-    bool started = start(&daemon, error);
-    if (started)
-        serve(&daemon, &signals);
+    if (!sighup_start(&sighup, &daemon, error))
+        return DAEMON_CANNOT_START;
+    enum daemon_ending ending = configure_and_start(&daemon, error);
+    if (ending == DAEMON_STOPPED)
+        serve(&daemon, &sighup, &signals);
     if (daemon.context.intake)
-        stop(&daemon, started);
+        stop(&daemon, ending == DAEMON_STOPPED);
+    daemon.context.stopping = true;
+    sighup_stop(&sighup);
 
     g_ptr_array_set_free_func(daemon.instances, (GDestroyNotify)instance_close);
     g_ptr_array_unref(daemon.instances);
     intake_free(daemon.context.intake);
     journal_close(daemon.context.journal);
-    io_close(&daemon.context.lock_fd);
+    file_lock_close(&daemon.context.lock_fd);
     g_free(daemon.context.folder);
     policy_unref(daemon.policy);
-    return started;
+    return ending;
 }

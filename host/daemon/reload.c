@@ -1,36 +1,33 @@
-/* Changes the config while intake goes on. Everything is validated first, only
- * instances whose section or file changed are touched, and if one of them then
- * fails to start, all go back to what they were. */
+/* Changes the config as one transaction, while intake goes on.
+ *
+ * Everything is validated first. Then the instances whose section or file changed
+ * are started on trial: they run `init`, and deliver and store nothing. Only when
+ * all have come that far is the reload decided; otherwise the old ones go on.
+ */
 #include "base/error.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "daemon/daemon.h"
 #include "daemon/inputs.h"
 #include "daemon/notify.h"
-#include "supervise/child.h"
+#include "daemon/plan.h"
 #include "supervise/fleet.h"
 
 #include <inttypes.h>
 
-/* All hold struct instance, but for `spare_specs`. */
-struct plan {
-    GPtrArray *wanted; /* In the new config's order. */
-    GPtrArray *added;
-    GPtrArray *removed;
-    GPtrArray *replaced;
-    GPtrArray *spare_specs; /* For each of `replaced`, the spec that it is not using. */
+enum {
+    TRIAL_STOP_MS = 1000 /* A worker on trial has nothing to finish. */
 };
 
-static bool is_up(struct instance *instance)
+static bool check_plugin(const struct daemon *daemon, const struct spec *spec,
+                         const struct policy *policy, GError **error)
 {
-    enum state state = instance_figures(instance).state;
+    struct instance *unchanged = plan_find_unchanged(daemon, spec);
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func(g_free);
 
-    return state != STATE_STOPPED && state != STATE_GIVEN_UP;
-}
-
-static bool is_unchanged(struct instance *instance, const struct spec *spec)
-{
-    return instance && spec_equal(instance_spec(instance), spec) && is_up(instance);
+    if (!unchanged)
+        return blueprint_check_plugin(spec, policy, &daemon->context.stopping, error);
+    instance_add_outputs(unchanged, outputs);
+    return blueprint_check_outputs(spec, outputs, policy, error);
 }
 
 static bool validate(const struct daemon *daemon, const struct blueprint *blueprint, GError **error)
@@ -40,82 +37,88 @@ static bool validate(const struct daemon *daemon, const struct blueprint *bluepr
     if (key)
         return error_set(error, "%s: [host]: changing %s takes a restart", daemon->config_path,
                          key);
+    if (!fleet_load_images(blueprint->specs, error))
+        return false;
     for (guint i = 0; i < blueprint->specs->len; i++) {
-        const struct spec *spec = blueprint->specs->pdata[i];
-
-        if (!is_unchanged(daemon_find_instance(daemon, spec->name), spec) &&
-            !child_inspect(spec, JOB_CHECK, NULL, error))
+        if (!check_plugin(daemon, blueprint->specs->pdata[i], blueprint->policy, error))
             return false;
     }
     return true;
 }
 
-static bool make_plan(struct daemon *daemon, struct plan *plan, GPtrArray *specs, GError **error)
+static bool stop_old(const struct daemon *daemon, const GPtrArray *instances, bool finished,
+                     GError **error)
 {
-    while (specs->len > 0) {
-        struct spec *spec = g_ptr_array_steal_index(specs, 0);
-        struct instance *instance = daemon_find_instance(daemon, spec->name);
-
-        if (is_unchanged(instance, spec)) {
-            spec_free(spec);
-        } else if (instance) {
-            g_ptr_array_add(plan->replaced, instance);
-            g_ptr_array_add(plan->spare_specs, spec);
-        } else if ((instance = instance_open(&daemon->context, spec, error))) {
-            g_ptr_array_add(plan->added, instance);
-        } else {
-            return false;
-        }
-        g_ptr_array_add(plan->wanted, instance);
-    }
-    for (guint i = 0; i < daemon->instances->len; i++) {
-        if (!g_ptr_array_find(plan->wanted, daemon->instances->pdata[i], NULL))
-            g_ptr_array_add(plan->removed, daemon->instances->pdata[i]);
-    }
-    return true;
+    return fleet_stop(instances, finished, clock_ms() + daemon->policy->stop_timeout_ms) ||
+           error_set(error, "a plugin's thread does not stop; restart the daemon");
 }
 
-static void swap_specs(const struct plan *plan)
+/* Even a thread that hangs is no hindrance, as one on trial can be left to itself. */
+static void end_trial(const struct plan *plan)
 {
-    for (guint i = 0; i < plan->replaced->len; i++)
-        plan->spare_specs->pdata[i] =
-            instance_swap_spec(plan->replaced->pdata[i], plan->spare_specs->pdata[i]);
+    while (!fleet_stop(plan->starting, false, clock_ms() + TRIAL_STOP_MS))
+        ;
 }
 
-static void restart_stopped(const GPtrArray *instances)
+static bool run_trial(const struct plan *plan, GError **error)
 {
-    for (guint i = 0; i < instances->len; i++) {
-        if (!is_up(instances->pdata[i]) && instance_wait_stopped(instances->pdata[i]))
-            instance_start(instances->pdata[i], false);
-    }
-}
-
-static int64_t stop_deadline(const struct daemon *daemon)
-{
-    return clock_ms() + daemon->policy->stop_timeout_ms;
-}
-
-/* The old go first, since the new may want their files. */
-static bool carry_out(const struct daemon *daemon, const struct plan *plan, GError **error)
-{
-    g_autoptr(GPtrArray) starting = g_ptr_array_copy(plan->replaced, NULL, NULL);
-    int64_t deadline_ms = stop_deadline(daemon);
-
-    for (guint i = 0; i < plan->removed->len; i++)
-        instance_ask_to_stop(plan->removed->pdata[i], true, deadline_ms);
-    if (!fleet_stop(plan->replaced, false, deadline_ms) ||
-        !fleet_stop(plan->removed, true, deadline_ms))
-        return error_set(error, "a plugin's thread does not stop; restart the daemon");
-
-    g_ptr_array_extend(starting, plan->added, NULL, NULL);
-    swap_specs(plan);
-    if (fleet_start(starting, true, error))
+    for (guint i = 0; i < plan->starting->len; i++)
+        instance_start(plan->starting->pdata[i], START_TRIAL);
+    if (fleet_wait_ready(plan->starting, error))
         return true;
-    /* A thread that hangs here keeps its spec, so nothing can be taken back under it. */
-    while (!fleet_stop(starting, false, stop_deadline(daemon)))
-        g_usleep(G_USEC_PER_SEC);
-    swap_specs(plan);
+    end_trial(plan);
     return false;
+}
+
+/* A removed plugin may only be told that it is finished once that is sure. But the
+ * new ones may want its files or its port, so they get a second try without it. */
+static bool try_new(const struct daemon *daemon, const struct plan *plan, GError **error)
+{
+    bool may_try_again = plan->removed->len > 0;
+
+    if (run_trial(plan, may_try_again ? NULL : error))
+        return true;
+    return may_try_again && stop_old(daemon, plan->removed, false, error) && run_trial(plan, error);
+}
+
+/* Gives each replaced instance the name of its spec. */
+static bool take_names(const struct plan *plan, GError **error)
+{
+    for (guint i = 0; i < plan->replaced->len; i++) {
+        struct instance *instance = plan->replaced->pdata[i];
+
+        if (!instance_take_name(instance, instance_spec(instance)->name, error))
+            return false;
+    }
+    return true;
+}
+
+/* True if the new instances are ready to begin, and the old ones have stopped. */
+static bool decide(const struct daemon *daemon, const struct plan *plan, GError **error)
+{
+    if (!stop_old(daemon, plan->replaced, false, error))
+        return false;
+    plan_swap_specs(plan);
+    if (try_new(daemon, plan, error) && take_names(plan, error) &&
+        stop_old(daemon, plan->removed, true, error))
+        return true;
+    end_trial(plan);
+    plan_swap_specs(plan);
+    take_names(plan, NULL);
+    return false;
+}
+
+static void describe_replaced(GString *summary, const struct plan *plan)
+{
+    for (guint i = 0; i < plan->replaced->len; i++) {
+        const char *old_name = ((const struct spec *)plan->spare_specs->pdata[i])->name;
+        const char *name = instance_spec(plan->replaced->pdata[i])->name;
+
+        if (g_str_equal(old_name, name))
+            g_string_append_printf(summary, "; replaced %s", name);
+        else
+            g_string_append_printf(summary, "; renamed %s to %s", old_name, name);
+    }
 }
 
 static void describe(GString *summary, const char *verb, const GPtrArray *instances,
@@ -148,38 +151,68 @@ static void adopt(struct daemon *daemon, struct plan *plan, struct blueprint *bl
     blueprint->policy = old_policy;
 }
 
+static bool claim(struct daemon *daemon, struct plan *plan, GPtrArray *specs, GError **error)
+{
+    LOCKED(&daemon->admin);
+    daemon->reload_claims = plan->stopping;
+    return plan_make(plan, daemon, specs, error);
+}
+
+static void commit(struct daemon *daemon, struct plan *plan, struct blueprint *blueprint,
+                   GString *summary)
+{
+    LOCKED(&daemon->admin);
+
+    g_string_append(summary, "reloaded");
+    describe(summary, "added", plan->added, false);
+    describe_replaced(summary, plan);
+    describe(summary, "removed", plan->removed, true);
+    adopt(daemon, plan, blueprint);
+    inputs_reload(daemon);
+    for (guint i = 0; i < plan->starting->len; i++)
+        instance_confirm(plan->starting->pdata[i]);
+    for (guint i = 0; i < plan->removed->len; i++)
+        instance_close(plan->removed->pdata[i]);
+    daemon_retire_absent(daemon);
+    daemon->reload_claims = NULL;
+}
+
+static void roll_back(struct daemon *daemon, const struct plan *plan)
+{
+    LOCKED(&daemon->admin);
+
+    for (guint i = 0; i < plan->added->len; i++)
+        instance_discard(plan->added->pdata[i]);
+    for (guint i = 0; i < plan->stopping->len; i++)
+        instance_resume(plan->stopping->pdata[i]);
+    daemon_retire_absent(daemon);
+    daemon->reload_claims = NULL;
+}
+
 static bool apply(struct daemon *daemon, struct blueprint *blueprint, GString *summary,
                   GError **error)
 {
-    struct plan plan = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
-                        g_ptr_array_new_with_free_func((GDestroyNotify)spec_free)};
-    bool ok = make_plan(daemon, &plan, blueprint->specs, error) && carry_out(daemon, &plan, error);
+    __attribute__((cleanup(plan_clear))) struct plan plan;
 
-    if (ok) {
-        g_string_append(summary, "reloaded");
-        describe(summary, "added", plan.added, false);
-        describe(summary, "replaced", plan.replaced, false);
-        describe(summary, "removed", plan.removed, true);
-        adopt(daemon, &plan, blueprint);
-        inputs_reload(daemon);
-    }
-    g_ptr_array_set_free_func(ok ? plan.removed : plan.added, (GDestroyNotify)instance_close);
-    g_ptr_array_unref(plan.wanted);
-    g_ptr_array_unref(plan.added);
-    g_ptr_array_unref(plan.removed);
-    g_ptr_array_unref(plan.replaced);
-    g_ptr_array_unref(plan.spare_specs);
-    restart_stopped(daemon->instances);
-    daemon_retire_absent(daemon);
+    plan_init(&plan);
+    bool ok = claim(daemon, &plan, blueprint->specs, error) && decide(daemon, &plan, error);
+    if (ok)
+        commit(daemon, &plan, blueprint, summary);
+    else
+        roll_back(daemon, &plan);
+    /* So that their paths are served again by the time of the answer. */
+    fleet_wait_ready(ok ? plan.starting : plan.stopping, NULL);
     return ok;
 }
 
 bool daemon_reload(struct daemon *daemon, GString *summary, GError **error)
 {
-    __attribute__((cleanup(blueprint_clear))) struct blueprint blueprint;
+    __attribute__((cleanup(blueprint_clear))) struct blueprint blueprint = {0};
     GError *cause = NULL;
-    LOCKED(&daemon->admin);
+    LOCKED(&daemon->reloading);
 
+    if (daemon->context.stopping)
+        return error_set(error, "the daemon is stopping");
     notify_reloading();
     bool ok = blueprint_load(&blueprint, daemon->config_path, &cause) &&
               validate(daemon, &blueprint, &cause) && apply(daemon, &blueprint, summary, &cause);
@@ -190,6 +223,7 @@ bool daemon_reload(struct daemon *daemon, GString *summary, GError **error)
         log_line("%s", cause->message);
         g_propagate_error(error, cause);
     }
-    notify_ready();
+    if (!daemon->context.stopping)
+        notify_ready();
     return ok;
 }

@@ -7,7 +7,7 @@
 
 bool daemon_reload_prices(struct daemon *daemon, GString *reply, GError **error)
 {
-    LOCKED(&daemon->admin);
+    LOCKED(&daemon->reloading);
     struct prices *old = intake_prices(daemon->context.intake);
     struct prices *new = prices_with_installed(old, daemon->policy->state_dir, error);
 

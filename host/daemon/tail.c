@@ -52,8 +52,8 @@ static void send_events(struct daemon *daemon, struct tail *tail, int fd)
 
     journal_subscribe(journal, &subscriber);
     journal_reader_init(journal, &reader);
-    for (uint32_t heard = subscription.bell;
-         io_write(fd, tail->lines->str, tail->lines->len) && !daemon->stopping && !has_hung_up(fd);
+    for (uint32_t heard = subscription.bell; io_write(fd, tail->lines->str, tail->lines->len) &&
+                                             !daemon->context.stopping && !has_hung_up(fd);
          heard = subscription.bell) {
         g_string_truncate(tail->lines, 0);
         at.offset = MAX(at.offset, journal_tail(journal));

@@ -137,10 +137,28 @@ static void write_form(struct json_writer *json, const char *key, const sb_event
     json_put_raw(json, key, sb_text_view(text));
 }
 
+/* The `error` of the host's own events has a handler's words, which may quote an event. */
+static void hide_health_error(GString *out, size_t start, const sb_event *event)
+{
+    static const char key[] = ",\"error\":\"";
+
+    if (!sb_str_equal(event->type, sb_str_of("PluginFailed")) &&
+        !sb_str_equal(event->type, sb_str_of("PluginRecovered")))
+        return;
+    const char *member = strstr(out->str + start, key);
+    if (!member)
+        return;
+    const char *end = member + strlen(key);
+    while (*end != '"')
+        end += *end == '\\' ? 2 : 1;
+    g_string_erase(out, member - out->str, end + 1 - member);
+}
+
 void event_write(GString *out, const sb_event *event, uint32_t flags)
 {
     bool hide_extra = flags & SB_JSON_REDACT && event->kind != SB_KIND_CUSTOM;
     struct json_writer json = {out};
+    size_t start = out->len;
 
     json_begin_object(&json, NULL);
     json_put_text(&json, "type", event->type);
@@ -157,4 +175,6 @@ void event_write(GString *out, const sb_event *event, uint32_t flags)
     if (!hide_extra)
         json_put_members(&json, event->extra);
     json_end_object(&json);
+    if (flags & SB_JSON_REDACT && event->kind == SB_KIND_CUSTOM)
+        hide_health_error(out, start, event);
 }

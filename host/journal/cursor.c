@@ -13,8 +13,9 @@
 #define MAGIC "SBcursor"
 /* The plugin's name, the marks, and the state if there is one. */
 #define BODY_TYPE_1 "(aya(ayttu)may)"
-/* The plugin's name, the marks, and whether there is a state. */
-#define BODY_TYPE "(aya(ayttu)b)"
+/* The plugin's name, the marks, whether there is a state, the section, and each
+ * mark's kept part. */
+#define BODY_TYPE "(aya(ayttu)bta(ttt))"
 
 enum {
     FORMAT_VERSION = 2,
@@ -46,16 +47,26 @@ static int open_in(const char *folder, const char *name)
 
 bool cursor_files_open(struct cursor_files *files, const char *folder, GError **error)
 {
-    g_autofree char *parent = folder ? g_path_get_dirname(folder) : NULL;
-
-    *files = (struct cursor_files){{-1, -1}, -1, folder != NULL};
-    if ((folder && g_mkdir_with_parents(folder, 0700) != 0) ||
+    *files = (struct cursor_files){{-1, -1}, -1, -1, folder != NULL};
+    if ((folder && !io_make_folder(folder)) ||
         (files->slots[0] = open_in(folder, "cursor.0")) < 0 ||
         (files->slots[1] = open_in(folder, "cursor.1")) < 0 ||
         (files->aside = open_in(folder, "set-aside")) < 0 ||
-        (folder && !(io_sync_folder(folder) && io_sync_folder(parent))))
+        (files->writes = open_in(folder, "writes")) < 0 || (folder && !io_sync_folder(folder)))
         return error_set_errno(error, "cannot open the files in %s", folder ? folder : "memory");
     return true;
+}
+
+void cursor_files_remove(const char *folder)
+{
+    static const char *const names[] = {"cursor.0", "cursor.1", "set-aside", "writes"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(folder, names[i], NULL);
+
+        unlink(path);
+    }
+    rmdir(folder);
 }
 
 void cursor_files_close(struct cursor_files *files)
@@ -63,6 +74,7 @@ void cursor_files_close(struct cursor_files *files)
     io_close(&files->slots[0]);
     io_close(&files->slots[1]);
     io_close(&files->aside);
+    io_close(&files->writes);
 }
 
 static size_t head_size(const struct stored *head)
@@ -144,12 +156,26 @@ static void unpack_1(struct cursor *cursor, GVariant *body)
     cursor_set_state(cursor, &(struct saved_state){bytes, size, size});
 }
 
+static void unpack_2(struct cursor *cursor, GVariant *body)
+{
+    g_autoptr(GVariantIter) parts = NULL;
+    gboolean has_state = false;
+
+    g_variant_get(body, "(^aya(ayttu)bta(ttt))", NULL, NULL, &has_state, &cursor->section, &parts);
+    for (guint i = 0; i < cursor->marks->len; i++) {
+        struct kept_part *kept = &g_array_index(cursor->marks, struct mark, i).kept;
+
+        g_variant_iter_next(parts, "(ttt)", &kept->from, &kept->end, &kept->before_seq);
+    }
+    if (!has_state)
+        saved_state_clear(&cursor->state);
+}
+
 static void unpack(struct cursor *cursor, const struct stored *head, GBytes *bytes)
 {
     const GVariantType *type = G_VARIANT_TYPE(head->version == 1 ? BODY_TYPE_1 : BODY_TYPE);
     g_autoptr(GVariant) body = g_variant_ref_sink(g_variant_new_from_bytes(type, bytes, false));
     g_autoptr(GVariantIter) marks = NULL;
-    gboolean has_state = false;
     struct mark mark = {0};
 
     cursor->generation = head->generation;
@@ -160,13 +186,10 @@ static void unpack(struct cursor *cursor, const struct stored *head, GBytes *byt
     while (g_variant_iter_next(marks, "(^ayttu)", &mark.path, &mark.inode, &mark.length,
                                &mark.ending_crc))
         g_array_append_val(cursor->marks, mark);
-    if (head->version == 1) {
+    if (head->version == 1)
         unpack_1(cursor, body);
-        return;
-    }
-    g_variant_get_child(body, 2, "b", &has_state);
-    if (!has_state)
-        saved_state_clear(&cursor->state);
+    else
+        unpack_2(cursor, body);
 }
 
 /* Gives a head of zeros if the file cannot hold a cursor. */
@@ -230,19 +253,38 @@ bool cursor_load(struct cursor *cursor, const struct cursor_files *files, GError
     return true;
 }
 
+bool cursor_peek(struct cursor *cursor, const char *folder, GError **error)
+{
+    g_autofree char *first = g_build_filename(folder, "cursor.0", NULL);
+    g_autofree char *second = g_build_filename(folder, "cursor.1", NULL);
+    AUTO_FD first_fd = open(first, O_RDONLY | O_CLOEXEC);
+    AUTO_FD second_fd = open(second, O_RDONLY | O_CLOEXEC);
+
+    if (first_fd >= 0 && second_fd >= 0)
+        return cursor_load(cursor, &(struct cursor_files){{first_fd, second_fd}}, error);
+    int cause = errno;
+    cursor_init(cursor);
+    errno = cause;
+    return cause == ENOENT || error_set_errno(error, "cannot read the cursor in %s", folder);
+}
+
 static GVariant *pack(const struct cursor *cursor)
 {
     GVariantBuilder marks;
+    GVariantBuilder parts;
 
     g_variant_builder_init(&marks, G_VARIANT_TYPE("a(ayttu)"));
+    g_variant_builder_init(&parts, G_VARIANT_TYPE("a(ttt)"));
     for (guint i = 0; i < cursor->marks->len; i++) {
         const struct mark *mark = &g_array_index(cursor->marks, struct mark, i);
 
         g_variant_builder_add(&marks, "(^ayttu)", mark->path, mark->inode, mark->length,
                               mark->ending_crc);
+        g_variant_builder_add(&parts, "(ttt)", mark->kept.from, mark->kept.end,
+                              mark->kept.before_seq);
     }
-    return g_variant_ref_sink(
-        g_variant_new("(^aya(ayttu)b)", cursor->plugin, &marks, cursor->state.bytes != NULL));
+    return g_variant_ref_sink(g_variant_new("(^aya(ayttu)bta(ttt))", cursor->plugin, &marks,
+                                            cursor->state.bytes != NULL, cursor->section, &parts));
 }
 
 /* Takes the room for appends now, so that a full disk does not stop them, and gives back

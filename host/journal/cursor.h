@@ -42,11 +42,17 @@ struct mark {
     uint64_t inode;
     uint64_t length;
     uint32_t ending_crc; /* Of its last bytes, to tell it from a file that was rewritten. */
+    struct kept_part {
+        uint64_t from; /* Lines that were there already, and need not be written if they come. */
+        uint64_t end;
+        uint64_t before_seq; /* The journal's end when they were found. */
+    } kept;
 };
 
 struct cursor_files {
     int slots[2];
     int aside;
+    int writes; /* Of uncommitted output; see worker/output.h. Emptied, it lets all of that stay. */
     bool durable;
 };
 
@@ -60,7 +66,8 @@ struct saved_state {
 struct cursor {
     uint64_t generation; /* 0 if it was never saved. */
     struct progress progress;
-    char *plugin; /* The name of the plugin whose state this is; "" before its first start. */
+    char *plugin;     /* The name of the plugin whose state this is; "" before its first start. */
+    uint64_t section; /* The spec_identity() that it last started with; 0 if that is unknown. */
     GArray *marks;
     struct saved_state state; /* Change it through cursor_set_state(). */
     uint32_t state_crc;
@@ -70,11 +77,18 @@ struct cursor {
 /* Opens or makes the files in `folder`; given NULL, in memory. */
 bool cursor_files_open(struct cursor_files *files, const char *folder, GError **error);
 void cursor_files_close(struct cursor_files *files);
+/* Deletes the files, and the folder if it holds nothing else. */
+void cursor_files_remove(const char *folder);
 
 /* Gives an empty cursor if neither file holds a sound one. Clear it in any case. */
 bool cursor_load(struct cursor *cursor, const struct cursor_files *files, GError **error);
+/* The same without opening anything to write. A missing folder has an empty cursor. */
+bool cursor_peek(struct cursor *cursor, const char *folder, GError **error);
 bool cursor_save(struct cursor *cursor, const struct cursor_files *files, GError **error);
 void cursor_clear(struct cursor *cursor);
+/* Declares a cursor that is cleared at the end of its scope. */
+#define AUTO_CURSOR __attribute__((cleanup(cursor_clear))) struct cursor
+
 void cursor_set_state(struct cursor *cursor, const struct saved_state *state);
 
 /* Makes `to` share the bytes of `from`. */

@@ -33,7 +33,7 @@ static bool first_is_delivered(const struct journal *journal)
     return end <= MIN(journal_oldest_held(journal), journal->last_batch);
 }
 
-static bool first_has_expired(const struct journal *journal, const char *name, uint64_t spare)
+static bool first_has_expired(struct journal *journal, const char *name, uint64_t spare)
 {
     uint64_t start = journal->first_segment * DISK_SEGMENT;
     struct stat info;
@@ -43,7 +43,7 @@ static bool first_has_expired(const struct journal *journal, const char *name, u
     return journal_oldest_held(journal) - start > journal->limits.retain_size + spare ||
            journal->written.offset - start > journal->limits.cap ||
            fstatat(journal->store.fd, name, &info, 0) != 0 ||
-           clock_wall_ns() / NS_PER_MS - info.st_mtime * 1000 >= journal->limits.retain_ms;
+           disk_time_ms(journal) - info.st_mtime * 1000 >= journal->limits.retain_ms;
 }
 
 void disk_trim(struct journal *journal, bool all_delivered)

@@ -1,4 +1,5 @@
 /* What the journal's readers still need. */
+#include "base/io.h"
 #include "base/lock.h"
 #include "journal/internal.h"
 
@@ -21,6 +22,13 @@ void journal_hold(struct journal *journal, struct hold *hold, uint64_t offset)
     if (!g_ptr_array_find(journal->holds, hold, NULL))
         g_ptr_array_add(journal->holds, hold);
     pthread_cond_broadcast(&journal->holds_changed);
+}
+
+void journal_hold_needed(struct journal *journal, struct hold *hold)
+{
+    LOCKED(&journal->lock);
+    hold->offset = MIN(journal_oldest_held(journal), journal->keep_from);
+    g_ptr_array_add(journal->holds, hold);
 }
 
 void hold_advance(struct hold *hold, uint64_t offset)
@@ -67,4 +75,18 @@ uint64_t journal_shed_target(struct journal *journal, uint64_t offset)
 
     /* The last quarter takes new events while the reader makes way. */
     return head > offset && head - offset > 3 * quarter ? head - quarter : 0;
+}
+
+uint64_t journal_disk_shed_target(struct journal *journal, uint64_t offset)
+{
+    LOCKED(&journal->lock);
+    uint64_t head = journal->synced.offset;
+
+    /* Less than that would free no segment. */
+    if (journal->store.kind != STORE_FOLDER || head < offset + DISK_SEGMENT)
+        return 0;
+    uint64_t size = journal->written.offset - journal->first_segment * DISK_SEGMENT;
+    uint64_t room = size + MIN(io_free_space(journal->store.fd), journal->limits.cap);
+
+    return head - offset > room / 2 ? head - room / 8 : 0;
 }

@@ -2,6 +2,7 @@
 #ifndef HOST_JOURNAL_INTERNAL_H
 #define HOST_JOURNAL_INTERNAL_H
 
+#include "common/steady_clock.h"
 #include "journal/journal.h"
 #include "journal/pages.h"
 
@@ -39,6 +40,8 @@ struct journal {
     GArray *free_slots;
     bool has_reserve; /* On disk. */
     int64_t segment_added_ms;
+    struct steady_clock clock; /* For `retain_time`. */
+    int64_t clock_saved_ms;
     struct pages pages;
 };
 
@@ -68,6 +71,9 @@ bool disk_add_segment(struct journal *journal);
 
 /* Deletes delivered segments past the limits, or all of them. */
 void disk_trim(struct journal *journal, bool all_delivered);
+
+/* The time by which segments age. It is stored with them. */
+int64_t disk_time_ms(struct journal *journal);
 
 /* Forgets what lies past `end`. */
 void disk_cut_back(struct journal *journal, uint64_t end);

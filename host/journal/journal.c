@@ -264,8 +264,19 @@ void journal_set_limits(struct journal *journal, struct journal_limits limits)
 void journal_tidy(struct journal *journal)
 {
     LOCKED(&journal->lock);
-    if (on_disk(journal))
-        disk_trim(journal, false);
+    if (!on_disk(journal))
+        return;
+    disk_time_ms(journal);
+    /* Plugins' files may be on this disk, and need room before the journal does. */
+    disk_trim(journal, io_free_space(journal->store.fd) < 2 * (uint64_t)DISK_SEGMENT);
+}
+
+void journal_make_room(struct journal *journal)
+{
+    journal_tidy(journal);
+    LOCKED(&journal->lock);
+    if (on_disk(journal) && io_free_space(journal->store.fd) < DISK_SEGMENT)
+        disk_spend_reserve(journal);
 }
 
 struct journal_access journal_access(const struct journal *journal)

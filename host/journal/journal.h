@@ -50,6 +50,9 @@ uint64_t journal_size(struct journal *journal);
 /* Drops what the limits no longer keep. Call it now and then. */
 void journal_tidy(struct journal *journal);
 
+/* The same before setting events aside, for which a full disk also gives up its reserve. */
+void journal_make_room(struct journal *journal);
+
 /* Keeps delivered events from `offset` on, unless the disk is full. */
 void journal_keep_from(struct journal *journal, uint64_t offset);
 
@@ -60,6 +63,8 @@ struct hold {
 
 /* Places or moves a hold. */
 void journal_hold(struct journal *journal, struct hold *hold, uint64_t offset);
+/* Places a hold on all that a restart would need now. */
+void journal_hold_needed(struct journal *journal, struct hold *hold);
 /* Moves a placed hold, but never back. */
 void journal_advance_hold(struct journal *journal, struct hold *hold, uint64_t offset);
 void journal_release(struct journal *journal, struct hold *hold);
@@ -68,8 +73,9 @@ void journal_release(struct journal *journal, struct hold *hold);
 bool journal_wait_for_readers(struct journal *journal, uint64_t bytes);
 
 /* If a reader at `offset` is close to stopping intake, the offset that it
- * should move to; otherwise 0. */
+ * should move to; otherwise 0. The first goes by the cap, and the second by the disk. */
 uint64_t journal_shed_target(struct journal *journal, uint64_t offset);
+uint64_t journal_disk_shed_target(struct journal *journal, uint64_t offset);
 
 /* A reader that is told of each sync. */
 struct subscriber {

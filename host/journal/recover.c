@@ -121,12 +121,10 @@ static bool recover(struct journal *journal, const char *folder, GError **error)
 struct journal *journal_open_folder(const char *folder, struct journal_limits limits,
                                     GError **error)
 {
-    g_autofree char *parent = g_path_get_dirname(folder);
     uint64_t identity = 0;
     AUTO_FD fd = -1;
 
-    if (g_mkdir_with_parents(folder, 0700) != 0 || !io_sync_folder(parent) ||
-        (fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) {
+    if (!io_make_folder(folder) || (fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) {
         error_set_errno(error, "cannot make %s", folder);
         return NULL;
     }
@@ -139,6 +137,7 @@ struct journal *journal_open_folder(const char *folder, struct journal_limits li
         return NULL;
     }
     journal_set_limits(journal, limits);
+    disk_time_ms(journal);
     if (!recover(journal, folder, error))
         g_clear_pointer(&journal, journal_close);
     return journal;

@@ -5,9 +5,7 @@
 #include "supervise/internal.h"
 
 #include <sys/stat.h>
-
-/* Declares a cursor that is cleared at the end of its scope. */
-#define AUTO_CURSOR __attribute__((cleanup(cursor_clear))) struct cursor
+#include <unistd.h>
 
 static bool save(struct instance *instance, struct cursor *cursor, GError **error)
 {
@@ -21,6 +19,12 @@ static void move_to_end(struct progress *progress, struct place head)
 {
     progress_add_unseen(progress, (struct span){progress->live, head.offset});
     progress->live = head;
+}
+
+/* For a position that has jumped: what the last worker left uncommitted will not come again. */
+static void keep_uncommitted_output(const struct instance *instance)
+{
+    (void)!ftruncate(instance->files.writes, 0);
 }
 
 static uint64_t file_size(int fd)
@@ -73,7 +77,11 @@ bool backlog_open(struct instance *instance, GError **error)
         return false;
     instance->has_history = *cursor.plugin && !cursor.progress.removed;
     bool is_first = cursor.generation == 0;
+    struct progress stored = cursor.progress;
     fit_to_journal(instance, &cursor);
+    if (stored.journal != cursor.progress.journal ||
+        stored.live.offset != cursor.progress.live.offset)
+        keep_uncommitted_output(instance);
     /* Both files get their blocks now, while the disk has room. */
     return (!is_first || cursor_save(&cursor, &instance->files, error)) &&
            save(instance, &cursor, error);
@@ -117,6 +125,7 @@ bool backlog_skip(struct instance *instance, uint64_t *count, GError **error)
         return false;
     *count = head.seq - MAX(cursor.progress.live.seq, 1);
     move_to_end(&cursor.progress, head);
+    keep_uncommitted_output(instance);
     for (int i = 0; i < UNSEEN_SPANS; i++)
         cursor.progress.unseen[i].wanted = false;
     return save(instance, &cursor, error);
@@ -178,20 +187,4 @@ bool backlog_replay_history(struct instance *instance, int64_t since_ns, uint64_
     for (int i = 0; i < UNSEEN_SPANS; i++)
         progress_add_unseen(&cursor.progress, parts[i]);
     return save(instance, &cursor, error);
-}
-
-void backlog_retire(const char *folder)
-{
-    g_autoptr(GError) error = NULL;
-    AUTO_CURSOR cursor = {0};
-    struct cursor_files files;
-
-    if (cursor_files_open(&files, folder, &error) && cursor_load(&cursor, &files, &error) &&
-        cursor.generation > 0 && !cursor.progress.removed) {
-        cursor.progress.removed = true;
-        cursor_save(&cursor, &files, &error);
-    }
-    cursor_files_close(&files);
-    if (error)
-        log_line("%s: %s", folder, error->message);
 }

@@ -17,8 +17,4 @@ bool backlog_replay_aside(struct instance *instance, uint64_t *count, GError **e
 bool backlog_replay_history(struct instance *instance, int64_t since_ns, uint64_t *count,
                             GError **error);
 
-/* Marks the instance in `folder`, which is not open, as taken out of the config,
- * so that it starts at the journal's end if it comes back. */
-void backlog_retire(const char *folder);
-
 #endif

@@ -36,9 +36,10 @@ static void *run_thread(void *control)
 static int spawn(struct child *child, const char *name, int control_fd)
 {
     const struct orders *orders = &child->control->orders;
-    const int passed[] = {control_fd,          orders->link_fd,           orders->image_fd,
-                          orders->journal_fd,  orders->journal_shared_fd, orders->lock_fd,
-                          orders->files.aside, orders->files.slots[0],    orders->files.slots[1]};
+    const int passed[] = {control_fd,           orders->link_fd,           orders->image_fd,
+                          orders->journal_fd,   orders->journal_shared_fd, orders->lock_fd,
+                          orders->files.aside,  orders->files.slots[0],    orders->files.slots[1],
+                          orders->files.writes, orders->backup_fd};
     g_autofree char *number = g_strdup_printf("%d", control_fd);
     char *argv[] = {"signalbus", "worker", (char *)name, number, NULL};
     posix_spawn_file_actions_t actions;
@@ -117,12 +118,17 @@ void child_kill(struct child *child, const char *because)
 }
 
 /* It stays a zombie, so that its number cannot yet name another process. */
-static bool has_exited(const struct child *child)
+static bool is_in_state(const struct child *child, int state)
 {
     siginfo_t info = {0};
 
-    return child->pid && waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+    return child->pid && waitid(P_PID, (id_t)child->pid, &info, state | WNOHANG | WNOWAIT) == 0 &&
            info.si_pid != 0;
+}
+
+static bool has_exited(const struct child *child)
+{
+    return is_in_state(child, WEXITED);
 }
 
 static void watch_for_hang(struct child *child)
@@ -130,10 +136,13 @@ static void watch_for_hang(struct child *child)
     uint64_t beat = child->control->beat;
     int64_t now_ms = clock_ms();
 
-    if (beat != child->last_beat || child->control->phase == PHASE_HOST) {
+    child->is_hung = false;
+    if (beat != child->last_beat ||
+        (child->control->phase == PHASE_HOST && !is_in_state(child, WSTOPPED))) {
         child->last_beat = beat;
         child->last_beat_ms = now_ms;
     } else if (now_ms - child->last_beat_ms >= child->timeout_ms) {
+        child->is_hung = !child->pid;
         child_kill(child, TIMED_OUT);
     }
 }
@@ -191,13 +200,21 @@ static char *describe_death(const struct child *child, int status)
     return g_strdup_printf("exited with status %d %s", WEXITSTATUS(status), place);
 }
 
+void child_abandon(struct child *child)
+{
+    control_request(child->control, REQUEST_STOP | REQUEST_DISCARD);
+    pthread_detach(child->thread);
+    child->killed_because = TIMED_OUT;
+    child->is_abandoned = true;
+}
+
 void child_reap(struct child *child)
 {
     int status = 0;
 
     if (child->pid)
         status = collect_process(child);
-    else
+    else if (!child->is_abandoned)
         pthread_join(child->thread, NULL);
     if (child->ending == ENDED_DEAD || (child->ending == ENDED_WELL && status != 0)) {
         child->ending = ENDED_DEAD;
@@ -208,22 +225,34 @@ void child_reap(struct child *child)
 
 void child_clear(struct child *child)
 {
-    munmap(child->control, sizeof *child->control);
+    if (!child->is_abandoned)
+        munmap(child->control, sizeof *child->control);
     io_close(&child->link_fd);
     g_string_free(child->message.body, true);
     g_free(child->end_text);
 }
 
-bool child_inspect(const struct spec *spec, enum worker_job job, GString *reply, GError **error)
+static void collect_result(const struct errand *errand, const struct message *message)
 {
+    if (errand->description && message->type == LINK_DESCRIPTION)
+        sb_text_add(errand->description, message->body->str, message->body->len);
+    if (errand->outputs && message->type == LINK_OUTPUT)
+        g_ptr_array_add(errand->outputs, g_strdup(message->body->str));
+}
+
+bool child_run_errand(const struct spec *spec, struct errand errand, GError **error)
+{
+    struct orders orders = {.job = errand.job, .backup_fd = errand.backup_fd};
     struct child child;
     enum child_news news;
 
-    if (!child_start(&child, spec, (struct orders){.job = job}, false, error))
+    if (!child_start(&child, spec, orders, false, error))
         return false;
     while ((news = child_poll(&child, -1, 100)) != CHILD_GONE) {
-        if (reply && news == CHILD_MESSAGE && child.message.type == LINK_DESCRIPTION)
-            sb_text_add(reply, child.message.body->str, child.message.body->len);
+        if (news == CHILD_MESSAGE)
+            collect_result(&errand, &child.message);
+        if (errand.cancel && *errand.cancel)
+            child_kill(&child, "was ended with the daemon");
     }
     child_reap(&child);
     bool ok = child.ending == ENDED_WELL;

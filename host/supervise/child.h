@@ -21,6 +21,8 @@ struct child {
     uint64_t last_beat;
     int64_t last_beat_ms;
     const char *killed_because;
+    bool is_hung; /* A thread that is past its timeout. */
+    bool is_abandoned;
 
     enum ending ending;
     char *end_text; /* What happened, unless it ended well. */
@@ -37,18 +39,29 @@ enum child_news {
 };
 
 /* Waits for a message, a readable `wake_fd` (-1 for none), or at most `wait_ms`.
- * Kills a process whose callback has run past the timeout. */
+ * Kills a process that has been in one callback, or stopped, for longer than the timeout. */
 enum child_news child_poll(struct child *child, int wake_fd, int wait_ms);
 
 /* Does nothing to a thread. `because` is a constant. */
 void child_kill(struct child *child, const char *because);
 
+/* In place of CHILD_GONE, for a thread that has stored nothing: leaves it to itself. */
+void child_abandon(struct child *child);
+
 /* After CHILD_GONE: collects it with all that it started, and sets `ending` and `end_text`. */
 void child_reap(struct child *child);
 void child_clear(struct child *child);
 
-/* Does a job that needs no journal, in a process. `reply`, unless NULL, gets the
- * body of its LINK_DESCRIPTION. */
-bool child_inspect(const struct spec *spec, enum worker_job job, GString *reply, GError **error);
+/* A job that needs no journal. All but `job` may be left out. */
+struct errand {
+    enum worker_job job;
+    int backup_fd;
+    const atomic_bool *cancel; /* Ends it early. */
+    GString *description;      /* Gets the body of LINK_DESCRIPTION. */
+    GPtrArray *outputs;        /* Gets a copy of each LINK_OUTPUT's path. */
+};
+
+/* Does it in a process, and waits for the result. */
+bool child_run_errand(const struct spec *spec, struct errand errand, GError **error);
 
 #endif

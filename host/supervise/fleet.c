@@ -9,7 +9,7 @@ enum {
 
 size_t fleet_descriptors_needed(size_t instance_count)
 {
-    const size_t stopped = 5; /* Two cursors, the set-aside file, the image and `wake_fd`. */
+    const size_t stopped = 6; /* The four files in its folder, the image and `wake_fd`. */
     const size_t worker = 4;  /* The link's ends, and the control page or a thread's two readers. */
     const size_t passing = 4; /* For one `check` or `replay` at a time. */
 
@@ -17,13 +17,13 @@ size_t fleet_descriptors_needed(size_t instance_count)
     return instance_count * (2 * stopped + worker) + passing;
 }
 
-GPtrArray *fleet_load_specs(const struct config *config, GError **error)
+GPtrArray *fleet_read_specs(const struct config *config, GError **error)
 {
     g_autoptr(GPtrArray) sections = config_sections(config, "plugin");
     g_autoptr(GPtrArray) specs = g_ptr_array_new_with_free_func((GDestroyNotify)spec_free);
 
     for (guint i = 0; i < sections->len; i++) {
-        struct spec *spec = spec_load(sections->pdata[i], error);
+        struct spec *spec = spec_new(sections->pdata[i], error);
 
         if (!spec)
             return NULL;
@@ -31,6 +31,22 @@ GPtrArray *fleet_load_specs(const struct config *config, GError **error)
         g_ptr_array_add(specs, spec);
     }
     return g_steal_pointer(&specs);
+}
+
+bool fleet_load_images(const GPtrArray *specs, GError **error)
+{
+    for (guint i = 0; i < specs->len; i++) {
+        if (!spec_load_image(specs->pdata[i], error))
+            return false;
+    }
+    return true;
+}
+
+GPtrArray *fleet_load_specs(const struct config *config, GError **error)
+{
+    g_autoptr(GPtrArray) specs = fleet_read_specs(config, error);
+
+    return specs && fleet_load_images(specs, error) ? g_steal_pointer(&specs) : NULL;
 }
 
 bool fleet_open(GPtrArray *instances, const struct context *context, GPtrArray *specs,
@@ -49,10 +65,18 @@ bool fleet_open(GPtrArray *instances, const struct context *context, GPtrArray *
 
 bool fleet_start(const GPtrArray *instances, bool strict, GError **error)
 {
+    for (guint i = 0; i < instances->len; i++) {
+        bool is_patient = !strict && instance_has_history(instances->pdata[i]);
+
+        instance_start(instances->pdata[i], is_patient ? START_PATIENT : START_STRICT);
+    }
+    return fleet_wait_ready(instances, error);
+}
+
+bool fleet_wait_ready(const GPtrArray *instances, GError **error)
+{
     int64_t deadline_ms = clock_ms() + START_WAIT_MS;
 
-    for (guint i = 0; i < instances->len; i++)
-        instance_start(instances->pdata[i], strict || !instance_has_history(instances->pdata[i]));
     for (guint i = 0; i < instances->len; i++) {
         if (!instance_wait_ready(instances->pdata[i], deadline_ms, error))
             return false;

@@ -10,7 +10,11 @@
 size_t fleet_descriptors_needed(size_t instance_count);
 
 /* An array of struct spec, which it frees; NULL on the first error. */
+GPtrArray *fleet_read_specs(const struct config *config, GError **error);
+
+/* The same, with a copy of each plugin's file. */
 GPtrArray *fleet_load_specs(const struct config *config, GError **error);
+bool fleet_load_images(const GPtrArray *specs, GError **error);
 
 /* Opens an instance for each spec, which it takes out of `specs`, and adds it to `instances`. */
 bool fleet_open(GPtrArray *instances, const struct context *context, GPtrArray *specs,
@@ -19,6 +23,9 @@ bool fleet_open(GPtrArray *instances, const struct context *context, GPtrArray *
 /* Starts all at once, and waits until each is ready. Unless `strict`, an instance
  * that has run before is not waited for: if it cannot start now, it is tried again. */
 bool fleet_start(const GPtrArray *instances, bool strict, GError **error);
+
+/* Waits as instance_wait_ready() does, for one that is not strict a few seconds at most. */
+bool fleet_wait_ready(const GPtrArray *instances, GError **error);
 
 /* Stops all at once. False if a thread hangs, whose instance must then stay open. */
 bool fleet_stop(const GPtrArray *instances, bool finished, int64_t deadline_ms);

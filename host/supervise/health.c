@@ -1,14 +1,18 @@
 /* Tells operators, and through events other plugins, when a plugin fails and recovers. */
+#include "base/io.h"
 #include "base/lock.h"
 #include "common/json_writer.h"
 #include "input/emitted.h"
 #include "supervise/internal.h"
 
 #include <signalbus/text.h>
+#include <sys/stat.h>
 
 enum {
     CALM_TO_RECOVER_MS = 1000,
     CALM_TO_FORGET_MS = 600000, /* After this, faults are logged in full again. */
+    FREE_SPACE_PER_ASIDE = 8,
+    LEAST_ASIDE_TO_ANNOUNCE = 1 << 20,
 };
 
 static void emit_health(struct instance *instance, const char *type, const char *message)
@@ -43,16 +47,20 @@ static void record_error(struct instance *instance, const char *text)
     instance->status.last_error = g_strdup(text);
 }
 
-void health_fault(struct instance *instance, const char *text, uint8_t hops, bool blames_event)
+/* The alert's message has the first `public_len` bytes of the text. */
+static void report_fault(struct instance *instance, const char *text, size_t public_len,
+                         uint8_t hops, bool blames_event)
 {
     struct faults *faults = &instance->faults;
+    const char *name = instance->spec->name;
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autofree char *message = g_strdup_printf("plugin %s: %s", instance->spec->name, valid);
+    g_autofree char *summary = g_utf8_make_valid(text, (gssize)public_len);
+    g_autofree char *message = g_strdup_printf("plugin %s: %s", name, summary);
     int64_t now_ms = clock_ms();
 
     if (now_ms - faults->last_ms > CALM_TO_FORGET_MS)
         faults->complaint = (struct complaint){0};
-    log_complain(&faults->complaint, "%s", message);
+    log_complain(&faults->complaint, "plugin %s: %s", name, valid);
     faults->last_ms = now_ms;
     faults->hops = hops;
     faults->blamed_event = blames_event;
@@ -64,6 +72,56 @@ void health_fault(struct instance *instance, const char *text, uint8_t hops, boo
         faults->announced = true;
         emit_health(instance, "PluginFailed", message);
     }
+}
+
+void health_fault(struct instance *instance, const char *text, uint8_t hops, bool blames_event)
+{
+    report_fault(instance, text, strlen(text), hops, blames_event);
+}
+
+/* A callback's words may quote the event, and alerts leave the machine. Only a
+ * start such as "ValueError at handlers.py:12" is known to be harmless. */
+void health_callback_fault(struct instance *instance, const char *text, uint8_t hops,
+                           bool blames_event)
+{
+    static GRegex *public_part;
+    g_autoptr(GMatchInfo) match = NULL;
+    int len = (int)strlen(text);
+
+    if (g_once_init_enter(&public_part))
+        g_once_init_leave(&public_part,
+                          g_regex_new("^.*?(: [A-Za-z_]\\w* at [\\w.<>-]+:\\d+)?(?=: |$)",
+                                      G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL));
+    g_regex_match(public_part, text, 0, &match);
+    g_match_info_fetch_pos(match, 0, NULL, &len);
+    report_fault(instance, text, (size_t)len, hops, blames_event);
+}
+
+void health_check_aside(struct instance *instance)
+{
+    struct faults *faults = &instance->faults;
+    uint64_t free_space = io_free_space(instance->files.aside);
+    struct stat info;
+
+    if (!instance->files.durable || fstat(instance->files.aside, &info) != 0)
+        return;
+    uint64_t size = (uint64_t)info.st_blocks * S_BLKSIZE;
+    faults->aside_announced = MIN(faults->aside_announced, size);
+    if (size < MAX(free_space / FREE_SPACE_PER_ASIDE, LEAST_ASIDE_TO_ANNOUNCE) ||
+        size < faults->aside_announced + faults->aside_announced / 2)
+        return;
+    faults->aside_announced = size;
+    g_autofree char *taken = g_format_size_full(size, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *left = g_format_size_full(free_space, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *text = g_strdup_printf(
+        "its set-aside events take %s, and the disk has %s left; mend it and run `signalbus "
+        "replay %s`",
+        taken, left, instance->spec->name);
+
+    /* This is news even if the plugin is known to fail. */
+    faults->announced = false;
+    faults->complaint = (struct complaint){0};
+    health_fault(instance, text, 0, true);
 }
 
 void health_trouble(struct instance *instance)

@@ -1,11 +1,13 @@
 #include "base/io.h"
 #include "base/lock.h"
 #include "supervise/internal.h"
+#include "supervise/stored.h"
 
 #include <sys/eventfd.h>
 
 enum {
-    REAP_ALLOWANCE_MS = 1000
+    REAP_ALLOWANCE_MS = 1000,
+    CANCEL_CHECK_MS = 50,
 };
 
 static bool start_supervisor(struct instance *instance, GError **error)
@@ -33,7 +35,9 @@ struct instance *instance_open(const struct context *context, struct spec *spec,
     *instance = (struct instance){
         .context = context,
         .spec = spec,
+        .made_folder = folder && !g_file_test(folder, G_FILE_TEST_EXISTS),
         .wake_fd = -1,
+        .outputs = g_ptr_array_new_with_free_func(g_free),
         .kinds = BATCH_ALL_KINDS,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -43,7 +47,7 @@ struct instance *instance_open(const struct context *context, struct spec *spec,
         backlog_open(instance, error))
         return instance;
     g_prefix_error(error, "plugin %s: ", spec->name);
-    instance_close(instance);
+    instance_discard(instance);
     return NULL;
 }
 
@@ -59,7 +63,45 @@ void instance_close(struct instance *instance)
     instance_status_clear(&instance->status);
     g_clear_error(&instance->refusal);
     g_strfreev(instance->paths);
+    g_ptr_array_unref(instance->outputs);
     g_free(instance);
+}
+
+void instance_discard(struct instance *instance)
+{
+    if (instance->made_folder) {
+        g_autofree char *folder =
+            g_build_filename(instance->context->folder, instance->status.name, NULL);
+
+        cursor_files_remove(folder);
+    }
+    instance_close(instance);
+}
+
+bool instance_has_name(struct instance *instance, const char *name)
+{
+    LOCKED(&instance->lock);
+    return g_str_equal(instance->status.name, name);
+}
+
+bool instance_take_name(struct instance *instance, const char *name, GError **error)
+{
+    LOCKED(&instance->lock);
+
+    if (g_str_equal(instance->status.name, name))
+        return true;
+    if (!stored_rename(instance->context->folder, instance->status.name, name, error))
+        return false;
+    g_free(instance->status.name);
+    instance->status.name = g_strdup(name);
+    return true;
+}
+
+void instance_add_outputs(struct instance *instance, GPtrArray *paths)
+{
+    LOCKED(&instance->lock);
+    for (guint i = 0; i < instance->outputs->len; i++)
+        g_ptr_array_add(paths, g_strdup(instance->outputs->pdata[i]));
 }
 
 const struct spec *instance_spec(const struct instance *instance)
@@ -73,6 +115,9 @@ struct spec *instance_swap_spec(struct instance *instance, struct spec *spec)
 
     instance->spec = spec;
     instance->kinds = BATCH_ALL_KINDS;
+    instance->survey = (struct survey){0};
+    LOCKED(&instance->lock);
+    g_ptr_array_set_size(instance->outputs, 0);
     return old;
 }
 
@@ -100,7 +145,7 @@ void instance_adopt_cursor(struct instance *instance, const struct cursor *curso
     instance->status.set_aside = progress->aside_count;
 }
 
-void instance_start(struct instance *instance, bool strict)
+void instance_start(struct instance *instance, enum start_mode mode)
 {
     LOCKED(&instance->lock);
 
@@ -109,7 +154,8 @@ void instance_start(struct instance *instance, bool strict)
     if (instance->spec->threaded)
         spec_pin_image(instance->spec);
     instance->status.state = STATE_STARTING;
-    instance->strict = strict;
+    instance->strict = mode != START_PATIENT;
+    instance->on_trial = mode == START_TRIAL;
     instance->requests = 0;
     instance->kill_ms = CLOCK_NEVER;
     g_clear_error(&instance->refusal);
@@ -117,15 +163,36 @@ void instance_start(struct instance *instance, bool strict)
     pthread_cond_broadcast(&instance->changed);
 }
 
+static bool take_back_stop(struct instance *instance)
+{
+    LOCKED(&instance->lock);
+    instance->requests = 0;
+    instance->kill_ms = CLOCK_NEVER;
+    return instance->duty == DUTY_SUPERVISE;
+}
+
+void instance_resume(struct instance *instance)
+{
+    if (!take_back_stop(instance))
+        instance_start(instance, START_PATIENT);
+}
+
+/* With the lock held. */
+static bool is_worth_waiting_for(const struct instance *instance, int64_t deadline_ms)
+{
+    return instance->status.state == STATE_STARTING &&
+           (instance->strict || (!instance->on_trial && clock_ms() < deadline_ms));
+}
+
 bool instance_wait_ready(struct instance *instance, int64_t deadline_ms, GError **error)
 {
     LOCKED(&instance->lock);
 
-    while (instance->status.state == STATE_STARTING &&
-           lock_wait(&instance->changed, &instance->lock, deadline_ms))
-        ;
-    while (instance->strict && instance->status.state == STATE_STARTING)
-        pthread_cond_wait(&instance->changed, &instance->lock);
+    while (is_worth_waiting_for(instance, deadline_ms)) {
+        if (instance->context->stopping)
+            return error_set(error, "the daemon is stopping");
+        lock_wait(&instance->changed, &instance->lock, clock_ms() + CANCEL_CHECK_MS);
+    }
     if (!instance->refusal)
         return true;
     g_propagate_error(error, g_error_copy(instance->refusal));
@@ -141,6 +208,16 @@ static void request(struct instance *instance, uint32_t requests, int64_t kill_m
     if (instance->child)
         control_request(instance->child->control, requests);
     eventfd_write(instance->wake_fd, 1);
+}
+
+void instance_confirm(struct instance *instance)
+{
+    LOCKED(&instance->lock);
+
+    instance->on_trial = false;
+    instance->requests |= REQUEST_BEGIN;
+    if (instance->child)
+        control_request(instance->child->control, REQUEST_BEGIN);
 }
 
 void instance_hurry(struct instance *instance)

@@ -16,6 +16,7 @@ struct context {
     struct intake *intake;
     char *folder; /* Of the instances' own folders; NULL under `run`. */
     int lock_fd;
+    atomic_bool stopping; /* Ends each wait for a start. */
 };
 
 struct instance_status {
@@ -40,18 +41,40 @@ struct instance *instance_open(const struct context *context, struct spec *spec,
 /* It must be stopped. */
 void instance_close(struct instance *instance);
 
+/* Closes it, and deletes its folder if instance_open() has made that. */
+void instance_discard(struct instance *instance);
+
 const struct spec *instance_spec(const struct instance *instance);
 
-/* Gives a stopped instance another spec of the same name, and returns the old one. */
+/* Gives a stopped instance another spec, and returns the old one. */
 struct spec *instance_swap_spec(struct instance *instance, struct spec *spec);
 
-/* Whether its plugin has ever started under this name and state folder. */
+/* Any thread may ask. The name changes with instance_take_name(), not with the spec. */
+bool instance_has_name(struct instance *instance, const char *name);
+
+/* Renames the instance and its folder. */
+bool instance_take_name(struct instance *instance, const char *name, GError **error);
+
+/* Adds a copy of each path that its workers have opened to write. */
+void instance_add_outputs(struct instance *instance, GPtrArray *paths);
+
+/* Whether its plugin has ever started with this state. */
 bool instance_has_history(const struct instance *instance);
 
-/* If `strict`, a first worker that cannot start is not tried again. */
-void instance_start(struct instance *instance, bool strict);
+enum start_mode {
+    START_PATIENT, /* A worker that cannot start is tried again. */
+    START_STRICT,  /* If the first cannot start, that is the end. */
+    START_TRIAL,   /* Strict, and it stores nothing before instance_confirm(). */
+};
 
-/* Waits until a strict start has succeeded or failed, and for another until the deadline. */
+void instance_start(struct instance *instance, enum start_mode mode);
+void instance_confirm(struct instance *instance);
+
+/* Takes back a request to stop, or starts it again if it has stopped. */
+void instance_resume(struct instance *instance);
+
+/* Waits until a strict start or a trial has succeeded or failed, and for another until
+ * the deadline. */
 bool instance_wait_ready(struct instance *instance, int64_t deadline_ms, GError **error);
 
 /* Asks the worker to commit as soon as it has caught up, from now on. */

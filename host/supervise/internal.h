@@ -15,6 +15,14 @@ struct faults {
     uint64_t handled_then;
     uint64_t offset_then;
     uint8_t hops;
+    uint64_t aside_announced; /* The size of the set-aside file at the last warning. */
+};
+
+/* How much of its backlog an instance wants, as far as that has been read. */
+struct survey {
+    uint64_t from;
+    struct place at;
+    uint64_t wanted_bytes;
 };
 
 /* What the supervising thread is to do. */
@@ -29,6 +37,7 @@ struct instance {
     struct spec *spec;
     struct cursor_files files;
     bool has_history;
+    bool made_folder;
     bool has_thread;
     pthread_t thread; /* Lives as long as the instance, so that no restart needs a new one. */
     int wake_fd;
@@ -37,6 +46,8 @@ struct instance {
     struct hold hold;
     struct lifecycle lifecycle;
     struct faults faults;
+    struct survey survey;
+    int64_t next_shed_ms;
     bool is_ready;  /* Its current worker has come through init. */
     uint32_t kinds; /* That its last worker had handlers for. */
 
@@ -47,10 +58,12 @@ struct instance {
     struct child *child;
     enum duty duty;
     bool strict;
+    bool on_trial;
     GError *refusal;
     uint32_t requests;
     int64_t kill_ms;
     char **paths;
+    GPtrArray *outputs;
     GList *questions;
     uint64_t questions_asked;
 };
@@ -69,6 +82,11 @@ void relay_message(struct instance *instance, struct child *child);
 /* health.c */
 /* Logs a fault, and emits PluginFailed if it is the first in a while. */
 void health_fault(struct instance *instance, const char *text, uint8_t hops, bool blames_event);
+/* The same for a text that ends with a callback's own words, after ": ". */
+void health_callback_fault(struct instance *instance, const char *text, uint8_t hops,
+                           bool blames_event);
+/* Warns as the set-aside file takes a growing share of the disk. */
+void health_check_aside(struct instance *instance);
 /* Notes that something was not delivered, or that a callback failed for good. */
 void health_trouble(struct instance *instance);
 void health_check_recovery(struct instance *instance);
@@ -84,6 +102,8 @@ void backlog_take_stock(struct instance *instance, const struct control *control
                         struct place released);
 
 /* shed.c */
+/* If its backlog is close to stopping intake, the offset to shed it to; otherwise 0. */
+uint64_t backlog_shed_target(struct instance *instance);
 /* Sets aside the events before `target`. */
 void backlog_shed(struct instance *instance, uint64_t target);
 

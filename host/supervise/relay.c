@@ -17,9 +17,25 @@ static void relay_ready(struct instance *instance, const struct child *child)
     pthread_cond_broadcast(&instance->changed);
 }
 
+static void relay_prepared(struct instance *instance)
+{
+    LOCKED(&instance->lock);
+    instance->strict = false;
+    pthread_cond_broadcast(&instance->changed);
+}
+
+static void relay_output(struct instance *instance, const char *path)
+{
+    LOCKED(&instance->lock);
+    if (!g_ptr_array_find_with_equal_func(instance->outputs, path, g_str_equal, NULL))
+        g_ptr_array_add(instance->outputs, g_strdup(path));
+}
+
 static void relay_commit(struct instance *instance, const struct child *child)
 {
     journal_advance_hold(instance->context->journal, &instance->hold, child->message.number);
+    if (child->control->aside_count != instance_figures(instance).set_aside)
+        health_check_aside(instance);
     LOCKED(&instance->lock);
     instance->status.set_aside = child->control->aside_count;
 }
@@ -96,6 +112,12 @@ void relay_message(struct instance *instance, struct child *child)
     const struct message *message = &child->message;
 
     switch (message->type) {
+    case LINK_OUTPUT:
+        relay_output(instance, message->body->str);
+        break;
+    case LINK_PREPARED:
+        relay_prepared(instance);
+        break;
     case LINK_READY:
         relay_ready(instance, child);
         break;
@@ -114,13 +136,13 @@ void relay_message(struct instance *instance, struct child *child)
     case LINK_FAILED:
         lifecycle_note_progress(&instance->lifecycle);
         health_trouble(instance);
-        health_fault(instance, message->body->str, (uint8_t)message->number,
-                     message->number != LINK_NO_EVENT);
+        health_callback_fault(instance, message->body->str, (uint8_t)message->number,
+                              message->number != LINK_NO_EVENT);
         break;
     case LINK_RETRYING:
         instance_set_state(instance, STATE_RETRYING);
-        health_fault(instance, message->body->str, (uint8_t)message->number,
-                     message->number != LINK_NO_EVENT);
+        health_callback_fault(instance, message->body->str, (uint8_t)message->number,
+                              message->number != LINK_NO_EVENT);
         break;
     case LINK_RESUMED:
         instance_set_state(instance, STATE_RUNNING);

@@ -19,11 +19,6 @@ static bool is_daemon(const struct instance *instance)
     return instance->files.durable;
 }
 
-static uint64_t shed_target(struct instance *instance)
-{
-    return journal_shed_target(instance->context->journal, instance->hold.offset);
-}
-
 static bool stop_was_asked(struct instance *instance, int64_t *kill_ms)
 {
     eventfd_t ignored;
@@ -45,6 +40,12 @@ static void set_child(struct instance *instance, struct child *child)
     pthread_cond_broadcast(&instance->changed);
 }
 
+static bool is_on_trial(struct instance *instance)
+{
+    LOCKED(&instance->lock);
+    return instance->on_trial;
+}
+
 static bool launch(struct instance *instance, struct child *child, GError **error)
 {
     struct journal_access journal = journal_access(instance->context->journal);
@@ -55,9 +56,42 @@ static bool launch(struct instance *instance, struct child *child, GError **erro
         .lock_fd = instance->context->lock_fd,
         .files = instance->files,
         .search = instance->lifecycle.search,
+        .next_seq = journal_head(instance->context->journal).seq,
+        .on_trial = is_on_trial(instance),
     };
 
-    return child_start(child, instance->spec, orders, instance->spec->threaded, error);
+    if (instance->spec->image_fd >= 0)
+        return child_start(child, instance->spec, orders, instance->spec->threaded, error);
+    /* Its file was missing when the daemon started. Until a reload, each try reads it anew. */
+    struct spec *spec = spec_load(instance->spec->section, error);
+    if (spec)
+        spec->timezone = instance->spec->timezone;
+    bool ok = spec && child_start(child, spec, orders, false, error);
+    spec_free(spec);
+    return ok;
+}
+
+static bool has_stored_nothing(struct instance *instance)
+{
+    LOCKED(&instance->lock);
+    return instance->on_trial ||
+           (instance->strict && instance->child->control->phase != PHASE_HOST);
+}
+
+/* A thread cannot be killed. True if it is left to itself instead. */
+static bool give_up_on_thread(struct instance *instance, struct child *child, bool is_late)
+{
+    if (child->pid || !is_daemon(instance) || !(child->is_hung || is_late))
+        return false;
+    if (has_stored_nothing(instance)) {
+        child_abandon(child);
+        return true;
+    }
+    if (child->is_hung && instance_figures(instance).state != STATE_PAUSED) {
+        instance_set_state(instance, STATE_PAUSED);
+        health_fault(instance, "its thread is past its timeout, and cannot be ended", 0, true);
+    }
+    return false;
 }
 
 static void watch(struct instance *instance, struct child *child)
@@ -70,7 +104,7 @@ static void watch(struct instance *instance, struct child *child)
 
         child->control->subscription.is_stalled = !state_is_working(status.state);
         if (!stop_was_asked(instance, &kill_ms) && kill_ms == CLOCK_NEVER &&
-            shed_target(instance)) {
+            backlog_shed_target(instance)) {
             control_request(child->control, REQUEST_STOP);
             kill_ms = clock_ms() + SHED_GRACE_MS;
         }
@@ -82,7 +116,7 @@ static void watch(struct instance *instance, struct child *child)
         if (news == CHILD_MESSAGE)
             relay_message(instance, child);
         health_check_recovery(instance);
-    } while (news != CHILD_GONE);
+    } while (news != CHILD_GONE && !give_up_on_thread(instance, child, clock_ms() >= kill_ms));
 }
 
 static void report_death(struct instance *instance, const struct child *child, bool handled_any)
@@ -106,8 +140,11 @@ static void report_death(struct instance *instance, const struct child *child, b
     g_autofree char *text =
         g_strconcat(child->end_text, blame == BLAME_CONDEMNED ? fate : "", NULL);
 
-    if (child->ending != ENDED_FLUSH)
-        health_trouble(instance);
+    if (child->ending == ENDED_FLUSH) {
+        health_callback_fault(instance, text, 0, false);
+        return;
+    }
+    health_trouble(instance);
     health_fault(instance, text, blames_event ? control->hops : 0, blames_event);
 }
 
@@ -172,7 +209,7 @@ static bool wait_to_restart(struct instance *instance, enum state state)
                  instance->spec->name);
     instance_set_state(instance, state);
     while (!stop_was_asked(instance, NULL)) {
-        uint64_t target = shed_target(instance);
+        uint64_t target = backlog_shed_target(instance);
 
         if (target)
             backlog_shed(instance, target);
@@ -215,6 +252,9 @@ static enum duty wait_for_duty(struct instance *instance)
 static void become_idle(struct instance *instance, enum state state)
 {
     LOCKED(&instance->lock);
+    /* The request to stop was taken back at the last moment. */
+    if (state == STATE_STOPPED && !(instance->requests & REQUEST_STOP))
+        return;
     instance->status.state = state;
     instance->duty = DUTY_IDLE;
     pthread_cond_broadcast(&instance->changed);

@@ -27,7 +27,9 @@ static sb_file *api_open_file(const sb_host *host, const char *path)
     bool probe = worker->control->phase == PHASE_CHECK;
     sb_file *file = files_open(&worker->transaction, path ? path : "-", probe, &error);
 
-    if (!file)
+    if (file)
+        link_send(worker->orders.link_fd, LINK_OUTPUT, 0, sb_str_of(file->mark.path));
+    else
         host->fail(host, SB_FAIL, "%s", error->message);
     return file;
 }
@@ -84,11 +86,13 @@ static sb_status flush_plugin(struct worker *worker)
     struct retrying retrying = {0};
     sb_status status;
 
+    files_remember(&worker->transaction);
     do {
         plugin_enter(&worker->plugin, PHASE_FLUSH);
         status = worker->plugin.descriptor.flush(&worker->plugin.api, worker->plugin.user);
         plugin_leave(&worker->plugin);
     } while (status == SB_RETRY && failure_wait(worker, &retrying, PHASE_FLUSH));
+    files_leave_out_kept(&worker->transaction, NULL);
     if (status != SB_RETRY)
         failure_resumed(worker, &retrying);
     return status;

@@ -38,6 +38,7 @@ char *control_describe(const struct control *control, enum phase phase)
         [PHASE_FLUSH] = "in flush",
         [PHASE_CALLBACK] = "in a timer or responder",
         [PHASE_FINI] = "in fini",
+        [PHASE_OUTPUT] = "while writing to a pipe that is not read",
     };
     bool flushing_events = phase == PHASE_FLUSH && control->uncommitted > 0;
 

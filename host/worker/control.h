@@ -13,6 +13,7 @@ enum worker_job {
     JOB_DELIVER,
     JOB_CHECK,    /* Load the plugin and validate its options. */
     JOB_DESCRIBE, /* Load the plugin and report its descriptor. */
+    JOB_BACKUP,   /* Have the plugin copy the files that it keeps itself. */
 };
 
 /* Whose code is running. The timeout applies to all but the host's. */
@@ -25,14 +26,17 @@ enum phase {
     PHASE_FLUSH,
     PHASE_CALLBACK,
     PHASE_FINI,
+    PHASE_OUTPUT, /* The host writes for it, to a pipe or a terminal. */
     PHASES,
 };
 
 /* Bits of control.requests. */
 enum {
-    REQUEST_HURRY = 1,  /* Commit as soon as there is nothing more to read. */
-    REQUEST_STOP = 2,   /* Commit and end. */
-    REQUEST_FINISH = 4, /* With REQUEST_STOP: it is not about to start again. */
+    REQUEST_HURRY = 1,    /* Commit as soon as there is nothing more to read. */
+    REQUEST_STOP = 2,     /* Commit and end. */
+    REQUEST_FINISH = 4,   /* With REQUEST_STOP: it is not about to start again. */
+    REQUEST_BEGIN = 8,    /* Its trial is over: deliver. */
+    REQUEST_DISCARD = 16, /* The host has given this thread up: store nothing. */
 };
 
 /* The search for an event that kills its worker. */
@@ -53,6 +57,9 @@ struct orders {
     int lock_fd; /* Held, so that a new daemon waits for the old one's workers. */
     struct cursor_files files;
     struct search search;
+    uint64_t next_seq;  /* The journal's. */
+    bool on_trial;      /* After init it waits, and stores nothing before REQUEST_BEGIN. */
+    int backup_fd;      /* The folder for JOB_BACKUP. */
     char timezone[256]; /* Empty if it is not set. */
 };
 
@@ -80,6 +87,15 @@ struct control {
     uint64_t uncommitted;
     uint64_t single_commits; /* What is left of the search's. */
 };
+
+/* Tells the host whose code runs, and starts the timeout afresh. */
+static inline void control_set_phase(struct control *control, enum phase phase)
+{
+    uint64_t beat = atomic_load_explicit(&control->beat, memory_order_relaxed);
+
+    atomic_store_explicit(&control->beat, beat + 1, memory_order_relaxed);
+    atomic_store_explicit(&control->phase, phase, memory_order_relaxed);
+}
 
 /* Adds to `requests`, and wakes the worker. */
 void control_request(struct control *control, uint32_t requests);

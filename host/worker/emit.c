@@ -163,6 +163,8 @@ static sb_status api_sync(const sb_host *host)
     struct worker *worker = worker_of(host);
     g_autoptr(GError) error = NULL;
 
+    if (worker->is_on_trial && worker->transaction.emits->len > 0)
+        return host->fail(host, SB_RETRY, "the reload is not decided yet");
     if (!send_what_is_due(worker, &error))
         return host->fail(host, SB_RETRY, "%s", error->message);
     if (worker->transaction.emits->len > 0)

@@ -1,15 +1,13 @@
 /* A plugin's files, kept in step with its commits. */
-#include "base/io.h"
+#include "base/file_lock.h"
 #include "worker/transaction.h"
 
 #include <signalbus/text.h>
+#include <unistd.h>
 
 enum {
     LARGE_BUFFER = 64 << 10
 };
-
-#define FOR_EACH_FILE(file, transaction)                                                           \
-    for (sb_file **next = (sb_file **)(transaction)->files->pdata, *file; ((file) = *next); next++)
 
 void files_free(void *data)
 {
@@ -17,7 +15,8 @@ void files_free(void *data)
 
     if (!file)
         return;
-    io_close(&file->fd);
+    file_lock_close(&file->fd);
+    g_clear_pointer(&file->kept, kept_free);
     g_string_free(file->buffer, true);
     g_free(file->mark.path);
     g_free(file);
@@ -57,6 +56,26 @@ void files_forget_since(struct transaction *transaction)
         g_string_truncate(file->buffer, file->remembered);
 }
 
+void files_leave_out_kept(struct transaction *transaction, const struct event *event)
+{
+    uint64_t seq = event ? event->base.seq : transaction->committed.progress.live.seq;
+
+    FOR_EACH_FILE (file, transaction) {
+        if (file->kept && seq < file->mark.kept.before_seq)
+            kept_leave_out(file->kept, file->buffer, file->remembered, NULL);
+        else if (file->kept && event && event->traits & EVENT_DEDUPLICATE)
+            kept_leave_out(file->kept, file->buffer, file->remembered, &event->base);
+    }
+}
+
+void files_remove_created(struct transaction *transaction)
+{
+    FOR_EACH_FILE (file, transaction) {
+        if (file->is_ours && file->was_created && file->end == 0 && !output_has_moved(file))
+            unlink(file->mark.path);
+    }
+}
+
 static void copy_marks(struct transaction *transaction)
 {
     g_array_set_size(transaction->committed.marks, 0);
@@ -83,12 +102,28 @@ static bool follow_rotation(struct transaction *transaction, sb_file *file, GErr
 
 bool files_write_out(struct transaction *transaction, GError **error)
 {
+    struct note_place place = {transaction->storage->writes};
+
     FOR_EACH_FILE (file, transaction) {
-        if (file->buffer->len &&
-            !(follow_rotation(transaction, file, error) && output_write(file, error)))
+        if (file->buffer->len && !(follow_rotation(transaction, file, error) &&
+                                   output_write(file, place, transaction->control, error)))
             return false;
+        if (file->is_ours)
+            place.number++;
     }
     return true;
+}
+
+static void note_kept_lines(const struct transaction *transaction, sb_file *file)
+{
+    struct kept_part *part = &file->mark.kept;
+
+    if (part->from < part->end)
+        part->from = MAX(part->from, kept_reached(file->kept));
+    if (transaction->progress.live.seq >= part->before_seq && kept_is_stale(file->kept)) {
+        g_clear_pointer(&file->kept, kept_free);
+        *part = (struct kept_part){0};
+    }
 }
 
 bool files_sync(struct transaction *transaction, GError **error)
@@ -96,15 +131,9 @@ bool files_sync(struct transaction *transaction, GError **error)
     FOR_EACH_FILE (file, transaction) {
         if (!output_sync(file, transaction->storage->durable, error))
             return false;
+        if (file->kept)
+            note_kept_lines(transaction, file);
     }
     copy_marks(transaction);
     return true;
-}
-
-void files_roll_back(struct transaction *transaction)
-{
-    const GArray *marks = transaction->committed.marks;
-
-    for (guint i = 0; i < marks->len && !transaction->committed.progress.closed; i++)
-        output_cut_to(&g_array_index(marks, struct mark, i));
 }

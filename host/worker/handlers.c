@@ -2,6 +2,8 @@
 #include "worker/internal.h"
 
 #include "base/hash.h"
+#include "event/declared.h"
+#include "event/types.h"
 
 /* One for each pair of handler and `user`, so that `off` can find what `on` registered. */
 struct binding {
@@ -48,6 +50,8 @@ static sb_status try_handler(const struct binding *binding, const sb_event *even
         g_string_truncate(worker->transaction.emits, emitted_bytes);
         worker->transaction.emits_have_cause = had_cause;
         worker->delivery.emits = emits;
+    } else {
+        files_leave_out_kept(&worker->transaction, worker->delivery.event);
     }
     return status;
 }
@@ -111,7 +115,7 @@ static const char *canonical(const char *type)
     return built_in ? built_in : type;
 }
 
-static sb_status api_on(const sb_host *host, const char *type, sb_handler handler, void *user)
+static sb_status add_handler(const sb_host *host, const char *type, sb_handler handler, void *user)
 {
     if (!type || !*type || !handler)
         return host->fail(host, SB_FAIL, "on() needs a type and a handler");
@@ -119,6 +123,20 @@ static sb_status api_on(const sb_host *host, const char *type, sb_handler handle
     want_events(worker_of(host), 1U << kind, topic_of(kind, sb_str_of(type)));
     return sb_bus_on(worker_of(host)->plugin.bus, canonical(type), run_handler,
                      binding_for(host, handler, user));
+}
+
+/* A near miss may be a type of the plugin's own, so it is registered all the same. */
+static sb_status api_on(const sb_host *host, const char *type, sb_handler handler, void *user)
+{
+    bool is_first = type && sb_bus_handler_count(worker_of(host)->plugin.bus, type) == 0;
+    bool is_unknown =
+        is_first && event_kind_of(sb_str_of(type)) == SB_KIND_CUSTOM && !declared_fields(type);
+    const char *meant = is_unknown ? event_type_meant(type) : NULL;
+
+    if (meant)
+        host->log(host, "on(): no known event has the type \"%s\"; did you mean \"%s\"?", type,
+                  meant);
+    return add_handler(host, type, handler, user);
 }
 
 static void api_off(const sb_host *host, const char *type, sb_handler handler, void *user)
@@ -145,7 +163,8 @@ static sb_status api_on_any(const sb_host *host, sb_handler handler, void *user)
 
 static void api_off_any(const sb_host *host, sb_handler handler, void *user)
 {
-    sb_bus_off_any(worker_of(host)->plugin.bus, run_unless_amendment, binding_for(host, handler, user));
+    sb_bus_off_any(worker_of(host)->plugin.bus, run_unless_amendment,
+                   binding_for(host, handler, user));
 }
 
 static sb_status api_on_listed(const sb_host *host, sb_handler handler, void *user)
@@ -154,7 +173,7 @@ static sb_status api_on_listed(const sb_host *host, sb_handler handler, void *us
     sb_status status = types ? SB_OK : api_on_any(host, handler, user);
 
     for (; types && *types && status == SB_OK; types++)
-        status = api_on(host, *types, handler, user);
+        status = add_handler(host, *types, handler, user);
     return status;
 }
 

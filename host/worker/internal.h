@@ -38,6 +38,7 @@ struct worker {
 
     struct control *control;
     struct orders orders;
+    bool is_on_trial; /* It may store nothing yet. */
     struct message message;
     const struct journal_shared *journal;
     struct reader reader;

@@ -14,6 +14,8 @@ enum link_type {
     LINK_PRICES,   /* The reply to LINK_ASK_PRICES. number: their digest. body: them, if new. */
 
     /* From the worker. */
+    LINK_OUTPUT,      /* body: a path that the plugin may write to. */
+    LINK_PREPARED,    /* On trial: it has come through init, and waits for the decision. */
     LINK_READY,       /* body: the paths that it serves, with newlines between. */
     LINK_COMMITTED,   /* number: the oldest offset that it still needs. */
     LINK_EMIT,        /* number: 1 if reserved. body: see struct emitted. */

@@ -1,6 +1,7 @@
 #include "worker/output.h"
 
 #include "base/error.h"
+#include "base/file_lock.h"
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/log.h"
@@ -64,22 +65,43 @@ bool output_open(sb_file *file, bool durable, GError **error)
     g_autofree char *folder = g_path_get_dirname(path);
     struct stat info;
 
-    io_close(&file->fd);
+    file_lock_close(&file->fd);
+    file->was_created = lstat(path, &info) != 0;
     if ((file->fd = open_path(path)) < 0 || fstat(file->fd, &info) != 0)
         return error_set_errno(error, "cannot open %s", display_name(file));
     file->is_regular = S_ISREG(info.st_mode);
     file->is_ours = file->is_regular && standard_stream(path) < 0;
     if (!file->is_ours)
         return true;
+    file_lock_keep_from_forks(file->fd);
     if (flock(file->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return error_set(error, "another plugin instance is writing %s; give each its own file",
                          path);
     if (durable)
         io_sync_folder(folder);
+    if (info.st_ino != file->mark.inode || (uint64_t)info.st_size < file->mark.length)
+        file->mark.kept = (struct kept_part){.before_seq = file->mark.kept.before_seq};
     file->mark.inode = info.st_ino;
-    file->mark.length = (uint64_t)info.st_size;
+    file->may_end_mid_line = true;
+    return output_find_end(file, error);
+}
+
+bool output_find_end(sb_file *file, GError **error)
+{
+    off_t size = lseek(file->fd, 0, SEEK_END);
+
+    if (size < 0)
+        return error_set_errno(error, "cannot read %s", file->mark.path);
+    file->mark.length = file->end = (uint64_t)size;
     file->mark.ending_crc = ending_crc(file->fd, file->mark.length);
+    file->is_shared = false;
     return true;
+}
+
+bool output_has_mark(int fd, const struct mark *mark)
+{
+    return lseek(fd, 0, SEEK_END) >= (off_t)mark->length &&
+           ending_crc(fd, mark->length) == mark->ending_crc;
 }
 
 bool output_has_moved(const sb_file *file)
@@ -100,45 +122,106 @@ static size_t whole_lines(const char *at, size_t left)
     return newline ? (size_t)(newline - at) + 1 : left;
 }
 
-bool output_write(sb_file *file, GError **error)
+static bool write_to_stream(const sb_file *file, struct control *control)
 {
     const GString *buffer = file->buffer;
+    bool ok = true;
 
-    file->unsynced = true;
-    for (size_t done = 0, len; done < buffer->len; done += len) {
-        len = buffer->len - done;
-        if (!file->is_regular)
-            len = whole_lines(buffer->str + done, len);
-        if (!io_write(file->fd, buffer->str + done, len))
-            return error_set_errno(error, "cannot write %s", display_name(file));
+    for (size_t done = 0, len; ok && done < buffer->len; done += len) {
+        len = whole_lines(buffer->str + done, buffer->len - done);
+        /* `run` waits for a pager as any filter does. */
+        if (control->orders.files.durable)
+            control_set_phase(control, PHASE_OUTPUT);
+        ok = io_write(file->fd, buffer->str + done, len);
     }
+    control_set_phase(control, PHASE_HOST);
+    return ok;
+}
+
+/* A last line without its newline is completed if it is the one that comes now, as
+ * after a power cut. Any other is ended, so that it spoils no line of ours. */
+static void join_to_last_line(sb_file *file)
+{
+    GString *buffer = file->buffer;
+    size_t len = MIN(file->end, strcspn(buffer->str, "\n") + 1);
+    g_autofree char *ending = g_malloc(len);
+
+    file->may_end_mid_line = false;
+    if (len == 0 || !io_read_at(file->fd, ending, len, file->end - len) || ending[len - 1] == '\n')
+        return;
+    const char *newline = memrchr(ending, '\n', len);
+    const char *line = newline ? newline + 1 : ending;
+    size_t line_len = (size_t)(ending + len - line);
+
+    if (memcmp(line, buffer->str, line_len) == 0)
+        g_string_erase(buffer, 0, (gssize)line_len);
+    else
+        g_string_prepend_c(buffer, '\n');
+}
+
+static void note_write(sb_file *file, struct note_place place)
+{
+    const GString *buffer = file->buffer;
+    struct write_note note = {0};
+
+    if (lseek(file->fd, 0, SEEK_END) != (off_t)file->end)
+        file->is_shared = true;
+    if (!file->is_shared) {
+        note = (struct write_note){file->mark.inode, file->mark.length, file->end,
+                                   file->end + buffer->len};
+        memcpy(note.first_bytes, buffer->str, MIN(buffer->len, NOTED_BYTES));
+    }
+    file->end += buffer->len;
+    /* If this fails, an earlier note stays, which accounts for less. */
+    io_write_at(place.fd, &note, sizeof note, place.number * sizeof note);
+}
+
+bool output_write(sb_file *file, struct note_place place, struct control *control, GError **error)
+{
+    file->unsynced = true;
+    if (file->may_end_mid_line)
+        join_to_last_line(file);
+    if (file->is_ours)
+        note_write(file, place);
+    if (!(file->is_regular ? io_write(file->fd, file->buffer->str, file->buffer->len)
+                           : write_to_stream(file, control)))
+        return error_set_errno(error, "cannot write %s", display_name(file));
     g_string_truncate(file->buffer, 0);
     return true;
 }
 
 bool output_sync(sb_file *file, bool durable, GError **error)
 {
-    struct stat info;
+    bool is_due = file->is_ours && file->unsynced;
 
-    if (file->is_ours && file->unsynced) {
-        if ((durable && fdatasync(file->fd) != 0) || fstat(file->fd, &info) != 0)
-            return error_set_errno(error, "cannot sync %s", file->mark.path);
-        file->mark.length = (uint64_t)info.st_size;
-        file->mark.ending_crc = ending_crc(file->fd, file->mark.length);
-    }
     file->unsynced = false;
-    return true;
+    if (is_due && durable && fdatasync(file->fd) != 0)
+        return error_set_errno(error, "cannot sync %s", file->mark.path);
+    return !is_due || output_find_end(file, error);
 }
 
-void output_cut_to(const struct mark *mark)
+static bool note_accounts_for(const struct write_note *note, int fd)
 {
-    /* An empty mark has no content by which to tell its file from a stranger. */
-    if (mark->length == 0 && rotated_away(mark->path, mark->inode))
+    uint64_t size = (uint64_t)lseek(fd, 0, SEEK_END);
+    char bytes[NOTED_BYTES];
+
+    if (size < note->start || size > note->end)
+        return false;
+    size_t len = MIN(size - note->start, sizeof bytes);
+    return io_read_at(fd, bytes, len, note->start) && memcmp(bytes, note->first_bytes, len) == 0;
+}
+
+void output_cut_to(const struct mark *mark, struct note_place place)
+{
+    struct write_note note;
+
+    if (!io_read_at(place.fd, &note, sizeof note, place.number * sizeof note) ||
+        note.inode != mark->inode || note.committed != mark->length)
         return;
     g_autofree char *path = rotated_find(mark->path, mark->inode);
     AUTO_FD fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
 
-    if (fd >= 0 && (uint64_t)lseek(fd, 0, SEEK_END) > mark->length &&
-        ending_crc(fd, mark->length) == mark->ending_crc && ftruncate(fd, (off_t)mark->length) != 0)
+    if (fd >= 0 && output_has_mark(fd, mark) && note_accounts_for(&note, fd) &&
+        ftruncate(fd, (off_t)mark->length) != 0)
         log_line("cannot cut %s back to its last commit: %s", path, g_strerror(errno));
 }

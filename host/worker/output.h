@@ -1,8 +1,14 @@
-/* One file that a plugin appends to. */
+/* One file that a plugin appends to.
+ *
+ * Before each write, the worker notes in the instance's `writes` file what it is
+ * about to add. Only what that note accounts for is ever cut off again. The note
+ * is not synced: without it the lines stay, and kept.h keeps them from doubling.
+ */
 #ifndef HOST_WORKER_OUTPUT_H
 #define HOST_WORKER_OUTPUT_H
 
-#include "journal/cursor.h"
+#include "worker/control.h"
+#include "worker/kept.h"
 
 #include <signalbus/host.h>
 
@@ -12,8 +18,31 @@ struct sb_file {
     bool is_regular;
     bool is_ours;  /* Regular, and not stdout or stderr: it can be synced and cut. */
     bool unsynced; /* Written to since the last commit. */
+    bool was_created;
+    bool may_end_mid_line;
+    bool is_shared; /* Another writer has added to it since the last commit. */
+    uint64_t end;   /* Its size after our last write. */
     GString *buffer;
     size_t remembered;
+    struct kept_lines *kept; /* NULL if there are none. */
+};
+
+/* A file's place in the instance's `writes` file. */
+struct note_place {
+    int fd;
+    unsigned number;
+};
+
+enum {
+    NOTED_BYTES = 64
+};
+
+struct write_note {
+    uint64_t inode;
+    uint64_t committed; /* From this length on, all is uncommitted and ours, */
+    uint64_t start;     /* and the last write was to go from here */
+    uint64_t end;       /* to here. */
+    char first_bytes[NOTED_BYTES];
 };
 
 /* Whether `path` could be opened, without making it. */
@@ -25,13 +54,20 @@ bool output_open(sb_file *file, bool durable, GError **error);
 /* Whether the path leads to another file now, or the file was cut, as by logrotate. */
 bool output_has_moved(const sb_file *file);
 
-bool output_write(sb_file *file, GError **error);
+/* Stands at its end. */
+bool output_find_end(sb_file *file, GError **error);
+
+/* Whether the file behind `fd` has the bytes that it had up to the mark. */
+bool output_has_mark(int fd, const struct mark *mark);
+
+/* A write that may wait for a reader runs under the timeout, through `control`. */
+bool output_write(sb_file *file, struct note_place place, struct control *control, GError **error);
 
 /* Completes `file->mark` for what was written. */
 bool output_sync(sb_file *file, bool durable, GError **error);
 
-/* Cuts the marked file back to the mark, also if it was renamed since, unless
- * it no longer holds what was committed. */
-void output_cut_to(const struct mark *mark);
+/* Cuts the marked file back to the mark, also if it was renamed since, if the
+ * note accounts for all that follows the mark. */
+void output_cut_to(const struct mark *mark, struct note_place place);
 
 #endif

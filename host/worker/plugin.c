@@ -120,9 +120,11 @@ bool plugin_configure(struct plugin *plugin, GError **error)
     for (const sb_option *own = instance_options; own->name; own++)
         g_array_append_vals(plugin->options, own, 1);
     plugin->settings = settings_read(section, (const sb_option *)plugin->options->data, error);
-    if (!plugin->settings || !compile_when(plugin, error))
-        return false;
+    return plugin->settings && compile_when(plugin, error);
+}
 
+bool plugin_check(struct plugin *plugin, GError **error)
+{
     plugin_enter(plugin, PHASE_CHECK);
     sb_status status = plugin->descriptor.check ? plugin->descriptor.check(&plugin->api) : SB_OK;
     plugin_leave(plugin);
@@ -135,6 +137,23 @@ bool plugin_start(struct plugin *plugin, GError **error)
     sb_status status = plugin->descriptor.init(&plugin->api, &plugin->user);
     plugin_leave(plugin);
     return status == SB_OK || refuse_callback(plugin, "init", status, error);
+}
+
+bool plugin_begin(struct plugin *plugin, GError **error)
+{
+    if (!plugin->descriptor.begin)
+        return true;
+    plugin_enter(plugin, PHASE_INIT);
+    sb_status status = plugin->descriptor.begin(&plugin->api, plugin->user);
+    plugin_leave(plugin);
+    return status == SB_OK || refuse_callback(plugin, "begin", status, error);
+}
+
+bool plugin_back_up(struct plugin *plugin, const char *folder, GError **error)
+{
+    plugin_enter(plugin, PHASE_HOST);
+    sb_status status = plugin->descriptor.backup(&plugin->api, folder);
+    return status == SB_OK || refuse_callback(plugin, "backup", status, error);
 }
 
 sb_status plugin_stop(struct plugin *plugin, bool finished)

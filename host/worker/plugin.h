@@ -43,27 +43,17 @@ static inline struct plugin *plugin_of(const sb_host *host)
     return (struct plugin *)host;
 }
 
-/* Tells the host whose code runs, and starts the timeout afresh. */
-static inline void plugin_set_phase(struct plugin *plugin, enum phase phase)
-{
-    struct control *control = plugin->control;
-    uint64_t beat = atomic_load_explicit(&control->beat, memory_order_relaxed);
-
-    atomic_store_explicit(&control->beat, beat + 1, memory_order_relaxed);
-    atomic_store_explicit(&control->phase, phase, memory_order_relaxed);
-}
-
 /* These two go around each call of the plugin's code. */
 static inline void plugin_enter(struct plugin *plugin, enum phase phase)
 {
     plugin->cause->len = 0;
     plugin->cause->str[0] = '\0';
-    plugin_set_phase(plugin, phase);
+    control_set_phase(plugin->control, phase);
 }
 
 static inline void plugin_leave(struct plugin *plugin)
 {
-    plugin_set_phase(plugin, PHASE_HOST);
+    control_set_phase(plugin->control, PHASE_HOST);
 }
 
 /* Fills in the functions of `api` that need nothing but the plugin. */
@@ -73,7 +63,12 @@ void plugin_clear(struct plugin *plugin);
 /* The steps of a start, in order, once `spec` is set. */
 bool plugin_load(struct plugin *plugin, int image_fd, GError **error);
 bool plugin_configure(struct plugin *plugin, GError **error);
+bool plugin_check(struct plugin *plugin, GError **error);
 bool plugin_start(struct plugin *plugin, GError **error);
+bool plugin_begin(struct plugin *plugin, GError **error);
+
+/* In place of plugin_check(). No timeout applies, as the files may be of any size. */
+bool plugin_back_up(struct plugin *plugin, const char *folder, GError **error);
 
 /* Calls its `fini`. */
 sb_status plugin_stop(struct plugin *plugin, bool finished);

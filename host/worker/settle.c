@@ -32,7 +32,7 @@ static void api_settle(const sb_host *host, sb_key key, sb_status status)
         memcpy(failure->cause, worker->plugin.cause->str, worker->plugin.cause->len + 1);
         g_hash_table_add(worker->late_failures, failure);
     }
-    plugin_set_phase(&worker->plugin, worker->control->phase);
+    control_set_phase(worker->control, worker->control->phase);
 }
 
 static bool set_aside_if_failed(struct event *event, void *data)

@@ -126,15 +126,23 @@ static void explain_missing(const struct spec *spec, const GError *cause, GError
                   spec_use(spec), advice);
 }
 
-struct spec *spec_load(const struct section *section, GError **error)
+bool spec_load_image(struct spec *spec, GError **error)
 {
     g_autoptr(GError) cause = NULL;
+
+    if (copy_image(spec, &cause))
+        return true;
+    io_close(&spec->image_fd);
+    explain_missing(spec, cause, error);
+    return false;
+}
+
+struct spec *spec_load(const struct section *section, GError **error)
+{
     struct spec *spec = spec_new(section, error);
 
-    if (spec && !copy_image(spec, &cause)) {
-        explain_missing(spec, cause, error);
+    if (spec && !spec_load_image(spec, error))
         g_clear_pointer(&spec, spec_free);
-    }
     return spec;
 }
 
@@ -155,7 +163,7 @@ void spec_pin_image(struct spec *spec)
     static GHashTable *pinned;
     g_autoptr(GBytes) digest = g_bytes_new(&spec->digest, sizeof spec->digest);
 
-    if (spec->image_is_pinned)
+    if (spec->image_is_pinned || spec->image_fd < 0)
         return;
     if (!pinned)
         pinned = g_hash_table_new(g_bytes_hash, g_bytes_equal);
@@ -173,4 +181,19 @@ bool spec_equal(const struct spec *a, const struct spec *b)
 {
     return section_equal(a->section, b->section) && a->timezone == b->timezone &&
            memcmp(&a->digest, &b->digest, sizeof a->digest) == 0;
+}
+
+uint64_t spec_identity(const struct spec *spec)
+{
+    const GPtrArray *entries = spec->section->entries;
+    uint64_t sum = hash_64(spec_use(spec), strlen(spec_use(spec)), 0);
+
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *entry = entries->pdata[i];
+        g_autofree char *key = g_ascii_strdown(entry->key, -1);
+
+        if (!g_str_equal(key, "use"))
+            sum += hash_64(entry->value, strlen(entry->value), hash_64(key, strlen(key), 0));
+    }
+    return sum;
 }

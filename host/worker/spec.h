@@ -29,6 +29,8 @@ struct spec *spec_new(const struct section *section, GError **error);
 
 /* Copies the plugin's file too. */
 struct spec *spec_load(const struct section *section, GError **error);
+/* Does that for a spec from spec_new(). Until then its `image_fd` is -1. */
+bool spec_load_image(struct spec *spec, GError **error);
 void spec_free(struct spec *spec);
 
 /* Call it before a thread loads the copy. The loader knows a library by the
@@ -37,6 +39,9 @@ void spec_free(struct spec *spec);
 void spec_pin_image(struct spec *spec);
 
 bool spec_equal(const struct spec *a, const struct spec *b);
+
+/* A hash of the section without its name, by which a renamed one is known. It is stored. */
+uint64_t spec_identity(const struct spec *spec);
 
 /* An instance's name is also a folder's, and appears in metrics. */
 bool spec_check_name(const char *name, GError **error);

@@ -6,9 +6,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-void transaction_init(struct transaction *transaction, const struct cursor_files *storage)
+void transaction_init(struct transaction *transaction, struct control *control,
+                      const struct cursor_files *storage)
 {
     *transaction = (struct transaction){
+        .control = control,
         .storage = storage,
         .files = g_ptr_array_new_with_free_func(files_free),
         .aside = g_string_new(NULL),
@@ -32,7 +34,6 @@ bool transaction_resume(struct transaction *transaction, const char *plugin_name
 
     if (!cursor_load(cursor, transaction->storage, error))
         return false;
-    files_roll_back(transaction);
     /* Another plugin under the same name would misread the state. */
     if (!g_str_equal(cursor->plugin, plugin_name))
         cursor_set_state(cursor, &(struct saved_state){0});
@@ -42,11 +43,17 @@ bool transaction_resume(struct transaction *transaction, const char *plugin_name
     return true;
 }
 
-bool transaction_store_start(struct transaction *transaction, const char *plugin_name,
-                             GError **error)
+bool transaction_store_start(struct transaction *transaction, const struct spec *spec,
+                             const char *plugin_name, GError **error)
 {
     struct cursor *cursor = &transaction->committed;
 
+    /* With other options, it might not write the same lines again. */
+    if (cursor->section == spec_identity(spec))
+        files_roll_back(transaction);
+    if (!files_resume(transaction, spec->name, error))
+        return false;
+    cursor->section = spec_identity(spec);
     g_free(cursor->plugin);
     cursor->plugin = g_strdup(plugin_name);
     cursor->progress = transaction->progress;

@@ -9,8 +9,10 @@
 #define HOST_WORKER_TRANSACTION_H
 
 #include "worker/output.h"
+#include "worker/spec.h"
 
 struct transaction {
+    struct control *control;
     const struct cursor_files *storage;
     struct cursor committed;
 
@@ -27,15 +29,20 @@ struct transaction {
     bool has_large_buffer;
 };
 
-void transaction_init(struct transaction *transaction, const struct cursor_files *storage);
+#define FOR_EACH_FILE(file, transaction)                                                           \
+    for (sb_file **next = (sb_file **)(transaction)->files->pdata, *file; ((file) = *next); next++)
+
+void transaction_init(struct transaction *transaction, struct control *control,
+                      const struct cursor_files *storage);
 void transaction_clear(struct transaction *transaction);
 
-/* Goes back to the last commit: the cursor, the saved state and the files' lengths. */
+/* Reads the last commit: the position and the saved state. It changes nothing on disk. */
 bool transaction_resume(struct transaction *transaction, const char *plugin_name, GError **error);
 
-/* Stores the lengths of the files that `init` opened, before anything goes into them. */
-bool transaction_store_start(struct transaction *transaction, const char *plugin_name,
-                             GError **error);
+/* Takes the files that `init` opened back to the last commit, and stores their
+ * lengths before anything goes into them. */
+bool transaction_store_start(struct transaction *transaction, const struct spec *spec,
+                             const char *plugin_name, GError **error);
 
 void transaction_save_state(struct transaction *transaction, const void *data, size_t len);
 /* False, with nothing done, if the state has to be saved whole instead. */
@@ -60,7 +67,17 @@ void files_forget_since(struct transaction *transaction);
 bool files_write_out(struct transaction *transaction, GError **error);
 /* Makes what was written durable, and marks it in `committed`. */
 bool files_sync(struct transaction *transaction, GError **error);
-/* Cuts off what was written since the last commit. */
+/* Takes the lines that the files hold already out of what was buffered since
+ * files_remember(), for `event` or, given NULL, by a flush. */
+void files_leave_out_kept(struct transaction *transaction, const struct event *event);
+/* For a start that is called off: deletes the files that it made. */
+void files_remove_created(struct transaction *transaction);
+
+/* files_resume.c */
+
+/* Cuts off what was written since the last commit, where that is certain to be all that follows. */
 void files_roll_back(struct transaction *transaction);
+/* Stands at the end of each file, and finds the lines past its last commit. */
+bool files_resume(struct transaction *transaction, const char *instance, GError **error);
 
 #endif

@@ -1,6 +1,8 @@
 /* A worker's life, from the section that the host sends to LINK_END. */
 #include "base/error.h"
+#include "base/file_lock.h"
 #include "base/log.h"
+#include "common/clock.h"
 #include "worker/internal.h"
 
 #include <fcntl.h>
@@ -42,16 +44,56 @@ static void finish(struct worker *worker)
         files_roll_back(&worker->transaction);
 }
 
+static bool is_discarded(const struct worker *worker)
+{
+    return worker->control->requests & REQUEST_DISCARD;
+}
+
+/* False if it is not to start. */
+static bool wait_for_decision(struct worker *worker)
+{
+    struct control *control = worker->control;
+
+    if (worker->is_on_trial)
+        link_send(worker->orders.link_fd, LINK_PREPARED, 0, (sb_str){0});
+    while (worker->is_on_trial) {
+        uint32_t heard = control->subscription.bell;
+        uint32_t requests = control->requests;
+
+        if (requests & REQUEST_BEGIN)
+            worker->is_on_trial = false;
+        else if (requests & REQUEST_STOP)
+            return false;
+        else
+            subscription_sleep(&control->subscription, heard, CLOCK_NEVER);
+    }
+    return !is_discarded(worker);
+}
+
+static bool start_plugin(struct worker *worker)
+{
+    if (!plugin_start(&worker->plugin, &worker->error))
+        return false;
+    if (wait_for_decision(worker) && plugin_begin(&worker->plugin, &worker->error) &&
+        !is_discarded(worker))
+        return true;
+    plugin_stop(&worker->plugin, false);
+    return false;
+}
+
 static void run_plugin(struct worker *worker)
 {
     const char *name = worker->plugin.descriptor.name;
 
-    if (!transaction_resume(&worker->transaction, name, &worker->error) ||
-        !plugin_start(&worker->plugin, &worker->error))
+    if (!transaction_resume(&worker->transaction, name, &worker->error))
         return;
+    if (!start_plugin(worker)) {
+        files_remove_created(&worker->transaction);
+        return;
+    }
     g_autofree char *paths = callbacks_paths(worker);
     worker->ending = ENDED_STUCK;
-    if (transaction_store_start(&worker->transaction, name, &worker->error) &&
+    if (transaction_store_start(&worker->transaction, worker->plugin.spec, name, &worker->error) &&
         link_send(worker->orders.link_fd, LINK_READY, 0, sb_str_of(paths)))
         loop_until_stopped(worker);
     finish(worker);
@@ -75,19 +117,64 @@ static void deliver(struct worker *worker)
     munmap((void *)worker->journal, sizeof *worker->journal);
 }
 
+static void describe(const struct worker *worker)
+{
+    g_autoptr(GBytes) description = plugin_describe(&worker->plugin);
+    sb_str bytes = {g_bytes_get_data(description, NULL), g_bytes_get_size(description)};
+
+    link_send(worker->orders.link_fd, LINK_DESCRIPTION, 0, bytes);
+}
+
+/* A plugin without `check` shows what it will write by its options alone. */
+static void report_path_options(const struct worker *worker)
+{
+    const struct plugin *plugin = &worker->plugin;
+
+    for (const sb_option *option = (const sb_option *)plugin->options->data; option->name;
+         option++) {
+        sb_str path = settings_get(plugin->settings, option->name).text;
+
+        if (option->type == SB_OPT_PATH && path.ptr)
+            link_send(worker->orders.link_fd, LINK_OUTPUT, 0, path);
+    }
+}
+
+static void back_up(struct worker *worker)
+{
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", worker->orders.backup_fd);
+    g_autofree char *folder = g_file_read_link(link, &worker->error);
+
+    if (folder && worker->plugin.descriptor.backup &&
+        plugin_configure(&worker->plugin, &worker->error))
+        plugin_back_up(&worker->plugin, folder, &worker->error);
+}
+
+static bool prepare(struct worker *worker)
+{
+    return plugin_configure(&worker->plugin, &worker->error) &&
+           plugin_check(&worker->plugin, &worker->error) && !is_discarded(worker);
+}
+
 static void do_job(struct worker *worker)
 {
     if (!receive_spec(worker, &worker->error) ||
         !plugin_load(&worker->plugin, worker->orders.image_fd, &worker->error))
         return;
-    if (worker->orders.job == JOB_DESCRIBE) {
-        g_autoptr(GBytes) description = plugin_describe(&worker->plugin);
-        sb_str bytes = {g_bytes_get_data(description, NULL), g_bytes_get_size(description)};
-
-        link_send(worker->orders.link_fd, LINK_DESCRIPTION, 0, bytes);
-    } else if (plugin_configure(&worker->plugin, &worker->error) &&
-               worker->orders.job == JOB_DELIVER) {
-        deliver(worker);
+    switch (worker->orders.job) {
+    case JOB_DESCRIBE:
+        describe(worker);
+        break;
+    case JOB_BACKUP:
+        back_up(worker);
+        break;
+    case JOB_CHECK:
+        if (prepare(worker))
+            report_path_options(worker);
+        break;
+    case JOB_DELIVER:
+        if (prepare(worker))
+            deliver(worker);
+        break;
     }
 }
 
@@ -96,13 +183,14 @@ void worker_run(struct control *control)
     struct worker worker = {
         .control = control,
         .orders = control->orders,
+        .is_on_trial = control->orders.on_trial,
         .message.body = g_string_new(NULL),
         .scheduler.durable = control->orders.files.durable,
         .ending = ENDED_REFUSED,
     };
 
     plugin_init(&worker.plugin, control);
-    transaction_init(&worker.transaction, &worker.orders.files);
+    transaction_init(&worker.transaction, control, &worker.orders.files);
     handlers_init(&worker);
     emit_init(&worker);
     commit_init(&worker);
@@ -149,6 +237,8 @@ int worker_main(int control_fd)
         return 2;
     prctl(PR_SET_NAME, "signalbus-work");
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+    if (control->orders.lock_fd > STDERR_FILENO)
+        file_lock_keep_from_forks(control->orders.lock_fd);
     log_link.thread = gettid();
     log_link.link_fd = control->orders.link_fd;
     log_set_relay(send_log_message);

@@ -31,9 +31,9 @@ static void finalize(void *statement)
 }
 
 /* SQLite's own handler sleeps up to 100 ms, and so misses the pauses of another writer. */
-static int wait_for_lock(void *busy_ms, int tries)
+static int wait_for_lock(void *db, int tries)
 {
-    if (tries * LOCK_POLL_MS >= GPOINTER_TO_INT(busy_ms))
+    if (tries * LOCK_POLL_MS >= ((const struct db *)db)->busy_ms)
         return false;
     g_usleep(LOCK_POLL_MS * 1000UL);
     return true;
@@ -50,7 +50,8 @@ struct db *db_open(const char *path, int flags, int busy_ms)
 
     db->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     note_result(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
-    sqlite3_busy_handler(db->handle, wait_for_lock, GINT_TO_POINTER(busy_ms));
+    db->busy_ms = busy_ms;
+    sqlite3_busy_handler(db->handle, wait_for_lock, db);
     return db;
 }
 
@@ -60,6 +61,17 @@ void db_close(struct db *db)
     sqlite3_close(db->handle);
     g_clear_error(&db->error);
     g_free(db);
+}
+
+bool db_empty_log(struct db *db)
+{
+    int busy_ms = db->busy_ms;
+
+    db->busy_ms = 0;
+    int result =
+        sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    db->busy_ms = busy_ms;
+    return result == SQLITE_OK;
 }
 
 void db_script(struct db *db, const char *sql)

@@ -15,6 +15,7 @@ struct db {
     sqlite3 *handle;
     GHashTable *statements; /* By the address of their text. */
     GError *error;
+    int busy_ms;
 };
 
 /* `flags` are SQLITE_OPEN_... A failure shows at db_end(). */
@@ -48,6 +49,10 @@ int64_t db_number(struct db *db, sqlite3_stmt *statement, int64_t otherwise);
 /* Commits the open transaction, if there is one. After a failure it rolls back
  * instead, hands the error over and returns false. */
 bool db_end(struct db *db, GError **error);
+
+/* Moves all that the write-ahead log holds into the file, and empties the log. It waits for
+ * nobody: false if another connection is in the way, or the disk is full. */
+bool db_empty_log(struct db *db);
 
 /* Call it between the transactions of a long job. It pauses until a waiting writer has had its
  * turn. */

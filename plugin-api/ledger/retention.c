@@ -9,12 +9,31 @@ enum {
     KEY_SLICES = 1 << KEY_SLICE_BITS,
 };
 
+void retention_resume(struct retention *retention, struct db *db)
+{
+    g_autoptr(sqlite3_stmt) row = db_query(db, "SELECT time_ms, uptime_ms, doubted_ms FROM clock");
+
+    if (retention->clock.time_ms == 0 && db_step(db, row))
+        retention->clock =
+            (struct steady_clock){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                  sqlite3_column_int64(row, 2)};
+    retention->cutoff_ns = 0;
+}
+
+void retention_save_clock(const struct retention *retention, struct db *db)
+{
+    static const char save[] = "UPDATE clock SET time_ms = ?, uptime_ms = ?, doubted_ms = ?";
+    const struct steady_clock *clock = &retention->clock;
+
+    db_change(db, db_query(db, save, clock->time_ms, clock->uptime_ms, clock->doubted_ms));
+}
+
 bool retention_advance(struct retention *retention)
 {
-    int64_t oldest_ns = (clock_wall_ms() - retention->keep_ms) * NS_PER_MS;
+    int64_t oldest_ns = (steady_clock_read(&retention->clock) - retention->keep_ms) * NS_PER_MS;
     int64_t cutoff_ns = oldest_ns - oldest_ns % NS_PER_DAY;
 
-    if (retention->keep_ms == 0 || cutoff_ns <= retention->cutoff_ns)
+    if (retention->keep_ms == 0 || cutoff_ns == retention->cutoff_ns)
         return false;
     retention->cutoff_ns = cutoff_ns;
     retention->key_slices_left = KEY_SLICES;

@@ -69,6 +69,8 @@ static const char tables_since_format_2[] =
     "  calls INT, old_picousd INT, new_picousd INT, PRIMARY KEY (made_ns, model)) WITHOUT ROWID;\n"
     "CREATE TABLE prices_tried (digest INT, before_ns INT);\n"
     "INSERT INTO prices_tried VALUES (0, 0);\n"
+    "CREATE TABLE clock (time_ms INT, uptime_ms INT, doubted_ms INT);\n"
+    "INSERT INTO clock VALUES (0, 0, 0);\n"
     "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION);
 
 /* They hide the file's tables from one connection, and change nothing on disk. */

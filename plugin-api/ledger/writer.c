@@ -8,6 +8,8 @@
 #include "ledger/schema.h"
 #include "ledger/summary.h"
 
+#include <sys/stat.h>
+
 enum {
     QUIET_S = 2,
     ENTRIES_PER_TIDYING = 65536,
@@ -16,6 +18,8 @@ enum {
 struct ledger_writer {
     char *path;
     struct db *db;
+    struct stat left_as; /* The file when its log was last emptied. */
+    bool has_log;        /* Some of what was written may be in the write-ahead log alone. */
     struct retention retention;
     bool summaries_due;
     struct repricing repricing; /* Not begun while its `db` is NULL. */
@@ -47,8 +51,18 @@ static void stop_repricing(struct ledger_writer *writer)
     writer->repricing = (struct repricing){0};
 }
 
+/* The log keeps its name when the file is renamed, and would be applied to whatever
+ * takes the file's place. So nothing is left in it for longer than need be. */
+static void empty_log(struct ledger_writer *writer)
+{
+    writer->has_log = !db_empty_log(writer->db);
+    stat(writer->path, &writer->left_as);
+}
+
 static void close_file(struct ledger_writer *writer)
 {
+    if (writer->db && writer->has_log)
+        empty_log(writer);
     stop_repricing(writer);
     forget_copies(writer);
     g_clear_pointer(&writer->db, db_close);
@@ -61,26 +75,42 @@ void writer_free(struct ledger_writer *writer)
     g_free(writer);
 }
 
-/* Entries written to a file that was deleted or renamed would be missing from reports. */
-static void close_if_moved(struct ledger_writer *writer)
+/* Whether the path leads to another file now, or something was copied over this one. */
+static bool was_replaced(const struct ledger_writer *writer)
 {
+    const struct stat *left_as = &writer->left_as;
+    struct stat now;
     int has_moved = false;
 
     sqlite3_file_control(writer->db->handle, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
-    if (!has_moved)
-        return;
-    /* The log keeps its old name, so what it holds must reach the file now. */
-    db_script(writer->db, "PRAGMA wal_checkpoint(TRUNCATE)");
-    close_file(writer);
+    if (has_moved || stat(writer->path, &now) != 0)
+        return true;
+    return !writer->has_log && (now.st_size != left_as->st_size ||
+                                memcmp(&now.st_mtim, &left_as->st_mtim, sizeof now.st_mtim) != 0);
+}
+
+static bool open_file(struct ledger_writer *writer, GError **error)
+{
+    if (!(writer->db = schema_open_or_create(writer->path, error)))
+        return false;
+    retention_resume(&writer->retention, writer->db);
+    writer->summaries_due = true;
+    empty_log(writer);
+    return db_end(writer->db, error);
 }
 
 bool writer_open(struct ledger_writer *writer, GError **error)
 {
-    if (writer->db)
-        close_if_moved(writer);
-    if (!writer->db)
-        writer->db = schema_open_or_create(writer->path, error);
-    return writer->db != NULL;
+    if (writer->db && writer->has_log)
+        empty_log(writer);
+    if (writer->db && was_replaced(writer)) {
+        if (writer->has_log) {
+            db_fail(writer->db, SQLITE_BUSY, "it was moved, and a reader still has it open");
+            return db_end(writer->db, error);
+        }
+        close_file(writer);
+    }
+    return writer->db || open_file(writer, error);
 }
 
 static bool begin(struct ledger_writer *writer, GError **error)
@@ -99,7 +129,10 @@ static bool end(struct ledger_writer *writer, GError **error)
 {
     if (writer->keys)
         keys_save(writer->keys);
-    if (db_end(writer->db, error))
+    bool ok = db_end(writer->db, error);
+
+    empty_log(writer);
+    if (ok)
         return true;
     forget_copies(writer);
     writer->summaries_due = true;
@@ -158,8 +191,10 @@ static uint64_t insert_entries(struct ledger_writer *writer, const GArray *entri
 
 static void advance_retention(struct ledger_writer *writer)
 {
-    if (retention_advance(&writer->retention))
-        keys_settle(keys_of(writer));
+    if (!retention_advance(&writer->retention))
+        return;
+    retention_save_clock(&writer->retention, writer->db);
+    keys_settle(keys_of(writer));
 }
 
 bool writer_write(struct ledger_writer *writer, const struct entry_batch *batch, uint64_t *expired,
@@ -181,6 +216,9 @@ bool writer_write(struct ledger_writer *writer, const struct entry_batch *batch,
 bool writer_tidy(struct ledger_writer *writer, int64_t for_ms, bool is_last, GError **error)
 {
     int64_t deadline_ms = clock_ms() + for_ms;
+
+    if (!writer_open(writer, error))
+        return false;
     struct retention ahead = writer->retention;
     bool is_due = retention_advance(&ahead) || ahead.is_due || writer->summaries_due;
 
@@ -223,7 +261,10 @@ bool writer_price_unpriced(struct ledger_writer *writer, const struct ledger_pri
     while (!work->is_done) {
         g_clear_pointer(&writer->names, names_free);
         writer->summaries_due = true;
-        if (!reprice_step(work, error))
+        bool ok = reprice_step(work, error);
+
+        empty_log(writer);
+        if (!ok)
             return false;
         if (clock_ms() >= deadline_ms)
             break;

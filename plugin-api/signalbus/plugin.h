@@ -46,6 +46,16 @@ typedef struct sb_plugin {
 
     /* Since 1.1. The types that the plugin emits: a name from SB_EVENT_TYPES. */
     const char *event_types;
+
+    /* Since 1.1. Runs after `init`, once the instance is sure to start. A reload that is
+     * refused calls `init` and then `fini`, so make or change files of your own here. */
+    sb_status (*begin)(const sb_host *host, void *user);
+
+    /* Since 1.1. For `signalbus backup`: copies the files that the plugin keeps itself
+     * into `folder`, with at least all that it has flushed so far. It runs in a process
+     * of its own, beside the running instance, and may call what `check` may, but for
+     * `open_file`. After a restore, the events since the last commit come again. */
+    sb_status (*backup)(const sb_host *host, const char *folder);
 } sb_plugin;
 
 /* Declares the types of event that a plugin emits and their own fields, a line

@@ -3,6 +3,7 @@
  * Entries wait in memory until `flush`, so a write that fails can be tried
  * again. Writing an entry twice changes nothing, so neither does a redelivery.
  */
+#include "ledger/backup.h"
 #include "ledger/schema.h"
 #include "ledger/writer.h"
 
@@ -157,14 +158,7 @@ static sb_status start(const sb_host *host, struct ledger *ledger)
 {
     static const char *const types[] = {SB_MODEL_CALL_COMPLETE, SB_MODEL_CALL_FAILED,
                                         SB_TOOL_CALL_COMPLETE, SB_AGENT_RUN_COMPLETE};
-    g_autoptr(GError) error = NULL;
 
-    /* A lock or a full disk will pass, and the first flush opens the file then.
-     * Prices are tried at once, since on a new file that takes no reading. */
-    bool is_open = writer_open(ledger->writer, &error) && price_unpriced(host, ledger, 0, &error);
-    if (!is_open && error->code != SQLITE_BUSY && error->code != SQLITE_FULL &&
-        error->code != SQLITE_IOERR)
-        return fail(host, SB_FAIL, error);
     ledger->adopted_span_ids = host->field(host, "extra.adopted_span_ids");
     if (!ledger->adopted_span_ids)
         return SB_FAIL;
@@ -189,5 +183,30 @@ static sb_status init(const sb_host *host, void **user)
     return status;
 }
 
+static sb_status begin(const sb_host *host, void *user)
+{
+    struct ledger *ledger = user;
+    g_autoptr(GError) error = NULL;
+
+    /* A lock or a full disk will pass, and the first flush opens the file then.
+     * Prices are tried at once, since on a new file that takes no reading. */
+    bool is_open = writer_open(ledger->writer, &error) && price_unpriced(host, ledger, 0, &error);
+    if (!is_open && error->code != SQLITE_BUSY && error->code != SQLITE_FULL &&
+        error->code != SQLITE_IOERR)
+        return fail(host, SB_FAIL, error);
+    return SB_OK;
+}
+
+static sb_status backup(const sb_host *host, const char *folder)
+{
+    const char *path = host->option(host, "file").text.ptr;
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *copy = g_build_filename(folder, name, NULL);
+    g_autoptr(GError) error = NULL;
+
+    return ledger_back_up(path, copy, &error) ? SB_OK : fail(host, SB_FAIL, error);
+}
+
 SB_PLUGIN(.name = "ledger", .help = "Records calls and runs in SQLite, for `signalbus report`.",
-          .options = options, .check = check, .init = init, .flush = flush, .fini = fini);
+          .options = options, .check = check, .init = init, .flush = flush, .fini = fini,
+          .begin = begin, .backup = backup);

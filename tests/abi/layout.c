@@ -230,4 +230,6 @@ AT(sb_host, append_state, 296);
 AT(sb_host, timezone, 304);
 
 AT(sb_plugin, event_types, 72);
+AT(sb_plugin, begin, 80);
+AT(sb_plugin, backup, 88);
 #endif

@@ -96,7 +96,7 @@ def test_the_reply_comes_after_the_sync(host):
 
 def test_workers_die_with_the_host_and_a_second_daemon_is_refused(host):
     host.configure(ARCHIVE).start()
-    assert "holds the lock" in host.command("serve", status=2).stderr
+    assert "holds the lock" in host.command("serve", status=1).stderr
     pid = host.plugin("jsonl")["pid"]
     host.kill()
 
@@ -170,7 +170,7 @@ def test_a_newer_format_is_refused(host):
     host.start().stop()
     identity = host.folder / "state/journal/identity"
     identity.write_text(identity.read_text().replace("format 2", "format 3"))
-    assert "has format 3" in host.command("serve", status=2).stderr
+    assert "has format 3" in host.command("serve", status=1).stderr
 
 
 def test_ids_outlast_restarts_and_the_journal(host):

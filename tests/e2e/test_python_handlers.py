@@ -6,8 +6,9 @@ import sys
 import textwrap
 
 import pytest
-from harness import ROOT, call
+from harness import ROOT, call, wait_for
 from signalbus import ModelCallComplete, SignalBus, ToolCallComplete
+from webhook_server import WebhookServer
 
 MODES = pytest.mark.parametrize("mode", ["each", "stream"])
 PRELUDE = """
@@ -77,7 +78,7 @@ def test_an_exception_fails_its_event_and_retry_repeats_it(host, mode):
     assert done.stdout.split() == ["bad", "a", "busy", "busy"]
     assert done.stderr.count("failed on") == 1 and "seq 1: " in done.stderr
     assert 'raise ValueError("two' in done.stderr
-    assert mode == "each" or "seq 1: ValueError: two lines" in done.stderr
+    assert mode == "each" or "seq 1: ValueError at handlers.py:10: two lines" in done.stderr
 
 
 def test_a_crash_repeats_no_other_event(host):
@@ -140,3 +141,15 @@ def test_the_bus_keeps_lauren_ais_rules():
     assert (bus.handler_count(ToolCallComplete), bus.any_handler_count()) == (0, 1)
     bus.clear()
     assert bus.any_handler_count() == 0
+
+
+@pytest.mark.parametrize("text", ["text = {message}", "", "text = {error}"])
+def test_an_exceptions_text_leaves_only_if_a_template_asks(host, text):
+    source = 'bus.on(ToolCallStarted)(lambda e: int(e.input["card"]))'
+    with WebhookServer() as server:
+        alerts = f"[plugin webhook]\non = PluginFailed\nurl = {server.url}\n{text}"
+        configure(host, source, more=alerts).start()
+        host.post([{"type": "ToolCallStarted", "tool_name": "pay", "input": {"card": "4111 1111"}}])
+        alert = str(wait_for(lambda: server.delivered))
+    assert "ValueError at handlers.py:5" in alert
+    assert ("4111 1111" in alert) == ("{error}" in text)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 
 import pytest
 from harness import ROOT, call, compile_plugin, wait_for
@@ -98,3 +99,96 @@ def test_a_reload_while_a_plugin_holds_a_batch(host, probe):
         host.configure(probe("p")).command("reload")
     host.drain()
     assert load.failures == 0 and sorted(host.probed("p")) == sorted(load.acknowledged)
+
+
+FAILS_LATE = "in = init\nfault = fail\ninit_delay = 300ms"
+BUDGET = "use = budget\nlimit = 10\nperiod = day\n"
+
+
+def files(host):
+    return {str(path) for path in host.folder.rglob("*") if "journal" not in path.parts}
+
+
+def test_a_refused_reload_delivers_nothing_and_leaves_no_file(host, probe):
+    costs = "[plugin cost-logger]\nfile = costs\n"
+    host.configure(probe("p") + costs).start()
+    before = files(host)
+    with Load(host) as load:
+        more = probe("new") + "[plugin ledger]\nfile = new.db\n" + probe("bad", FAILS_LATE)
+        host.configure(probe("p", 'when = model == "other"') + more)
+        assert "init returned SB_FAIL" in host.command("reload", status=2).stderr
+    host.drain()
+    assert sorted(host.probed("p")) == sorted(load.acknowledged)
+    assert files(host) == before
+    assert host.read("costs").count("\n") == len(load.acknowledged)
+
+
+def test_a_removed_plugin_finishes_and_may_hand_its_file_on(host):
+    host.configure("[plugin a]\nuse = cost-logger\nfile = a").start().post([call()])
+    host.drain()
+    host.configure("[plugin b]\nuse = jsonl\nfile = b").command("reload")
+    assert "Total: $0.001000" in host.read("a")
+    host.configure("[plugin c]\nuse = cost-logger\nformat = json\nfile = b").command("reload")
+    host.post([call(id="1")])
+    host.drain()
+    assert [event["id"] for event in host.read_json("b")] == ["1"]
+
+
+@pytest.mark.parametrize("how", ["reload", "restart"])
+def test_a_renamed_section_keeps_its_position_and_state(host, plugins, how):
+    waiting = f"use = {plugins['probe']}\nfile = out\non = ModelCallComplete\n"
+    waiting += "fault = retry\nin = every-event\ncured_by = cure\n"
+    host.configure("[plugin budget]\nlimit = 10\nperiod = day\n[plugin p]\n" + waiting).start()
+    host.post([call(id="1", cost_usd=10.6)])
+    assert host.request("GET", "/v1/budget")[0] == 429
+    host.configure("[plugin cap]\n" + BUDGET + "[plugin q]\n" + waiting)
+    if how == "reload":
+        assert "renamed budget to cap" in host.command("reload").stdout
+    host.stop()
+    (host.folder / "cure").touch()
+    host.start().drain()
+    assert host.request("GET", "/v1/budget")[0] == 429
+    assert host.probed("out") == ["1"]
+    assert sorted(os.listdir(host.folder / "state/plugins")) == ["cap", "q"]
+
+
+def test_a_refused_rename_keeps_the_old_name(host, probe):
+    host.configure("[plugin old]\n" + BUDGET).start().post([call(cost_usd=11)])
+    host.configure("[plugin new]\n" + BUDGET + probe("bad", FAILS_LATE))
+    host.command("reload", status=2)
+    assert os.listdir(host.folder / "state/plugins") == list(pids(host)) == ["old"]
+    assert host.request("GET", "/v1/budget")[0] == 429
+
+
+@pytest.mark.parametrize("isolation", ["process", "thread"])
+def test_a_slow_reload_holds_up_neither_commands_nor_signals(host, probe, isolation):
+    host.configure(probe("same") + probe("p")).start()
+    hangs = f"in = init\nfault = hang\ntimeout = 10m\nisolation = {isolation}"
+    host.configure(probe("same") + probe("p", hangs))
+    host.process.send_signal(signal.SIGHUP)
+    wait_for(lambda: host.plugin("p")["state"] == "starting")
+    host.command("skip", "same")
+    assert "a reload is changing" in host.command("skip", "p", status=2).stderr
+    host.post([call(id="1")])
+    assert host.stop() == 0
+    assert host.probed("same") == ["1"]
+
+
+def test_a_new_thread_that_hangs_is_refused(host, probe):
+    host.configure(probe("p")).start()
+    host.configure(probe("p", "in = init\nfault = hang\ntimeout = 300ms\nisolation = thread"))
+    assert "timed out after 0.3s in init" in host.command("reload", status=2).stderr
+    host.post([call(id="1")])
+    host.drain()
+    assert host.probed("p") == ["1"]
+
+
+def test_an_old_thread_that_is_slow_to_stop_goes_on(host, probe):
+    settings = "stop_timeout = 100ms"
+    host.configure(probe("p", "isolation = thread\ndelay = 3s"), settings).start()
+    host.post([call(id="1")])
+    time.sleep(0.2)
+    host.configure(probe("p"), settings)
+    assert "does not stop" in host.command("reload", status=2).stderr
+    wait_for(lambda: host.probed("p") == ["1"])
+    assert "replaced p" in host.command("reload").stdout

@@ -4,13 +4,12 @@ import contextlib
 import os
 import random
 import signal
+import textwrap
 import time
 from pathlib import Path
 
-from harness import BUILD, call
+from harness import call
 from load import Load
-
-SANITIZED = "SIGNALBUS_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 
 
 def config(plugins, round):
@@ -36,11 +35,15 @@ def config(plugins, round):
 
 
 def footprint(host):
-    """Resident megabytes, descriptors and threads of the host."""
+    """Kilobytes of heap in use, descriptors and threads of the host."""
     process = Path(f"/proc/{host.process.pid}")
-    pages = int((process / "statm").read_text().split()[1])
     counts = (len(os.listdir(process / name)) for name in ("fd", "task"))
-    return pages * os.sysconf("SC_PAGESIZE") / 1e6, *counts
+    return int.from_bytes((host.folder / "heap").read_bytes(), "little") // 1000, *counts
+
+
+def watch_heap(plugins):
+    """A sanitizer's own memory swamps the resident size, so a plugin asks the allocator."""
+    return f"[plugin heap]\nuse = {plugins['heap']}\nisolation = thread\nfile = heap\n"
 
 
 def disturb(host, rng):
@@ -57,12 +60,14 @@ def disturb(host, rng):
 def test_memory_and_descriptors_stay_flat(host, plugins, long):
     rng, samples = random.Random(1), []
     settings = "retain_size = 32MiB\ndedup_window = 100000\nstop_timeout = 2s"
-    host.configure(config(plugins, 0), settings).start()
+    heap = watch_heap(plugins)
+    host.configure(textwrap.dedent(config(plugins, 0)) + heap, settings).start()
     deadline = time.monotonic() + (1200 if long else 10)
     with Load(host, pause=0.01) as load:
         while time.monotonic() < deadline or len(samples) < 9:
             disturb(host, rng)
-            host.configure(config(plugins, len(samples) + 1), settings).command("reload")
+            sections = textwrap.dedent(config(plugins, len(samples) + 1)) + heap
+            host.configure(sections, settings).command("reload")
             time.sleep(0.3)
             samples.append(footprint(host))
     host.drain("cost-logger")
@@ -76,7 +81,7 @@ def test_memory_and_descriptors_stay_flat(host, plugins, long):
         [*map(min, zip(*part, strict=True))] for part in (samples[third:-third], samples[-third:])
     )
     print(
-        f"{count} events, {len(samples)} reloads; MB, descriptors, threads: {middle}, then {last}"
+        f"{count} events, {len(samples)} reloads; KB, descriptors, threads: {middle}, then {last}"
     )
     assert last[1] <= middle[1] + 3 and last[2] <= middle[2] + 3
-    assert SANITIZED or not long or last[0] <= middle[0] + 2
+    assert middle[0] > 0 and last[0] <= middle[0] + (2000 if long else 200)

@@ -96,7 +96,7 @@ def test_a_retry_outlasts_a_restart(host, probe, place):
 
 def test_a_known_plugin_that_cannot_start_does_not_stop_intake(host, probe):
     host.configure(probe("p", "in = init\nfault = fail"))
-    assert "[plugin p]: init returned SB_FAIL" in host.command("serve", status=2).stderr
+    assert "[plugin p]: init returned SB_FAIL" in host.command("serve", status=1).stderr
     cure(host)
     host.start().stop()
     (host.folder / "cure").unlink()

@@ -29,6 +29,8 @@ static sb_status obey(const sb_host *host, const sb_event *event, void *user)
 
     if (strcmp(order, "On") == 0)
         return host->on(host, "Ping", say, "typed");
+    if (strcmp(order, "OnMisspelt") == 0)
+        return host->on(host, "ModelCallCompleted", say, "typed");
     if (strcmp(order, "OnAny") == 0)
         return host->on_any(host, say, "any");
     if (strcmp(order, "EmitCall") == 0)

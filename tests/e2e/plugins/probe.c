@@ -42,6 +42,9 @@ static const sb_option options[] = {
      .choices = "handler|every-event|flush|init|fini"},
     {.name = "cured_by", .type = SB_OPT_PATH, .help = "No fault happens while this file exists."},
     {.name = "delay", .type = SB_OPT_DURATION, .fallback = "0"},
+    {.name = "init_delay", .type = SB_OPT_DURATION, .fallback = "0"},
+    {.name = "forks", .type = SB_OPT_PATH, .help = "A child lives while this file exists."},
+    {.name = "stamps", .type = SB_OPT_INT, .fallback = "0", .help = "Ends lines with the pid."},
     {0},
 };
 
@@ -90,6 +93,8 @@ static sb_status note(const sb_host *host, const sb_event *event, void *user)
     probe->holds_bad |= is_bad;
     snprintf(line, sizeof line, VERSION " %.80s %" PRIu64 " %.80s\n", event->type.ptr, event->seq,
              event->id.ptr ? event->id.ptr : "-");
+    if (host->option(host, "stamps").integer)
+        snprintf(line + strlen(line) - 1, 16, " %d\n", getpid());
     host->write(host, probe->file, line, strlen(line));
     return SB_OK;
 }
@@ -103,14 +108,25 @@ static sb_status flush(const sb_host *host, void *user)
     return status;
 }
 
+static void fork_child(const char *leash)
+{
+    if (!leash || fork() != 0)
+        return;
+    for (int tenths = 0; tenths < 600 && access(leash, F_OK) == 0; tenths++)
+        usleep(100000);
+    _exit(0);
+}
+
 static sb_status init(const sb_host *host, void **user)
 {
+    usleep((useconds_t)host->option(host, "init_delay").integer * 1000);
     sb_status status = misbehave(host, INIT);
     struct probe probe = {host->open_file(host, host->option(host, "file").text.ptr)};
 
     if (status != SB_OK || !probe.file)
         return SB_FAIL;
     *(struct probe *)(*user = malloc(sizeof probe)) = probe;
+    fork_child(host->option(host, "forks").text.ptr);
     return host->on_listed(host, note, *user);
 }
 

@@ -85,13 +85,22 @@ def _calls_for(bus: Any, line: str) -> list[tuple[Handler, object]]:
     return calls
 
 
+def _origin(error: Exception) -> str:
+    """The type and place, in the form that the host lets into an alert."""
+    frames = traceback.extract_tb(error.__traceback__)
+    name = type(error).__name__
+    return (
+        f"{name} at {os.path.basename(frames[-1].filename)}:{frames[-1].lineno}" if frames else name
+    )
+
+
 def _verdict(errors: list[Exception]) -> str:
     """The answer to an event whose handlers raised these."""
     for error in errors:
         if not isinstance(error, Retry):
             traceback.print_exception(error)
     retries = [error for error in errors if isinstance(error, Retry)]
-    answer = f"retry {retries[0]}" if retries else f"fail {type(errors[0]).__name__}: {errors[0]}"
+    answer = f"retry {retries[0]}" if retries else f"fail {_origin(errors[0])}: {errors[0]}"
     return " ".join(answer[:LONGEST_REASON].split())
 
 

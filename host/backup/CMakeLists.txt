@@ -1,0 +1,1 @@
+add_host_module(backup host-supervise)

@@ -1,0 +1,110 @@
+/* Deals with what a plugin's files hold past their last commit. */
+#include "base/io.h"
+#include "base/log.h"
+#include "base/rotated.h"
+#include "worker/transaction.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+static bool is_open(struct transaction *transaction, const char *path)
+{
+    FOR_EACH_FILE (file, transaction) {
+        if (g_str_equal(file->mark.path, path))
+            return true;
+    }
+    return false;
+}
+
+void files_roll_back(struct transaction *transaction)
+{
+    const GArray *marks = transaction->committed.marks;
+
+    for (guint i = 0; i < marks->len; i++) {
+        const struct mark *mark = &g_array_index(marks, struct mark, i);
+
+        if (is_open(transaction, mark->path))
+            output_cut_to(mark, (struct note_place){transaction->storage->writes, i});
+    }
+}
+
+/* By its last name alone, since the installation may have moved. */
+static const struct mark *committed_mark(const struct transaction *transaction, const char *path)
+{
+    const GArray *marks = transaction->committed.marks;
+    const struct mark *found = NULL;
+
+    for (guint i = 0; i < marks->len; i++) {
+        const struct mark *mark = &g_array_index(marks, struct mark, i);
+
+        if (g_str_equal(mark->path, path))
+            return mark;
+        if (g_str_equal(basename(mark->path), basename(path)))
+            found = mark;
+    }
+    return found;
+}
+
+/* If the mark's file was rotated away, reads what it has past the mark, and returns how
+ * many bytes that is. Otherwise UINT64_MAX. */
+static uint64_t read_rotated(sb_file *file, const struct mark *mark)
+{
+    g_autofree char *path =
+        mark->inode != file->mark.inode ? rotated_find(file->mark.path, mark->inode) : NULL;
+    AUTO_FD fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (fd < 0 || !output_has_mark(fd, mark))
+        return UINT64_MAX;
+    uint64_t size = (uint64_t)lseek(fd, 0, SEEK_END);
+    kept_read(file->kept, fd, mark->length, size, false);
+    return size - mark->length;
+}
+
+/* Returns how many bytes it finds past the mark. */
+static uint64_t find_kept_lines(sb_file *file, const struct mark *mark, uint64_t next_seq)
+{
+    struct kept_part *part = &file->mark.kept;
+    uint64_t found = read_rotated(file, mark);
+
+    if (found != UINT64_MAX) {
+        found += file->end;
+        *part = (struct kept_part){0, file->end, next_seq};
+    } else if (output_has_mark(file->fd, mark)) {
+        found = file->end - mark->length;
+        *part = found ? (struct kept_part){mark->length, file->end, next_seq} : mark->kept;
+    } else {
+        return 0;
+    }
+    kept_read(file->kept, file->fd, part->from, part->end, true);
+    return found;
+}
+
+static void resume_file(sb_file *file, const struct mark *mark, const char *instance,
+                        uint64_t next_seq)
+{
+    file->kept = kept_new();
+    uint64_t found = find_kept_lines(file, mark, next_seq);
+
+    if (found > 0)
+        log_line("plugin %s: %s has %" PRIu64 " bytes past its last commit, as after a restore or "
+                 "from another writer; they stay, and are not written again",
+                 instance, file->mark.path, found);
+    else if (file->mark.kept.from >= file->mark.kept.end)
+        g_clear_pointer(&file->kept, kept_free);
+}
+
+bool files_resume(struct transaction *transaction, const char *instance, GError **error)
+{
+    FOR_EACH_FILE (file, transaction) {
+        const struct mark *mark = committed_mark(transaction, file->mark.path);
+
+        if (!file->is_ours)
+            continue;
+        if (!output_find_end(file, error))
+            return false;
+        if (mark)
+            resume_file(file, mark, instance, transaction->control->orders.next_seq);
+    }
+    return true;
+}

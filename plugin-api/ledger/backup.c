@@ -1,0 +1,29 @@
+#include "ledger/backup.h"
+
+#include "ledger/schema.h"
+
+#include <sys/stat.h>
+
+enum {
+    ALL_PAGES = -1
+};
+
+bool ledger_back_up(const char *path, const char *copy_path, GError **error)
+{
+    struct db *db = schema_open(path, error);
+
+    if (!db)
+        return false;
+    struct db *copy = db_open(copy_path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, 0);
+    sqlite3_backup *backup = sqlite3_backup_init(copy->handle, "main", db->handle, "main");
+
+    chmod(copy_path, 0600);
+    int result = backup ? sqlite3_backup_step(backup, ALL_PAGES) : SQLITE_CANTOPEN;
+    sqlite3_backup_finish(backup);
+    if (result != SQLITE_DONE)
+        db_fail(copy, result, "cannot copy it to %s: %s", copy_path, sqlite3_errstr(result));
+    bool ok = db_end(copy, error);
+    db_close(copy);
+    db_close(db);
+    return ok;
+}
