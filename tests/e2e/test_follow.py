@@ -338,3 +338,30 @@ def test_a_large_file_counts_once_though_it_is_copied_and_the_daemon_killed(host
     host.drain()
     assert archived(host) == list(range(301))
     assert host.status()["events"]["refused"] == 0
+
+
+@pytest.mark.parametrize("pattern", ["var/logs/*.jsonl", "var/**/*.gz", "link/audit.*"])
+def test_following_a_plugins_file_is_refused(host, plugins, pattern):
+    section = f"[plugin mine]\nuse = {plugins['probe']}\nfile = var/logs/audit.jsonl"
+    (host.folder / "link").symlink_to("var/logs")
+    follow(host, pattern, section)
+    for command in ("check", "serve"):
+        assert "own file" in host.command(command, status=2, timeout=20).stderr
+    follow(host, "in/*", section)
+    host.start()
+    follow(host, pattern, section)
+    assert "own file" in host.command("reload", status=None).stderr
+
+
+def test_a_plugins_file_is_not_read_under_any_name(host):
+    log = read_once(host, 1, "var/logs/*")
+    out = host.folder / "out"
+    log.with_name("soft").symlink_to(out)
+    os.link(out, log.with_name("hard"))
+    shutil.copy(out, log.with_name("copy"))
+    expect(host, [0])
+    host.stop()
+    log.with_name("packed").write_bytes(gzip.compress(out.read_bytes()))
+    out.rename(log.with_name("rotated"))
+    expect(host.start(), [])
+    assert "a plugin wrote it" in host.read("stderr")
