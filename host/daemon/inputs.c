@@ -85,11 +85,16 @@ static void describe_port(struct daemon *daemon, enum input_id input, struct inp
     status->is_on = status->address != NULL;
 }
 
+static char **output_paths(void *daemon)
+{
+    return daemon_output_paths(daemon);
+}
+
 static bool start_files(struct daemon *daemon, GError **error)
 {
     const struct policy *policy = daemon->policy;
     struct follow_setup setup = {daemon->context.intake, &daemon->descriptors, policy->state_dir,
-                                 policy->dedup_window};
+                                 policy->dedup_window,   output_paths,         daemon};
 
     daemon->follower = follower_start(&setup, policy->follow, error);
     return daemon->follower != NULL;

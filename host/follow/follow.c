@@ -34,7 +34,7 @@ bool follower_save(struct follower *follower)
 
 void follower_refresh_outputs(struct follower *follower)
 {
-    if (follower->known.patterns->len == 0 || !follower->setup.output_paths)
+    if (follower->known.patterns->len == 0)
         return;
     g_auto(GStrv) paths = follower->setup.output_paths(follower->setup.data);
 
