@@ -75,7 +75,7 @@ static ssize_t read_text(void *data, char *text, size_t len)
     size_t count = view_read(view, text, len, delivery->offset);
 
     if (view->decompressor ? view_was_rewritten(view)
-                   : !view_has_sample(view, delivery->end, delivery->sample))
+                           : !view_has_sample(view, delivery->end, delivery->sample))
         return 0;
     delivery->offset += count;
     return (ssize_t)count;

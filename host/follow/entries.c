@@ -7,7 +7,7 @@
 #define CONTENT "(ttay" POINT "a" POINT "ttbaytu)"
 #define CONTENT_FORMAT "(tt^ay" POINT "@a" POINT "ttb@aytu)"
 /* Device, inode, path, role, size, time, seed, held, sample, whether presumed, and whether
- * it came as a copy. With ROLE_NONE, the file was dropped. */
+ * doubtful. With ROLE_NONE, the file was dropped. */
 #define FILE_ENTRY "(ttayutxt" POINT "ubb)"
 #define FILE_FORMAT "(tt^ayutxt" POINT "ubb)"
 /* State folder, time of migration, patterns with their times, first lines of outputs. */
@@ -78,20 +78,20 @@ static GVariant *pack_file(const struct files *files, const struct file_id *id)
     return g_variant_new(FILE_FORMAT, id->device, id->inode, file->path, file->role, file->size,
                          file->modified_ns, file->content ? file->content->seed : 0,
                          file->held.offset, file->held.lines, file->held.sum, file->sample,
-                         file->is_presumed, file->came_as_copy);
+                         file->is_presumed, file->is_doubtful);
 }
 
 static void unpack_file(struct knowledge *known, GVariant *entry)
 {
     g_autofree char *path = NULL;
     struct followed saved;
-    gboolean is_presumed, came_as_copy;
+    gboolean is_presumed, is_doubtful;
     uint64_t seed;
     uint32_t role;
 
     g_variant_get(entry, FILE_FORMAT, &saved.id.device, &saved.id.inode, &path, &role, &saved.size,
                   &saved.modified_ns, &seed, &saved.held.offset, &saved.held.lines, &saved.held.sum,
-                  &saved.sample, &is_presumed, &came_as_copy);
+                  &saved.sample, &is_presumed, &is_doubtful);
     struct followed *file = files_place(&known->files, saved.id, path);
 
     file->role = role;
@@ -101,7 +101,7 @@ static void unpack_file(struct knowledge *known, GVariant *entry)
     file->held = saved.held;
     file->sample = saved.sample;
     file->is_presumed = is_presumed;
-    file->came_as_copy = came_as_copy;
+    file->is_doubtful = is_doubtful;
     if (role == ROLE_NONE)
         files_drop(&known->files, file);
 }

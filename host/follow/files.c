@@ -207,7 +207,7 @@ void file_let_go(struct followed *file)
         file->content->holder = NULL;
     file->content = NULL;
     file->held = (struct point){0};
-    file->is_presumed = file->came_as_copy = false;
+    file->is_presumed = file->is_doubtful = false;
 }
 
 void files_drop(struct files *files, struct followed *file)

@@ -32,7 +32,7 @@ struct followed {
     struct point held;       /* How much of that it has. */
     uint32_t sample;         /* At `held`. */
     bool is_presumed;        /* Its lines after the last checkpoint could not be compared. */
-    bool came_as_copy;       /* It has never had a line that was not known. */
+    bool is_doubtful;        /* It came as some lines of the content, and may only start alike. */
 
     bool is_queued;
     bool is_done; /* Nothing is left to do until it changes. */

@@ -128,11 +128,36 @@ static bool deliver_and_look_ahead(struct follower *follower, struct followed *f
     return is_delivered;
 }
 
+/* The contents of the matching files, each to its path. */
+static GHashTable *list_contents(const struct follower *follower)
+{
+    GHashTable *paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct followed *file;
+
+    FOR_EACH_FOLLOWED (file, follower->known.files.by_id) {
+        if (file->role == ROLE_MATCHED && file->content && file->content->holder == file)
+            g_hash_table_insert(paths, file->content, g_strdup(file->path));
+    }
+    return paths;
+}
+
+static void report_if_lost(void *content, void *path, void *data)
+{
+    struct follower *follower = data;
+
+    if (!((struct content *)content)->holder && !follower->is_stopping)
+        log_complain(&follower->complaint,
+                     "what %s held is not to be found; if lines were added to it while the "
+                     "daemon was down, they are read once a pattern finds it",
+                     (char *)path);
+}
+
 /* False if something has to wait, as for room on the disk. */
 static bool run_round(struct follower *follower)
 {
     struct files *files = &follower->known.files;
     g_autoptr(GPtrArray) taken = g_ptr_array_new();
+    g_autoptr(GHashTable) before_start = follower->round == 0 ? list_contents(follower) : NULL;
     bool ok = true;
 
     follower->round++;
@@ -146,6 +171,8 @@ static bool run_round(struct follower *follower)
         take_queue(files, taken);
         recognise_all(follower, taken, first);
     }
+    if (before_start)
+        g_hash_table_foreach(before_start, report_if_lost, follower);
     g_ptr_array_sort(taken, oldest_first);
     for (guint i = 0; i < taken->len && !follower->is_stopping; i++) {
         if (ok || !follower->must_save)

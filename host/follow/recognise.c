@@ -79,7 +79,6 @@ static void record_survey(struct visit *visit, struct content *content, const st
     content->earlier_round = follower->round;
     follower->must_save |= content->holder != visit->file;
     content->holder = visit->file;
-    visit->file->came_as_copy = false;
     catalog_set_end(&follower->known.catalog, content, survey->whole,
                     checkpoints_up_to(survey->checkpoints, survey->whole.offset));
     catalog_touch(&follower->known.catalog, content);
@@ -107,6 +106,11 @@ static void extend_by(struct visit *visit, struct content *content, const struct
 
     if (survey->whole.offset > 0 && is_news && !hold(visit, content, survey->whole))
         return;
+    file->is_doubtful = false;
+    if (file->role != ROLE_MATCHED && !has_more && survey->at.offset > survey->whole.offset)
+        log_complain(&visit->follower->complaint,
+                     "%s was rotated in the middle of a line, which counts only once it is whole",
+                     file->path);
     if (has_grown)
         record_survey(visit, content, survey);
     else if (survey->whole.offset > 0 && is_lost(content))
@@ -162,7 +166,8 @@ static bool refuse_new(struct visit *visit)
 {
     const char *compression = view_foreign_compression(&visit->view);
     g_autofree char *cause =
-        compression ? g_strdup_printf("it is compressed with %s; use gzip or zstd", compression) : NULL;
+        compression ? g_strdup_printf("it is compressed with %s; use gzip or zstd", compression)
+                    : NULL;
 
     if (cause)
         return refuse(visit, cause);
@@ -212,16 +217,19 @@ bool recognise_quickly(struct follower *follower, struct followed *file)
 /* A short file that grows line by line where the original began is being written, not copied. */
 static bool is_written_again(const struct followed *file, struct match match)
 {
-    return file->came_as_copy && match.content && match.content == file->content &&
+    return file->is_doubtful && match.content && match.content == file->content &&
            match.shared.offset > file->held.offset && match.shared.offset < LEAST_COPY_BYTES &&
            g_str_equal(file->path, match.content->home);
 }
 
-/* Events that span lines may not end where the two part. */
-static bool may_fork(struct match match)
+/* Whether the lines in common were copied. At the content's home they may be a backup that
+ * was put back. Events that span lines may not end where the two part. */
+static bool may_fork(const struct followed *file, struct match match)
 {
     const struct point *first = &g_array_index(match.content->checkpoints, struct point, 0);
 
+    if (file->is_doubtful && !g_str_equal(file->path, match.content->home))
+        return false;
     return match.shared.lines >= LEAST_FORK_LINES && first->lines == 0;
 }
 
@@ -238,19 +246,20 @@ static struct match best_match(struct visit *visit)
         match = match_any(&follower->known.catalog, &visit->view, follower->round);
     if (is_sure && match.shared.offset < file->held.offset)
         match = (struct match){RELATION_FORK, file->content, file->held};
-    if (match.relation == RELATION_FORK ? !may_fork(match) : is_written_again(file, match))
+    if (match.relation == RELATION_FORK ? !may_fork(file, match) : is_written_again(file, match))
         return (struct match){0};
     return match;
 }
 
 static void hold_part(struct visit *visit, struct match match)
 {
-    bool is_newcomer = visit->file->content != match.content;
+    bool is_doubtful = visit->file->content != match.content &&
+                       !point_equal(match.shared, match.content->earlier_end);
 
     if (!hold(visit, match.content, match.shared))
         return;
     visit->file->is_presumed = match.is_presumed;
-    visit->file->came_as_copy |= is_newcomer;
+    visit->file->is_doubtful |= is_doubtful;
     note_surveyed(visit);
 }
 

@@ -6,7 +6,8 @@
 #include <dirent.h>
 
 enum {
-    DELETED_WAIT_MS = 60000 /* A writer may go on with its old file for a while. */
+    DELETED_WAIT_MS = 60000, /* A writer may go on with its old file for a while. */
+    MOST_NEIGHBOURS = 100,   /* More folders than this, side by side, are writers' own. */
 };
 
 static void find_by_descriptor(struct follower *follower, struct followed *file)
@@ -49,9 +50,42 @@ enum nearness {
 
 struct search {
     struct follower *follower;
+    GHashTable *crowded; /* A set of folders that have too many subfolders. */
+    GArray *in_use;      /* The ids of the files that this process has open. */
+
     const char *folder;
     GPtrArray *origins; /* The names in it that were vacated. */
 };
+
+static GArray *files_in_use(void)
+{
+    GArray *ids = g_array_new(false, false, sizeof(struct file_id));
+    g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, NULL);
+    struct stat info;
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        if (fstat((int)g_ascii_strtoll(name, NULL, 10), &info) == 0 && S_ISREG(info.st_mode))
+            g_array_append_vals(ids, &(struct file_id){info.st_dev, info.st_ino}, 1);
+    }
+    return ids;
+}
+
+/* To open and close a database would take its locks from a plugin that runs as a thread. */
+static bool is_used_by_others(const struct search *search, const char *path)
+{
+    struct stat info;
+
+    if (stat(path, &info) != 0)
+        return false;
+    struct file_id id = file_id_of(&info);
+    if (g_hash_table_contains(search->follower->known.files.by_id, &id))
+        return false;
+    for (guint i = 0; i < search->in_use->len; i++) {
+        if (file_is(g_array_index(search->in_use, struct file_id, i), &info))
+            return true;
+    }
+    return false;
+}
 
 /* Whether the file has a known content. If not, it is left alone. */
 static bool try_file(struct follower *follower, const char *path)
@@ -139,15 +173,22 @@ static void search_folder(const struct search *search, const char *folder, enum 
     for (guint i = 0; i < names->len && nearness == NEAR_SAME && search->follower->has_loss; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
 
-        try_file(search->follower, path);
+        if (!is_used_by_others(search, path))
+            try_file(search->follower, path);
     }
 }
 
 static void search_subfolders(const struct search *search, const char *parent,
                               enum nearness nearness)
 {
+    if (g_hash_table_contains(search->crowded, parent))
+        return;
     g_autoptr(GPtrArray) names = list(search->follower, parent, true);
 
+    if (names->len > MOST_NEIGHBOURS) {
+        g_hash_table_add(search->crowded, g_strdup(parent));
+        return;
+    }
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *folder = g_build_filename(parent, names->pdata[i], NULL);
 
@@ -156,14 +197,16 @@ static void search_subfolders(const struct search *search, const char *parent,
     }
 }
 
-static void search_around(void *folder, void *origins, void *follower)
+static void search_around(void *folder, void *origins, void *data)
 {
-    struct search search = {follower, folder, origins};
+    struct search *search = data;
     g_autofree char *parent = g_path_get_dirname(folder);
 
-    search_folder(&search, folder, NEAR_SAME);
-    search_subfolders(&search, folder, NEAR_BELOW);
-    search_subfolders(&search, parent, NEAR_BESIDE);
+    search->folder = folder;
+    search->origins = origins;
+    search_folder(search, folder, NEAR_SAME);
+    search_subfolders(search, folder, NEAR_BELOW);
+    search_subfolders(search, parent, NEAR_BESIDE);
 }
 
 static gboolean group_by_folder(void *path, void *unused, void *by_folder)
@@ -183,8 +226,10 @@ void search_vacated(struct follower *follower)
 {
     g_autoptr(GHashTable) by_folder =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) crowded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) in_use = files_in_use();
 
     g_hash_table_foreach_remove(follower->known.files.vacated, group_by_folder, by_folder);
-    g_hash_table_foreach(by_folder, search_around, follower);
+    g_hash_table_foreach(by_folder, search_around, &(struct search){follower, crowded, in_use});
     follower->has_loss = false;
 }

@@ -50,7 +50,8 @@ static ssize_t expand_at(struct view *view, char *text, size_t len, uint64_t off
     if (offset < view->decompressor_offset)
         start_over(view);
     while (view->decompressor_offset < offset) {
-        ssize_t count = expand(view, skipped, MIN(sizeof skipped, offset - view->decompressor_offset));
+        ssize_t count =
+            expand(view, skipped, MIN(sizeof skipped, offset - view->decompressor_offset));
 
         if (count <= 0)
             return count;

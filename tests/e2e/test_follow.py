@@ -150,6 +150,25 @@ def test_files_that_start_alike_both_count(host, meanwhile, header):
     expect(host, [*range(header), *range(header), *range(100, 121)])
 
 
+def test_a_file_that_starts_alike_line_by_line_counts_whole(host):
+    log = read_once(host, 10)
+    other = log.with_name("b.jsonl")
+    for n in range(3):
+        append(other, numbered(2 * n, 2 * n + 2))
+        expect(host, range(10))
+    append(other, numbered(10))
+    expect(host, [*range(6), *range(11)])
+
+
+def test_a_rotation_in_the_middle_of_a_line_is_reported(host):
+    log = read_once(host, 1)
+    append(log, '{"type":"T",')
+    rotate(log, "create")
+    wait_for(lambda: "app.jsonl.1 was rotated in the middle of a line" in host.read("stderr"))
+    append(log.with_name("app.jsonl.1"), '"n":1}\n')
+    expect(host, [0, 1])
+
+
 def test_files_that_differ_only_in_the_middle_both_count(host):
     log = follow(host)
     for n in (500, 501):
@@ -197,6 +216,7 @@ def test_a_position_outlives_its_file(host, tmp_path):
     away = shutil.copytree(log.parent, tmp_path / "far/away/logs")
     shutil.rmtree(log.parent)
     expect(host.start(), range(100))
+    assert "app.jsonl held is not to be found" in host.read("stderr")
     host.stop()
     host.start()
     append(away / log.name, numbered(100))
