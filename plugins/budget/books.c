@@ -150,7 +150,8 @@ void books_save(const sb_host *host, struct books *books)
     save_tables(host, books);
 }
 
-/* It has no record of `by` and `period`, and its zone was UTC unless the section had one. */
+/* It has no provisional sums and no record of `by` and `period`. Its zone was UTC unless the
+ * section had one. */
 static bool load_version_1(const sb_host *host, struct books *books, sb_str saved)
 {
     bool has_own_zone = host->option(host, "timezone").text.ptr;
@@ -164,7 +165,7 @@ static bool load_version_1(const sb_host *host, struct books *books, sb_str save
     if (head.version != 1)
         return false;
     *heading_of(books) =
-        (struct heading){books->seed, head.limit, hash_zone(zone), .account_uses = head.uses};
+        (struct heading){books->seed, head.limit, hash_zone(zone), clock_wall_ns(), .account_uses = head.uses};
     for (size_t at = sizeof head; at + sizeof old <= saved.len; at += sizeof old) {
         memcpy(&old, saved.ptr + at, sizeof old);
         struct account *account =

@@ -15,7 +15,7 @@ struct books {
     struct accounts waiting; /* Spend that may yet move, a second time, by trace or run. */
     uint64_t seed;           /* Differs with `by` and `period`. */
     uint32_t edition;        /* Rises when alerts start anew, so that they get new ids. */
-    int64_t fresh_since_ns;  /* When a new `by` or `period` dropped the sums; else 0. */
+    int64_t fresh_since_ns;  /* Earlier calls may be missing from some sums; else 0. */
     int64_t present;         /* The number of the period that the machine's clock is in. */
 
     struct sum_table *heading;

@@ -103,7 +103,7 @@ static void announce_unpriced(const struct posting *posting, const struct standi
         (uint32_t)(accounts->now + period_longest_seconds(standing->rule->unit));
 }
 
-/* A call from before the sums were dropped may not be in them to be taken out. */
+/* A call from before a sum began may not be in it to be taken out. */
 static void charge(const struct posting *posting, struct account *account)
 {
     account_charge(account, posting->call, posting->sign);
