@@ -7,7 +7,9 @@ struct breakdown_pass {
     struct breakdown *table;
     bool by[DIMENSIONS];
     bool only_chosen_runs;
-    bool lacked_runs; /* It met a cell whose agent only its run can tell. */
+    bool lacked_runs;   /* It met a cell whose agent only its run can tell. */
+    bool lacked_labels; /* It met one that may have a label through its run. */
+    bool uses_run_labels;
     int64_t period;
     struct cell_table *notes; /* Unless NULL, doubtful cells are also added here. */
 };
@@ -33,6 +35,21 @@ static int64_t agent_of(struct breakdown_pass *pass, const struct cell *cell)
     return run ? run->agent : 0;
 }
 
+/* A label on a run holds for all in it that has no value of its own. */
+static int64_t labels_of(struct breakdown_pass *pass, const struct cell *cell)
+{
+    struct labels *labels = pass->table->labels;
+    int64_t own = labels_reduce(labels, cell->key.labels);
+
+    if (!labels_lack_any(labels, own))
+        return own;
+    pass->lacked_labels = true;
+    const struct run_facts *run =
+        pass->uses_run_labels ? runs_find(pass->table->reader->runs, cell) : NULL;
+    return run && run->labels ? labels_inherit(labels, own, labels_reduce(labels, run->labels))
+                              : own;
+}
+
 static bool is_chosen(const struct breakdown_pass *pass, const struct cell *cell)
 {
     const struct run_facts *run = runs_find(pass->table->reader->runs, cell);
@@ -54,7 +71,7 @@ static void add_cell(const struct cell *cell, void *data)
         .service = by[BY_SERVICE] ? cell->key.service
                    : by[BY_RUN]   ? run_key(cell).service
                                   : 0,
-        .labels = by[BY_LABEL] ? labels_reduce(pass->table->labels, cell->key.labels) : 0,
+        .labels = by[BY_LABEL] ? labels_of(pass, cell) : 0,
         .note = by[BY_COST_NOTE] ? cell->key.note : 0,
         .period = pass->period,
         .run = by[BY_RUN] ? cell->key.run : (sb_str){0},
@@ -86,7 +103,7 @@ static enum detail detail_needed(const struct breakdown_pass *pass)
 {
     if (pass->by[BY_COST_NOTE])
         return DETAIL_NOTES;
-    if (pass->by[BY_RUN])
+    if (pass->by[BY_RUN] || pass->uses_run_labels)
         return DETAIL_RUNS;
     return pass->by[BY_AGENT] ? DETAIL_AGENTLESS_RUNS : DETAIL_NO_RUNS;
 }
@@ -128,7 +145,8 @@ static void fill_sums(struct breakdown_pass *pass)
         pass->notes = reader->notes;
     }
     add_up_cells(pass);
-    if (pass->lacked_runs) {
+    pass->uses_run_labels = pass->lacked_labels && ledger_runs(reader)->has_labels;
+    if (pass->lacked_runs || pass->uses_run_labels) {
         ledger_runs(reader);
         add_up_cells(pass);
     }

@@ -3,6 +3,7 @@
 #define LEDGER_CALL_H
 
 #include "ledger/names.h"
+#include "ledger/schema.h"
 
 #include <signalbus/event-types.h>
 
@@ -70,6 +71,12 @@ const sb_model_call_complete *call_read(struct call_reader *reader, sqlite3_stmt
 static inline bool cost_is_doubtful(int64_t source)
 {
     return source == SB_COST_GUESSED || source == SB_COST_UNPRICED;
+}
+
+/* Whether no price can replace it. `flags` are the entry's. */
+static inline bool cost_is_bill(int64_t source, int64_t flags)
+{
+    return source == SB_COST_REPORTED && !(flags & ENTRY_ESTIMATE);
 }
 
 /* Its cost_note, or what can be said without one. Null unless the cost is doubtful. */

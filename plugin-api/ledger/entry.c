@@ -110,8 +110,7 @@ static void fill_tool(struct ledger_entry *entry, const sb_tool_call_complete *t
     entry->texts[TEXT_AGENT_ID] = tool->agent_id;
 }
 
-static void fill_run(struct ledger_entry *entry, const sb_agent_run_complete *run,
-                     sb_str adopted_span_ids)
+static void fill_run(struct ledger_entry *entry, const sb_agent_run_complete *run)
 {
     entry->numbers[NUMBER_KIND] = ENTRY_RUN;
     entry->numbers[NUMBER_DURATION] = microseconds(run->duration_ms);
@@ -120,7 +119,7 @@ static void fill_run(struct ledger_entry *entry, const sb_agent_run_complete *ru
     entry->numbers[NUMBER_REPORTED_COST] = run->reported_cost_picousd;
     entry->numbers[NUMBER_TURNS] = run->turns;
     entry->texts[NAME_STOP_REASON] = run->stop_reason;
-    entry->texts[TEXT_DETAILS] = adopted_span_ids;
+    entry->parent_run = run->parent_agent_id;
     fill_usage(entry, &run->base, run->total_usage);
     fill_agent(entry, run->agent_id, run->agent_class, run->agent_name);
 }
@@ -144,13 +143,9 @@ static sb_str labels_as_json(GString *out, const sb_event *event)
 
 static void fill_common(struct ledger_entry *entry, const sb_event *event)
 {
-    bool is_provisional = event->kind != SB_KIND_AGENT_RUN_COMPLETE && event->trace_id.len > 0 &&
-                          sb_str_equal(entry->texts[TEXT_AGENT_ID], event->trace_id);
-
     entry->numbers[NUMBER_TS] = event->ts_ns;
     entry->numbers[NUMBER_KEY_LOW] = (int64_t)event->key.low;
     entry->numbers[NUMBER_KEY_HIGH] = (int64_t)event->key.high;
-    entry->numbers[NUMBER_RUN_DISTANCE] = is_provisional ? DISTANCE_NO_RUN : 0;
     entry->texts[NAME_SERVICE] = event->service;
     entry->texts[TEXT_EVENT_ID] = event->id;
     entry->texts[TEXT_TRACE_ID] = event->trace_id;
@@ -167,7 +162,7 @@ static void keep_text(struct entry_batch *batch, sb_str *text)
     batch->text_len += text->len;
 }
 
-void entry_batch_add(struct entry_batch *batch, const sb_event *event, sb_str adopted_span_ids)
+struct ledger_entry *entry_batch_add(struct entry_batch *batch, const sb_event *event)
 {
     GArray *entries = g_array_set_size(batch->entries, batch->entries->len + 1);
     struct ledger_entry *entry = &g_array_index(entries, struct ledger_entry, entries->len - 1);
@@ -179,20 +174,30 @@ void entry_batch_add(struct entry_batch *batch, const sb_event *event, sb_str ad
     else if (event->kind == SB_KIND_TOOL_CALL_COMPLETE)
         fill_tool(entry, (const void *)event);
     else
-        fill_run(entry, (const void *)event, adopted_span_ids);
+        fill_run(entry, (const void *)event);
     fill_common(entry, event);
     entry->texts[NAME_LABELS] = labels_as_json(batch->labels, event);
 
     for (int text = 0; text < TEXTS; text++)
         keep_text(batch, &entry->texts[text]);
     keep_text(batch, &entry->cost_note);
+    keep_text(batch, &entry->parent_run);
+    return entry;
 }
 
-void entry_batch_add_repriced(struct entry_batch *batch, const sb_model_call_complete *call)
+void entry_mark_repriced(struct ledger_entry *entry)
 {
-    entry_batch_add(batch, &call->base, (sb_str){0});
-    g_array_index(batch->entries, struct ledger_entry, batch->entries->len - 1)
-        .numbers[NUMBER_FLAGS] |= ENTRY_REPRICED;
+    entry->numbers[NUMBER_FLAGS] |= ENTRY_REPRICED;
+}
+
+void entry_mark_amended(struct ledger_entry *entry, const sb_amendment *amendment)
+{
+    entry->is_amendment = true;
+    entry->time_may_differ = true;
+    entry->numbers[NUMBER_FLAGS] |= CLAMP(amendment->revision, 0, INT32_MAX)
+                                    << ENTRY_REVISION_SHIFT;
+    if (!amendment->now)
+        entry->numbers[NUMBER_KIND] = ENTRY_WITHDRAWN;
 }
 
 /* The value of a column that holds a number or the id of a name. */
@@ -204,6 +209,8 @@ static int64_t number_for(struct name_cache *names, const struct ledger_entry *e
         return names_id(names, entry->texts[column - NUMBERS], ts_ns);
     if (column == NUMBER_PROBLEM && entry->cost_note.len)
         return names_id(names, entry->cost_note, ts_ns);
+    if (column == NUMBER_PARENT_RUN && entry->parent_run.len)
+        return names_id(names, entry->parent_run, ts_ns);
     return entry->numbers[column];
 }
 

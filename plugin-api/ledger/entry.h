@@ -27,7 +27,7 @@ enum entry_number {
     NUMBER_WEB_SEARCHES,
     NUMBER_REPORTED_COST,
     NUMBER_TURNS,
-    NUMBER_RUN_DISTANCE,
+    NUMBER_PARENT_RUN,
     NUMBERS
 };
 
@@ -52,15 +52,13 @@ enum entry_text {
     TEXTS
 };
 
-/* A call's run distance says how poorly its run fits it: 0 when the run is certain,
- * and this while the call waits for a run of its trace. */
-#define DISTANCE_NO_RUN INT64_MAX
-
 struct ledger_entry {
     int64_t numbers[NUMBERS];
     sb_str texts[TEXTS];
     sb_str cost_note;     /* Stored as an id, in place of NUMBER_PROBLEM. */
+    sb_str parent_run;    /* The same, in place of NUMBER_PARENT_RUN. */
     bool time_may_differ; /* When the same event comes again. */
+    bool is_amendment;
 };
 
 /* Entries with their text. */
@@ -76,11 +74,15 @@ void entry_batch_init(struct entry_batch *batch);
 void entry_batch_empty(struct entry_batch *batch);
 void entry_batch_clear(struct entry_batch *batch);
 
-/* Takes a ModelCallComplete, a ModelCallFailed, a ToolCallComplete or an AgentRunComplete. */
-void entry_batch_add(struct entry_batch *batch, const sb_event *event, sb_str adopted_span_ids);
+/* Takes a ModelCallComplete, a ModelCallFailed, a ToolCallComplete or an AgentRunComplete.
+ * The result lives until the next. */
+struct ledger_entry *entry_batch_add(struct entry_batch *batch, const sb_event *event);
 
-/* Takes a call that came unpriced, and has been given a price since. */
-void entry_batch_add_repriced(struct entry_batch *batch, const sb_model_call_complete *call);
+/* For a call that came unpriced, and has been given a price since. */
+void entry_mark_repriced(struct ledger_entry *entry);
+
+/* For an entry that was made from a form of `amendment`. */
+void entry_mark_amended(struct ledger_entry *entry, const sb_amendment *amendment);
 
 /* Writes the entries of one transaction. Start it with `db` and `names` alone. */
 struct inserter {

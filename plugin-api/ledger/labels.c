@@ -41,6 +41,12 @@ static void find_label(sb_str set, const char *wanted, GString *value)
     g_string_truncate(value, 0);
 }
 
+static void add_value(GString *values, sb_str value)
+{
+    sb_text_add(values, &value.len, sizeof value.len);
+    sb_text_add(values, value.ptr, value.len);
+}
+
 static GBytes *read_values(struct labels *labels, int64_t set_id)
 {
     struct db *db = labels->db;
@@ -55,10 +61,22 @@ static GBytes *read_values(struct labels *labels, int64_t set_id)
         g_string_truncate(value, 0);
         if (by->dimension == BY_LABEL)
             find_label(set, by->name + strlen(LABEL_PREFIX), value);
-        sb_text_add(values, &value->len, sizeof value->len);
-        sb_text_add(values, value->str, value->len);
+        add_value(values, sb_text_view(value));
     }
     return g_string_free_to_bytes(values);
+}
+
+/* Their reduced number plus one. */
+static void *find_or_add(struct labels *labels, GBytes *values)
+{
+    void *found = g_hash_table_lookup(labels->by_values, values);
+
+    if (found)
+        return found;
+    g_ptr_array_add(labels->values, g_bytes_ref(values));
+    found = GSIZE_TO_POINTER(labels->values->len);
+    g_hash_table_insert(labels->by_values, values, found);
+    return found;
 }
 
 int64_t labels_reduce(struct labels *labels, int64_t set_id)
@@ -68,15 +86,35 @@ int64_t labels_reduce(struct labels *labels, int64_t set_id)
     if (!found) {
         g_autoptr(GBytes) values = read_values(labels, set_id);
 
-        found = g_hash_table_lookup(labels->by_values, values);
-        if (!found) {
-            g_ptr_array_add(labels->values, g_bytes_ref(values));
-            found = GSIZE_TO_POINTER(labels->values->len);
-            g_hash_table_insert(labels->by_values, values, found);
-        }
+        found = find_or_add(labels, values);
         g_hash_table_insert(labels->by_set, GSIZE_TO_POINTER(set_id), found);
     }
     return (int64_t)GPOINTER_TO_SIZE(found) - 1;
+}
+
+bool labels_lack_any(const struct labels *labels, int64_t reduced)
+{
+    for (size_t place = 0; place < labels->grouping.count; place++) {
+        if (labels->grouping.by[place].dimension == BY_LABEL &&
+            labels_value(labels, reduced, place).len == 0)
+            return true;
+    }
+    return false;
+}
+
+int64_t labels_inherit(struct labels *labels, int64_t own, int64_t inherited)
+{
+    if (own == inherited || own == labels_reduce(labels, 0))
+        return inherited;
+    GString *merged = g_string_new(NULL);
+
+    for (size_t place = 0; place < labels->grouping.count; place++) {
+        sb_str value = labels_value(labels, own, place);
+
+        add_value(merged, value.len ? value : labels_value(labels, inherited, place));
+    }
+    g_autoptr(GBytes) values = g_string_free_to_bytes(merged);
+    return (int64_t)GPOINTER_TO_SIZE(find_or_add(labels, values)) - 1;
 }
 
 sb_str labels_value(const struct labels *labels, int64_t reduced, size_t place)

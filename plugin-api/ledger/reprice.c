@@ -18,6 +18,7 @@ struct cost_update {
     sb_str model;
     int64_t old_picousd;
     int64_t old_source;
+    int64_t old_flags; /* They differ after any amendment. */
     int64_t picousd;
     int64_t source;
     int64_t reported_picousd;
@@ -69,7 +70,7 @@ static bool is_due_a_price(const struct repricing *work, sqlite3_stmt *row)
     if (source == SB_COST_UNPRICED)
         return true;
     return work->cause == REPRICE_ALL &&
-           (source != SB_COST_REPORTED || sqlite3_column_int64(row, COLUMN_FLAGS) & ENTRY_ESTIMATE);
+           !cost_is_bill(source, sqlite3_column_int64(row, COLUMN_FLAGS));
 }
 
 /* Format 1 kept none. Giving it one replaces the summary that cannot tell its reasons. */
@@ -107,6 +108,7 @@ static void consider_call(const struct repricing *work, struct reprice_step *ste
         .model = old->model,
         .old_picousd = old->cost_picousd,
         .old_source = old->cost_source,
+        .old_flags = sqlite3_column_int64(row, COLUMN_FLAGS),
         .picousd = new->cost_picousd,
         .source = new->cost_source,
         .reported_picousd = new->reported_cost_picousd,
@@ -148,14 +150,14 @@ static void store_update(struct db *db, struct name_cache *names, struct cost_up
     static const char set_cost[] =
         "UPDATE entry SET cost_picousd = ?, cost_source = ?, reported_picousd = ?, priced_as = ?,"
         " problem = ?, flags = flags | ? WHERE ts_ns = ? AND key_low = ? AND key_high = ?"
-        " AND cost_picousd = ? AND cost_source = ?";
+        " AND cost_picousd = ? AND cost_source = ? AND flags = ?";
     struct entry_place at = update->place;
     int64_t priced_as = names_id(names, sb_str_of(update->priced_as), at.ts_ns);
     int64_t note = names_id(names, sb_str_of(update->note), at.ts_ns);
     sqlite3_stmt *set =
         db_query(db, set_cost, update->picousd, update->source, update->reported_picousd, priced_as,
                  note, changes_cost(update) ? ENTRY_REPRICED : 0, at.ts_ns, at.key_low, at.key_high,
-                 update->old_picousd, update->old_source);
+                 update->old_picousd, update->old_source, update->old_flags);
 
     update->was_overtaken = db_change(db, set) == 0;
 }

@@ -63,6 +63,10 @@ static void learn(const struct cell *cell, void *data)
         run->agent = cell->key.agent;
     if (cell->key.service && (!run->service || cell->sums[SUM_RUNS]))
         run->service = cell->key.service;
+    if (cell->sums[SUM_RUNS] && cell->key.labels && run->has_id && !run->labels) {
+        run->labels = cell->key.labels;
+        reading->runs->has_labels = true;
+    }
     if (cell->sums[SUM_CALLS] && !run->has_calls) {
         run->has_calls = true;
         run->cost = 0;

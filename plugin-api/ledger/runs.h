@@ -1,5 +1,5 @@
-/* What only all of a run's entries together can tell: its agent, whether it has
- * calls, and how it ranks. A few words for each run, so that millions fit. */
+/* What only all of a run's entries together can tell: its agent and labels, whether it
+ * has calls, and how it ranks. A few words for each run, so that millions fit. */
 #ifndef LEDGER_RUNS_H
 #define LEDGER_RUNS_H
 
@@ -12,6 +12,7 @@ struct run_facts {
     sb_total cost; /* In the span: of its calls or, if it has none, its own total. */
     int64_t agent;
     int64_t service; /* Where it ended or, until then, began. */
+    int64_t labels;  /* Those of its own event. */
     bool has_calls;
     bool in_span;
     bool has_id;
@@ -22,6 +23,7 @@ struct run_index {
     GHashTable *by_hash;
     GPtrArray *pages;
     size_t count;
+    bool has_labels; /* Some run has. */
 
     /* Of the runs in the span. */
     size_t in_span;

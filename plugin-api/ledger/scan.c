@@ -64,6 +64,8 @@ static void visit_entry(const struct scan *scan, sqlite3_stmt *row)
                                 .labels = sqlite3_column_int64(row, COLUMN_LABELS),
                                 .run = db_bytes(row, COLUMN_AGENT_ID)}};
 
+    if (kind == ENTRY_WITHDRAWN)
+        return;
     if (kind == ENTRY_TOOL)
         cell.key.tool = sqlite3_column_int64(row, COLUMN_SUBJECT);
     else

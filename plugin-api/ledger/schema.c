@@ -32,17 +32,14 @@ static const char tables[] =
     "  cost_picousd INT, cost_source INT, flags INT, total_tokens INT, input_tokens INT,\n"
     "  cache_read_tokens INT, cache_write_tokens INT, output_tokens INT, reasoning_tokens INT,\n"
     "  cache_write_1h_tokens INT, web_searches INT, reported_picousd INT, turns INT,\n"
-    "  run_distance INT, -- How loosely a call is tied to its run; 0 when that is certain.\n"
+    "  parent_run INT, -- For a run only: the agent_id of its parent, as an id in the table name.\n"
     "  -- Ids in the table name; 0 for none.\n"
     "  subject INT, agent INT, service INT, labels INT, agent_class INT, provider INT,\n"
     "  service_tier INT, stop_reason INT, priced_as INT,\n"
     "  agent_id TEXT, event_id TEXT, tool_use_id TEXT, trace_id TEXT, span_id TEXT,\n"
     "  parent_span_id TEXT,\n"
-    "  details TEXT, -- JSON: the spans that a run adopted, or the rest of a call's usage.\n"
+    "  details TEXT, -- For a model call only: the rest of its usage, as JSON.\n"
     "  PRIMARY KEY (ts_ns, key_low, key_high)) WITHOUT ROWID;\n"
-    "CREATE INDEX loose_call ON entry (trace_id) WHERE run_distance > 0;\n"
-    "CREATE INDEX traced_run ON entry (trace_id, length(duration_us))\n"
-    "  WHERE kind = 3 AND trace_id NOT NULL;\n"
     "CREATE TABLE old_key (high INT, low INT, day INT, PRIMARY KEY (high, low)) WITHOUT ROWID;\n"
     "CREATE TABLE new_keys (packed BLOB);\n"
     "CREATE TABLE summary (start_ns INTEGER PRIMARY KEY, end_ns INT, lacks_agents INT,\n"
@@ -53,13 +50,14 @@ static const char tables[] =
     "CREATE TRIGGER entry_changed AFTER UPDATE ON entry" OUTDATE_SUMMARY
     "CREATE TRIGGER entry_removed AFTER DELETE ON entry" OUTDATE_SUMMARY;
 
-/* Format 2 stores what is new in columns that format 1 leaves empty for model calls. So the
+/* Format 2 stores what is new in columns that format 1 leaves empty for that kind. So the
  * usual call is no larger, and a migration touches no entry, however many there are. */
 static const char columns_from_format_1[] =
     "PRAGMA writable_schema = ON;\n" /* Or a user's own broken view would stop the renaming. */
     "ALTER TABLE entry RENAME failed TO problem;\n"
     "ALTER TABLE entry RENAME has_usage TO flags;\n"
-    "ALTER TABLE entry RENAME misfit TO run_distance;\n"
+    "DROP INDEX IF EXISTS loose_call; DROP INDEX IF EXISTS traced_run;\n"
+    "ALTER TABLE entry RENAME misfit TO parent_run;\n"
     "ALTER TABLE entry RENAME adopted_span_ids TO details;\n"
     "ALTER TABLE summary RENAME has_strays TO lacks_agents;\n"
     "PRAGMA writable_schema = OFF";

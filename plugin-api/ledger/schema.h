@@ -10,6 +10,7 @@ enum entry_kind {
     ENTRY_FAILED_CALL = 1,
     ENTRY_TOOL = 2,
     ENTRY_RUN = 3,
+    ENTRY_WITHDRAWN = 4, /* By an amendment. It counts for nothing. */
 };
 
 /* Bits of entry.flags. */
@@ -20,6 +21,9 @@ enum entry_flag {
     ENTRY_REPRICED = 4, /* Its cost has changed since the host added up its run. */
     ENTRY_ESTIMATE = 8, /* The producer's figure is a client's estimate. */
 };
+
+/* From this bit up, entry.flags is the revision of the entry's last amendment. */
+#define ENTRY_REVISION_SHIFT 8
 
 #define NS_PER_DAY INT64_C(86400000000000)
 

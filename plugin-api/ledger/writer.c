@@ -1,7 +1,7 @@
 #include "ledger/writer.h"
 
 #include "common/clock.h"
-#include "ledger/adopt.h"
+#include "ledger/amend.h"
 #include "ledger/keys.h"
 #include "ledger/reprice.h"
 #include "ledger/retention.h"
@@ -167,6 +167,15 @@ static void outdate_summaries(struct db *db, GArray *added)
     }
 }
 
+/* False if it changed nothing. */
+static bool store_entry(struct ledger_writer *writer, struct inserter *inserter,
+                        const struct ledger_entry *entry)
+{
+    if (!entry->time_may_differ || keys_add(keys_of(writer), entry))
+        return entry_insert(inserter, entry);
+    return entry->is_amendment && amend_entry(inserter, entry);
+}
+
 /* Returns how many were too old. */
 static uint64_t insert_entries(struct ledger_writer *writer, const GArray *entries)
 {
@@ -179,9 +188,7 @@ static uint64_t insert_entries(struct ledger_writer *writer, const GArray *entri
 
         if (entry->numbers[NUMBER_TS] < writer->retention.cutoff_ns) {
             expired++;
-        } else if ((!entry->time_may_differ || keys_add(keys_of(writer), entry)) &&
-                   entry_insert(&inserter, entry)) {
-            adopt_after_insert(writer->db, entry);
+        } else if (store_entry(writer, &inserter, entry)) {
             g_array_append_vals(added, &entry->numbers[NUMBER_TS], 1);
         }
     }

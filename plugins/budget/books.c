@@ -164,8 +164,8 @@ static bool load_version_1(const sb_host *host, struct books *books, sb_str save
     memcpy(&head, saved.ptr, sizeof head);
     if (head.version != 1)
         return false;
-    *heading_of(books) =
-        (struct heading){books->seed, head.limit, hash_zone(zone), clock_wall_ns(), .account_uses = head.uses};
+    *heading_of(books) = (struct heading){books->seed, head.limit, hash_zone(zone), clock_wall_ns(),
+                                          .account_uses = head.uses};
     for (size_t at = sizeof head; at + sizeof old <= saved.len; at += sizeof old) {
         memcpy(&old, saved.ptr + at, sizeof old);
         struct account *account =

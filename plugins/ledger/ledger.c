@@ -3,6 +3,7 @@
  * Entries wait in memory until `flush`, so a write that fails can be tried
  * again. Writing an entry twice changes nothing, so neither does a redelivery.
  */
+#include "common/amendment.h"
 #include "ledger/backup.h"
 #include "ledger/schema.h"
 #include "ledger/writer.h"
@@ -32,7 +33,6 @@ static const sb_option options[] = {
 struct ledger {
     struct ledger_writer *writer;
     struct entry_batch waiting;
-    const sb_field *adopted_span_ids;
     bool told_of_expired;
 };
 
@@ -62,35 +62,34 @@ static sb_status flush(const sb_host *host, void *user)
 }
 
 /* A call may have waited in the journal since before the prices that stored calls were tried at. */
-static bool add_with_late_price(const sb_host *host, struct ledger *ledger, const sb_event *event)
+static const sb_event *with_late_price(const sb_host *host, const sb_event *event)
 {
     const sb_model_call_complete *call = (const void *)event;
 
     if (event->kind != SB_KIND_MODEL_CALL_COMPLETE || call->cost_source != SB_COST_UNPRICED ||
         !call->usage)
-        return false;
+        return NULL;
     const sb_model_call_complete *priced = host->price(host, call);
-    if (!priced || priced->cost_source == SB_COST_UNPRICED)
-        return false;
-    entry_batch_add_repriced(&ledger->waiting, priced);
-    return true;
+    return priced && priced->cost_source != SB_COST_UNPRICED ? &priced->base : NULL;
 }
 
 static sb_status record(const sb_host *host, const sb_event *event, void *user)
 {
     struct ledger *ledger = user;
-    sb_value adopted = {0};
+    const sb_amendment *amendment = event->kind == SB_KIND_AMENDMENT ? (const void *)event : NULL;
+    const sb_event *form = amendment ? amended_event(amendment) : event;
 
     if ((ledger->waiting.entries->len >= MOST_WAITING_ENTRIES ||
          ledger->waiting.text_len >= MOST_WAITING_TEXT) &&
         flush(host, ledger) != SB_OK)
         return SB_RETRY;
-    if (add_with_late_price(host, ledger, event))
-        return SB_OK;
-    if (event->kind == SB_KIND_AGENT_RUN_COMPLETE && event->trace_id.len)
-        adopted = host->get(host, ledger->adopted_span_ids, event);
-    entry_batch_add(&ledger->waiting, event,
-                    adopted.kind == SB_VALUE_JSON ? adopted.text : (sb_str){0});
+    const sb_event *priced = with_late_price(host, form);
+    struct ledger_entry *entry = entry_batch_add(&ledger->waiting, priced ? priced : form);
+
+    if (priced)
+        entry_mark_repriced(entry);
+    if (amendment)
+        entry_mark_amended(entry, amendment);
     return SB_OK;
 }
 
@@ -156,16 +155,9 @@ static sb_status check(const sb_host *host)
 
 static sb_status start(const sb_host *host, struct ledger *ledger)
 {
-    static const char *const types[] = {SB_MODEL_CALL_COMPLETE, SB_MODEL_CALL_FAILED,
-                                        SB_TOOL_CALL_COMPLETE, SB_AGENT_RUN_COMPLETE};
-
-    ledger->adopted_span_ids = host->field(host, "extra.adopted_span_ids");
-    if (!ledger->adopted_span_ids)
+    if (on_ended_events(host, record, ledger) != SB_OK ||
+        host->on(host, SB_AMENDMENT, record, ledger) != SB_OK)
         return SB_FAIL;
-    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-        if (host->on(host, types[i], record, ledger) != SB_OK)
-            return SB_FAIL;
-    }
     return host->every(host, TIDY_EVERY_MS, tidy, ledger);
 }
 

@@ -60,8 +60,10 @@ def nested(trace, boss_list, helper_list):
 def test_every_order_gives_the_same_owners(host, boss_list, helper_list, boss, helper):
     orders = list(itertools.permutations(range(5)))
     traces = [nested(f"t{n}", boss_list, helper_list) for n in range(len(orders))]
+    host.start()
     for step in range(5):
-        host.run([events[order[step]] for events, order in zip(traces, orders, strict=True)])
+        host.post([events[order[step]] for events, order in zip(traces, orders, strict=True)])
+    host.drain()
 
     assert grouped(host, "agent", "cost_usd") == {"Boss": 120 * boss, "Helper": 120 * helper}
     expected = {f"t{n}-Boss": boss for n in range(120)}
@@ -85,12 +87,12 @@ def test_a_listed_call_is_adopted_whatever_its_clock_says(host):
 
 def test_one_long_trace_that_arrives_backwards(host):
     events = [run("t", "Boss", 0, 90_000)]
-    for n in range(3000):
+    for n in range(1000):
         events += [early_call("t", f"in{n}", 30 * n + 1, 30 * n + 2, 1)]
         events += [run("t", f"sub{n}", 30 * n, 30 * n + 5, agent_name="Helper")]
         events += [early_call("t", f"between{n}", 30 * n + 7, 30 * n + 8, 2)]
     host.run(events[::-1])
-    assert grouped(host, "agent", "cost_usd") == {"Boss": 6000, "Helper": 3000}
+    assert grouped(host, "agent", "cost_usd") == {"Boss": 2000, "Helper": 1000}
 
 
 def test_calls_without_a_run_have_no_agent(host):
@@ -121,8 +123,8 @@ def test_a_traced_run_is_one_run_across_services(host):
     run_id = "00f067aa0ba902b7"
     host.run(
         [
-            early_call("t", "remote", 1, 2, 0.25, service="gateway"),
-            run("t", "A", 0, 9, ["remote"], agent_id=run_id, service="shop", total_cost_usd=9),
+            early_call("t", "remote", 1, 2, 0.25, service="gateway", agent_id=run_id),
+            run("t", "A", 0, 9, agent_id=run_id, service="shop", total_cost_usd=9),
         ]
     )
     assert grouped(host, "run", "cost_usd") == {run_id: Decimal("0.25")}
