@@ -6,7 +6,8 @@
 
 enum {
     MOST_INCOMING = 1 << 20, /* Read ahead while the piece before is decoded. */
-    MOST_UNSYNCED = 4 << 20
+    MOST_UNSYNCED = 4 << 20,
+    MOST_SLACK = 4 /* A buffer may be so many times the size of its text. */
 };
 
 struct socket_events {
@@ -14,6 +15,7 @@ struct socket_events {
     struct receipt receipt; /* The decoding thread's, while `is_decoding`. */
     GString *incoming;      /* NULL if nothing waits to be decoded. */
     size_t stream_size;     /* Of the text that the stream holds. */
+    size_t stream_room;     /* Of its buffer, when it was last decoded. */
     struct claim claim;     /* For all text. */
 
     struct decoding decoding;
@@ -90,6 +92,7 @@ static void note_decoded(struct task *task)
     events->is_decoding = false;
     events->unsynced += events->parcel_size;
     events->stream_size = stream_unread_size(stream);
+    events->stream_room = stream->unread ? stream->unread->allocated_len : 0;
     if (stream->source.consumed > events->consumed)
         events->progress_ms = clock_ms();
     events->consumed = stream->source.consumed;
@@ -97,6 +100,15 @@ static void note_decoded(struct task *task)
         give_up(events, "there is no memory to decode the rest");
     go_on(events);
     connection_release(events->connection);
+}
+
+/* The first bytes of the next event must not keep the room that a large one needed. */
+static void shrink_buffer(struct stream *stream)
+{
+    if (!stream->unread || stream->unread->allocated_len <= MOST_SLACK * stream->unread->len)
+        return;
+    g_autoptr(GString) roomy = g_steal_pointer(&stream->unread);
+    stream_add(stream, sb_text_view(roomy));
 }
 
 /* It appends before it tells the loop, or the next piece could overtake this one. */
@@ -110,6 +122,7 @@ static void decode_piece(struct decoding *decoding)
     struct socket_ticket *own = g_new(struct socket_ticket, 1);
 
     *own = (struct socket_ticket){{parcel, INPUT_SOCKET, CLOCK_NEVER, note_synced}, events};
+    shrink_buffer(&events->receipt.stream);
     events->is_cut_short = parcel.is_cut_short;
     events->parcel_size = parcel.size;
     intake_append(server->intake, &own->ticket);
@@ -143,6 +156,12 @@ static void start_decoding(struct socket_events *events)
 static size_t text_size(const struct socket_events *events)
 {
     return events->stream_size + (events->incoming ? events->incoming->len : 0);
+}
+
+static size_t buffer_size(const struct socket_events *events)
+{
+    return MAX(events->stream_size, events->stream_room) +
+           (events->incoming ? events->incoming->allocated_len : 0);
 }
 
 static bool has_unread_bytes(const struct socket_events *events)
@@ -217,7 +236,7 @@ static void pace_reading(struct socket_events *events)
     struct connection *connection = events->connection;
     bool is_ahead = events->incoming && events->incoming->len >= MOST_INCOMING;
 
-    claim_resize(&events->claim, text_size(events));
+    claim_resize(&events->claim, buffer_size(events));
     bool is_spent = quota_is_spent(events->claim.quota);
     if (!is_spent)
         leave_turns(events);

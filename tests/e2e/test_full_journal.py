@@ -76,3 +76,18 @@ def test_a_stop_tells_a_waiting_writer_and_a_followed_file_goes_on_later(host, m
     assert "stopping" in error["error"] and receipt["accepted"] == 0
     host.start()
     wait_for(lambda: host.status()["events"]["accepted"] == 1000)
+
+
+def test_a_stop_leaves_no_gap_in_what_a_waiting_writer_sent(host, monkeypatch):
+    host.configure(COUNTER).start()
+    monkeypatch.chdir(host.folder)
+    resource.prlimit(host.process.pid, resource.RLIMIT_FSIZE, (300_000, 300_000))
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect("state/signalbus.sock")
+        client.sendall(lines([call(padding="x" * 400_000)]))
+        wait_for(lambda: host.request("GET", "/healthz")[0] == 503)
+        waiting = input_named(host, "socket")["waiting"]
+        client.sendall(lines([call(id="would fit")]))
+        wait_for(lambda: input_named(host, "socket")["waiting"] > waiting)
+        assert host.stop() == 0
+        assert json.loads(client.makefile().readlines()[-1])["accepted"] == 0

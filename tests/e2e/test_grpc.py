@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 from grpc_client import METHODS, channel, export_on, outcome, with_grpc
-from harness import BINARY, call, make_certificate, wait_for
+from harness import BINARY, call, is_listening, make_certificate, wait_for
 from otlp_sender import agent, chat, events_of, log, of_type, span
 from otlp_wire import decode, encode, export
 
@@ -231,3 +231,14 @@ sys.exit(daemon.returncode)
         assert "127.0.0.1:4317" in said and "going on without gRPC" in said and "gRPC off" in said
     else:
         assert "gRPC http://127.0.0.1:4317" in said and "$0.004500" in host.read("costs")
+
+
+def test_a_client_that_distrusts_the_certificate_is_logged_but_not_a_probe(host):
+    make_certificate(host.folder)
+    with_grpc(host, TLS).start()
+    assert is_listening(host.grpc_port) and host.status()
+    assert "handshake" not in host.read("stderr")
+    (host.folder / "other").mkdir()
+    other = make_certificate(host.folder / "other")
+    assert outcome(host.grpc_port, GOOD, certificate=other)[0] == "UNAVAILABLE"
+    wait_for(lambda: "check that the client trusts tls_cert" in host.read("stderr"))

@@ -132,6 +132,13 @@ def test_many_large_requests_at_once(host, kind):
     assert peak_megabytes(host.process.pid) < (560 if kind == "otlp-json" else 420)
 
 
+def is_crowded(host, port):
+    def count():
+        return next(row["open"] for row in host.status()["inputs"] if row["name"] == port)
+
+    return 500 < count() == count()
+
+
 @pytest.mark.parametrize("port", ["http", "grpc", "socket"])
 def test_idle_connections_leave_descriptors_for_the_rest(host, port, monkeypatch):
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -146,7 +153,9 @@ def test_idle_connections_leave_descriptors_for_the_rest(host, port, monkeypatch
             number = host.port if port == "http" else host.grpc_port
             address = "state/signalbus.sock" if port == "socket" else ("127.0.0.1", number)
             clients.enter_context(socket.socket(family)).connect(address)
-        wait_for(lambda: host.request("GET", "/healthz")[0] == 503)
+        # Until the daemon has taken them all, a request of ours could win a place and free it.
+        wait_for(lambda: is_crowded(host, port))
+        assert host.request("GET", "/healthz")[0] == 503
         assert "limit on open files" in host.post([call()], 503)["error"]
         assert outcome(host.grpc_port, b"")[0] == "UNAVAILABLE"
 
@@ -154,6 +163,23 @@ def test_idle_connections_leave_descriptors_for_the_rest(host, port, monkeypatch
         with_grpc(host, sections="[plugin jsonl]\nfile = events.jsonl\n[plugin cost-logger]")
         host.command("reload")
         writer.sendall(lines([call(note="x" * MIB)] * 20))
-        wait_for(lambda: host.read("events.jsonl").count("\n") == 20)
+        wait_for(lambda: host.read("events.jsonl").count("ModelCallComplete") == 20)
     wait_for(lambda: host.request("POST", "/v1/events", lines([call()]))[0] == 200)
     assert "Too many open files" not in host.read("stderr")
+
+
+@pytest.mark.parametrize("at_once", [1, 120])
+def test_socket_writers_with_large_events(host, monkeypatch, at_once):
+    """Each event is just past a power of two, and the start of another follows it."""
+    host.configure("[plugin cost-logger]\nfile = /dev/null")
+    host.start(preexec_fn=limited(resource.RLIMIT_AS, 1024 * MIB))
+    monkeypatch.chdir(host.folder)
+    text = lines([call(note="x" * 4 * MIB)]) + b'{"type":'
+    with contextlib.ExitStack() as stack, ThreadPoolExecutor(at_once) as pool:
+        writers = [stack.enter_context(socket.socket(socket.AF_UNIX)) for _ in range(120)]
+        for writer in writers:
+            writer.connect("state/signalbus.sock")
+            writer.sendall(b"\n")
+        list(pool.map(lambda writer: writer.sendall(text), writers))
+        wait_for(lambda: host.status()["events"]["accepted"] == len(writers), 60)
+    assert peak_megabytes(host.process.pid) < 420
