@@ -121,7 +121,7 @@ int64_t loop_now_ms(const struct loop *loop)
     return loop->now_ms;
 }
 
-struct call {
+struct blocking_call {
     struct task task;
     void (*function)(void *data);
     void *data;
@@ -130,7 +130,7 @@ struct call {
 
 static void run_call(struct task *task)
 {
-    struct call *call = CONTAINER_OF(task, struct call, task);
+    struct blocking_call *call = CONTAINER_OF(task, struct blocking_call, task);
 
     call->function(call->data);
     sem_post(&call->done);
@@ -138,7 +138,7 @@ static void run_call(struct task *task)
 
 void loop_call(struct loop *loop, void (*function)(void *data), void *data)
 {
-    struct call call = {.function = function, .data = data};
+    struct blocking_call call = {.function = function, .data = data};
 
     sem_init(&call.done, 0, 0);
     loop_post(loop, &call.task, run_call);

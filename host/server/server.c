@@ -73,7 +73,7 @@ static void tick(void *server)
 }
 
 /* The arguments and results of a call on the loop. */
-struct call {
+struct server_call {
     struct server *server;
     enum input_id input;
     struct policy *policy;
@@ -94,7 +94,7 @@ static void renew_certificate(struct listener *listener)
 
 static void set_policy(void *data)
 {
-    const struct call *call = data;
+    const struct server_call *call = data;
     struct server *server = call->server;
 
     policy_unref(server->policy);
@@ -105,12 +105,12 @@ static void set_policy(void *data)
 
 void server_set_policy(struct server *server, struct policy *policy)
 {
-    loop_call(server->loop, set_policy, &(struct call){server, .policy = policy});
+    loop_call(server->loop, set_policy, &(struct server_call){server, .policy = policy});
 }
 
 static void add_listener(void *data)
 {
-    const struct call *call = data;
+    const struct server_call *call = data;
     struct server *server = call->server;
 
     server->listeners[call->input] = call->listener;
@@ -133,7 +133,7 @@ void server_listen(struct server *server, enum input_id input, const struct prot
         .peer_count = INPUT_COUNT,
     };
     loop_call(server->loop, add_listener,
-              &(struct call){server, input, .listener = listener, .address = address});
+              &(struct server_call){server, input, .listener = listener, .address = address});
 }
 
 bool server_listen_tcp(struct server *server, enum input_id input, const struct protocol *protocol,
@@ -151,7 +151,7 @@ bool server_listen_tcp(struct server *server, enum input_id input, const struct 
 
 static void close_listener(void *data)
 {
-    const struct call *call = data;
+    const struct server_call *call = data;
 
     call->server->is_stopping = true;
     if (call->server->listeners[call->input])
@@ -160,12 +160,12 @@ static void close_listener(void *data)
 
 void server_close(struct server *server, enum input_id input)
 {
-    loop_call(server->loop, close_listener, &(struct call){server, input});
+    loop_call(server->loop, close_listener, &(struct server_call){server, input});
 }
 
 static void describe(void *data)
 {
-    struct call *call = data;
+    struct server_call *call = data;
     const struct listener *listener = call->server->listeners[call->input];
 
     call->address = call->server->addresses[call->input];
@@ -174,7 +174,7 @@ static void describe(void *data)
 
 const char *server_describe(struct server *server, enum input_id input, uint64_t *clients)
 {
-    struct call call = {server, input};
+    struct server_call call = {server, input};
 
     loop_call(server->loop, describe, &call);
     *clients = call.count;
@@ -205,7 +205,7 @@ struct server *server_start(struct intake *intake, struct policy *policy, struct
 
 static void count_busy(void *data)
 {
-    struct call *call = data;
+    struct server_call *call = data;
     const struct server *server = call->server;
 
     call->count = server->requests;
@@ -216,7 +216,7 @@ static void count_busy(void *data)
 
 static void wait_until_idle(struct server *server, int64_t deadline_ms)
 {
-    struct call call = {server};
+    struct server_call call = {server};
 
     for (loop_call(server->loop, count_busy, &call); call.count > 0 && clock_ms() < deadline_ms;
          loop_call(server->loop, count_busy, &call))
