@@ -27,7 +27,8 @@ struct intake {
     int64_t retry_ms;
     int64_t last_sync_us; /* How long it took. */
     uint64_t waiting_from[INPUT_COUNT];
-    bool is_writing; /* The thread that set it has `waiting`, `why_waiting` and `has_given_up` to itself. */
+    bool is_writing; /* The thread that set it has `waiting`, `why_waiting` and `has_given_up` to
+                        itself. */
     bool is_syncing;
     bool has_given_up; /* On a stream, whose later tickets must not leave a gap. */
     atomic_bool stops_waiting;
@@ -214,7 +215,9 @@ void intake_stop_waiting(struct intake *intake)
 struct intake *intake_new(struct journal *journal, struct intake_rules *rules,
                           const char *state_dir, GError **error)
 {
-    struct stage_setup setup = {journal, rules->prices, rules->window, rules->call_memory, rules->session_timeout_ms, state_dir};
+    struct stage_setup setup = {
+        journal,  rules->prices, rules->window, rules->call_memory, rules->session_timeout_ms,
+        state_dir};
     struct writer *writer = writer_new(&setup, error);
 
     if (!writer)

@@ -15,7 +15,8 @@
 
 struct connection;
 
-/* What is spoken on a port. After connection_close() or connection_finish(), only `release` is called. */
+/* What is spoken on a port. After connection_close() or connection_finish(), only `release` is
+ * called. */
 struct protocol {
     size_t size;              /* Of a struct that starts with a connection. It starts zeroed. */
     const char *tls_names[2]; /* See tls_new(). */
