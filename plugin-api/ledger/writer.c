@@ -39,6 +39,11 @@ struct ledger_writer *writer_new(const char *path, int64_t keep_ms)
     return g_memdup2(&writer, sizeof writer);
 }
 
+struct steady_clock *writer_clock(struct ledger_writer *writer)
+{
+    return &writer->retention.clock;
+}
+
 static void forget_copies(struct ledger_writer *writer)
 {
     g_clear_pointer(&writer->names, names_free);

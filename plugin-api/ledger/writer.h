@@ -2,6 +2,7 @@
 #ifndef LEDGER_WRITER_H
 #define LEDGER_WRITER_H
 
+#include "common/steady_clock.h"
 #include "ledger/call.h"
 #include "ledger/entry.h"
 
@@ -10,6 +11,10 @@ struct ledger_writer;
 /* Does not touch the file. `keep_ms` is 0 to keep entries for ever. */
 struct ledger_writer *writer_new(const char *path, int64_t keep_ms);
 void writer_free(struct ledger_writer *writer);
+
+/* The clock by which entries age. If it is zero when the file is opened, the file's own is taken.
+ */
+struct steady_clock *writer_clock(struct ledger_writer *writer);
 
 /* Opens the file, unless it is open. The functions below do this too. */
 bool writer_open(struct ledger_writer *writer, GError **error);

@@ -17,6 +17,7 @@ enum {
     TIDY_FOR_MS = 200,
     LAST_TIDY_FOR_MS = 5000,
     SHORTEST_KEEP_MS = 86400000,
+    STATE_VERSION = 1,
 };
 
 static const sb_option options[] = {
@@ -35,6 +36,31 @@ struct ledger {
     struct entry_batch waiting;
     bool told_of_expired;
 };
+
+/* The clock is kept here too, since a file that is renamed takes its own copy along. */
+struct state {
+    uint64_t version;
+    struct steady_clock clock;
+};
+
+static void save_clock(const sb_host *host, const struct ledger *ledger)
+{
+    struct state state = {STATE_VERSION, *writer_clock(ledger->writer)};
+
+    steady_clock_read(&state.clock);
+    host->save_state(host, &state, sizeof state);
+}
+
+static void load_clock(const sb_host *host, struct ledger *ledger)
+{
+    sb_str saved = host->saved_state(host);
+    struct state state = {0};
+
+    if (saved.len == sizeof state)
+        memcpy(&state, saved.ptr, sizeof state);
+    if (state.version == STATE_VERSION)
+        *writer_clock(ledger->writer) = state.clock;
+}
 
 static sb_status fail(const sb_host *host, sb_status status, const GError *error)
 {
@@ -58,6 +84,7 @@ static sb_status flush(const sb_host *host, void *user)
                   host->option(host, "retention").text.ptr);
     ledger->told_of_expired |= expired > 0;
     entry_batch_empty(&ledger->waiting);
+    save_clock(host, ledger);
     return SB_OK;
 }
 
@@ -180,12 +207,15 @@ static sb_status begin(const sb_host *host, void *user)
     struct ledger *ledger = user;
     g_autoptr(GError) error = NULL;
 
+    load_clock(host, ledger);
     /* A lock or a full disk will pass, and the first flush opens the file then.
      * Prices are tried at once, since on a new file that takes no reading. */
     bool is_open = writer_open(ledger->writer, &error) && price_unpriced(host, ledger, 0, &error);
     if (!is_open && error->code != SQLITE_BUSY && error->code != SQLITE_FULL &&
         error->code != SQLITE_IOERR)
         return fail(host, SB_FAIL, error);
+    if (is_open)
+        save_clock(host, ledger);
     return SB_OK;
 }
 

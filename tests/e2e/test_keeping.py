@@ -143,3 +143,13 @@ def test_a_jump_of_the_clock_removes_nothing(host, plugins, restarts):
 
     clock.wait(32 * DAY)
     wait_for(lambda: not first_segment.exists() and not calls_in(host.folder / "ledger.db"))
+
+
+def test_a_new_ledger_under_a_wrong_clock_drops_no_call(host, plugins):
+    clock = ShiftedClock(host, plugins)
+    host.configure(LEDGER + "retention = 30d").start().stop()
+    (host.folder / "ledger.db").rename(host.folder / "old.db")
+    clock.jump(365 * DAY)
+    host.start().post([call(id="new", ts=time.time())])
+    host.drain()
+    assert calls_in(host.folder / "ledger.db") == ["new"]
