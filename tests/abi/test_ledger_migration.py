@@ -98,10 +98,14 @@ def test_a_migration_that_is_cut_at_any_page_loses_nothing(old, make_host):
     """A kill leaves some start of the write-ahead log, so each one is tried."""
     before, original = rows(old), (old.folder / "ledger.db").read_bytes()
     [(page,)] = query(old, "PRAGMA page_size")
-    old.start()
-    wait_for(lambda: query(old, "SELECT * FROM sqlite_schema WHERE name = 'prices_tried'"))
-    wait_for(lambda: query(old, "SELECT * FROM prices_tried WHERE before_ns > 0"))
-    written = (old.folder / "ledger.db-wal").read_bytes()
+    with connect(old) as reader:
+        # An open query keeps the writer from emptying the log.
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM entry").fetchall()
+        old.start()
+        wait_for(lambda: query(old, "SELECT * FROM sqlite_schema WHERE name = 'prices_tried'"))
+        wait_for(lambda: query(old, "SELECT * FROM prices_tried WHERE before_ns > 0"))
+        written = (old.folder / "ledger.db-wal").read_bytes()
     versions = set()
     for length in range(32, len(written) + 1, (page + 24) // 2):
         cut = make_host(str(length)).configure(LEDGER)
