@@ -181,6 +181,8 @@ bool container_feed(struct feed *feed)
     struct framer *framer = &feed->source->framer;
     const char *end = find_end(feed);
 
+    /* The first line is framed again when more text has come. */
+    framer->scanning = framer->spans_lines = false;
     if (!end)
         return false;
     decode_lines(feed, end);

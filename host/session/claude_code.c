@@ -6,7 +6,6 @@
 #include "session/pending.h"
 
 enum {
-    ID_ROOM = 520,
     SHORTEST_ANTHROPIC_ID = 28,
     MOST_FIRST_TOKENS = 32, /* What the start of a stream reports as its output. */
     MOST_BYTES_A_TOKEN = 12
@@ -14,16 +13,14 @@ enum {
 
 /* A side chain may repeat a reply under a new request id, so Anthropic's own ids stand alone.
  * A gateway's may be reused, and only the request id tells those calls apart. */
-static sb_str call_id(sb_str response_id, sb_str request_id, char room[ID_ROOM])
+static sb_str call_id(sb_str response_id, sb_str request_id, char room[ENTRY_ID_ROOM])
 {
     bool is_anthropic =
         response_id.len >= SHORTEST_ANTHROPIC_ID && memcmp(response_id.ptr, "msg_", 4) == 0;
 
     if (is_anthropic || !response_id.ptr || !request_id.ptr)
         return name_or(response_id, request_id);
-    snprintf(room, ID_ROOM, "%.*s:%.*s", (int)response_id.len, response_id.ptr, (int)request_id.len,
-             request_id.ptr);
-    return sb_str_of(room);
+    return name_join(room, response_id, request_id);
 }
 
 /* Some releases write a block with the count from the start of the stream, and may never
@@ -31,7 +28,7 @@ static sb_str call_id(sb_str response_id, sb_str request_id, char room[ID_ROOM])
 static bool has_first_count(const struct entry *entry, const struct json *reply,
                             const struct entry_call *call)
 {
-    const struct json *content = entry_array(entry, reply, "content");
+    const struct json *content = entry_array(reply, "content");
     int64_t output = usage_number(&call->usage.own, MEANS_OUTPUT);
 
     return content && !entry_name(entry, reply, "stop_reason").ptr && output <= MOST_FIRST_TOKENS &&
@@ -42,10 +39,10 @@ static bool has_first_count(const struct entry *entry, const struct json *reply,
 static void send_call(struct entry *entry, const struct json *record, const struct json *reply,
                       sb_str model)
 {
-    const struct json *usage = entry_object(entry, reply, "usage");
+    const struct json *usage = entry_object(reply, "usage");
     struct entry_call call;
     sb_model_call_complete *fields = &call.event.call;
-    char room[ID_ROOM];
+    char room[ENTRY_ID_ROOM];
 
     /* The CLI makes such replies up, to show an error. */
     if (!usage || name_is(model, "<synthetic>"))
@@ -65,7 +62,7 @@ static void send_call(struct entry *entry, const struct json *record, const stru
 
 static void read_blocks(const struct entry *entry, const struct json *message)
 {
-    const struct json *content = entry_array(entry, message, "content");
+    const struct json *content = entry_array(message, "content");
 
     if (!content)
         return;
@@ -76,7 +73,7 @@ static void read_blocks(const struct entry *entry, const struct json *message)
             entry_open_tool(entry, entry_name(entry, block, "id"),
                             entry_name(entry, block, "name"));
         } else if (name_is(type, "tool_result")) {
-            const struct json *is_error = json_member(entry->reader->json, block, "is_error");
+            const struct json *is_error = entry_member(block, "is_error");
 
             entry_close_tool(entry, entry_name(entry, block, "tool_use_id"),
                              is_error && json_is_true(is_error));
@@ -89,8 +86,8 @@ static void read_blocks(const struct entry *entry, const struct json *message)
 static void read_side_call(struct entry *entry, const struct json *attachment)
 {
     sb_str purpose = name_or(entry_name(entry, attachment, "source"), sb_str_of("model_call"));
-    const struct json *sent = entry_object(entry, attachment, "sent");
-    const struct json *came = entry_object(entry, attachment, "came");
+    const struct json *sent = entry_object(attachment, "sent");
+    const struct json *came = entry_object(attachment, "came");
     struct pending request = {0};
 
     if (sent) {
@@ -108,7 +105,7 @@ static sb_str session_of(const struct entry *entry, const struct json *record)
     sb_str origin = entry_name(entry, record, "requestSessionId");
 
     if (!origin.ptr)
-        origin = entry_name(entry, entry_object(entry, record, "forkedFrom"), "sessionId");
+        origin = entry_name(entry, entry_object(record, "forkedFrom"), "sessionId");
     return origin.ptr ? origin : entry_name(entry, record, "sessionId");
 }
 
@@ -129,7 +126,7 @@ static void set_origin(struct entry *entry, const struct json *record, sb_str se
 static void read_message(struct entry *entry, const struct json *record, sb_str session_id,
                          sb_str subagent_id)
 {
-    const struct json *message = entry_object(entry, record, "message");
+    const struct json *message = entry_object(record, "message");
 
     set_origin(entry, record, session_id, subagent_id);
     send_call(entry, record, message, entry_name(entry, message, "model"));
@@ -144,12 +141,12 @@ void claude_code_read(struct entry *entry, const struct json *record)
         read_message(entry, record, session_of(entry, record),
                      entry_name(entry, record, "agentId"));
     } else if (name_is(type, "progress")) {
-        const struct json *data = entry_object(entry, record, "data");
+        const struct json *data = entry_object(record, "data");
 
-        read_message(entry, entry_object(entry, data, "message"), session_of(entry, record),
+        read_message(entry, entry_object(data, "message"), session_of(entry, record),
                      entry_name(entry, data, "agentId"));
     } else if (name_is(type, "attachment")) {
-        const struct json *attachment = entry_object(entry, record, "attachment");
+        const struct json *attachment = entry_object(record, "attachment");
 
         if (!name_is(entry_name(entry, attachment, "type"), "model_call"))
             return;

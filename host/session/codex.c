@@ -37,9 +37,9 @@ static void keep_provider(struct session *session, sb_str name)
 static void read_subagent(const struct entry *entry, const struct json *meta)
 {
     struct session *session = entry->session;
-    const struct json *source = entry_object(entry, meta, "source");
+    const struct json *source = entry_object(meta, "source");
     const struct json *spawn =
-        entry_object(entry, entry_object(entry, source, "subagent"), "thread_spawn");
+        entry_object(entry_object(source, "subagent"), "thread_spawn");
     sb_str root = entry_name(entry, meta, "session_id");
 
     NAME_KEEP(session->parent_id, name_or(entry_name(entry, meta, "parent_thread_id"),
@@ -117,7 +117,7 @@ static void start_call(const struct entry *entry, struct entry_call *call,
 
 static void read_usage_record(struct entry *entry, const struct json *payload)
 {
-    const struct json *usage = entry_object(entry, payload, "usage");
+    const struct json *usage = entry_object(payload, "usage");
     sb_str thread = entry_name(entry, payload, "thread_id");
     struct entry_call call;
     sb_model_call_complete *fields = &call.event.call;
@@ -140,7 +140,7 @@ static void read_counts(const struct entry *entry, const struct json *usage,
                         int64_t counts[SESSION_COUNTS])
 {
     for (size_t i = 0; i < SESSION_COUNTS; i++) {
-        const struct json *value = json_member(entry->reader->json, usage, count_names[i]);
+        const struct json *value = entry_member(usage, count_names[i]);
 
         if (!value || !decimal_to_int(json_text(entry->reader->json, value), &counts[i]))
             counts[i] = 0;
@@ -163,7 +163,7 @@ static void take_growth(struct entry_call *call, const int64_t *before, const in
 static void send_counted_call(struct entry *entry, const struct json *info, const int64_t *before)
 {
     const struct session *session = entry->session;
-    const struct json *last = entry_object(entry, info, "last_token_usage");
+    const struct json *last = entry_object(info, "last_token_usage");
     const char *owner = session->turn_owner == OWNER_SELF ? session->id : session->origin_id;
     struct entry_call call;
     char id[2 * SESSION_ID_SIZE];
@@ -184,7 +184,7 @@ static void send_counted_call(struct entry *entry, const struct json *info, cons
 static void read_token_count(struct entry *entry, const struct json *info)
 {
     struct session *session = entry->session;
-    const struct json *totals = entry_object(entry, info, "total_token_usage");
+    const struct json *totals = entry_object(info, "total_token_usage");
     int64_t before[SESSION_COUNTS];
 
     if (!totals || session->has_usage_records)
@@ -207,11 +207,11 @@ static void read_event(struct entry *entry, const struct json *payload)
     sb_str type = entry_name(entry, payload, "type");
 
     if (name_is(type, "token_count"))
-        read_token_count(entry, entry_object(entry, payload, "info"));
+        read_token_count(entry, entry_object(payload, "info"));
     else if (name_is(type, "task_started") || name_is(type, "turn_started"))
         start_turn(entry, payload);
     else if (name_is(type, "thread_settings_applied"))
-        read_settings(entry, entry_object(entry, payload, "thread_settings"), true);
+        read_settings(entry, entry_object(payload, "thread_settings"), true);
 }
 
 static void read_item(const struct entry *entry, const struct json *item)
@@ -235,7 +235,7 @@ static void read_item(const struct entry *entry, const struct json *item)
 void codex_read(struct entry *entry, const struct json *record)
 {
     const struct session *session = entry->session;
-    const struct json *payload = entry_object(entry, record, "payload");
+    const struct json *payload = entry_object(record, "payload");
     sb_str type = entry_name(entry, record, "type");
 
     entry->ts_ns = entry_time(entry, record);

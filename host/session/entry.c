@@ -6,43 +6,23 @@
 #include "event/usage_read.h"
 #include "session/pending.h"
 
-enum {
-    LONGEST_NAME = 256
-};
-
-const struct json *entry_object(const struct entry *entry, const struct json *object,
-                                const char *name)
-{
-    const struct json *value = json_member(entry->reader->json, object, name);
-
-    return value && value->kind == JSON_OBJECT ? value : NULL;
-}
-
-const struct json *entry_array(const struct entry *entry, const struct json *object,
-                               const char *name)
-{
-    const struct json *value = json_member(entry->reader->json, object, name);
-
-    return value && value->kind == JSON_ARRAY ? value : NULL;
-}
-
-sb_str entry_name(const struct entry *entry, const struct json *object, const char *name)
-{
-    const struct json *value = json_member(entry->reader->json, object, name);
-
-    if (!value || !json_is_string(value) || value->len == 0 || value->len > LONGEST_NAME)
-        return (sb_str){0};
-    return json_text(entry->reader->json, value);
-}
-
 int64_t entry_time(const struct entry *entry, const struct json *object)
 {
-    const struct json *value = json_member(entry->reader->json, object, "timestamp");
+    const struct json *value = entry_member(object, "timestamp");
     int64_t ns;
 
     if (value && timestamp_parse(json_text(entry->reader->json, value), entry->reader->zone, &ns))
         return ns;
     return 0;
+}
+
+sb_str name_join(char room[ENTRY_ID_ROOM], sb_str first, sb_str second)
+{
+    char *end = mempcpy(room, first.ptr, first.len);
+
+    *end++ = ':';
+    memcpy(end, second.ptr, second.len);
+    return (sb_str){room, first.len + 1 + second.len};
 }
 
 void name_keep(char *array, size_t size, sb_str name)

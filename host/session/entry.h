@@ -7,6 +7,11 @@
 
 #include <stdio.h>
 
+enum {
+    ENTRY_LONGEST_NAME = 256,
+    ENTRY_ID_ROOM = 2 * ENTRY_LONGEST_NAME + 2 /* For two names, joined. */
+};
+
 struct entry {
     struct session *session;
     struct event_reader *reader;
@@ -27,15 +32,46 @@ void claude_code_read(struct entry *entry, const struct json *record);
 void codex_read(struct entry *entry, const struct json *record);
 void gemini_cli_read(struct entry *entry, const struct json *record);
 
-/* These take a NULL object, and give NULL, null text or 0 for a member of another kind. */
-const struct json *entry_object(const struct entry *entry, const struct json *object,
-                                const char *name);
-const struct json *entry_array(const struct entry *entry, const struct json *object,
-                               const char *name);
-int64_t entry_time(const struct entry *entry, const struct json *object);
+/* These take a NULL object, and give NULL, null text or 0 for a member of another kind. They are
+ * inline so that each key is compared as a constant. The CLIs neither escape nor repeat keys. */
+
+static inline const struct json *entry_member(const struct json *object, const char *name)
+{
+    if (!object || object->kind != JSON_OBJECT)
+        return NULL;
+    JSON_FOR_EACH_MEMBER (key, object) {
+        if (key->len == strlen(name) && memcmp(key->text, name, strlen(name)) == 0)
+            return key + 1;
+    }
+    return NULL;
+}
+
+static inline const struct json *entry_object(const struct json *object, const char *name)
+{
+    const struct json *value = entry_member(object, name);
+
+    return value && value->kind == JSON_OBJECT ? value : NULL;
+}
+
+static inline const struct json *entry_array(const struct json *object, const char *name)
+{
+    const struct json *value = entry_member(object, name);
+
+    return value && value->kind == JSON_ARRAY ? value : NULL;
+}
 
 /* A name or an id. Text that is empty, or too long to be one, is null. */
-sb_str entry_name(const struct entry *entry, const struct json *object, const char *name);
+static inline sb_str entry_name(const struct entry *entry, const struct json *object,
+                                const char *name)
+{
+    const struct json *value = entry_member(object, name);
+
+    if (!value || !json_is_string(value) || value->len == 0 || value->len > ENTRY_LONGEST_NAME)
+        return (sb_str){0};
+    return json_text(entry->reader->json, value);
+}
+
+int64_t entry_time(const struct entry *entry, const struct json *object);
 
 static inline bool name_is(sb_str name, const char *word)
 {
@@ -46,6 +82,9 @@ static inline sb_str name_or(sb_str name, sb_str other)
 {
     return name.len > 0 ? name : other;
 }
+
+/* "FIRST:SECOND". Neither may be null. */
+sb_str name_join(char room[ENTRY_ID_ROOM], sb_str first, sb_str second);
 
 /* Stores a name in one of the session's arrays, cut to fit. */
 #define NAME_KEEP(array, name) name_keep(array, sizeof(array), name)

@@ -2,10 +2,6 @@
  * write one object, which is the header with all `messages` in it. */
 #include "session/entry.h"
 
-enum {
-    ID_ROOM = 520
-};
-
 /* The counts are the API's, under shorter names. */
 static const struct usage_key *find_count(sb_str name)
 {
@@ -49,21 +45,19 @@ static void read_tool(struct entry *entry, const struct json *message, const str
         .start_ns = entry_time(entry, message),
         .failed = name_is(status, "error") || name_is(status, "cancelled"),
     };
-    char id[ID_ROOM];
+    char id[ENTRY_ID_ROOM];
 
     if (!tool.tool_use_id.ptr || !(tool.failed || name_is(status, "success")))
         return;
-    snprintf(id, sizeof id, "%.*s:%.*s", (int)message_id.len, message_id.ptr,
-             (int)tool.tool_use_id.len, tool.tool_use_id.ptr);
-    tool.id = sb_str_of(id);
+    tool.id = name_join(id, message_id, tool.tool_use_id);
     entry->ts_ns = MAX(entry_time(entry, call), tool.start_ns);
     entry_send_tool(entry, tool);
 }
 
 static void read_message(struct entry *entry, const struct json *message)
 {
-    const struct json *tokens = entry_object(entry, message, "tokens");
-    const struct json *tools = entry_array(entry, message, "toolCalls");
+    const struct json *tokens = entry_object(message, "tokens");
+    const struct json *tools = entry_array(message, "toolCalls");
 
     if (!name_is(entry_name(entry, message, "type"), "gemini"))
         return;
@@ -86,8 +80,8 @@ static void read_header(const struct entry *entry, const struct json *header)
 
 void gemini_cli_read(struct entry *entry, const struct json *record)
 {
-    const struct json *changes = entry_object(entry, record, "$set");
-    const struct json *messages = entry_array(entry, changes ? changes : record, "messages");
+    const struct json *changes = entry_object(record, "$set");
+    const struct json *messages = entry_array(changes ? changes : record, "messages");
 
     if (entry_name(entry, record, "projectHash").ptr)
         read_header(entry, record);

@@ -40,8 +40,20 @@ static void write_events(GString *out, sb_str records)
     }
 }
 
+static void check_saved_state(const struct session *session)
+{
+    g_autoptr(GBytes) saved = session_save(session);
+    struct session restored;
+    sb_str bytes;
+
+    bytes.ptr = g_bytes_get_data(saved, &bytes.len);
+    session_restore(&restored, bytes);
+    g_autoptr(GBytes) again = session_save(&restored);
+    g_assert_true(g_bytes_equal(saved, again));
+}
+
 /* Feeds the text `step` bytes at a time, and returns its events in the wire form. */
-static GString *rewrite(sb_str text, size_t step)
+static GString *rewrite(sb_str text, size_t step, bool *has_session)
 {
     struct decoder *decoder = shared_decoder();
     g_autoptr(GString) unread = g_string_new(NULL);
@@ -52,7 +64,10 @@ static GString *rewrite(sb_str text, size_t step)
         sb_text_add(unread, text.ptr + at, MIN(step, text.len - at));
         size_t used = decoder_feed(decoder, &source, sb_text_view(unread), at + step >= text.len);
         g_string_erase(unread, 0, (gssize)used);
+        *has_session |= source.session.format != SESSION_NONE;
     }
+    if (source.session.format)
+        check_saved_state(&source.session);
     struct parcel parcel = decoder_take(decoder);
     for (const struct chunk *chunk = parcel.first; chunk; chunk = chunk->next)
         write_events(out, chunk->records);
@@ -63,14 +78,18 @@ static GString *rewrite(sb_str text, size_t step)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     sb_str text = {(const char *)data, size};
+    bool has_session = false;
 
     /* OTLP has a memory of its own, and targets of its own. */
     if (memmem(data, size, "resource", strlen("resource")))
         return 0;
-    g_autoptr(GString) whole = rewrite(text, size);
-    g_autoptr(GString) pieces = rewrite(text, 2 + size % 7);
-    g_autoptr(GString) again = rewrite(sb_text_view(whole), whole->len);
+    g_autoptr(GString) whole = rewrite(text, size, &has_session);
+    g_autoptr(GString) pieces = rewrite(text, 2 + size % 7, &has_session);
+    g_autoptr(GString) again = rewrite(sb_text_view(whole), whole->len, &has_session);
 
+    /* The lines that are at hand may show that the first ones belong to a session. */
+    if (has_session)
+        return 0;
     g_assert_cmpstr(whole->str, ==, pieces->str);
     g_assert_cmpstr(whole->str, ==, again->str);
     return 0;

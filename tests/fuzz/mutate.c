@@ -14,7 +14,8 @@ static void mutate(GString *input, GRand *random)
 {
     int at = g_rand_int_range(random, 0, (int)input->len);
     int from = g_rand_int_range(random, 0, (int)input->len);
-    int len = MIN(g_rand_int_range(random, 1, 16), (int)input->len - MAX(at, from));
+    int wanted = g_rand_int_range(random, 1, 16);
+    int len = MIN(wanted, (int)input->len - MAX(at, from));
 
     switch (g_rand_int_range(random, 0, 3)) {
     case 0:

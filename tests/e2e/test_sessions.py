@@ -1,0 +1,208 @@
+"""The session files of the coding CLIs. tests/live/run-clis made the recordings."""
+
+import json
+import random
+import shutil
+import subprocess
+
+import pytest
+from harness import ROOT, call, lines, parse_lines, wait_for
+from session_checks import PLUGINS, assert_no_text_is_kept, report, reported_usage, true_usage
+
+DATA = ROOT / "tests/e2e/data/sessions"
+CURRENT = ["claude-code", "codex", "gemini-cli"]
+TIME = "2027-01-01T09:30:00Z"
+
+
+def calls_of(name):
+    return parse_lines((DATA / name / "calls.jsonl").read_text())
+
+
+def logs_of(name):
+    return sorted((DATA / name / "files").rglob("*.jsonl*"))
+
+
+def read(host, records, *operands, status=0):
+    host.configure(PLUGINS).command("run", *operands, stdin=records, status=status)
+    assert_no_text_is_kept(host)
+    return host.read_json("out.jsonl")
+
+
+def of_type(events, kind):
+    return [event for event in events if event["type"] == kind]
+
+
+@pytest.mark.parametrize("name", [*CURRENT, "codex-0.131.0"])
+def test_a_folder_gives_each_call_once_however_often_it_is_read(host, name):
+    for _ in range(2):
+        read(host, b"", DATA / name / "files")
+        assert reported_usage(host) == true_usage(calls_of(name))
+    assert not any(row["guessed_calls"] or row["unpriced_calls"] for row in report(host, "model"))
+
+
+@pytest.mark.parametrize("name", [*CURRENT, "codex-0.131.0"])
+def test_files_may_come_through_one_pipe_in_any_order(host, name):
+    paths = logs_of(name) * 2
+    random.Random(1).shuffle(paths)
+    read(host, b"".join(path.read_bytes() for path in paths))
+    assert reported_usage(host) == true_usage(calls_of(name))
+
+
+@pytest.mark.parametrize("name", [*CURRENT, "codex-0.131.0"])
+def test_a_sub_agent_is_a_run_under_its_session(host, name):
+    events = read(host, b"", DATA / name / "files")
+    calls = of_type(events, "ModelCallComplete")
+    task_of = {made["output"]: made["task"] for made in calls_of(name)}
+    runs = {task_of[event["usage"]["output_tokens"]]: event for event in calls}
+    assert runs["sub"]["parent_agent_id"] == runs["main"]["agent_id"] == runs["resumed"]["agent_id"]
+    assert runs.get("forked", runs["sub"])["agent_id"] != runs["main"]["agent_id"]
+    ended = [event["agent_id"] for event in of_type(events, "AgentRunComplete")]
+    assert sorted(ended) == sorted({event["agent_id"] for event in calls})
+
+
+def test_tools_have_their_names_and_outcomes(host):
+    read(host, b"", DATA / "claude-code/files", DATA / "gemini-cli/files")
+    rows = {row["tool"]: (row["tool_calls"], row["tool_failures"]) for row in report(host, "tool")}
+    assert (rows["Read"], rows["Agent"], rows["read_file"]) == ((3, 1), (1, 0), (3, 1))
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["files first", "otlp first"])
+@pytest.mark.parametrize("name", [*CURRENT, "codex-0.131.0", "gemini-cli-0.36.0"])
+def test_a_session_that_also_came_by_otlp_counts_once(host, name, order):
+    host.configure(PLUGINS).start()
+    for part in ["files", "otlp.jsonl.gz"][::order]:
+        host.command("emit", DATA / name / part)
+    host.drain()
+    assert reported_usage(host) == true_usage(calls_of(name))
+    assert_no_text_is_kept(host)
+
+
+def test_a_count_from_the_start_of_a_stream_makes_a_guess(host):
+    calls = of_type(read(host, b"", DATA / "claude-code-2.1.50/files"), "ModelCallComplete")
+    assert [event["cost_note"] for event in calls] == ["missing count: output_tokens"] * 9
+
+
+def test_a_followed_folder_outlasts_kills_at_any_line(host):
+    folder = host.folder / "logs"
+    host.configure(PLUGINS, "follow = logs")
+    names = [*CURRENT, "codex-0.131.0"]
+    paths = [path for name in names for path in (DATA / name / "files").rglob("*.json*")]
+    for third in range(3):
+        for path in paths:
+            copy = folder / path.relative_to(DATA)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            text = path.read_bytes()
+            with copy.open("ab") as file:
+                file.write(text[len(text) * third // 3 : len(text) * (third + 1) // 3])
+        before = len(host.read_json("out.jsonl"))
+        host.start()
+        wait_for(lambda before=before: len(host.read_json("out.jsonl")) > before)
+        if third < 2:
+            [host.stop, host.kill][third]()
+    wanted = true_usage([made for name in names for made in calls_of(name)])
+    wait_for(lambda: reported_usage(host) == wanted)
+    assert all(event["tool_name"] for event in of_type(host.read_json("out.jsonl"), "ToolCallComplete"))
+    assert "refused" not in host.read("stderr")
+    assert_no_text_is_kept(host)
+
+
+def test_a_followed_file_that_gemini_writes_anew_counts_once(host):
+    [path] = (DATA / "gemini-cli-0.36.0/files").rglob("*.json")
+    session = json.loads(path.read_text())
+    (host.folder / "logs").mkdir()
+    host.configure(PLUGINS, "follow = logs").start()
+    for count in (2, 4, len(session["messages"])):
+        messages = session["messages"][:count]
+        text = json.dumps({**session, "messages": messages}, indent=2)
+        (host.folder / "logs/session.json").write_text(text)
+        wanted = sum("tokens" in message for message in messages)
+        wait_for(lambda n=wanted: len(of_type(host.read_json("out.jsonl"), "ModelCallComplete")) == n)
+
+
+def claude(kind, **fields):
+    return {"parentUuid": None, "type": kind, "uuid": "u", "sessionId": "s", "timestamp": TIME} | fields
+
+
+def reply(output, reason="end_turn", request="req_1", name="msg_" + "a" * 24):
+    usage = {"input_tokens": 1000, "output_tokens": output}
+    message = {"id": name, "model": "claude-sonnet-4-5", "usage": usage, "stop_reason": reason}
+    content = [{"type": "text", "text": "PELICAN"}]
+    return claude("assistant", requestId=request, message={**message, "content": content})
+
+
+def test_a_growing_reply_ends_at_its_last_count(host):
+    read(host, [reply(1, None), reply(40, None), reply(100), reply(1, None, "req_2")])
+    [row] = report(host, "model")
+    assert (row["calls"], row["cost_usd"], row["guessed_calls"]) == (1, 0.0045, 0)
+
+
+def test_calls_under_an_id_that_a_gateway_reuses_stay_apart(host):
+    read(host, [reply(100, request=f"req_{number}", name="msg_1") for number in range(3)])
+    assert report(host, "model")[0]["calls"] == 3
+
+
+def test_records_that_were_never_seen_leave_no_trace(host):
+    unknown = [{"type": "daydream", "text": "PELICAN"}, {"note": "PELICAN"}]
+    later = [{"type": "tool_call_started", "input": "PELICAN"}, claude("Dream", text="PELICAN")]
+    large = claude("user", message={"role": "user", "content": "PELICAN" * 1_300_000})
+    events = read(host, [*unknown, reply(100), *unknown, *later, large, call(id="own")])
+    assert [event["id"] for event in of_type(events, "ModelCallComplete")][1:] == ["own"]
+
+
+def test_a_damaged_line_is_refused_alone(host):
+    text = lines([reply(100, name="msg_1")]) + lines([reply(7)])[:-60] + b"\n" + lines([reply(100)])
+    assert len(of_type(read(host, text, status=1), "ModelCallComplete")) == 2
+
+
+def test_other_files_in_a_folder_are_ignored(host):
+    folder = host.folder / "logs"
+    folder.mkdir()
+    assert "holds no" in host.command("run", folder, status=1).stderr
+    (folder / "journal.jsonl").write_bytes(lines([{"type": "result", "result": "PELICAN"}]))
+    (folder / "checkpoint.json").write_text('[{"role":"user","parts":["PELICAN"]},')
+    (folder / "output.txt").write_bytes(lines([call(note="PELICAN")]))
+    assert "no file in" in host.command("run", folder, status=1).stderr
+    (folder / "events.jsonl").write_bytes(lines([call(), {"type": "deployed"}]))
+    assert [event["type"] for event in read(host, b"", folder)] == ["ModelCallComplete", "deployed"]
+
+
+def test_emit_keeps_files_apart(host):
+    (host.folder / "cut.jsonl").write_bytes(lines([reply(100), reply(200)])[:-60])
+    host.configure(PLUGINS).start()
+    host.command("emit", "cut.jsonl", '{"type":"deployed"}', status=1)
+    host.drain()
+    assert [event["type"] for event in host.read_json("out.jsonl")][1:] == ["deployed"]
+
+
+def codex(kind, **payload):
+    return {"timestamp": TIME, "type": kind, "payload": payload}
+
+
+def total(tokens):
+    usage = {"input_tokens": 10 * tokens, "cached_input_tokens": 4 * tokens, "output_tokens": tokens}
+    return codex("event_msg", type="token_count", info={"total_token_usage": usage})
+
+
+def test_running_totals_count_once_through_repeats_restarts_and_forks(host):
+    parent = [codex("session_meta", id="parent"), codex("turn_context", model="gpt-5")]
+    parent += [codex("event_msg", type="token_count", info=None), total(10), total(10), total(30)]
+    fork = [codex("session_meta", id="fork", forked_from_id="parent"), *parent, total(70)]
+    (host.folder / "parent.jsonl").write_bytes(lines([*parent, total(10)]))
+    (host.folder / "fork.jsonl").write_bytes(lines(fork))
+    read(host, b"", "parent.jsonl", "fork.jsonl")
+    assert reported_usage(host) == {"gpt-5": [4, 480, 320, 0, 80]}
+
+
+def test_a_gemini_file_may_be_larger_than_an_event(host):
+    message = {"type": "gemini", "content": "PELICAN" * 150_000, "model": "gemini-2.5-pro"}
+    messages = [{"id": f"m{n}", **message, "tokens": {"input": 5, "output": 1}} for n in range(9)]
+    session = {"sessionId": "s", "projectHash": "p", "messages": messages, "summary": "PELICAN"}
+    read(host, json.dumps(session, indent=2))
+    assert [(row["run"], row["calls"]) for row in report(host, "run")] == [("s", 9)]
+
+
+def test_sessions_that_codex_has_compressed_are_read(host):
+    shutil.copytree(DATA / "codex/files", host.folder / "logs")
+    subprocess.run(["zstd", "-qr", "--rm", host.folder / "logs"], check=True)
+    read(host, b"", "logs")
+    assert reported_usage(host) == true_usage(calls_of("codex"))
