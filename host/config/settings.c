@@ -55,7 +55,8 @@ static bool add_setting(struct settings *settings, const struct section *section
                         const sb_option *option, const char *key, const char *typed, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autofree char *text = dollar_check(option, typed, &cause) ? value_expand(typed, &cause) : NULL;
+    g_autofree char *text =
+        dollar_check(option, typed, &cause) ? value_expand(typed, &cause) : NULL;
     struct setting setting = {.option = option};
 
     if (!text || !value_parse(option, text, section, &setting.value, &cause)) {

@@ -124,8 +124,8 @@ bool aliases_is_count(sb_str key)
             return false;
     }
     /* One that no rule knows makes the cost a guess, as it does inside a usage. */
-    return key.len > strlen("tokens") &&
-           g_ascii_strncasecmp(key.ptr + key.len - strlen("tokens"), "tokens", strlen("tokens")) == 0;
+    return key.len > strlen("tokens") && g_ascii_strncasecmp(key.ptr + key.len - strlen("tokens"),
+                                                             "tokens", strlen("tokens")) == 0;
 }
 
 /* A total alone says nothing about the rates. */

@@ -82,8 +82,10 @@ static const char *read_labels(struct event_reader *reader, const struct json *o
     return NULL;
 }
 
-static const char *read_field(struct event_reader *reader, const struct field *field,
-                              const struct json *value, struct event *event)
+__attribute__((always_inline)) static inline const char *read_field(struct event_reader *reader,
+                                                                    const struct field *field,
+                                                                    const struct json *value,
+                                                                    struct event *event)
 {
     void *slot = field_slot(field, event);
 
@@ -136,8 +138,8 @@ static bool is_type_key(struct event_reader *reader, const struct json *key)
 }
 
 /* Starts the event from its type, and returns that member's value. */
-static const struct json *read_type(struct event_reader *reader, const struct json *root,
-                                    struct event *event)
+__attribute__((always_inline)) static inline const struct json *
+read_type(struct event_reader *reader, const struct json *root, struct event *event)
 {
     bool comes_first = root->span > 1 && is_type_key(reader, root + 1);
     const struct json *own = comes_first ? root + 2 : json_member(reader->json, root, "type");
@@ -208,8 +210,9 @@ struct aliased {
 };
 
 /* A value that does not fit the field is one of the producer's own, and only that. */
-static void read_alias(struct event_reader *reader, const struct json *root, const struct json *key,
-                       struct event *event, struct aliased *aliased)
+__attribute__((noinline)) static void read_alias(struct event_reader *reader,
+                                                 const struct json *root, const struct json *key,
+                                                 struct event *event, struct aliased *aliased)
 {
     sb_str name = json_text(reader->json, key);
     const struct field *field = aliases_find_field(name, event->base.kind);
@@ -231,7 +234,8 @@ static void read_alias(struct event_reader *reader, const struct json *root, con
         aliased->usage = key[1].kind == JSON_OBJECT ? key + 1 : aliased->usage;
     } else {
         event_init(&trial, event->base.kind);
-        if (!read_field(reader, field, key + 1, &trial) && !read_field(reader, field, key + 1, event))
+        if (!read_field(reader, field, key + 1, &trial) &&
+            !read_field(reader, field, key + 1, event))
             aliased->has_cost |= field->type == FIELD_COST;
     }
 }

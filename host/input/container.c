@@ -54,7 +54,8 @@ static bool has_docker_keys(struct json_parser *parser, const struct json *recor
 bool container_is_docker(const struct feed *feed, const struct json *record)
 {
     const char *after = record->text + record->len;
-    bool is_whole_line = record->text == feed->text.at && !memchr(record->text, '\n', record->len) &&
+    bool is_whole_line = record->text == feed->text.at &&
+                         !memchr(record->text, '\n', record->len) &&
                          (after == feed->text.end || *after == '\n' || *after == '\r');
 
     return feed->depth == 0 && !feed->source->framer.in_array && is_whole_line &&

@@ -62,7 +62,8 @@ void decoder_free(struct decoder *decoder)
 
 size_t decoder_size(const struct decoder *decoder)
 {
-    return decoder->records->allocated_len + json_parser_size(decoder->reader.json) + json_parser_size(decoder->spare_json);
+    return decoder->records->allocated_len + json_parser_size(decoder->reader.json) +
+           json_parser_size(decoder->spare_json);
 }
 
 struct parcel decoder_take(struct decoder *decoder)

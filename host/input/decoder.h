@@ -20,8 +20,8 @@ struct source {
     struct framer framer;
     uint64_t consumed;
     uint64_t refusals;
-    bool unreadable; /* It is no text of ours, and the rest is dropped. */
-    bool has_begun;  /* Its first record has shown what kind of file it is. */
+    bool unreadable;        /* It is no text of ours, and the rest is dropped. */
+    bool has_begun;         /* Its first record has shown what kind of file it is. */
     struct session session; /* As of `consumed`. */
 };
 

@@ -98,8 +98,8 @@ static bool read_after_prefix(struct feed *feed, sb_str line)
 
     if (!json.ptr || feed->source->framer.in_array)
         return false;
-    int64_t ns = prefix_time((sb_str){line.ptr, (size_t)(json.ptr - line.ptr)},
-                             feed->decoder->reader.zone);
+    int64_t ns =
+        prefix_time((sb_str){line.ptr, (size_t)(json.ptr - line.ptr)}, feed->decoder->reader.zone);
     const struct json *root = decoder_parse(feed->decoder, json, &cause);
     return root && dispatch_record(feed, root, ns ? ns : feed->wrapper_ns);
 }
@@ -115,7 +115,8 @@ static bool ends_before_item(sb_str text)
 }
 
 /* Takes text that is no JSON object, up to `end`. False if it has to wait for more. */
-static bool decode_other(struct feed *feed, const char *end, const char *cause)
+__attribute__((noinline)) static bool decode_other(struct feed *feed, const char *end,
+                                                   const char *cause)
 {
     struct framer *framer = &feed->source->framer;
     sb_str text = {feed->text.at, (size_t)(end - feed->text.at)};

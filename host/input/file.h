@@ -22,7 +22,8 @@ struct input_file {
 };
 
 /* "-" is stdin. Bad events are logged. */
-bool input_file_open(struct input_file *file, const char *name, bool is_from_folder, GError **error);
+bool input_file_open(struct input_file *file, const char *name, bool is_from_folder,
+                     GError **error);
 void input_file_close(struct input_file *file);
 
 #endif

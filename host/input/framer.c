@@ -15,7 +15,7 @@ enum bracket {
     UNDECIDED
 };
 
-static enum bracket judge_bracket(const struct stretch *text)
+__attribute__((noinline)) static enum bracket judge_bracket(const struct stretch *text)
 {
     const char *inside = text->at + 1 + strspn(text->at + 1, " ");
     size_t len = strcspn(inside, "]{[\"\n");
@@ -28,7 +28,7 @@ static enum bracket judge_bracket(const struct stretch *text)
 }
 
 /* What is left of the object is scanned as an event that is being dropped. */
-static void pass_bracket(struct framer *framer)
+__attribute__((noinline)) static void pass_bracket(struct framer *framer)
 {
     framer->in_array = !framer->in_array;
     if (framer->in_object)

@@ -24,7 +24,7 @@ static inline bool framer_starts_file(char first)
 struct framer {
     uint64_t lines; /* Newlines passed. */
     bool in_array;
-    bool in_object; /* The array is a member of one, whose rest will be dropped. */
+    bool in_object;   /* The array is a member of one, whose rest will be dropped. */
     bool mid_line;    /* Something other than white space came earlier on this line. */
     size_t indent;    /* Of the current event, if it starts its line. */
     bool spans_lines; /* The current event may. */

@@ -59,7 +59,8 @@ static bool read_more(struct readers *readers, struct piece *piece)
 
     sb_text_end(piece->text, room + MAX(count, 0));
     if (count < 0 && errno != EAGAIN)
-        return error_set(&readers->read_error, "cannot read %s: %s", reading->name, decompressor_strerror(errno));
+        return error_set(&readers->read_error, "cannot read %s: %s", reading->name,
+                         decompressor_strerror(errno));
     reading->done += (size_t)MAX(count, 0);
     piece->is_last = count == 0 || (reading->size && reading->done == reading->size);
     return true;

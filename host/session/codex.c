@@ -38,8 +38,7 @@ static void read_subagent(const struct entry *entry, const struct json *meta)
 {
     struct session *session = entry->session;
     const struct json *source = entry_object(meta, "source");
-    const struct json *spawn =
-        entry_object(entry_object(source, "subagent"), "thread_spawn");
+    const struct json *spawn = entry_object(entry_object(source, "subagent"), "thread_spawn");
     sb_str root = entry_name(entry, meta, "session_id");
 
     NAME_KEEP(session->parent_id, name_or(entry_name(entry, meta, "parent_thread_id"),

@@ -27,7 +27,7 @@ static void send_call(struct entry *entry, const struct json *message, const str
     JSON_FOR_EACH_MEMBER (key, tokens) {
         struct usage_path path = {NULL, json_text(parser, key)};
 
-        if (key[1].kind == JSON_NUMBER || json_is_string(key + 1))
+        if (key[1].kind != JSON_NULL)
             usage_take_text(&call.usage, &call.usage.own, find_count(path.name), &path,
                             json_text(parser, key + 1));
     }
@@ -59,7 +59,7 @@ static void read_message(struct entry *entry, const struct json *message)
     const struct json *tokens = entry_object(message, "tokens");
     const struct json *tools = entry_array(message, "toolCalls");
 
-    if (!name_is(entry_name(entry, message, "type"), "gemini"))
+    if (!tokens && !tools)
         return;
     entry->ts_ns = entry_time(entry, message);
     if (tokens)

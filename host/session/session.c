@@ -73,7 +73,10 @@ enum {
     NUMBERS_SIZE = offsetof(struct session, id)
 };
 
-#define TEXT(member) {offsetof(struct session, member), sizeof((struct session){0}.member)}
+#define TEXT(member)                                                                               \
+    {                                                                                              \
+        offsetof(struct session, member), sizeof((struct session){0}.member)                       \
+    }
 static const struct {
     size_t offset;
     size_t size;

@@ -25,10 +25,10 @@ enum {
 
 /* What the records so far have said. It is plain data: zero it to start, and copy it freely. */
 struct session {
-    int64_t format;      /* Of the latest record that showed one. */
-    int64_t is_expected; /* The place of the file says that it may hold prompts. */
+    int64_t format;       /* Of the latest record that showed one. */
+    int64_t is_expected;  /* The place of the file says that it may hold prompts. */
     int64_t holds_events; /* It was expected, and turned out to be a file of events. */
-    int64_t last_call;   /* A hash of the latest call, which its next records repeat. */
+    int64_t last_call;    /* A hash of the latest call, which its next records repeat. */
 
     /* Codex's. */
     int64_t turn_owner;

@@ -175,7 +175,9 @@ def test_a_compressed_file_is_the_same_file(host):
         host.command("run", name)
         report = host.command("report", "--by", "model", "--format", "json").stdout
         assert json.loads(report)["rows"][0]["calls"] == 3
-    assert "cut.gz: its compressed data ends early" in host.command("run", "cut.gz", status=1).stderr
+    assert (
+        "cut.gz: its compressed data ends early" in host.command("run", "cut.gz", status=1).stderr
+    )
 
 
 def test_a_near_miss_is_named_once_and_still_delivered(host):

@@ -101,7 +101,9 @@ def test_a_followed_folder_outlasts_kills_at_any_line(host):
             [host.stop, host.kill][third]()
     wanted = true_usage([made for name in names for made in calls_of(name)])
     wait_for(lambda: reported_usage(host) == wanted)
-    assert all(event["tool_name"] for event in of_type(host.read_json("out.jsonl"), "ToolCallComplete"))
+    assert all(
+        event["tool_name"] for event in of_type(host.read_json("out.jsonl"), "ToolCallComplete")
+    )
     assert "refused" not in host.read("stderr")
     assert_no_text_is_kept(host)
 
@@ -116,11 +118,19 @@ def test_a_followed_file_that_gemini_writes_anew_counts_once(host):
         text = json.dumps({**session, "messages": messages}, indent=2)
         (host.folder / "logs/session.json").write_text(text)
         wanted = sum("tokens" in message for message in messages)
-        wait_for(lambda n=wanted: len(of_type(host.read_json("out.jsonl"), "ModelCallComplete")) == n)
+        wait_for(
+            lambda n=wanted: len(of_type(host.read_json("out.jsonl"), "ModelCallComplete")) == n
+        )
 
 
 def claude(kind, **fields):
-    return {"parentUuid": None, "type": kind, "uuid": "u", "sessionId": "s", "timestamp": TIME} | fields
+    return {
+        "parentUuid": None,
+        "type": kind,
+        "uuid": "u",
+        "sessionId": "s",
+        "timestamp": TIME,
+    } | fields
 
 
 def reply(output, reason="end_turn", request="req_1", name="msg_" + "a" * 24):
@@ -179,7 +189,11 @@ def codex(kind, **payload):
 
 
 def total(tokens):
-    usage = {"input_tokens": 10 * tokens, "cached_input_tokens": 4 * tokens, "output_tokens": tokens}
+    usage = {
+        "input_tokens": 10 * tokens,
+        "cached_input_tokens": 4 * tokens,
+        "output_tokens": tokens,
+    }
     return codex("event_msg", type="token_count", info={"total_token_usage": usage})
 
 
