@@ -49,7 +49,8 @@ static void explain_json(struct explaining *explaining, sb_str text)
     while (framer_seek(&framer, &rest)) {
         const char *end = framer_scan(&framer, &rest);
         const char *cause = "it is no OTLP request; `signalbus run` reads events";
-        const struct json *root = json_parse(parser, (sb_str){rest.at, (size_t)(end - rest.at)}, &cause);
+        const struct json *root =
+            json_parse(parser, (sb_str){rest.at, (size_t)(end - rest.at)}, &cause);
 
         if (root && otlp_is_request(parser, root))
             cause = otlp_read_json(explaining->otlp, parser, root, &explaining->sink);
@@ -142,7 +143,8 @@ const struct command command_explain = {
     .name = "explain",
     .operands = "FILE...",
     .summary = "Says what each span or log record of an OTLP file becomes, and why.",
-    .details = "A file has requests in JSON, or one in protobuf, and may be gzipped. It stores nothing.",
+    .details =
+        "A file has requests in JSON, or one in protobuf, and may be gzipped. It stores nothing.",
     .run = run_explain,
     .least_operands = 1,
     .most_operands = ANY_NUMBER,

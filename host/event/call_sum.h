@@ -14,7 +14,7 @@ struct call_sum {
     uint32_t calls;
     uint32_t priced; /* How many of the calls are, */
     uint32_t unsure;
-    uint32_t with_usage; /* and have. */
+    uint32_t with_usage;              /* and have. */
     bool lacks_units;                 /* Some found no room. */
     uint8_t unit_ids[CALL_SUM_UNITS]; /* Each stands for a name; 0 after the last. */
     int64_t unit_millionths[CALL_SUM_UNITS];

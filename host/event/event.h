@@ -48,7 +48,7 @@ struct event {
     sb_str packed_forms[2]; /* An amendment's, between record_read() and record_read_forms(). */
     uint8_t traits;
     bool is_stand_in; /* It was made from an amendment, in case that is the first we hear. */
-    uint8_t hops;              /* The number of emits between an input and this event. */
+    uint8_t hops;     /* The number of emits between an input and this event. */
     struct usage_store store;  /* What call.usage or run.total_usage points at. */
     char note[COST_NOTE_SIZE]; /* Room for a cost_note. */
 };

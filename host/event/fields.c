@@ -15,6 +15,7 @@
 #define ALL(member) offsetof(sb_event, member), MODELS(base.member), TOOLS(base.member), RUN(base.member), AMENDMENT(base.member)
 
 enum { OPTIONAL = FIELD_OPTIONAL, PRIVATE = FIELD_PRIVATE, ID = FIELD_IDENTIFIER };
+enum { COMMON = OPTIONAL | ID | FIELD_COMMON_NAME };
 
 const struct field event_fields[] = {
     {NAME("seq"),                    0, FIELD_SEQ,    OPTIONAL,      {ALL(seq)}},
@@ -33,8 +34,8 @@ const struct field event_fields[] = {
     {NAME("agent_id"),              14, FIELD_TEXT,   ID,            {MODELS(agent_id), TOOLS(agent_id), RUN(agent_id)}},
     {NAME("agent_class"),           15, FIELD_TEXT,   0,             {MODELS(agent_class), RUN(agent_class)}},
     {NAME("agent_name"),            16, FIELD_TEXT,   0,             {MODELS(agent_name), RUN(agent_name)}},
-    {NAME("parent_agent_id"),       40, FIELD_TEXT,   OPTIONAL | ID, {CALL(parent_agent_id), RUN(parent_agent_id)}},
-    {NAME("root_agent_id"),         41, FIELD_TEXT,   OPTIONAL | ID, {CALL(root_agent_id), RUN(root_agent_id)}},
+    {NAME("parent_agent_id"),       40, FIELD_TEXT,   COMMON,        {CALL(parent_agent_id), RUN(parent_agent_id)}},
+    {NAME("root_agent_id"),         41, FIELD_TEXT,   COMMON,        {CALL(root_agent_id), RUN(root_agent_id)}},
     {NAME("messages_count"),        17, FIELD_COUNT,  0,             {STARTED(messages_count)}},
     {NAME("input_tokens_estimate"), 18, FIELD_COUNT,  0,             {STARTED(input_tokens_estimate)}},
     {NAME("input"),                 19, FIELD_JSON,   PRIVATE,       {TOOL_STARTED(input)}},
@@ -54,10 +55,10 @@ const struct field event_fields[] = {
     {NAME("priced_as"),             31, FIELD_TEXT,   OPTIONAL,      {CALL(priced_as)}},
     {NAME("total_tokens"),          32, FIELD_COUNT,  0,             {CALL(total_tokens)}},
     {NAME("turns"),                 33, FIELD_COUNT,  0,             {CALL(turns), RUN(turns)}},
-    {NAME("response_id"),           36, FIELD_TEXT,   OPTIONAL | ID, {CALL(response_id)}},
-    {NAME("request_id"),            37, FIELD_TEXT,   OPTIONAL | ID, {CALL(request_id), FAILED(request_id)}},
-    {NAME("library"),               38, FIELD_TEXT,   OPTIONAL,      {CALL(library), FAILED(library), RUN(library)}},
-    {NAME("process"),               39, FIELD_TEXT,   OPTIONAL | ID, {CALL(process), FAILED(process)}},
+    {NAME("response_id"),           36, FIELD_TEXT,   COMMON,        {CALL(response_id)}},
+    {NAME("request_id"),            37, FIELD_TEXT,   COMMON,        {CALL(request_id), FAILED(request_id)}},
+    {NAME("library"),               38, FIELD_TEXT,   COMMON,        {CALL(library), FAILED(library), RUN(library)}},
+    {NAME("process"),               39, FIELD_TEXT,   COMMON,        {CALL(process), FAILED(process)}},
     {NAME("amends"),                42, FIELD_TEXT,   ID,            {AMENDMENT(amends)}},
     {NAME("revision"),              43, FIELD_COUNT,  0,             {AMENDMENT(revision)}},
     {{0}},

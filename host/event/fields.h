@@ -24,6 +24,9 @@ enum {
     FIELD_OPTIONAL = 1,   /* Left out of the wire form when null. */
     FIELD_PRIVATE = 2,    /* May hold prompts or secrets. */
     FIELD_IDENTIFIER = 4, /* Text that may arrive as a number. */
+    /* Producers have fields of their own by its name. So a value that is no text stays an unknown
+     * field, and `extra.NAME` finds either. */
+    FIELD_COMMON_NAME = 8,
 };
 
 struct field {

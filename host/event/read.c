@@ -283,6 +283,16 @@ static bool read_forms(struct event_reader *reader, const struct json *root,
     return amendment->revision > 0 || refuse(refusal, "revision", "expected a number from 1 on");
 }
 
+/* False if the value is that of an unknown field. */
+static bool takes_value(const struct field *field, const struct event *event,
+                        const struct json *value)
+{
+    if (!field || !field->offset[event->base.kind])
+        return false;
+    return !(field->flags & FIELD_COMMON_NAME) || json_is_string(value) ||
+           value->kind == JSON_NUMBER || is_missing(value);
+}
+
 bool event_read(struct event_reader *reader, const struct json *root, struct event *event,
                 struct refusal *refusal)
 {
@@ -301,7 +311,7 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
         if (key + 1 == type)
             continue;
         const struct field *field = field_find(json_text(reader->json, key));
-        if (!field || !field->offset[event->base.kind]) {
+        if (!takes_value(field, event, key + 1)) {
             if (is_type_key(reader, key))
                 return refuse(refusal, "type", "it is given twice");
             if (event->base.kind != SB_KIND_AMENDMENT || !is_form_key(reader, key))

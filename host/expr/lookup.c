@@ -166,6 +166,8 @@ sb_value path_get(const sb_field *path, const sb_event *event, struct scratch *s
     /* A type that lacks a built-in field may carry one of that name among its others. */
     if (path->form == PATH_UNKNOWN || !path->field->offset[event->kind])
         return get_inside(scratch, event->extra, path->name, path->steps);
+    if (path->field->flags & FIELD_COMMON_NAME && field_is_null(path->field, event))
+        return get_inside(scratch, event->extra, path->name, path->steps);
     if (field_is_null(path->field, event))
         return (sb_value){0};
 

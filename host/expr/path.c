@@ -137,6 +137,11 @@ sb_field *path_compile(const char *name, const char *const *types, GError **erro
     path->steps = g_strsplit(own_name, ".", -1);
     if (path->steps[1])
         path->rest = sb_str_of(strchr(path->name, '.') + 1);
+    const struct field *namesake = field_find(sb_str_of(path->name));
+    if (is_unknown && namesake && namesake->flags & FIELD_COMMON_NAME) {
+        path->field = namesake;
+        path->form = PATH_FIELD;
+    }
     if (!is_unknown &&
         !(check_first_step(path->steps[0], types, error) && choose_form(path, error)))
         g_clear_pointer(&path, path_free);

@@ -71,8 +71,8 @@ static uint64_t counts_of(const struct event *event)
     const sb_usage *usage = event->call.usage;
     if (!usage)
         return 0;
-    int64_t counts[] = {usage_all_input(usage), usage->output_tokens};
-    return hash_64(counts, sizeof counts, 0);
+    int64_t input = usage_all_input(usage);
+    return hash_64(&input, sizeof input, 0);
 }
 
 static struct identity identify(const struct event *event)

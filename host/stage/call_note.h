@@ -12,7 +12,7 @@ struct identity {
     uint64_t request;
     uint64_t process;
     uint64_t library;
-    uint64_t counts;
+    uint64_t counts;   /* Its input alone, since its output may not be final. */
     uint64_t reporter; /* Its service, library and process. Never 0. */
 };
 

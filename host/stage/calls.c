@@ -18,9 +18,9 @@ static GArray *new_refs(void)
 static void close_stage(void *state)
 {
     struct calls *calls = state;
-    GArray *arrays[] = {calls->stale_spans, calls->stale_reports, calls->stale_runs,
-                        calls->waiting,     calls->was.labels,    calls->now.labels,
-                        calls->other.labels, calls->owner.labels, calls->kept_stale_runs};
+    GArray *arrays[] = {calls->stale_spans,  calls->stale_reports, calls->stale_runs,
+                        calls->waiting,      calls->was.labels,    calls->now.labels,
+                        calls->other.labels, calls->owner.labels,  calls->kept_stale_runs};
 
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
@@ -199,10 +199,10 @@ static struct run *attribute(struct calls *calls, const struct call_note *note)
 {
     struct passage *passage = calls->passage;
     const struct record *record = passage->record;
-    const struct span *span = note->is_traced && note->link.parent
-                                  ? recent_find(&calls->history, note->link.span)
-                                  : NULL;
-    struct run *traced = owner_of_span(calls, span, record->kind, note->start_ns, record->ts_ns).run;
+    const struct span *span =
+        note->is_traced && note->link.parent ? recent_find(&calls->history, note->link.span) : NULL;
+    struct run *traced =
+        owner_of_span(calls, span, record->kind, note->start_ns, record->ts_ns).run;
     struct run *named = NULL;
 
     if (traced && !note->lacks_run && traced->entry.key != note->run)

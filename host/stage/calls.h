@@ -3,7 +3,7 @@
  *
  *     calls.c      takes each record through the rest
  *     reports.c    the calls that are remembered, and their amendments
- *     copies.c     which reports are one call; merge.c says what they tell together
+ *     copies.c     makes one call of the reports that search.c finds, by the rules of merge.c
  *     spans.c      the tree of each trace
  *     owner.c      which run a call or a run belongs to
  *     runs.c       runs and their members; run_end.c delivers them, with their totals
@@ -17,10 +17,10 @@
 #ifndef HOST_STAGE_CALLS_H
 #define HOST_STAGE_CALLS_H
 
-#include "json/json.h"
 #include "stage/call_note.h"
 #include "stage/recent.h"
 #include "stage/stage.h"
+#include "json/json.h"
 
 enum {
     LARGEST_FORM = RECENT_LARGEST - 256,
@@ -175,7 +175,8 @@ struct report *report_lead(const struct calls *calls, const struct report *copy)
 
 const struct record *report_form(const struct calls *calls, const struct report *lead);
 
-/* Remembers a call that is being delivered as `form`, and counts it for `run`, which may be NULL. */
+/* Remembers a call that is being delivered as `form`, and counts it for `run`, which may be NULL.
+ */
 struct report *report_add_lead(struct calls *calls, const struct record *form,
                                const struct call_note *note, struct run *run);
 
@@ -201,10 +202,12 @@ void report_settle(struct calls *calls, struct report *lead);
     for (struct report *copy = (struct report *)(lead); copy;                                      \
          (copy) = recent_at(&(calls)->history, (copy)->next_copy))
 
-/* copies.c */
+/* search.c */
 
 /* Lets later copies find this one. */
 void copies_index(struct calls *calls, const struct report *copy, const struct identity *identity);
+
+/* copies.c */
 
 /* Adds what a later report with the copy's id knows of its time and ids. */
 void copies_widen(struct calls *calls, struct report *copy, const struct record *record,

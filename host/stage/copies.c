@@ -1,298 +1,6 @@
-/* Finds the reports that tell of one call: by a span directly under another, by the provider's
- * ids, or by equal counts from two libraries of one process. */
-#include "common/clock.h"
-#include "stage/calls.h"
-#include "stage/merge.h"
+/* Makes one call of the reports that a search brings together. */
 #include "stage/model_names.h"
-
-#include <signalbus/text.h>
-
-enum {
-    MOST_LOOKED_AT = 2048, /* For one key, so that an id that never changes cannot stall us. */
-    MOST_COPIES = 16,
-    MOST_LIBRARIES = 8,
-};
-
-static const int64_t PROCESS_SLACK_NS = INT64_C(20) * NS_PER_MS;
-static const int64_t CLOCK_SLACK_NS = INT64_C(5) * NS_PER_SECOND;     /* Between machines. */
-/* A copy with no duration may have been written down some time after its call. */
-static const int64_t UNTIMED_SLACK_NS = INT64_C(600) * NS_PER_SECOND;
-static const int64_t UNTIMED_PROCESS_SLACK_NS = INT64_C(30) * NS_PER_SECOND;
-
-/* In `history`: the libraries that have reported calls in one process. */
-struct process {
-    struct recent_entry entry;
-    uint64_t libraries[MOST_LIBRARIES]; /* 0 after the last. */
-};
-
-/* One copy's search for its call. */
-struct search {
-    struct calls *calls;
-    const struct call_note *note;
-    const struct event *event; /* NULL for the passage's, which is read only if need be. */
-    const struct report *lead; /* Of the copies that it is among, or else `self`. */
-    struct report self;
-
-    struct report *best; /* A lead. */
-    int64_t best_distance;
-    enum merge_mode mode;
-};
-
-static uint64_t counts_key(const struct identity *identity, uint64_t library)
-{
-    return identity->process ^ library ^ identity->counts;
-}
-
-static void add_library(struct calls *calls, const struct identity *identity)
-{
-    struct recent *history = &calls->history;
-    struct process *process = recent_find(history, identity->process);
-
-    if (!process) {
-        process = recent_add(history, identity->process, sizeof *process);
-        *process = (struct process){process->entry};
-    } else if (recent_age(history, process->entry.ref) > history->capacity / 8) {
-        process = recent_renew(history, &process->entry, sizeof *process);
-    }
-    for (size_t i = 0; i < MOST_LIBRARIES && process->libraries[i] != identity->library; i++) {
-        if (!process->libraries[i]) {
-            HISTORY_CHANGE(calls, process);
-            process->libraries[i] = identity->library;
-            return;
-        }
-    }
-}
-
-static bool has_counts_key(const struct identity *identity)
-{
-    return identity->counts && identity->library;
-}
-
-void copies_index(struct calls *calls, const struct report *copy, const struct identity *identity)
-{
-    if (identity->response)
-        recent_add_alias(&calls->history, identity->response, copy->entry.ref);
-    if (identity->request)
-        recent_add_alias(&calls->history, identity->request, copy->entry.ref);
-    if (!has_counts_key(identity))
-        return;
-    add_library(calls, identity);
-    recent_add_alias(&calls->history, counts_key(identity, identity->library), copy->entry.ref);
-}
-
-static const struct event *searcher(const struct search *search)
-{
-    return search->event ? search->event : passage_event(search->calls->passage);
-}
-
-/* The lead of `copy`, if that is another call of the searcher's kind with room for it. */
-static struct report *candidate(const struct search *search, const struct report *copy)
-{
-    struct report *lead = report_lead(search->calls, copy);
-    int count = 0;
-
-    if (!lead || lead == search->lead || lead->kind != search->self.kind || !lead->is_shown)
-        return NULL;
-    REPORT_FOR_EACH_COPY (each, search->calls, lead)
-        count++;
-    REPORT_FOR_EACH_COPY (each, search->calls, search->lead)
-        count++;
-    return count <= MOST_COPIES ? lead : NULL;
-}
-
-static uint32_t parent_of(const struct calls *calls, const struct report *copy)
-{
-    const struct span *span = recent_at(&calls->history, copy->span);
-
-    return span ? span->parent : 0;
-}
-
-/* A library tells of a call once, so two of its reports are two calls. In a nest, that holds only
- * for spans with one parent, since a library may trace two layers. */
-static bool shares_reporter(const struct search *search, const struct report *lead, bool is_nest)
-{
-    const struct calls *calls = search->calls;
-
-    REPORT_FOR_EACH_COPY (theirs, calls, lead) {
-        REPORT_FOR_EACH_COPY (ours, calls, search->lead) {
-            if (ours->reporter == theirs->reporter &&
-                (!is_nest || parent_of(calls, ours) == parent_of(calls, theirs)))
-                return true;
-        }
-    }
-    return false;
-}
-
-static bool has_equal_counts(const struct event *a, const struct event *b)
-{
-    if (a->base.kind != SB_KIND_MODEL_CALL_COMPLETE || !a->call.usage || !b->call.usage)
-        return false;
-    return usage_all_input(a->call.usage) == usage_all_input(b->call.usage) &&
-           a->call.usage->output_tokens == b->call.usage->output_tokens;
-}
-
-/* Of several that fit, equal counts win, and then the nearest in time. */
-static void consider(struct search *search, const struct report *copy, const struct event *form,
-                     enum merge_mode mode)
-{
-    const struct report *self = &search->self;
-    int64_t distance = ABS(copy->end_ns - self->end_ns) / 2;
-
-    if (!has_equal_counts(searcher(search), form))
-        distance += INT64_MAX / 2;
-    if (search->best && distance >= search->best_distance)
-        return;
-    search->best = report_lead(search->calls, copy);
-    search->best_distance = distance;
-    search->mode = mode;
-}
-
-static const struct event *read_lead(const struct search *search, const struct report *lead)
-{
-    return draft_read(&search->calls->was, report_form(search->calls, lead));
-}
-
-static bool texts_conflict(sb_str a, sb_str b)
-{
-    return a.len > 0 && b.len > 0 && !sb_str_equal(a, b);
-}
-
-static bool can_nest(const struct event *a, const struct event *b)
-{
-    if (a->base.kind == SB_KIND_TOOL_CALL_COMPLETE)
-        return sb_str_equal(a->tool.tool_name, b->tool.tool_name) &&
-               !texts_conflict(a->tool.tool_use_id, b->tool.tool_use_id);
-    return model_is_embedding(a->call.model) == model_is_embedding(b->call.model);
-}
-
-static bool has_many_inner(const struct calls *calls, const struct span *outer)
-{
-    const struct span *child = recent_at(&calls->history, outer->first_child);
-    int count = 0;
-
-    for (int i = 0; child && count < 2 && i < MOST_LOOKED_AT; i++) {
-        count += child->kind == outer->kind;
-        child = recent_at(&calls->history, child->next_sibling);
-    }
-    return count > 1;
-}
-
-static bool says_nothing(const struct event *event)
-{
-    return event->base.kind == SB_KIND_MODEL_CALL_COMPLETE && !event->call.usage &&
-           event->call.cost_source == SB_COST_UNPRICED;
-}
-
-static void try_nest(struct search *search, const struct span *neighbour, const struct span *outer)
-{
-    if (neighbour->kind != search->self.kind)
-        return;
-    const struct report *copy = recent_at(&search->calls->history, neighbour->item);
-    const struct report *lead = candidate(search, copy);
-    if (!lead || shares_reporter(search, lead, true))
-        return;
-    const struct event *form = read_lead(search, lead);
-    const struct event *own = searcher(search);
-    bool is_inner = neighbour == outer;
-    bool is_sum = !says_nothing(is_inner ? own : form) &&
-                  (merge_counts_conflict(own, form) || has_many_inner(search->calls, outer));
-    enum merge_mode sum_mode = is_inner ? MERGE_KEPT_IS_SUM : MERGE_OTHER_IS_SUM;
-
-    if (can_nest(own, form))
-        consider(search, copy, form, is_sum ? sum_mode : MERGE_PEER);
-}
-
-static void search_nest(struct search *search)
-{
-    const struct recent *history = &search->calls->history;
-    const struct span *span = recent_at(history, search->self.span);
-
-    if (!span)
-        return;
-    const struct span *parent = recent_at(history, span->parent);
-    if (parent)
-        try_nest(search, parent, parent);
-    const struct span *child = recent_at(history, span->first_child);
-    for (int i = 0; child && i < MOST_LOOKED_AT; i++) {
-        try_nest(search, child, span);
-        child = recent_at(history, child->next_sibling);
-    }
-}
-
-static bool times_meet(const struct report *a, const struct report *b)
-{
-    bool is_untimed = a->start_ns == a->end_ns || b->start_ns == b->end_ns;
-
-    return MAX(a->start_ns, b->start_ns) - MIN(a->end_ns, b->end_ns) <=
-           (is_untimed ? UNTIMED_SLACK_NS : CLOCK_SLACK_NS);
-}
-
-static bool is_inside(const struct report *inner, const struct report *outer)
-{
-    bool is_untimed = inner->start_ns == inner->end_ns;
-    int64_t slack_ns = is_untimed ? UNTIMED_PROCESS_SLACK_NS : PROCESS_SLACK_NS;
-
-    return outer->start_ns - inner->start_ns <= slack_ns && inner->end_ns - outer->end_ns <= slack_ns;
-}
-
-static bool forms_agree(const struct event *a, const struct event *b, bool shares_id)
-{
-    if (!model_names_agree(a->call.model, b->call.model))
-        return false;
-    if (a->base.kind == SB_KIND_MODEL_CALL_FAILED)
-        return !texts_conflict(a->model_failed.request_id, b->model_failed.request_id);
-    if (texts_conflict(a->call.response_id, b->call.response_id))
-        return false;
-    return shares_id ? !merge_counts_conflict(a, b)
-                     : !texts_conflict(a->call.request_id, b->call.request_id);
-}
-
-static void search_key(struct search *search, uint64_t key, bool is_id)
-{
-    const struct recent *history = &search->calls->history;
-    const struct recent_alias *alias = key ? recent_find(history, key) : NULL;
-    const struct report *self = &search->self;
-
-    for (int i = 0; alias && i < MOST_LOOKED_AT;
-         alias = recent_search(history, alias->entry.next_in_bucket, key), i++) {
-        const struct report *copy = recent_at(history, alias->target);
-
-        if (!copy || copy->reporter == self->reporter ||
-            !(is_id ? times_meet(copy, self) : is_inside(copy, self) || is_inside(self, copy)))
-            continue;
-        const struct report *lead = candidate(search, copy);
-        if (!lead || shares_reporter(search, lead, false))
-            continue;
-        const struct event *form = read_lead(search, lead);
-        if (forms_agree(searcher(search), form, is_id))
-            consider(search, copy, form, MERGE_PEER);
-    }
-}
-
-static void search_process(struct search *search, const struct identity *identity)
-{
-    const struct process *process = recent_find(&search->calls->history, identity->process);
-
-    for (size_t i = 0; process && i < MOST_LIBRARIES && process->libraries[i]; i++) {
-        if (process->libraries[i] != identity->library)
-            search_key(search, counts_key(identity, process->libraries[i]), false);
-    }
-}
-
-static bool find(struct search *search)
-{
-    const struct identity *identity = &search->note->identity;
-
-    search->best = NULL;
-    search_nest(search);
-    if (!search->best) {
-        search_key(search, identity->response, true);
-        search_key(search, identity->request, true);
-    }
-    if (!search->best && has_counts_key(identity))
-        search_process(search, identity);
-    return search->best != NULL;
-}
+#include "stage/search.h"
 
 static void absorb(struct calls *calls, struct report *lead, const struct event *other,
                    enum merge_mode mode)
@@ -320,7 +28,8 @@ static enum merge_mode reverse(enum merge_mode mode)
 static void unite_two(struct calls *calls, struct report *own, const struct search *search)
 {
     const struct recent *history = &calls->history;
-    bool own_stays = recent_age(history, own->entry.ref) > recent_age(history, search->best->entry.ref);
+    bool own_stays =
+        recent_age(history, own->entry.ref) > recent_age(history, search->best->entry.ref);
     struct report *lead = own_stays ? own : search->best;
     struct report *loser = own_stays ? search->best : own;
     const struct record *form = report_form(calls, loser);
@@ -340,7 +49,7 @@ void copies_unite(struct calls *calls, struct report *copy, const struct event *
 
     for (struct report *own; (own = report_lead(calls, recent_at(&calls->history, ref)));) {
         search.lead = own;
-        if (!own->is_shown || !find(&search))
+        if (!own->is_shown || !search_find(&search))
             return;
         unite_two(calls, own, &search);
     }
@@ -349,7 +58,8 @@ void copies_unite(struct calls *calls, struct report *copy, const struct event *
 bool copies_absorb(struct calls *calls, const struct call_note *note)
 {
     const struct record *record = calls->passage->record;
-    const struct span *span = note->is_traced ? recent_find(&calls->history, note->link.span) : NULL;
+    const struct span *span =
+        note->is_traced ? recent_find(&calls->history, note->link.span) : NULL;
     struct search search = {
         .calls = calls,
         .note = note,
@@ -361,7 +71,7 @@ bool copies_absorb(struct calls *calls, const struct call_note *note)
                  .kind = record->kind},
     };
 
-    if (!find(&search))
+    if (!search_find(&search))
         return false;
     const struct event *event = passage_event(calls->passage);
     struct report *copy = report_add_copy(calls, record, note, search.best);
@@ -396,7 +106,7 @@ bool copies_repeat(struct calls *calls, struct report *copy, const struct call_n
     const struct event *known = draft_read(&calls->was, form);
     const struct span *span = recent_at(&calls->history, copy->span);
     if (!model_names_agree(event->call.model, known->call.model) ||
-        merge_counts_conflict(event, known) || (span && has_many_inner(calls, span)))
+        merge_counts_conflict(event, known) || (span && span_has_many_inner(calls, span)))
         return false;
 
     uint32_t revision = lead->revision;

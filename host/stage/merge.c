@@ -139,7 +139,7 @@ static void take_names(struct event *kept, const struct event *other, bool prefe
     merge_text(&call->request_id, other->call.request_id, prefers_other);
     if (!sb_str_equal(other->call.stop_reason, unknown))
         merge_text(&call->stop_reason, other->call.stop_reason,
-                  prefers_other || sb_str_equal(call->stop_reason, unknown));
+                   prefers_other || sb_str_equal(call->stop_reason, unknown));
 }
 
 void merge_copies(struct event *kept, GArray *labels, const struct event *other,

@@ -27,8 +27,8 @@ static int usage_grade(const struct event *event)
 
 static int cost_grade(const sb_model_call_complete *call)
 {
-    static const int grades[] = {[SB_COST_GUESSED] = 1, [SB_COST_REPORTED] = 2,
-                                 [SB_COST_COMPUTED] = 3};
+    static const int grades[] = {
+        [SB_COST_GUESSED] = 1, [SB_COST_REPORTED] = 2, [SB_COST_COMPUTED] = 3};
 
     return is_billed(call) ? 4 : grades[call->cost_source];
 }

@@ -106,7 +106,8 @@ static void recall_event(struct calls *calls, const struct record *memo)
         recall_copy(calls, &note, memo->key);
     else
         report_add_lead(calls, record, &note,
-                        kind_is_model_call(record->kind) ? run_open(calls, note.run, record) : NULL);
+                        kind_is_model_call(record->kind) ? run_open(calls, note.run, record)
+                                                         : NULL);
 }
 
 static void recall_memo(struct calls *calls, const struct record *memo)

@@ -26,12 +26,14 @@ static bool may_lack_calls(const struct calls *calls, const struct run *run,
                            const struct event *event)
 {
     if (run->is_session)
-        return calls->blind_until_ns && calls->blind_until_ns - run->start_ns > -calls->session_timeout_ns &&
+        return calls->blind_until_ns &&
+               calls->blind_until_ns - run->start_ns > -calls->session_timeout_ns &&
                run->end_ns >= calls->blind_until_ns;
     if (event_is_traced(event))
         return run->start_ns < calls->blind_until_ns ||
                (calls->history.has_forgotten && has_lost_calls(calls, event));
-    return (calls->blind_until_ns || calls->runs.has_forgotten) && run->sum.calls < event->run.turns;
+    return (calls->blind_until_ns || calls->runs.has_forgotten) &&
+           run->sum.calls < event->run.turns;
 }
 
 static void set_totals(const struct run *run, bool is_partial, struct event *event)
@@ -111,7 +113,8 @@ static bool counts_as_run(struct calls *calls, const struct run *run, const stru
     if (event->traits & EVENT_RUN_IF_NEAREST)
         return run->is_overdue && !survey.has_run;
     /* Another host has judged a run that comes with its total. */
-    bool has_own_total = event->run.cost_source != SB_COST_UNPRICED && !(event->traits & EVENT_INFERRED);
+    bool has_own_total =
+        event->run.cost_source != SB_COST_UNPRICED && !(event->traits & EVENT_INFERRED);
     return !survey.has_namesake || has_own_total;
 }
 
@@ -204,7 +207,8 @@ static void hold(struct calls *calls, struct run *run)
 /* The run that calls_preview() made of the passage's span, or else a new one. */
 static struct run *find_or_describe(struct calls *calls, const struct call_note *note)
 {
-    const struct span *span = note->is_traced ? recent_find(&calls->history, note->link.span) : NULL;
+    const struct span *span =
+        note->is_traced ? recent_find(&calls->history, note->link.span) : NULL;
     struct run *run = span ? span_run(calls, span) : NULL;
 
     return run && !run->has_ended ? run : run_describe(calls, calls->passage->record, note);

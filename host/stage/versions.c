@@ -51,7 +51,8 @@ void version_recall(struct calls *calls, const struct record *memo)
 
 static bool is_all_withdrawn(const struct calls *calls, const struct report *lead)
 {
-    REPORT_FOR_EACH_COPY (copy, calls, lead) {
+    REPORT_FOR_EACH_COPY(copy, calls, lead)
+    {
         if (!copy->is_withdrawn)
             return false;
     }
@@ -72,7 +73,8 @@ static void update_call(struct calls *calls, struct report *copy, const struct e
     }
     if (lead->next_copy) {
         draft_read(&calls->now, old);
-        merge_copies(&calls->now.event, calls->now.labels, now, MERGE_NEWER, calls->passage->pricer);
+        merge_copies(&calls->now.event, calls->now.labels, now, MERGE_NEWER,
+                     calls->passage->pricer);
     } else {
         draft_read(&calls->now, (const struct record *)amendment->packed_forms[1].ptr);
         calls->now.event.base.ts_ns = old->ts_ns;

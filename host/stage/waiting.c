@@ -71,7 +71,8 @@ void waiting_add(struct calls *calls, const struct run *run)
 static int64_t patience_for(const struct calls *calls, const struct run *run)
 {
     const struct span *span = recent_at(&calls->history, run->span);
-    bool awaits_parent = span && span->parent && run_form(calls, run)->traits & EVENT_RUN_IF_OUTERMOST;
+    bool awaits_parent =
+        span && span->parent && run_form(calls, run)->traits & EVENT_RUN_IF_OUTERMOST;
 
     if (run->is_session || awaits_parent)
         return calls->session_timeout_ns;

@@ -59,7 +59,7 @@ struct sb_host {
     sb_status (*on)(const sb_host *host, const char *type, sb_handler handler, void *user);
     /* Removes one registration of `handler` with `user`, if there is one. */
     void (*off)(const sb_host *host, const char *type, sb_handler handler, void *user);
-    /* The same for every type. These run after a type's own handlers. */
+    /* The same for every type but SB_AMENDMENT. These run after a type's own handlers. */
     sb_status (*on_any)(const sb_host *host, sb_handler handler, void *user);
     void (*off_any)(const sb_host *host, sb_handler handler, void *user);
     /* Registers for each type in the plugin's option named "on"; for every

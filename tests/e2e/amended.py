@@ -26,5 +26,8 @@ def summed(events, field, kind="ModelCallComplete"):
         for sign, form in [(-1, event["was"]), (1, event["now"])] if is_amendment else [(1, event)]:
             if form and form["type"] == kind:
                 count, cost = sums.get(form.get(field), (0, 0))
-                sums[form.get(field)] = count + sign, round(cost + sign * (form["cost_usd"] or 0), 9)
+                sums[form.get(field)] = (
+                    count + sign,
+                    round(cost + sign * (form["cost_usd"] or 0), 9),
+                )
     return {name: total for name, total in sums.items() if total != (0, 0)}

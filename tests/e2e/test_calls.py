@@ -13,7 +13,7 @@ from otlp_wire import export
 ARCHIVE = """
 [plugin jsonl]
 file = events.jsonl
-on = ModelCallStarted, ModelCallComplete, ModelCallFailed, ToolCallComplete, AgentRunComplete, Amendment
+on = ModelCallStarted, ModelCallComplete, ModelCallFailed, ToolCallComplete, AgentRunComplete
 [otlp]
 labels = user=user.id
 """
@@ -107,7 +107,9 @@ class Story:
         def copy(way, more, depth, **place):
             during = (start + depth / 10, start + 1 - depth / 10)
             pairs = {**(rich if way == best else poor), **more}
-            return chat(number if way == "own" else next(self.numbers), pairs, during=during, **place)
+            return chat(
+                number if way == "own" else next(self.numbers), pairs, during=during, **place
+            )
 
         if "proxy" in ways:
             self.add(copy("proxy", response, 4, trace=1000 + number), "litellm", PROXY)
@@ -219,7 +221,10 @@ def test_five_equal_calls_in_parallel_are_five(host, pairs, scopes):
     ],
 )
 def test_reports_that_disagree_are_two_calls(host, pairs, during):
-    requests = [export([chat(1, answered("a"))]), export([chat(2, pairs, during=during)], scope="b")]
+    requests = [
+        export([chat(1, answered("a"))]),
+        export([chat(2, pairs, during=during)], scope="b"),
+    ]
     assert len(of_type(run_file(host, requests), CALL)) == 2
 
 
@@ -247,6 +252,13 @@ def test_an_agent_id_that_is_used_again_starts_another_sum(host):
     items = [call(id=1, agent_id="r", cost_usd=1), {**end, "id": 1}]
     items += [call(id=2, agent_id="r", cost_usd=2), {**end, "id": 2}]
     assert [run["total_cost_usd"] for run in of_type(final(run_file(host, items)), RUN)] == [1, 2]
+
+
+def test_a_producers_own_fields_of_these_names_still_work(host):
+    when = 'extra.request_id == "q" and extra.process.pid == 7'
+    events = [call(id=number, request_id="q", process={"pid": 7}) for number in (1, 2)]
+    host.configure(f"[plugin jsonl]\nfile = own.jsonl\nwhen = {when}").run(events)
+    assert [event["process"] for event in host.read_json("own.jsonl")] == [{"pid": 7}] * 2
 
 
 def test_a_filter_sees_each_form_and_other_handlers_see_no_amendment(host):

@@ -1,0 +1,28 @@
+/* Finds the reports that tell of one call: by a span directly under another, by the provider's
+ * ids, or by equal counts from two libraries of one process. */
+#ifndef HOST_STAGE_SEARCH_H
+#define HOST_STAGE_SEARCH_H
+
+#include "stage/calls.h"
+#include "stage/merge.h"
+
+/* One copy's search for its call. */
+struct search {
+    struct calls *calls;
+    const struct call_note *note;
+    const struct event *event; /* NULL for the passage's, which is read only if need be. */
+    const struct report *lead; /* Of the copies that it is among, or else `self`. */
+    struct report self;
+
+    struct report *best; /* A lead. */
+    int64_t best_distance;
+    enum merge_mode mode;
+};
+
+/* Sets `best` and `mode`. False if no other call fits. */
+bool search_find(struct search *search);
+
+/* Whether several spans directly under it are of its own kind, so that it may be their sum. */
+bool span_has_many_inner(const struct calls *calls, const struct span *outer);
+
+#endif
