@@ -33,18 +33,24 @@ static uint8_t id_of(sb_str name)
     return (uint8_t)id;
 }
 
-static void add_unit(struct call_sum *sum, uint8_t id, int64_t millionths)
+static void add_unit(struct unit_sum *sum, uint8_t id, int64_t millionths)
 {
     size_t i = 0;
 
-    while (i < CALL_SUM_UNITS && sum->unit_ids[i] && sum->unit_ids[i] != id)
+    while (i < CALL_SUM_UNITS && sum->ids[i] && sum->ids[i] != id)
         i++;
     if (!id || i == CALL_SUM_UNITS) {
-        sum->lacks_units = true;
+        sum->lacks_some = true;
         return;
     }
-    sum->unit_ids[i] = id;
-    sum->unit_millionths[i] = MIN(sum->unit_millionths[i] + millionths, USAGE_MAX_MILLIONTHS);
+    sum->ids[i] = id;
+    sum->millionths[i] = CLAMP(sum->millionths[i] + millionths, 0, USAGE_MAX_MILLIONTHS);
+}
+
+void unit_sum_add(struct unit_sum *sum, const sb_usage *usage, int sign)
+{
+    for (size_t i = 0; i < usage->unit_count; i++)
+        add_unit(sum, id_of(usage->units[i].name), sign * usage->units[i].millionths);
 }
 
 static struct call_sum sum_of(int64_t picousd, int64_t source, const sb_usage *usage)
@@ -57,11 +63,8 @@ static struct call_sum sum_of(int64_t picousd, int64_t source, const sb_usage *u
         .with_usage = usage != NULL,
     };
 
-    if (!usage)
-        return sum;
-    memcpy(sum.counts, &usage->input_tokens, sizeof sum.counts);
-    for (size_t i = 0; i < usage->unit_count; i++)
-        add_unit(&sum, id_of(usage->units[i].name), usage->units[i].millionths);
+    if (usage)
+        memcpy(sum.counts, &usage->input_tokens, sizeof sum.counts);
     return sum;
 }
 
@@ -89,15 +92,12 @@ void call_sum_add(struct call_sum *sum, const struct call_sum *part)
     sum->priced += part->priced;
     sum->unsure += part->unsure;
     sum->with_usage += part->with_usage;
-    sum->lacks_units |= part->lacks_units;
     if (__builtin_add_overflow(sum->picousd, part->picousd, &sum->picousd)) {
         sum->picousd = INT64_MAX;
         sum->unsure++;
     }
     for (size_t i = 0; i < USAGE_FIELD_COUNT; i++)
         sum->counts[i] = MIN(sum->counts[i] + part->counts[i], USAGE_MAX_COUNT);
-    for (size_t i = 0; i < CALL_SUM_UNITS && part->unit_ids[i]; i++)
-        add_unit(sum, part->unit_ids[i], part->unit_millionths[i]);
 }
 
 /* A sum that has hit a limit holds less than its parts. */
@@ -112,22 +112,16 @@ void call_sum_subtract(struct call_sum *sum, const struct call_sum *part)
     TAKE_OUT(sum->picousd, part->picousd);
     for (size_t i = 0; i < USAGE_FIELD_COUNT; i++)
         TAKE_OUT(sum->counts[i], part->counts[i]);
-    for (size_t i = 0; i < CALL_SUM_UNITS && part->unit_ids[i]; i++) {
-        const uint8_t *own = memchr(sum->unit_ids, part->unit_ids[i], CALL_SUM_UNITS);
-
-        if (own)
-            TAKE_OUT(sum->unit_millionths[own - sum->unit_ids], part->unit_millionths[i]);
-    }
 }
 
-void call_sum_set_usage(const struct call_sum *sum, struct event *run)
+void call_sum_set_usage(const struct call_sum *sum, const struct unit_sum *units, struct event *run)
 {
     memcpy(&event_add_usage(run)->input_tokens, sum->counts, sizeof sum->counts);
-    for (size_t i = 0; i < CALL_SUM_UNITS && sum->unit_ids[i]; i++) {
-        if (sum->unit_millionths[i] > 0)
-            usage_add_unit(&run->store, name_of(sum->unit_ids[i]), sum->unit_millionths[i]);
+    for (size_t i = 0; units && i < CALL_SUM_UNITS && units->ids[i]; i++) {
+        if (units->millionths[i] > 0)
+            usage_add_unit(&run->store, name_of(units->ids[i]), units->millionths[i]);
     }
-    if (sum->lacks_units)
+    if (units && units->lacks_some)
         usage_doubt(&run->store, COST_USAGE_TOO_LARGE, sb_str_of("units"));
 }
 

@@ -143,6 +143,8 @@ bool call_note_take(const struct event *event, void *room)
     if (note->is_traced)
         note->link =
             span_link_of(base->service, base->trace_id, base->span_id, base->parent_span_id);
+    note->has_units = base->kind == SB_KIND_MODEL_CALL_COMPLETE && event->call.usage &&
+                      event->call.usage->unit_count > 0;
     if (kind_is_model_call(base->kind))
         note->sum = call_sum_of(event);
     if (note->is_remembered)

@@ -26,6 +26,7 @@ struct call_note {
     struct span_link link; /* If it is traced. */
     int64_t start_ns;
     /* Only for a model call. */
+    bool has_units;
     struct call_sum sum;
     struct identity identity; /* If it is remembered. */
 };

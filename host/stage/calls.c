@@ -4,7 +4,7 @@
 #include "common/clock.h"
 
 enum {
-    RUNS_SIZE = 18 << 20,
+    RUNS_SIZE = 12 << 20,
     MOST_ROUNDS = 2 * DEEPEST_TRACE /* Runs that name each other as parents might never settle. */
 };
 

@@ -77,7 +77,8 @@ struct run {
     int64_t end_ns;
     int64_t heard_ns; /* By our clock. */
     uint32_t renewed_as;
-    uint32_t form; /* 0 while it is known only from its calls. */
+    uint32_t units; /* A struct unit_sum, or 0. */
+    uint32_t form;  /* 0 while it is known only from its calls. */
     uint32_t span;
     uint32_t parent;
     uint32_t members;  /* A list of reports, some of which may have left. */

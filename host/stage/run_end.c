@@ -1,4 +1,5 @@
 /* Delivers a run with the total of its calls, and keeps that right afterwards. */
+#include "common/clock.h"
 #include "stage/calls.h"
 
 #include <signalbus/text.h>
@@ -36,13 +37,14 @@ static bool may_lack_calls(const struct calls *calls, const struct run *run,
            run->sum.calls < event->run.turns;
 }
 
-static void set_totals(const struct run *run, bool is_partial, struct event *event)
+static void set_totals(const struct calls *calls, const struct run *run, bool is_partial,
+                       struct event *event)
 {
     const struct call_sum *sum = &run->sum;
 
     event->run.total_usage = NULL;
     if (sum->with_usage > 0)
-        call_sum_set_usage(sum, event);
+        call_sum_set_usage(sum, recent_at(&calls->runs, run->units), event);
     if (sum->priced > 0) {
         call_sum_set_cost(sum, is_partial, event);
     } else {
@@ -64,7 +66,7 @@ static bool fill_totals(const struct calls *calls, const struct run *run, struct
         (sum->priced > 0 && !is_partial && should_replace(sum, &event->run)))
         event->traits |= EVENT_INFERRED;
     if (event->traits & EVENT_INFERRED) {
-        set_totals(run, is_partial, event);
+        set_totals(calls, run, is_partial, event);
         if (event_is_traced(event) || run->is_session)
             event->run.turns = sum->calls;
         return true;
@@ -74,7 +76,7 @@ static bool fill_totals(const struct calls *calls, const struct run *run, struct
     if (sets_cost)
         call_sum_set_cost(sum, is_partial, event);
     if (sets_usage)
-        call_sum_set_usage(sum, event);
+        call_sum_set_usage(sum, recent_at(&calls->runs, run->units), event);
     return sets_cost || sets_usage;
 }
 
@@ -147,7 +149,7 @@ static bool update(struct calls *calls, struct run *run, struct draft *draft)
     if (run->is_session) {
         if (!run->was_delivered)
             event->base.ts_ns = run->end_ns;
-        event->run.duration_ms = (double)(run->end_ns - run->start_ns) / 1e6;
+        event->run.duration_ms = (double)(run->end_ns - run->start_ns) / NS_PER_MS;
     }
     return fill_totals(calls, run, event) || has_moved;
 }

@@ -34,6 +34,24 @@ static void index_by_event(struct calls *calls, const struct run *run, const str
         recent_add_alias(&calls->runs, form->key.low, run->entry.ref);
 }
 
+/* Starts from a copy of `from`, or with NULL from nothing. */
+static struct unit_sum *add_units(struct calls *calls, struct run *run, const struct unit_sum *from)
+{
+    struct unit_sum *units = recent_add_room(&calls->runs, sizeof *units, &run->units);
+
+    *units = from ? *from : (struct unit_sum){0};
+    return units;
+}
+
+static void count_units(struct calls *calls, struct run *run, const sb_usage *usage, int sign)
+{
+    struct unit_sum *units = recent_at(&calls->runs, run->units);
+
+    if (units)
+        recent_save(&calls->runs, units, sizeof *units);
+    unit_sum_add(units ? units : add_units(calls, run, NULL), usage, sign);
+}
+
 struct run *run_renew(struct calls *calls, struct run *run)
 {
     if (recent_age(&calls->runs, run->entry.ref) <= calls->runs.capacity / 8 || run->span)
@@ -43,6 +61,8 @@ struct run *run_renew(struct calls *calls, struct run *run)
 
     RUN_CHANGE(calls, run);
     run->renewed_as = fresh->entry.ref;
+    if (run->units)
+        add_units(calls, fresh, recent_at(&calls->runs, run->units));
     if (form) {
         fresh->form = form_store(&calls->runs, form);
         index_by_event(calls, fresh, form);
@@ -126,6 +146,8 @@ void run_count(struct calls *calls, struct run *run, const struct record *form,
         return;
     RUN_CHANGE(calls, run);
     call_sum_add(&run->sum, &note->sum);
+    if (note->has_units)
+        count_units(calls, run, draft_read(&calls->owner, form)->call.usage, 1);
     int64_t ts_ns = form->ts_ns;
     if (form->traits & EVENT_IN_SESSION && form->kind == SB_KIND_MODEL_CALL_COMPLETE && !run->form)
         open_session(calls, run, form);
@@ -149,6 +171,8 @@ void run_uncount(struct calls *calls, struct run *run, const struct event *call)
 
     RUN_CHANGE(calls, run);
     call_sum_subtract(&run->sum, &sum);
+    if (run->units && sum.with_usage)
+        count_units(calls, run, call->call.usage, -1);
     run_mark_stale(calls, run);
 }
 

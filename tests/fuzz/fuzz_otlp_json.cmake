@@ -1,1 +1,3 @@
 target_compile_definitions(fuzz_otlp_json PRIVATE FUZZ_CONFIG="${PROJECT_BINARY_DIR}/default.ini")
+# Beside the bundled prices.
+set_target_properties(fuzz_otlp_json PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
