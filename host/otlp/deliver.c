@@ -101,16 +101,6 @@ static void start_model_event(struct event *event, uint32_t kind, const struct d
     set_text(&event->call.service_tier, step->model.tier);
 }
 
-/* A session's file has no resource, so the run stands for the process. */
-static sb_str process_of(const struct delivery *delivery)
-{
-    const struct step *step = delivery->step;
-
-    if (step->session_id.len > 0)
-        return delivery->agent_id;
-    return (sb_str){step->origin->process, sizeof step->origin->process};
-}
-
 static void describe_completion(struct event *event, const struct delivery *delivery)
 {
     const struct step *step = delivery->step;
@@ -119,7 +109,7 @@ static void describe_completion(struct event *event, const struct delivery *deli
     event->call.response_id = step->model.response_id;
     event->call.request_id = step->model.request_id;
     event->call.library = step->library;
-    event->call.process = process_of(delivery);
+    event->call.process = step->process;
     event->call.parent_agent_id = event->call.root_agent_id = delivery->parent_agent_id;
     if (step->session_id.len > 0)
         event->traits |= EVENT_IN_SESSION;
@@ -148,7 +138,7 @@ static void deliver_model_call(const struct delivery *delivery)
         event.model_failed.error = step->error;
         event.model_failed.request_id = step->model.request_id;
         event.model_failed.library = step->library;
-        event.model_failed.process = process_of(delivery);
+        event.model_failed.process = step->process;
     } else {
         start_model_event(&event, SB_KIND_MODEL_CALL_COMPLETE, delivery);
         event.call.duration_ms = delivery->duration_ms;

@@ -55,6 +55,7 @@ static const struct mark openllmetry_kinds[] = {
     {NAME("tool"), ROLE_TOOL},
     {NAME("agent"), ROLE_RUN},
     {NAME("workflow"), ROLE_FRAMEWORK},
+    {NAME("task"), ROLE_FRAMEWORK, QUIRK_INNER},
     {{0}},
 };
 
@@ -220,6 +221,7 @@ const struct spelling log_spellings[] = {
     {NAME("function_name"), FACT_TOOL_NAME},
     {NAME("tool_use_id"), FACT_TOOL_ID},
     {NAME("call_id"), FACT_TOOL_ID},
+    {NAME("use_id"), FACT_TOOL_ID},
     {NAME("tool_input"), FACT_TOOL_INPUT},
     {NAME("arguments"), FACT_TOOL_INPUT},
     {NAME("function_args"), FACT_TOOL_INPUT},

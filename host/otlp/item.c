@@ -189,6 +189,38 @@ static const struct mark *find_mark(const struct item *item, const struct mark *
     return NULL;
 }
 
+static bool is_call(const struct mark *mark)
+{
+    return mark->role == ROLE_MODEL || mark->role == ROLE_TOOL;
+}
+
+/* A client may write its call onto the framework's span that it runs in. */
+static bool outranks(const struct item *item, const struct mark *mark, unsigned rank)
+{
+    if (is_call(mark) && item->mark->role == ROLE_FRAMEWORK)
+        return true;
+    if (is_call(item->mark) && mark->role == ROLE_FRAMEWORK)
+        return false;
+    return rank <= item->ranks[FACT_MARK];
+}
+
+/* False if the attribute does not become the item's mark. */
+static bool take_mark(struct item *item, unsigned rank, const struct any *value)
+{
+    item->has_mark_key = true;
+    /* A log record may carry its span's attributes, so only its name marks it. */
+    if (item->is_log != (rank >= first_log_rank))
+        return false;
+    if (item->is_log && value->kind == ANY_TEXT)
+        item->name = value->text;
+
+    const struct mark *mark = find_mark(item, by_rank[rank]->marks, value);
+    if (!mark || (item->mark && !outranks(item, mark, rank)))
+        return false;
+    item->mark = mark;
+    return true;
+}
+
 void item_add(struct item *item, unsigned rank, sb_str key, const struct any *value)
 {
     if (is_blank(value))
@@ -208,19 +240,11 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
         return;
 
     const struct spelling *row = by_rank[rank];
-    if (item_has(item, row->fact) && item->ranks[row->fact] < rank)
-        return;
     if (row->fact == FACT_MARK) {
-        /* A log record may carry its span's attributes, so only its name marks it. */
-        bool applies = item->is_log == (rank >= first_log_rank);
-        const struct mark *mark = applies ? find_mark(item, row->marks, value) : NULL;
-
-        if (item->is_log && applies && value->kind == ANY_TEXT)
-            item->name = value->text;
-        item->has_mark_key = true;
-        if (!mark)
+        if (!take_mark(item, rank, value))
             return;
-        item->mark = mark;
+    } else if (item_has(item, row->fact) && item->ranks[row->fact] < rank) {
+        return;
     }
     item->given |= 1U << row->fact;
     item->ranks[row->fact] = (uint8_t)rank;

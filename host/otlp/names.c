@@ -2,6 +2,10 @@
 
 #include "event/usage_reading.h"
 
+enum {
+    MOST_WORDS = 6
+};
+
 /* What follows the last dot. Null if there is no dot after the first byte. */
 static sb_str last_part(sb_str name)
 {
@@ -34,6 +38,19 @@ static sb_str without_method(sb_str name)
     return name;
 }
 
+/* Some frameworks name a span after its task, which is a prompt. */
+static bool is_sentence(sb_str name)
+{
+    size_t words = 1;
+
+    for (size_t i = 0; i < name.len; i++) {
+        if (name.ptr[i] == '?' || name.ptr[i] == '!' || name.ptr[i] == '\n')
+            return true;
+        words += name.ptr[i] == ' ';
+    }
+    return words > MOST_WORDS;
+}
+
 sb_str name_of_span(struct otlp_request *request, const struct item *item)
 {
     sb_str name = name_of_fact(request, item, FACT_ENTITY_NAME);
@@ -41,7 +58,7 @@ sb_str name_of_span(struct otlp_request *request, const struct item *item)
     if (name.ptr || item->is_log)
         return name;
     name = without_method(without_operation(item->name, item));
-    return text_mend(request->text, name, TEXT_MAX_NAME);
+    return is_sentence(name) ? sb_str_of("") : text_mend(request->text, name, TEXT_MAX_NAME);
 }
 
 static bool is_framework(sb_str name)

@@ -165,7 +165,8 @@ static void read_run(struct step *step, const struct item *item)
     item_number(item, FACT_TURNS, 0, &step->run.turns);
 }
 
-/* A CLI's log event. Its session file is another library, which tells of the same calls. */
+/* A CLI's log event. Its session file is another library, which tells of the same calls.
+ * A file has no resource, so the id that it bears stands for the process. */
 static void read_session(struct step *step, const struct item *item, struct otlp_request *request)
 {
     char library[TEXT_MAX_NAME];
@@ -173,6 +174,8 @@ static void read_session(struct step *step, const struct item *item, struct otlp
     g_snprintf(library, sizeof library, "%s/log", item->mark->agent);
     step->library = text_keep(request->text, sb_str_of(library));
     step->session_id = name_of_fact(request, item, FACT_SESSION_ID);
+    if (step->session_id.len > 0)
+        step->process = step->session_id;
     if (step->run_id.ptr || !sb_str_equal(item_text(item, FACT_CALLER), sb_str_of("subagent")))
         return;
 
@@ -180,8 +183,10 @@ static void read_session(struct step *step, const struct item *item, struct otlp
     const char *end = step->run_id.ptr ? memchr(step->run_id.ptr, '#', step->run_id.len) : NULL;
     if (end)
         step->run_id.len = (size_t)(end - step->run_id.ptr);
-    if (step->run_id.len > 0)
+    if (step->run_id.len > 0) {
+        step->process = step->run_id;
         step->agent_name = (sb_str){0}; /* Its run has the name. */
+    }
 }
 
 void step_read(struct step *step, struct item *item, struct otlp_request *request)
@@ -196,6 +201,7 @@ void step_read(struct step *step, struct item *item, struct otlp_request *reques
     read_times(step, item);
     read_identity(step, item);
     step->library = request->library;
+    step->process = (sb_str){step->origin->process, sizeof step->origin->process};
     step->run_id = name_of_fact(request, item, FACT_RUN_ID);
     if (item->mark && item->mark->agent)
         read_session(step, item, request);

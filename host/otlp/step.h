@@ -43,6 +43,7 @@ enum rule {
 struct step {
     const struct origin *origin;
     sb_str library;
+    sb_str process;
     struct ids ids;
     uint64_t key; /* Names its span, or else its log record, within the service. */
     int64_t start_ns;

@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from amended import final
 from otlp_sender import EVENTS_TO_FILE, events_of, of_type, run_requests, send
 from otlp_wire import decode, one_by_one
 
@@ -77,6 +78,7 @@ def expected_figures(name):
 
 
 def figures(events):
+    events = final(events)
     count = Counter(event["type"] for event in events)
     usages = [call["usage"] for call in of_type(events, "ModelCallComplete") if call["usage"]]
     assert count["ModelCallStarted"] == count["ModelCallComplete"] + count["ModelCallFailed"]
@@ -140,7 +142,7 @@ def test_capture_gives_the_same_when_spans_come_one_by_one(host, name, order):
     "name", ["pydantic-ai", "openinference-js", "vercel-ai-7-legacy", "vercel-ai-7-unbatched"]
 )
 def test_runs_have_the_totals_of_their_own_calls(host, name, requests):
-    runs = of_type(run_requests(host, requests(name)), "AgentRunComplete")
+    runs = of_type(final(run_requests(host, requests(name))), "AgentRunComplete")
     assert [
         (run["agent_name"], run["turns"], run["stop_reason"] != "error")
         + tuple((run["total_usage"] or {}).get(field, 0) for field in TOKENS.values())
@@ -182,7 +184,7 @@ def test_calls_and_tools_carry_their_run(host, name):
     ],
 )
 def test_costs_say_how_sure_they_are(host, name, source, total):
-    calls = of_type(run_requests(host, json_requests(name)), "ModelCallComplete")
+    calls = of_type(final(run_requests(host, json_requests(name))), "ModelCallComplete")
     assert {call["cost_source"] for call in calls} == {source}
     assert sum(call["cost_usd"] or 0 for call in calls) == pytest.approx(total, abs=1e-12)
 
@@ -200,7 +202,7 @@ def test_chunked_requests_as_they_were_on_the_socket(host, name):
 @pytest.mark.parametrize("name", ["openinference-js", "vercel-ai-7-unbatched"])
 def test_a_restart_in_the_middle_of_a_run_changes_no_total(make_host, name):
     def totals(events):
-        runs = of_type(events, "AgentRunComplete")
+        runs = of_type(final(events), "AgentRunComplete")
         return [(run["agent_id"], run["turns"], run["total_cost_usd"]) for run in runs]
 
     requests = singles(name)

@@ -1,64 +1,120 @@
-"""A scripted stand-in for OpenAI's chat API on loopback: it asks for a tool, then answers."""
+"""A scripted stand-in on loopback for OpenAI's, Anthropic's and Google's APIs.
+
+It asks once for the tool get_weather, if that is on offer, and then answers. Each reply has
+counts of its own, and the server keeps a list of what it billed.
+"""
 
 import contextlib
 import json
 import threading
+import time
+import uuid
+from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-MODEL = "gpt-5-mini-2025-08-07"
-ANSWER = "It is sunny in Oslo."
-TOOL_CALL = {
-    "id": "call_1",
-    "type": "function",
-    "function": {"name": "get_weather", "arguments": '{"city": "Oslo"}'},
+from model_replies import ANSWER, anthropic_reply, chat_reply, gemini_reply, responses_reply
+
+# Dollars for a million tokens of input, cache reads, cache writes and output.
+RATES = {
+    "gpt-5-mini": ("0.25", "0.025", "0", "2"),
+    "claude-sonnet-4-6": ("3", "0.3", "3.75", "15"),
+    "gemini-2.5-flash": ("0.3", "0.03", "0", "2.5"),
+}
+COUNTS = ("input", "cache_read", "cache_write", "output")
+APIS = {
+    "/chat/completions": chat_reply,
+    "/responses": responses_reply,
+    "/messages": anthropic_reply,
+    "enerateContent": gemini_reply,
 }
 
 
-def completion(message, reason, prompt, cached, output):
-    return {
-        "id": f"chatcmpl-{reason}",
-        "object": "chat.completion",
-        "created": 1_790_000_000,
-        "model": MODEL,
-        "choices": [
-            {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": reason}
-        ],
-        "usage": {
-            "prompt_tokens": prompt,
-            "completion_tokens": output,
-            "total_tokens": prompt + output,
-            "prompt_tokens_details": {"cached_tokens": cached},
-        },
+def bill(model, number):
+    call = {
+        "model": model,
+        "input": 1000 + 10 * number,
+        "cache_read": 2000 + 100 * number,
+        "cache_write": 300 if model.startswith("claude") else 0,
+        "output": 100 + number,
+        "reasoning": 0 if model.startswith("claude") else 40,
     }
+    cost = sum(call[count] * Decimal(rate) for count, rate in zip(COUNTS, RATES[model]))
+    return {**call, "cost_usd": str(cost / 10**6)}
+
+
+def choose_tool(request, is_first):
+    """The name and arguments of the tool to ask for, or None."""
+    if is_first and "get_weather" in json.dumps(request.get("tools", [])):
+        return "get_weather", {"city": "Oslo"}
+    # Some frameworks take the answer itself through a tool.
+    for tool in request.get("tools") or []:
+        function = tool.get("function", tool)
+        if function.get("name", "").lower() in ("final_answer", "answer"):
+            return function["name"], dict.fromkeys(function["parameters"]["properties"], ANSWER)
+    return None
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if request["messages"][-1]["role"] != "tool":
-            asking = {"content": None, "tool_calls": [TOOL_CALL]}
-            self.reply(200, completion(asking, "tool_calls", 1200, 0, 80))
-        elif self.server.refuses_to_answer:
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        make_reply = next((make for path, make in APIS.items() if path in self.path), None)
+        if not make_reply:
+            self.reply(404, {"error": {"message": "no such API"}})
+            return
+        request, calls = json.loads(body), self.server.calls
+        if calls and self.server.refuses_to_answer:
             self.reply(400, {"error": {"message": "no answers about Oslo", "type": "refused"}})
+            return
+        model = next(name for name in RATES if name in request.get("model", self.path))
+        tool = choose_tool(request, is_first=not calls)
+        calls.append(bill(model, len(calls) + 1))
+        whole, stream = make_reply(uuid.uuid4().hex[:24], calls[-1], tool, self.server.answer)
+        time.sleep(0.02)
+        if request.get("stream") or "streamGenerate" in self.path:
+            self.stream(stream)
         else:
-            self.reply(200, completion({"content": ANSWER}, "stop", 1400, 1024, 50))
+            self.reply(200, whole)
 
     def reply(self, status, body):
-        data = json.dumps(body).encode()
+        self.send(status, "application/json", json.dumps(body))
+
+    def stream(self, events):
+        names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
+        text = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events))
+        self.send(200, "text/event-stream", text + "data: [DONE]\n\n" * ("/chat/" in self.path))
+
+    def send(self, status, content_type, text):
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(text)))
+        for header in ("request-id", "x-request-id"):
+            self.send_header(header, f"req_{id(self.server):x}_{len(self.server.calls)}")
         self.end_headers()
-        self.wfile.write(data)
+        self.wfile.write(text.encode())
 
 
 @contextlib.contextmanager
-def model_server(refuses_to_answer=False):
-    """Gives the base URL."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.refuses_to_answer = refuses_to_answer
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+def serving(handler, **state):
+    """Gives a server with its `url`, and with `state` as more attributes."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        vars(server).update(state, url=f"http://127.0.0.1:{server.server_port}")
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/v1"
+            yield server
         finally:
             server.shutdown()
+
+
+def model_server(refuses_to_answer=False, answer=ANSWER):
+    return serving(Handler, calls=[], refuses_to_answer=refuses_to_answer, answer=answer)
+
+
+def client_settings(server):
+    """The environment that points each vendor's client at the server."""
+    return {
+        "OPENAI_BASE_URL": f"{server.url}/v1",
+        "OPENAI_API_BASE": f"{server.url}/v1",
+        "ANTHROPIC_BASE_URL": server.url,
+        "GOOGLE_GEMINI_BASE_URL": server.url,
+        **dict.fromkeys(["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"], "none"),
+    }

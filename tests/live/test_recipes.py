@@ -9,15 +9,16 @@ import sys
 
 import pytest
 from harness import ROOT, Host
-from model_server import ANSWER, MODEL, model_server
+from model_server import ANSWER, client_settings, model_server
 
 DOCS = (ROOT / "docs/opentelemetry.md").read_text()
 PROGRAMS = {"python": [sys.executable, "-"], "js": ["node", "--input-type=module", "-"]}
 UNBATCHED = {"OTEL_BSP_MAX_EXPORT_BATCH_SIZE": "1"}
 
 # At gpt-5-mini's $0.25, $0.025 and $2 a million tokens of input, cached input and output.
-FIRST_CALL_USD = 0.00046
-BOTH_CALLS_USD = 0.0006796
+MODEL = "gpt-5-mini"
+FIRST_CALL_USD = 0.000507
+BOTH_CALLS_USD = 0.001021
 
 
 def recipe(language):
@@ -32,11 +33,11 @@ def host(tmp_path):
 
 def run_recipe(host, language, settings, **script):
     exports = recipe("sh").replace(":4318", f":{host.port}")
-    with model_server(**script) as url:
+    with model_server(**script) as server:
         done = subprocess.run(
             ["sh", "-c", exports + 'exec "$@"', "sh", *PROGRAMS[language]],
             input=recipe(language),
-            env={**os.environ, "OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none", **settings},
+            env={**os.environ, **client_settings(server), **settings},
             cwd=ROOT / "build/live",
             capture_output=True,
             text=True,
@@ -61,7 +62,7 @@ def test_a_run_is_reported_under_its_agent(host, language, settings):
         ["support", "payments", "forecaster", MODEL, BOTH_CALLS_USD, 0]
     ]
     assert report(host, "agent", "input_tokens", "cache_read_tokens", "output_tokens") == [
-        ["forecaster", 1576, 1024, 130]
+        ["forecaster", 2030, 4300, 203]
     ]
     assert report(host, "agent,tool", "tool_calls") == [["forecaster", "get_weather", 1]]
     assert [row[1:] for row in report(host, "run", "calls", "cost_usd")] == [[2, BOTH_CALLS_USD]]

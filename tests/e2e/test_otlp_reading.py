@@ -1,0 +1,197 @@
+"""What one span says by itself: its ids, names and labels, and whether it is understood."""
+
+import gzip
+import json
+
+import pytest
+from amended import final
+from otlp_sender import agent, chat, log, of_type, run_requests, send, span, usage
+from otlp_wire import encode, export
+
+KIND = "openinference.span.kind"
+LLM = {KIND: "LLM", "llm.model_name": "gpt-5-mini"}
+COUNTS = {"llm.token_count.prompt": 100, "llm.token_count.completion": 10}
+RAW = {
+    "prompt_tokens": 100,
+    "completion_tokens": 10,
+    "prompt_tokens_details": {"cached_tokens": 60},
+}
+
+
+def found(host, kind, items, sections="", **options):
+    return of_type(final(run_requests(host, [export(items, **options)], sections)), kind)
+
+
+def calls(host, items, sections="", **options):
+    return found(host, "ModelCallComplete", items, sections, **options)
+
+
+def with_reply(reply, counts=COUNTS):
+    return span(1, {**LLM, **counts, "output.value": json.dumps(reply)})
+
+
+@pytest.mark.parametrize("counts", [COUNTS, {}])
+def test_a_reply_gives_its_id_and_usage_and_nothing_else(host, counts):
+    content = [{"id": "msg_item", "model": "SECRET", "usage": {"prompt_tokens": 7}}]
+    message = {"content": content, "id": "lc_run-1", "meta": {"id": "resp_1", "usage": RAW}}
+    [call] = calls(host, [with_reply({"generations": [[message]]}, counts)])
+    assert (call["response_id"], call["usage"]["cache_read_tokens"]) == ("resp_1", 60)
+    assert "SECRET" not in host.read("events.jsonl")
+
+
+def test_a_usage_that_the_model_wrote_does_not_replace_the_spans(host):
+    [call] = calls(host, [with_reply({"usage": {**RAW, "prompt_tokens": 10**6}})])
+    assert (call["usage"]["input_tokens"], call["cost_source"]) == (100, "guessed")
+
+
+@pytest.mark.parametrize("text", ["{", "[" * 500, '{"usage": 3, "id": 4}', "[[]]", "plain"])
+def test_a_reply_of_any_other_shape_is_passed_over(host, text):
+    [call] = calls(host, [span(1, {**LLM, **COUNTS, "output.value": text})])
+    assert (call.get("response_id"), call["usage"]["input_tokens"]) == (None, 100)
+
+
+def test_a_span_that_only_prepares_a_request_is_no_call(host):
+    replied = {**LLM, "llm.output_messages.0.message.role": "assistant"}
+    [call] = calls(host, [span(1, LLM), span(2, replied, trace=2)])
+    assert (call["span_id"][-1], call["cost_source"]) == ("2", "unpriced")
+
+
+@pytest.mark.parametrize(
+    ("sent", "provider", "source"),
+    [
+        ("anthropic.messages", "anthropic", "computed"),
+        ("strands-agents", None, "computed"),
+        ("LangChain", None, "computed"),
+        ("openai", None, "computed"),
+        ("my.gateway", "my.gateway", "unpriced"),
+    ],
+)
+def test_the_provider_is_whoever_bills(host, sent, provider, source):
+    [call] = calls(host, [chat(1, {"gen_ai.system": sent, **usage(100, 10, read=0)})])
+    assert (call.get("provider"), call["cost_source"]) == (provider, source)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "sent", "name"),
+    [
+        ({KIND: "AGENT"}, "forecaster._execute_core", "forecaster"),
+        ({KIND: "CHAIN"}, "forecaster.run_sync", "forecaster"),
+        ({KIND: "AGENT"}, "support.runbooks", "support.runbooks"),
+        ({KIND: "CHAIN"}, "Is it warm in Oslo?.run", ""),
+        ({"gen_ai.operation.name": "invoke_agent"}, "invoke_agent forecaster", "forecaster"),
+    ],
+)
+def test_a_run_has_its_own_name(host, pairs, sent, name):
+    spans = [chat(2, parent=1), span(1, pairs, name=sent)]
+    assert [run["agent_name"] for run in found(host, "AgentRunComplete", spans)] == [name]
+
+
+def test_graph_nodes_are_no_runs_but_a_graph_inside_one_is(host):
+    def chain(number, name, kind="CHAIN", **metadata):
+        pairs = {KIND: kind, "metadata": json.dumps(metadata)}
+        return span(number, pairs, name=name, parent=number - 1)
+
+    spans = [
+        chain(1, "team"),
+        chain(2, "agent", "AGENT", langgraph_node="agent"),
+        chain(3, "helper", langgraph_node="agent", lc_agent_name="helper"),
+        chain(4, "model", langgraph_node="model", lc_agent_name="helper"),
+        chat(8, parent=2),
+        chat(9, parent=4),
+    ]
+    runs = {run["agent_name"]: run for run in found(host, "AgentRunComplete", spans)}
+    assert {name: run["turns"] for name, run in runs.items()} == {"team": 1, "helper": 1}
+    assert runs["helper"]["parent_agent_id"] == runs["team"]["agent_id"]
+
+
+def test_labels_come_from_the_span_its_run_and_its_resource(host):
+    run = agent(1, "a")
+    run["attributes"] += span(1, {"user.id": "ann"})["attributes"]
+    spans = [
+        chat(2, parent=1),
+        chat(3, {"user.id": 7, "team": "search"}, trace=2),
+        chat(4, {"user.id": "bob@example.com"}, trace=3),
+        run,
+    ]
+    got = calls(host, spans, "[otlp]\nlabels = team, user=user.id", resource={"team": "shop"})
+    assert [call["labels"] for call in got] == [
+        {"team": "shop", "user": "ann"},
+        {"team": "search", "user": "7"},
+        {"team": "shop"},
+    ]
+
+
+def test_labels_come_from_log_records(host):
+    record = log("claude_code.api_request", {"input_tokens": 5, "user.id": "ann"})
+    [call] = calls(host, [record], "[otlp]\nlabels = user=user.id", signal="logs")
+    assert call["labels"] == {"user": "ann"}
+
+
+def test_codex_fails_once_and_its_warm_up_is_no_call(host):
+    def event(kind, pairs):
+        return log("codex.sse_event", {"event.kind": f"response.{kind}", "model": "gpt-5", **pairs})
+
+    records = [
+        event("completed", {"input_token_count": "900", "output_token_count": "0"}),
+        event("failed", {"error.message": "overloaded"}),
+        event("completed", {"error.message": "overloaded"}),
+    ]
+    events = run_requests(host, [export(records, "logs")])
+    assert [event["type"] for event in events] == ["ModelCallStarted", "ModelCallFailed"]
+
+
+def test_status_names_a_bounded_number_of_scopes_that_were_not_understood(host):
+    strange = span(1, {"acme.model": "gpt-5", "acme.prompt_tokens": 5})
+    host.start()
+    send(host, export([span(1, {"http.route": "/", "acme.max_tokens": 5})], scope="web"))
+    for scope in ["acme\x1b[2J", "acme\x1b[2J", *map(str, range(20))]:
+        send(host, export([strange], scope=scope))
+    scopes = host.status()["ignored_scopes"]
+    assert (len(scopes), scopes[0], scopes[-1]) == (
+        17,
+        {"scope": "acme?[2J", "items": 2},
+        {"scope": "(others)", "items": 5},
+    )
+    assert "2 from the scope acme?[2J" in host.command("status").stdout
+
+
+SPANS = export([chat(2, usage(100, 10, read=60), parent=1), span(1, LLM), span(0)])
+LOGS = export([log("claude_code.api_request", {"model": "m", "input_tokens": 5})], "logs")
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_explain_says_the_same_of_every_form_of_file(host, pack):
+    files = {
+        "lines": f"{json.dumps(SPANS)}\n{json.dumps(LOGS)}\n".encode(),
+        "saved": f"\ufeff{json.dumps(SPANS, indent=2)}\n{json.dumps(LOGS)}".encode(),
+        "first": encode(SPANS, "traces"),
+        "second": encode(LOGS, "logs"),
+    }
+    for name, data in files.items():
+        (host.folder / name).write_bytes(pack(data))
+    said = host.command("explain", "lines").stdout
+    assert said == host.command("explain", "saved").stdout
+    assert said == host.command("explain", "first", "second").stdout
+    for words in [
+        'model call of "claude-sonnet-4-5", 40 in, 60 cache read, 0 cache write, 10 out',
+        "(gen_ai.operation.name = chat)",
+        "only prepares a request",
+        "rejected",
+        'log record "claude_code.api_request"',
+    ]:
+        assert words in said
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b'\n{"type": "Mine"}', "file:2: it is no OTLP request"),
+        (b'{"resourceSpans": [', "file:1: "),
+        (encode(SPANS, "traces")[:-9], "file: "),
+        (gzip.compress(b"{}")[:-9], "file: its gzip is damaged"),
+    ],
+    ids=["event", "json", "protobuf", "gzip"],
+)
+def test_explain_names_what_is_wrong_with_a_file(host, data, cause):
+    (host.folder / "file").write_bytes(data)
+    assert cause in host.command("explain", "file", status=1).stderr

@@ -1,0 +1,17 @@
+# install: llama-index-core llama-index-llms-openai openinference-instrumentation-llama-index
+import asyncio
+
+from common import QUESTION, get_weather, start_tracing
+from llama_index.core.agent.workflow import FunctionAgent
+from llama_index.llms.openai import OpenAI
+from openinference.instrumentation.llama_index import LlamaIndexInstrumentor
+
+LlamaIndexInstrumentor().instrument(tracer_provider=start_tracing())
+
+
+async def main():
+    model = OpenAI("gpt-5-mini")
+    await FunctionAgent(name="forecaster", llm=model, tools=[get_weather], streaming=False).run(QUESTION)
+
+
+asyncio.run(main())
