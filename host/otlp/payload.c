@@ -1,7 +1,6 @@
 #include "otlp/payload.h"
 
-#include "otlp/dialects.h"
-#include "otlp/text.h"
+#include "otlp/printed.h"
 
 static bool is(sb_str name, const char *word)
 {
@@ -56,11 +55,43 @@ static void search(struct payload *payload, struct json_parser *parser, const st
     }
 }
 
-struct payload payload_search(struct json_parser *parser, const struct json *root)
+struct payload payload_read_json(struct otlp_request *request, sb_str text)
 {
+    const struct json *root = request_parse(request, text);
     struct payload payload = {0};
 
     if (root)
-        search(&payload, parser, root);
+        search(&payload, request->parser, root);
+    return payload;
+}
+
+/* The items inside one of OpenAI's responses have ids such as Anthropic's replies have. */
+static sb_str printed_response_id(sb_str text)
+{
+    sb_str found = {0};
+
+    while ((text = printed_member(text, "id")).ptr) {
+        sb_str id = printed_string(text);
+
+        if (text_starts_with(id, "msg_"))
+            found = found.ptr ? found : id;
+        else if (text_starts_among(id, response_id_starts))
+            return id;
+    }
+    return found;
+}
+
+struct payload payload_read_printed(struct otlp_request *request, sb_str text)
+{
+    struct payload payload = {0};
+    sb_str last = {0};
+
+    for (sb_str rest = text; (rest = printed_member(rest, "usage")).ptr;)
+        last = rest;
+    if (!last.ptr)
+        return payload;
+    const struct json *usage = request_parse_printed(request, last);
+    if (usage && usage->kind == JSON_OBJECT)
+        payload = (struct payload){printed_response_id(text), usage};
     return payload;
 }

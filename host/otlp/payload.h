@@ -1,9 +1,9 @@
-/* Finds a provider's id and usage in a reply that a framework has serialized, however it has
- * wrapped them. It never looks into what a model or a user wrote. */
+/* Finds a provider's id and usage in a reply that a framework has written out, as JSON or as
+ * Python prints it, however it has wrapped them. */
 #ifndef HOST_OTLP_PAYLOAD_H
 #define HOST_OTLP_PAYLOAD_H
 
-#include "json/json.h"
+#include "otlp/request.h"
 
 /* Both live as long as the parser's values do, and may be null. */
 struct payload {
@@ -11,7 +11,9 @@ struct payload {
     const struct json *usage;
 };
 
-/* `root` may be NULL. */
-struct payload payload_search(struct json_parser *parser, const struct json *root);
+/* Each uses the parser of the request. The first passes over what a model or a user wrote; the
+ * second cannot tell, and takes the last usage, which follows the content. */
+struct payload payload_read_json(struct otlp_request *request, sb_str text);
+struct payload payload_read_printed(struct otlp_request *request, sb_str text);
 
 #endif

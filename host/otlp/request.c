@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "common/clock.h"
+#include "otlp/printed.h"
 
 #include <signalbus/text.h>
 
@@ -45,15 +46,28 @@ struct json_parser *request_parser(struct otlp_request *request)
     return request->parser;
 }
 
+static GString *empty_scratch(struct otlp_request *request)
+{
+    if (!request->scratch)
+        request->scratch = g_string_new(NULL);
+    return g_string_truncate(request->scratch, 0);
+}
+
+const struct json *request_parse_printed(struct otlp_request *request, sb_str text)
+{
+    const char *cause;
+
+    printed_to_json(text, empty_scratch(request));
+    return json_parse(request_parser(request), sb_text_view(request->scratch), &cause);
+}
+
 const struct json *request_parse(struct otlp_request *request, sb_str text)
 {
     const char *cause;
 
     if (text.len == 0 || text.len > LARGEST_PAYLOAD || (*text.ptr != '{' && *text.ptr != '['))
         return NULL;
-    if (!request->scratch)
-        request->scratch = g_string_new(NULL);
-    g_string_append_len(g_string_truncate(request->scratch, 0), text.ptr, (gssize)text.len);
+    g_string_append_len(empty_scratch(request), text.ptr, (gssize)text.len);
     return json_parse(request_parser(request), sb_text_view(request->scratch), &cause);
 }
 

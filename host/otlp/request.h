@@ -54,8 +54,10 @@ void request_clear(struct otlp_request *request);
 /* For JSON inside attributes. It is made when it is first needed. */
 struct json_parser *request_parser(struct otlp_request *request);
 
-/* NULL unless the text is a JSON object or array. It lives until the parser's next use. */
+/* NULL unless the text is a JSON object or array, or starts with an object as Python prints
+ * it. The result lives until the parser's next use. */
 const struct json *request_parse(struct otlp_request *request, sb_str text);
+const struct json *request_parse_printed(struct otlp_request *request, sb_str text);
 
 /* A reader calls these in the order of OTLP's nesting. */
 void request_start_resource(struct otlp_request *request);

@@ -6,7 +6,6 @@
 #include <math.h>
 
 enum {
-    LARGEST_USAGE_TEXT = 64 << 10,
     LARGEST_EXACT_REAL = 9000 /* In trillionths, it still fits the 53 bits of a double. */
 };
 
@@ -63,33 +62,6 @@ static void take_attribute(struct usage_reading *reading, struct otlp_request *r
     }
 }
 
-/* Respells, in place, a dict of plain values as Python prints it. */
-static void python_to_json(char *text, size_t len)
-{
-    for (char *at = text; (at = memchr(at, '\'', (size_t)(text + len - at)));) {
-        *at++ = '"';
-        if (at[0] != ':' || at[1] != ' ')
-            continue;
-        at += 2;
-        if (strncmp(at, "None", strlen("None")) == 0)
-            memcpy(at, "null", strlen("null"));
-        else if (*at == 'T' || *at == 'F')
-            *at = g_ascii_tolower(*at);
-    }
-}
-
-static const struct json *parse_usage_text(struct otlp_request *request, sb_str text)
-{
-    const char *cause;
-
-    if (text.len > LARGEST_USAGE_TEXT)
-        return NULL;
-    text = text_keep(request->text, text);
-    if (text_starts_with(text, "{'"))
-        python_to_json((char *)text.ptr, text.len);
-    return json_parse(request_parser(request), text, &cause);
-}
-
 /* Vercel's metadata has an object for each provider, in which only a few members are usage. */
 static void take_metadata(struct usage_reading *reading, struct json_parser *parser,
                           const struct json *metadata)
@@ -127,7 +99,7 @@ static void take_usage_text(struct usage_reading *reading, struct otlp_request *
 
     if (!text_starts_with(text, "{") || (!is_usage && !may_hold_usage(text)))
         return;
-    const struct json *root = parse_usage_text(request, text);
+    const struct json *root = text_starts_with(text, "{'") ? request_parse_printed(request, text) : request_parse(request, text);
     if (!root) {
         usage_doubt(reading->store, COST_UNREADABLE_COUNT,
                     sb_str_of(is_usage ? "usage object" : "providerMetadata"));
@@ -144,17 +116,16 @@ static void take_usage_text(struct usage_reading *reading, struct otlp_request *
 #define MISSING(count) COST_NOTE_MISSING_COUNT ": " count
 
 /* A doubt for a count that the producer could have sent and did not, or NULL. */
-static const char *missing_count(const struct usage_reading *reading, unsigned quirks)
+static const char *missing_count(const struct usage_numbers *sent, unsigned quirks)
 {
-    const struct usage_numbers *own = &reading->own;
-    bool has_input = usage_has(own, MEANS_INPUT) || usage_has(own, MEANS_PROMPT);
-    bool has_output = usage_has(own, MEANS_OUTPUT);
+    bool has_input = usage_has(sent, MEANS_INPUT) || usage_has(sent, MEANS_PROMPT);
+    bool has_output = usage_has(sent, MEANS_OUTPUT);
 
-    if (quirks & (QUIRK_EMBEDDING | QUIRK_OMITS_ZEROS) || reading->is_from_raw)
+    if (quirks & (QUIRK_EMBEDDING | QUIRK_OMITS_ZEROS))
         return NULL;
     if (has_input != has_output)
         return has_input ? MISSING("output_tokens") : MISSING("input_tokens");
-    if (!has_input || usage_has(own, MEANS_CACHE_READ) || usage_has(own, MEANS_CACHE_WRITE))
+    if (!has_input || usage_has(sent, MEANS_CACHE_READ) || usage_has(sent, MEANS_CACHE_WRITE))
         return NULL;
     return MISSING("cache_read_tokens");
 }
@@ -227,7 +198,10 @@ static void read_usage(struct step *step, const struct item *item, struct otlp_r
         usage_doubt(&store, COST_USAGE_TOO_LARGE, sb_str_of("attributes"));
     if (step->quirks & QUIRK_TOOL_IS_TOTAL)
         reading.own.values[MEANS_TOOL_PROMPT] = 0;
-    if (raw)
+    /* With a total, which shows whether the input holds the cache, it can stand for the span's own. */
+    if (raw && item->usage_count == 0 && json_member(request->parser, raw, "total_tokens"))
+        usage_take_object(&reading, &reading.own, request->parser, raw);
+    else if (raw)
         usage_take_object(&reading, &reading.raw, request->parser, raw);
     else
         take_usage_text(&reading, request, item);
@@ -237,8 +211,9 @@ static void read_usage(struct step *step, const struct item *item, struct otlp_r
     *usage = store.usage;
     if (!usage_is_plain(usage))
         keep_lists(request, usage);
-    if (!usage->doubt.ptr)
-        usage->doubt = sb_str_of(missing_count(&reading, step->quirks));
+    /* A payload's usage may be a framework's summary, which lacks counts as a span can. */
+    if (!usage->doubt.ptr && (raw || !reading.is_from_raw))
+        usage->doubt = sb_str_of(missing_count(reading.is_from_raw ? &reading.raw : &reading.own, step->quirks));
     step->model.grade = grade_of(usage);
     if (!step->model.tier.ptr && reading.tier.ptr)
         step->model.tier = text_keep(request->text, reading.tier);
@@ -258,19 +233,23 @@ static bool is_better(const struct step *tried, const struct step *step, bool ha
            (usage_all_input(fuller) == input || fuller->input_tokens == input);
 }
 
-static void read_payload(struct step *step, const struct item *item, struct otlp_request *request)
+/* The provider's own object also says how long cache writes last. */
+static bool wants_usage(const struct step *step)
 {
-    /* The provider's own object also says how long cache writes last. */
-    bool wants_usage = step->model.grade != USAGE_SURE || step->model.usage.cache_write_tokens > 0;
+    return step->model.grade != USAGE_SURE || step->model.usage.cache_write_tokens > 0;
+}
 
-    if (step->model.response_id.ptr && !wants_usage)
-        return;
-    const struct json *root = request_parse(request, item_text(item, FACT_REPLY));
-    struct payload payload = payload_search(request->parser, root);
+static bool wants_payload(const struct step *step, const struct item *item)
+{
+    return item_has(item, FACT_REPLY) && (!step->model.response_id.ptr || wants_usage(step));
+}
 
+static void take_payload(struct step *step, const struct item *item, struct otlp_request *request,
+                         struct payload payload)
+{
     if (!step->model.response_id.ptr && text_is_identifier(payload.response_id))
         step->model.response_id = text_keep(request->text, payload.response_id);
-    if (wants_usage && payload.usage) {
+    if (payload.usage && wants_usage(step)) {
         struct step tried = *step;
 
         read_usage(&tried, item, request, payload.usage);
@@ -287,6 +266,10 @@ void step_read_usage(struct step *step, const struct item *item, struct otlp_req
         step->model.response_id = response_id;
     step->model.request_id = name_of_fact(request, item, FACT_REQUEST_ID);
     read_usage(step, item, request, NULL);
-    if (item_has(item, FACT_REPLY))
-        read_payload(step, item, request);
+
+    sb_str reply = item_text(item, FACT_REPLY);
+    if (wants_payload(step, item))
+        take_payload(step, item, request, payload_read_json(request, reply));
+    if (wants_payload(step, item) && (!step->model.response_id.ptr || step->model.grade != USAGE_SURE))
+        take_payload(step, item, request, payload_read_printed(request, reply));
 }

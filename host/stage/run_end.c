@@ -67,7 +67,7 @@ static bool fill_totals(const struct calls *calls, const struct run *run, struct
         event->traits |= EVENT_INFERRED;
     if (event->traits & EVENT_INFERRED) {
         set_totals(calls, run, is_partial, event);
-        if (event_is_traced(event) || run->is_session)
+        if (event_is_traced(event) || run->is_session || event->run.library.ptr)
             event->run.turns = sum->calls;
         return true;
     }

@@ -1,4 +1,6 @@
 # install: haystack-ai openinference-instrumentation-haystack
+# runs: Pipeline
+# tools:
 import os
 
 os.environ["HAYSTACK_TELEMETRY_ENABLED"] = "false"

@@ -1,4 +1,5 @@
 # install: llama-index-core llama-index-llms-openai openinference-instrumentation-llama-index
+# runs: FunctionAgent
 import asyncio
 
 from common import QUESTION, get_weather, start_tracing

@@ -1,4 +1,6 @@
 # install: semantic-kernel
+# lacks: cache counts
+# tools: weather-get_weather
 import asyncio
 import os
 
