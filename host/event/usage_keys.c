@@ -177,6 +177,8 @@ static const struct usage_key usage_keys[] = {
     {NAME("output_token_count"), MEANS_OUTPUT},
     {NAME("cached_token_count"), MEANS_CACHE_READ, SIGN_CACHE_INSIDE},
     {NAME("cache_creation_tokens"), MEANS_CACHE_WRITE},
+    {NAME("cached_creation_tokens"), MEANS_CACHE_WRITE},
+    {NAME("thinking_tokens"), MEANS_REASONING},
     {NAME("cache_creation_5m_tokens"), MEANS_CACHE_WRITE_5M},
     {NAME("cache_creation_1h_tokens"), MEANS_CACHE_WRITE_1H},
     {NAME("cache_write_token_count"), MEANS_CACHE_WRITE},

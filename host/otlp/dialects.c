@@ -77,6 +77,35 @@ static const struct mark langsmith_kinds[] = {
     {{0}},
 };
 
+static const struct mark genkit_types[] = {
+    {NAME("model"), ROLE_MODEL, QUIRK_NAMED_AS_MODEL},
+    {NAME("embedder"), ROLE_MODEL, QUIRK_NAMED_AS_MODEL | QUIRK_EMBEDDING},
+    {NAME("tool"), ROLE_TOOL},
+    {NAME("flow"), ROLE_FRAMEWORK},
+    {{0}},
+};
+
+static const struct mark logfire_templates[] = {
+    {NAME("Agent run: {name!r}"), ROLE_RUN},
+    {NAME("Function: {name}"), ROLE_TOOL},
+    {{0}},
+};
+
+/* What any other producer calls its kinds of span. */
+static const struct mark common_kinds[] = {
+    {NAME("llm"), ROLE_MODEL, QUIRK_LOOSE_KIND},
+    {NAME("chat_model"), ROLE_MODEL, QUIRK_LOOSE_KIND},
+    {NAME("generation"), ROLE_MODEL, QUIRK_LOOSE_KIND},
+    {NAME("embedding"), ROLE_MODEL, QUIRK_LOOSE_KIND | QUIRK_EMBEDDING},
+    {NAME("tool"), ROLE_TOOL},
+    {NAME("agent"), ROLE_RUN},
+    {NAME("chain"), ROLE_FRAMEWORK},
+    {NAME("workflow"), ROLE_FRAMEWORK},
+    {NAME("default"), ROLE_FRAMEWORK},
+    {NAME("usage"), ROLE_NONE}, /* It repeats the counts of a call. */
+    {{0}},
+};
+
 /* Older OpenLLMetry, and LiteLLM. */
 static const struct mark request_types[] = {
     {NAME("chat"), ROLE_MODEL},
@@ -121,6 +150,9 @@ const struct spelling span_spellings[] = {
     {NAME("langfuse.observation.type"), FACT_MARK, langfuse_types},
     {NAME("langsmith.span.kind"), FACT_MARK, langsmith_kinds},
     {NAME("llm.request.type"), FACT_MARK, request_types},
+    {NAME("genkit:metadata:subtype"), FACT_MARK, genkit_types},
+    {NAME("logfire.msg_template"), FACT_MARK, logfire_templates, .is_on_any_span = true},
+    {NAME(KIND_KEY), FACT_MARK, common_kinds, .is_on_any_span = true},
 
     {NAME("gen_ai.response.model"), FACT_MODEL},
     {NAME("ai.response.model"), FACT_MODEL},
@@ -130,6 +162,9 @@ const struct spelling span_spellings[] = {
     {NAME("llm.request.model_name"), FACT_MODEL},
     {NAME("embedding.model_name"), FACT_MODEL},
     {NAME("langfuse.observation.model.name"), FACT_MODEL},
+    {NAME("mlflow.llm.model"), FACT_MODEL},
+    {NAME("llm.model"), FACT_MODEL},
+    {NAME("ai.model.name"), FACT_MODEL},
 
     {NAME("langsmith.metadata.ls_provider"), FACT_PROVIDER},
     {NAME("gen_ai.provider.name"), FACT_PROVIDER},
@@ -137,6 +172,7 @@ const struct spelling span_spellings[] = {
     {NAME("ai.model.provider"), FACT_PROVIDER},
     {NAME("llm.provider"), FACT_PROVIDER},
     {NAME("llm.system"), FACT_PROVIDER},
+    {NAME("mlflow.llm.provider"), FACT_PROVIDER},
 
     {NAME("openai.response.service_tier"), FACT_TIER},
     {NAME("gen_ai.openai.response.service_tier"), FACT_TIER},
@@ -157,6 +193,9 @@ const struct spelling span_spellings[] = {
     {NAME("output.value"), FACT_REPLY},
     {NAME("gen_ai.completion"), FACT_REPLY},
     {NAME("langfuse.observation.output"), FACT_REPLY},
+    {NAME("mlflow.spanOutputs"), FACT_REPLY},
+    {NAME("genkit:output"), FACT_REPLY},
+    {NAME("response_data"), FACT_REPLY},
     {NAME("llm.output_messages.0.message.role"), FACT_REPLY_PART},
     {NAME("llm.output_messages.0.message.content"), FACT_REPLY_PART},
     {NAME("llm.choices.0.completion.text"), FACT_REPLY_PART},
@@ -169,6 +208,7 @@ const struct spelling span_spellings[] = {
     {NAME("metadata.usage_object"), FACT_USAGE_TEXT},
     {NAME("langfuse.observation.usage_details"), FACT_USAGE_TEXT},
     {NAME("langsmith.metadata.usage_metadata"), FACT_USAGE_TEXT},
+    {NAME("mlflow.chat.tokenUsage"), FACT_USAGE_TEXT},
     {NAME("ai.response.providerMetadata"), FACT_METADATA_TEXT},
 
     {NAME("gen_ai.tool.name"), FACT_TOOL_NAME},
@@ -193,6 +233,8 @@ const struct spelling span_spellings[] = {
     {NAME("traceloop.entity.name"), FACT_ENTITY_NAME},
     {NAME("graph.node.name"), FACT_ENTITY_NAME},
     {NAME("gen_ai.workflow.name"), FACT_ENTITY_NAME},
+    {NAME("entity.name"), FACT_ENTITY_NAME},
+    {NAME("name"), FACT_ENTITY_NAME},
 
     {NAME("langsmith.metadata.langgraph_node"), FACT_GRAPH_NODE},
     {NAME("traceloop.association.properties.langgraph_node"), FACT_GRAPH_NODE},
@@ -251,6 +293,7 @@ const sb_str usage_prefixes[] = {
     NAME("llm.token_count."),
     NAME("llm.usage."),
     NAME("anthropic.usage."),
+    NAME("metadata.usage."),
     {0},
 };
 

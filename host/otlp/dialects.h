@@ -3,6 +3,7 @@
 #define HOST_OTLP_DIALECTS_H
 
 #include <signalbus/base.h>
+#include <stdbool.h>
 
 /* What a span or a log record stands for. */
 enum role {
@@ -67,6 +68,7 @@ enum {
     QUIRK_INNER = 1 << 13,         /* Under a parent, it is a step of something larger. */
     QUIRK_NICKNAMES = 1 << 14,     /* Its agent_name is a nickname for one run. */
     QUIRK_STREAM_EVENTS = 1 << 15, /* It logs each event of a reply's stream, and its warm-up. */
+    QUIRK_NAMED_AS_MODEL = 1 << 16, /* The span is named PROVIDER/MODEL. */
 };
 
 /* One value of a FACT_MARK attribute. */
@@ -83,6 +85,7 @@ struct spelling {
     sb_str key;
     enum fact fact;
     const struct mark *marks;
+    bool is_on_any_span; /* With a value that is no mark, it does not show a framework. */
 };
 
 struct scope_quirks {
@@ -95,6 +98,9 @@ struct synonym {
     sb_str ours;
 };
 
+/* The row for every key that ends with one of `kind_key_ends`. */
+#define KIND_KEY "span.type"
+
 /* Each table ends with a zeroed row. */
 extern const struct spelling span_spellings[];
 extern const struct spelling log_spellings[]; /* For log records, besides those of spans. */
@@ -104,6 +110,7 @@ extern const struct synonym stop_reasons[];
 
 /* Each list of words ends with a null one. */
 extern const sb_str process_keys[];       /* Resource attributes that tell processes apart. */
+extern const sb_str kind_key_ends[];
 extern const sb_str framework_words[];    /* A name with one of these in it is no provider's. */
 extern const sb_str api_names[];          /* What may follow a provider's name and a dot. */
 extern const sb_str foreign_models[];     /* How the names start of models that OpenAI never serves. */

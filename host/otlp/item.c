@@ -103,9 +103,20 @@ static bool is_bare_usage(sb_str key)
 /* LiteLLM repeats each reply under llm.PROVIDER, beside the span that we read. */
 static inline bool seems_a_count(sb_str key)
 {
-    if (!ends_with(key, "okens") && !ends_with(key, "usage") && !ends_with(key, "Usage"))
+    if (!ends_with(key, "okens") && !ends_with(key, ".usage") && !ends_with(key, "_usage") && !ends_with(key, "Usage"))
         return false;
     return !memmem(key.ptr, key.len, "max", strlen("max")) && !text_starts_with(key, "llm.");
+}
+
+static inline bool names_a_kind(sb_str key)
+{
+    if (!ends_with(key, "ype") && !ends_with(key, "kind"))
+        return false;
+    for (const sb_str *end = kind_key_ends; end->ptr; end++) {
+        if (key.len >= end->len && name_equal((sb_str){key.ptr + key.len - end->len, end->len}, *end))
+            return true;
+    }
+    return false;
 }
 
 static inline unsigned dialect_rank(struct item *item, sb_str key)
@@ -119,6 +130,8 @@ static inline unsigned dialect_rank(struct item *item, sb_str key)
         return rank;
     if (item->is_log)
         return is_bare_usage(key) ? RANK_USAGE : RANK_UNKNOWN;
+    if (names_a_kind(key))
+        return find_rank(sb_str_of(KIND_KEY));
     if (seems_a_count(key))
         item->has_foreign_count = true;
     return 0;
@@ -182,7 +195,8 @@ static const struct mark *find_mark(const struct item *item, const struct mark *
                                     const struct any *value)
 {
     for (; value->kind == ANY_TEXT && mark->value.ptr; mark++) {
-        if (sb_str_equal(mark->value, value->text) &&
+        if (mark->value.len == value->text.len &&
+            g_ascii_strncasecmp(mark->value.ptr, value->text.ptr, value->text.len) == 0 &&
             (!mark->scope || text_starts_with(item->scope, mark->scope)))
             return mark;
     }
@@ -207,7 +221,7 @@ static bool outranks(const struct item *item, const struct mark *mark, unsigned 
 /* False if the attribute does not become the item's mark. */
 static bool take_mark(struct item *item, unsigned rank, const struct any *value)
 {
-    item->has_mark_key = true;
+    item->has_mark_key |= !by_rank[rank]->is_on_any_span;
     /* A log record may carry its span's attributes, so only its name marks it. */
     if (item->is_log != (rank >= first_log_rank))
         return false;
@@ -219,6 +233,14 @@ static bool take_mark(struct item *item, unsigned rank, const struct any *value)
         return false;
     item->mark = mark;
     return true;
+}
+
+/* Some producers write every value as JSON. */
+static bool is_quoted(const struct any *value)
+{
+    sb_str text = value->text;
+
+    return value->kind == ANY_TEXT && text.ptr[0] == '"' && text.len > 2 && text.ptr[text.len - 1] == '"';
 }
 
 void item_add(struct item *item, unsigned rank, sb_str key, const struct any *value)
@@ -240,6 +262,11 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
         return;
 
     const struct spelling *row = by_rank[rank];
+    struct any unquoted;
+    if (is_quoted(value) && row->fact != FACT_TOOL_INPUT) {
+        unquoted = (struct any){ANY_TEXT, .text = {value->text.ptr + 1, value->text.len - 2}};
+        value = &unquoted;
+    }
     if (row->fact == FACT_MARK) {
         if (!take_mark(item, rank, value))
             return;

@@ -21,19 +21,23 @@ static void read_members(struct payload *payload, struct json_parser *parser,
 {
     bool is_reply = false;
     sb_str id = {0};
+    const struct json *usage = NULL;
 
     JSON_FOR_EACH_MEMBER (key, object) {
         sb_str name = {key->text, key->len};
 
         if (key[1].kind == JSON_OBJECT && text_is_among(name, reply_usage_keys)) {
             is_reply = true;
-            payload->usage = payload->usage ? payload->usage : key + 1;
+            usage = usage ? usage : key + 1;
         } else if (key[1].kind == JSON_STRING) {
             is_reply |= is(name, "model") || is(name, "model_name");
             if (is_response_id(name, json_text(parser, key + 1)))
                 id = json_text(parser, key + 1);
         }
     }
+    /* The usage beside the id is the provider's own. */
+    if (usage && (id.ptr || !payload->usage))
+        payload->usage = usage;
     if (is_reply && !payload->response_id.ptr)
         payload->response_id = id;
 }

@@ -1,4 +1,5 @@
 /* Decides what a span or a log record stands for, from its own attributes alone. */
+#include "common/clock.h"
 #include "otlp/names.h"
 
 static sb_str metadata_text(struct json_parser *parser, const struct json *root, const char *key)
@@ -25,6 +26,12 @@ static bool read_graph(struct step *step, const struct item *item, struct otlp_r
     return metadata_text(request->parser, root, "langgraph_node").ptr != NULL;
 }
 
+/* No model answers so soon. */
+static bool is_instant(const struct item *item)
+{
+    return item->status != STATUS_ERROR && item->end_ns - item->start_ns < NS_PER_MS;
+}
+
 /* Every span inside an agent may carry the agent's name, but only its own has that name too. */
 static void weigh_run(struct step *step, const struct item *item, struct otlp_request *request,
                       bool is_in_graph)
@@ -40,7 +47,7 @@ static void weigh_run(struct step *step, const struct item *item, struct otlp_re
     sb_str own_name = name_of_span(request, item);
     if (step->agent_name.ptr && sb_str_equal(step->agent_name, own_name))
         step_decide(step, ROLE_RUN, RULE_NAMED_AS_AGENT);
-    else if (is_in_graph && step_has_parent(step))
+    else if (step_has_parent(step) && (is_in_graph || (is_run && is_instant(item))))
         step_decide(step, ROLE_NONE, RULE_INNER);
     else if (is_run)
         step_decide(step, ROLE_RUN, item_has(item, FACT_ENTITY_NAME) ? RULE_MARK : RULE_UNNAMED_AGENT);

@@ -123,11 +123,24 @@ static bool ends_real_stream(const struct step *step, const struct item *item)
     return sb_str_equal(item_text(item, FACT_STREAM_EVENT), sb_str_of("response.completed"));
 }
 
+static void split_model_name(struct step *step, sb_str name)
+{
+    const char *slash = name.len > 0 ? memchr(name.ptr, '/', name.len) : NULL;
+
+    step->name = name;
+    if (!slash)
+        return;
+    step->model.provider = (sb_str){name.ptr, (size_t)(slash - name.ptr)};
+    step->name = (sb_str){slash + 1, name.len - step->model.provider.len - 1};
+}
+
 static void read_model_call(struct step *step, struct item *item, struct otlp_request *request)
 {
     step->name = name_of_fact(request, item, FACT_MODEL);
     step->stop_reason = read_stop_reason(item);
     step->model.provider = name_of_provider(request, item, step);
+    if (step->quirks & QUIRK_NAMED_AS_MODEL)
+        split_model_name(step, name_of_span(request, item));
     step->model.tier = name_of_fact(request, item, FACT_TIER);
     step_read_usage(step, item, request);
 

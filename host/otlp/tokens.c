@@ -91,6 +91,15 @@ static bool may_hold_usage(sb_str metadata)
     return false;
 }
 
+/* With a total, which shows whether the input holds the cache, it can stand for the span's own. */
+static void take_object(struct usage_reading *reading, struct otlp_request *request,
+                        const struct item *item, const struct json *usage)
+{
+    bool is_own = item->usage_count == 0 && json_member(request->parser, usage, "total_tokens");
+
+    usage_take_object(reading, is_own ? &reading->own : &reading->raw, request->parser, usage);
+}
+
 static void take_usage_text(struct usage_reading *reading, struct otlp_request *request,
                             const struct item *item)
 {
@@ -104,7 +113,7 @@ static void take_usage_text(struct usage_reading *reading, struct otlp_request *
         usage_doubt(reading->store, COST_UNREADABLE_COUNT,
                     sb_str_of(is_usage ? "usage object" : "providerMetadata"));
     } else if (is_usage) {
-        usage_take_object(reading, &reading->raw, request->parser, root);
+        take_object(reading, request, item, root);
     } else {
         JSON_FOR_EACH_MEMBER (provider, root) {
             if (provider[1].kind == JSON_OBJECT)
@@ -198,11 +207,8 @@ static void read_usage(struct step *step, const struct item *item, struct otlp_r
         usage_doubt(&store, COST_USAGE_TOO_LARGE, sb_str_of("attributes"));
     if (step->quirks & QUIRK_TOOL_IS_TOTAL)
         reading.own.values[MEANS_TOOL_PROMPT] = 0;
-    /* With a total, which shows whether the input holds the cache, it can stand for the span's own. */
-    if (raw && item->usage_count == 0 && json_member(request->parser, raw, "total_tokens"))
-        usage_take_object(&reading, &reading.own, request->parser, raw);
-    else if (raw)
-        usage_take_object(&reading, &reading.raw, request->parser, raw);
+    if (raw)
+        take_object(&reading, request, item, raw);
     else
         take_usage_text(&reading, request, item);
     usage_settle(&reading);

@@ -8,6 +8,10 @@ const sb_str process_keys[] = {
     NAME("container.id"), NAME("k8s.pod.name"), {0},
 };
 
+const sb_str kind_key_ends[] = {
+    NAME("span.type"), NAME("span.kind"), NAME("spanType"), NAME("entity.type"), {0},
+};
+
 const sb_str framework_words[] = {
     NAME("agent"), NAME("framework"), NAME("langchain"), NAME("langgraph"), NAME("crewai"),
     NAME("autogen"), NAME("ag2"), NAME("llamaindex"), NAME("llama_index"), NAME("llama-index"),

@@ -20,7 +20,7 @@ INSTALLED = ROOT / "build/live"
 # A recording has no prompt, no sentence of a vendor's, and nothing of the machine.
 DROPPED = re.compile(
     r"^(input\.value|llm\.(input_m|tools|prompt)|gen_ai\.(prompt|input\.|system_i|tool\.def))"
-    r"|llm_request|\.input$|nputs$|stacktrace|^(host|os|process)\.(?!pid)|^code\.|^vcs\."
+    r"|llm_request|[.:_]input$|nputs$|^events$|stacktrace|^(host|os|process)\.(?!pid)|^code\.|^vcs\."
 )
 PROSE = re.compile(r"""(?<![\\\w])(\w+[,.:]? ){6}[^"'\\]*""")
 PATH = re.compile(r"""(?<![\w/:.])/(tmp|home|root|usr|opt|work)/[^\s"'\\]*""")

@@ -1,5 +1,5 @@
 # install: instructor openinference-instrumentation-instructor openinference-instrumentation-openai
-# runs:
+# runs: instructor.create instructor.create
 # tools:
 from common import QUESTION, start_tracing
 from openinference.instrumentation.instructor import InstructorInstrumentor
