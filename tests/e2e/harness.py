@@ -109,10 +109,13 @@ class Host:
         )
         return self
 
+    def command_line(self, name):
+        return [BINARY, name, "-c", self.ini]
+
     def command(self, name, *arguments, stdin=b"", status=0, timeout=120):
         """Runs a command on this config, and checks its exit status unless that is None."""
         done = subprocess.run(
-            [BINARY, name, "-c", self.ini, *map(str, arguments)],
+            [*self.command_line(name), *map(str, arguments)],
             input=lines(stdin),
             capture_output=True,
             cwd=self.folder,
@@ -143,7 +146,7 @@ class Host:
         ready = self.read("stderr").count("signalbus: ready")
         with open(self.folder / "stdout", "ab") as out, open(self.folder / "stderr", "ab") as err:
             self.process = subprocess.Popen(
-                [BINARY, "serve", "-c", self.ini],
+                self.command_line("serve"),
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,

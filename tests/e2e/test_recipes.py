@@ -1,9 +1,12 @@
-"""Each recipe of the manual, as written, added to a running daemon by a reload."""
+"""Each recipe of the manual, as written, added by a reload to a daemon that runs as the
+package's service does."""
 
+import contextlib
 import re
 
 import pytest
 from harness import ROOT, call, wait_for
+from packaged import PackagedHost
 from webhook_server import STALL, Reply, WebhookServer
 
 PAGE = (ROOT / "docs/recipes.md").read_text()
@@ -13,6 +16,12 @@ HOSTILE = '"\n$(id) %n <!channel>'
 
 def block(title, language):
     return re.search(rf"```{language}\n(.*?)```", RECIPES[title], re.DOTALL)[1]
+
+
+@pytest.fixture
+def host(tmp_path):
+    with contextlib.closing(PackagedHost(tmp_path)) as host:
+        yield host
 
 
 @pytest.fixture
@@ -27,8 +36,7 @@ def server(request):
 def cook(host, server):
     def add(title, more=""):
         host.env |= {"SLACK_URL": server.url, "PAGER_URL": server.url, "PAGER_TOKEN": "key"}
-        host.env["PYTHONPATH"] = str(ROOT / "plugin-api/python/src")
-        host.start().configure(block(title, "ini") + more)
+        host.start().write_config("recipe.ini", block(title, "ini") + more)
         host.command("check")
         host.command("reload")
         return host
@@ -44,6 +52,12 @@ def delivered(server, count):
 def test_every_recipe_has_a_test():
     source = (ROOT / "tests/e2e/test_recipes.py").read_text()
     assert [title for title in RECIPES if f'"{title}"' not in source] == []
+
+
+@pytest.mark.parametrize("path", ["audit.jsonl", "/var/lib/audit.jsonl", "/usr/audit.jsonl"])
+def test_the_service_writes_to_its_own_folders_only(host, path):
+    host.start().write_config("recipe.ini", f"[plugin jsonl]\nfile = {path}")
+    assert "cannot write" in host.command("reload", status=None).stderr
 
 
 def test_dear_runs(cook, server):
@@ -83,11 +97,12 @@ def test_audit_log(cook):
     host = cook("An audit log")
     host.post([call(), {"type": "ToolCallStarted", "input": {"q": HOSTILE}}])
     host.drain()
-    assert [event["input"] for event in host.read_json("audit.jsonl")] == [{"q": HOSTILE}]
+    events = host.read_json("var/log/signalbus/audit.jsonl")
+    assert [event["input"] for event in events] == [{"q": HOSTILE}]
 
 
 def test_python_handler(host, cook):
-    (host.folder / "handlers.py").write_text(block("A Python handler", "python"))
+    host.write_config("handlers.py", block("A Python handler", "python"))
     cook("A Python handler").post([call(duration_ms=10), call(model=HOSTILE, duration_ms=45000)])
     host.drain()
     assert host.read("stdout") == f"{HOSTILE!r} took 45.0 s\n"
