@@ -56,6 +56,16 @@ function(bundle_file source name)
   install(FILES ${PROJECT_BINARY_DIR}/${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/signalbus/${folder})
 endfunction()
 
+# Compiles the text of `source`, such as report.css, into `target` as `const char report_css[]`.
+function(embed_file target source)
+  string(MAKE_C_IDENTIFIER ${source} name)
+  file(READ ${source} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes ${hex})
+  file(CONFIGURE OUTPUT ${name}.c CONTENT "const char ${name}[] = \"${bytes}\";\n")
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+endfunction()
+
 bundle_file(conf/signalbus.ini default.ini)
 
 add_subdirectory(plugin-api)

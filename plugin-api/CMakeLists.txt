@@ -7,6 +7,7 @@ install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/signalbus)
 
 add_subdirectory(common)
 add_subdirectory(ledger)
+add_subdirectory(render)
 
 # What `signalbus new-plugin` copies.
 foreach(header ${headers})

@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/log.h"
-#include "base/suggest.h"
+#include "common/suggest.h"
 #include "config/config.h"
 
 #include <signalbus/base.h>

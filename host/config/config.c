@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/io.h"
 #include "base/paths.h"
-#include "base/suggest.h"
+#include "common/suggest.h"
 #include "common/zone.h"
 #include "config/dollar.h"
 #include "config/ini.h"

@@ -1,6 +1,6 @@
 #include "config/settings.h"
 
-#include "base/suggest.h"
+#include "common/suggest.h"
 #include "config/dollar.h"
 #include "config/value.h"
 

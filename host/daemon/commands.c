@@ -4,7 +4,7 @@
 #include "base/io.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "base/suggest.h"
+#include "common/suggest.h"
 #include "daemon/reload_prices.h"
 #include "daemon/status.h"
 #include "server/protocols.h"

@@ -3,8 +3,8 @@
 #ifndef HOST_EVENT_COST_REASONS_H
 #define HOST_EVENT_COST_REASONS_H
 
+#include "common/cost_note.h"
 #include "common/json_writer.h"
-#include "event/cost_note.h"
 
 #include <signalbus/event-types.h>
 

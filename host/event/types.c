@@ -1,7 +1,7 @@
 #include "event/types.h"
 
 #include "base/error.h"
-#include "base/suggest.h"
+#include "common/suggest.h"
 #include "event/declared.h"
 #include "event/event.h"
 

@@ -2,7 +2,7 @@
 #ifndef HOST_EVENT_USAGE_H
 #define HOST_EVENT_USAGE_H
 
-#include "event/cost_note.h"
+#include "common/cost_note.h"
 
 #include <signalbus/event-types.h>
 #include <stdbool.h>

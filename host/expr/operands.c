@@ -1,7 +1,7 @@
 /* Checks the two sides of a comparison against each other. */
 #include "base/error.h"
-#include "base/suggest.h"
 #include "common/decimal.h"
+#include "common/suggest.h"
 #include "common/timestamp.h"
 #include "event/types.h"
 #include "expr/tree.h"

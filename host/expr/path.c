@@ -1,6 +1,6 @@
 /* Works out what a field's name means, once. */
 #include "base/error.h"
-#include "base/suggest.h"
+#include "common/suggest.h"
 #include "event/declared.h"
 #include "expr/internal.h"
 

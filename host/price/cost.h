@@ -2,7 +2,7 @@
 #ifndef HOST_PRICE_COST_H
 #define HOST_PRICE_COST_H
 
-#include "event/cost_note.h"
+#include "common/cost_note.h"
 
 #include <signalbus/format.h>
 

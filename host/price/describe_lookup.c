@@ -1,5 +1,5 @@
 /* Explains how the calls to one model are priced, or why they are not. */
-#include "base/suggest.h"
+#include "common/suggest.h"
 #include "price/describe.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "price/override.h"
 
-#include "base/suggest.h"
 #include "common/decimal.h"
+#include "common/suggest.h"
 #include "config/settings.h"
 #include "price/schedule.h"
 

@@ -1,6 +1,6 @@
 /* Loads the price file and the config's part of pricing. */
 #include "price/prices.h"
-#include "base/suggest.h"
+#include "common/suggest.h"
 #include "price/tariff.h"
 
 static const sb_option options[] = {

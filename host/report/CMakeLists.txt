@@ -1,6 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(signalbus-report ${sources})
-target_link_libraries(signalbus-report PRIVATE host-price signalbus-ledger)
+target_link_libraries(signalbus-report PRIVATE host-price signalbus-render)
 set_target_properties(signalbus-report PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS signalbus-report DESTINATION ${CMAKE_INSTALL_LIBDIR}/signalbus)
-bundle_file(report.css report.css)

@@ -1,7 +1,7 @@
 #include "report/job.h"
 
 #include "base/error.h"
-#include "base/suggest.h"
+#include "common/suggest.h"
 #include "common/zone.h"
 #include "report/locate.h"
 
@@ -10,7 +10,7 @@
 static const struct report_format formats[] = {
     {report_write_table, true},
     {report_write_json},
-    {report_write_csv, false, "day,model,agent"},
+    {report_write_csv_and_log, false, "day,model,agent"},
     {report_write_html, true},
 };
 static const char *const format_names[] = {"table", "json", "csv", "html", NULL};
@@ -160,6 +160,7 @@ bool job_prepare(struct report_job *job, int argc, char **argv, GError **error)
     if (!choose_format(job, error) || !choose_grouping(job, error) || !find_ledger(job, error) ||
         !choose_span(job, error))
         return false;
+    job->query.sink = stdout;
     job->query.top = (size_t)given.top;
     job->query.is_for_people = job->format->is_for_people;
     /* What is recorded can be reported without prices. */

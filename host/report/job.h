@@ -2,10 +2,11 @@
 #ifndef HOST_REPORT_JOB_H
 #define HOST_REPORT_JOB_H
 
-#include "report/report.h"
+#include "price/prices.h"
+#include "report/formats.h"
 
 struct report_format {
-    bool (*write)(struct report *report, GString *out, GError **error);
+    void (*write)(struct report *report, GString *out);
     bool is_for_people;
     const char *default_by; /* For a format that holds one table, and so no overview. */
 };

@@ -1,7 +1,7 @@
 /* The report as one JSON object, with a row on each line. */
 #include "common/json_writer.h"
-#include "report/report.h"
-#include "report/show.h"
+#include "render/show.h"
+#include "report/formats.h"
 
 static void write_value(struct json_writer *json, const struct column *column, struct value value)
 {
@@ -34,7 +34,8 @@ static void end_rows(struct json_writer *json, const char *name, size_t omitted)
     json_put_uint(json, key, omitted);
 }
 
-static void write_rows(struct json_writer *json, const struct chapter *chapter)
+static void write_rows(struct json_writer *json, const struct report *report,
+                       const struct chapter *chapter)
 {
     const struct breakdown *table = chapter->table;
     g_autoptr(GArray) columns = columns_for_programs(table);
@@ -44,7 +45,7 @@ static void write_rows(struct json_writer *json, const struct chapter *chapter)
     for (size_t i = 0; i < table->rows->len; i++) {
         json_break_line(json);
         write_row(json, NULL, table, columns, breakdown_row(table, i));
-        report_drain(json->out, DRAIN_BYTES);
+        report_drain(report, json->out);
     }
     end_rows(json, chapter->name, table->omitted);
 }
@@ -71,7 +72,7 @@ static void write_time(struct json_writer *json, const char *key, int64_t ts_ns,
         json_put_null(json, key);
 }
 
-bool report_write_json(struct report *report, GString *out, GError **error)
+void report_write_json(struct report *report, GString *out)
 {
     g_autoptr(GArray) columns = columns_for_programs(report->overall);
     struct span span = report->reader->span;
@@ -91,10 +92,9 @@ bool report_write_json(struct report *report, GString *out, GError **error)
     json_break_line(&json);
     write_row(&json, "total", report->overall, columns, report->total);
     for (guint i = 0; i < report->chapters->len; i++)
-        write_rows(&json, &g_array_index(report->chapters, struct chapter, i));
+        write_rows(&json, report, &g_array_index(report->chapters, struct chapter, i));
     for (guint i = 0; i < report->listings->len; i++)
         write_listing(&json, report->listings->pdata[i]);
     json_end_object(&json);
     json_end_line(&json);
-    return true;
 }

@@ -4,8 +4,8 @@
 #include "cli/cli.h"
 #include "ledger/schema.h"
 #include "price/reprice.h"
+#include "render/show.h"
 #include "report/job.h"
-#include "report/show.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -20,11 +20,12 @@ static bool print_report(const struct report_job *job, struct db *db,
     struct report report;
 
     report_read(&report, reader, query);
-    bool is_written = ledger_has_failed(reader) || job->format->write(&report, out, error);
+    if (!ledger_has_failed(reader))
+        job->format->write(&report, out);
     report_clear(&report);
-    if (!ledger_end(reader, is_written ? error : NULL) || !is_written)
+    if (!ledger_end(reader, error))
         return false;
-    report_drain(out, 0);
+    fwrite(out->str, 1, out->len, stdout);
     return true;
 }
 
@@ -75,6 +76,7 @@ static bool work_on_ledger(const struct report_job *job, struct db *db, GError *
         return print_report(job, db, &query, error);
     struct ledger_prices prices = {prices_digest(job->prices), price, repricer_new(job->prices)};
     query.prices = job->prices;
+    query.age_warning = prices_age_warning;
     query.ledger_prices = &prices;
     bool ok = job->prices_again ? reprice_and_print(job, db, query, error)
                                 : print_report(job, db, &query, error);

@@ -1,6 +1,6 @@
 /* The report as aligned tables for a terminal. Money keeps every digit. */
-#include "report/report.h"
-#include "report/show.h"
+#include "render/show.h"
+#include "report/formats.h"
 
 /* Rows are formatted twice, to measure and then to print, so that none has to be kept. */
 struct layout {
@@ -55,7 +55,6 @@ static void print_line(const struct layout *layout, size_t line, GString *out)
                                is_text ? padding : 0, "");
     }
     sb_text_puts(out, "\n");
-    report_drain(out, DRAIN_BYTES);
 }
 
 static int decimals_for(const struct breakdown *table, const struct cell *total)
@@ -70,7 +69,8 @@ static int decimals_for(const struct breakdown *table, const struct cell *total)
     return decimals;
 }
 
-static void print_table(const struct breakdown *table, const struct cell *total, GString *out)
+static void print_table(const struct report *report, const struct breakdown *table,
+                        const struct cell *total, GString *out)
 {
     g_autoptr(GArray) columns = columns_for_people(table);
     g_autofree size_t *widths = g_new0(size_t, columns->len);
@@ -85,8 +85,10 @@ static void print_table(const struct breakdown *table, const struct cell *total,
             widths[i] = MAX(widths[i], width);
         }
     }
-    for (size_t line = 0; line <= rows; line++)
+    for (size_t line = 0; line <= rows; line++) {
         print_line(&layout, line, out);
+        report_drain(report, out);
+    }
     show_omitted(out, table->omitted);
     if (total)
         print_line(&layout, rows + 1, out);
@@ -126,7 +128,7 @@ static void print_totals(const struct cell *total, GString *out)
     sb_text_puts(out, " completed\n");
 }
 
-bool report_write_table(struct report *report, GString *out, GError **error)
+void report_write_table(struct report *report, GString *out)
 {
     g_autofree char *span = report_describe_span(report);
 
@@ -139,10 +141,10 @@ bool report_write_table(struct report *report, GString *out, GError **error)
         const struct chapter *chapter = &g_array_index(report->chapters, struct chapter, i);
 
         if (!report->is_overview) {
-            print_table(chapter->table, report->total, g_string_append(out, "\n"));
+            print_table(report, chapter->table, report->total, g_string_append(out, "\n"));
         } else if (chapter->table->rows->len > 0) {
             g_string_append_printf(out, "\n%s\n", chapter->title);
-            print_table(chapter->table, NULL, out);
+            print_table(report, chapter->table, NULL, out);
         }
     }
     for (guint i = 0; i < report->listings->len; i++) {
@@ -151,5 +153,4 @@ bool report_write_table(struct report *report, GString *out, GError **error)
     }
     for (guint i = 0; i < report->notes->len; i++)
         g_string_append_printf(out, "%sNote: %s\n", i ? "" : "\n", (char *)report->notes->pdata[i]);
-    return true;
 }

@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/paths.h"
-#include "base/suggest.h"
+#include "common/suggest.h"
 #include "config/config.h"
 #include "config/plugin_files.h"
 

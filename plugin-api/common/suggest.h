@@ -1,6 +1,6 @@
 /* Finds the valid name that a misspelt one was meant to be. */
-#ifndef HOST_BASE_SUGGEST_H
-#define HOST_BASE_SUGGEST_H
+#ifndef COMMON_SUGGEST_H
+#define COMMON_SUGGEST_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* The columns of a table and their values, for every format. */
-#ifndef HOST_REPORT_COLUMNS_H
-#define HOST_REPORT_COLUMNS_H
+#ifndef RENDER_COLUMNS_H
+#define RENDER_COLUMNS_H
 
 #include "ledger/breakdown.h"
 

@@ -1,4 +1,4 @@
-#include "report/show.h"
+#include "render/show.h"
 
 enum {
     PICO_DECIMALS = 12,

@@ -1,19 +1,25 @@
 /* One report: its total, its tables, and what a reader has to know about them. */
-#ifndef HOST_REPORT_REPORT_H
-#define HOST_REPORT_REPORT_H
+#ifndef RENDER_REPORT_H
+#define RENDER_REPORT_H
 
 #include "ledger/breakdown.h"
-#include "price/prices.h"
-#include "report/by.h"
-#include "report/listing.h"
+#include "render/by.h"
+#include "render/listing.h"
+
+#include <stdio.h>
+
+struct prices;
 
 struct report_query {
     struct grouping grouping; /* Empty for the overview. */
     size_t top;               /* The most rows in a table; 0 for the default. */
     bool is_for_people;
+    FILE *sink; /* Where a long text goes while it is written. NULL keeps it all in memory. */
 
     /* Each of these may be NULL. */
     const struct prices *prices;
+    /* With `prices`: a sentence to free if they are too old for that call, else NULL. */
+    char *(*age_warning)(const struct prices *prices, int64_t newest_call_ns);
     const struct ledger_prices
         *ledger_prices; /* The same, for calls that are stored as unpriced. */
     const GError *prices_error;
@@ -28,6 +34,7 @@ struct chapter {
 
 struct report {
     struct ledger_reader *reader;
+    FILE *sink;
     bool is_overview;
     bool is_empty;
     struct span seen;          /* From the first entry to just after the last. */
@@ -49,17 +56,11 @@ enum unit report_unit(const struct report *report, enum unit finest, int64_t mos
 /* Such as "2026-12-01 00:00 to 2026-12-31 23:59, UTC". Free it. */
 char *report_describe_span(const struct report *report);
 
-/* The formats. Each appends to `out`, and calls report_drain() as it goes. */
-bool report_write_table(struct report *report, GString *out, GError **error);
-bool report_write_json(struct report *report, GString *out, GError **error);
-bool report_write_csv(struct report *report, GString *out, GError **error);
-bool report_write_html(struct report *report, GString *out, GError **error);
+/* Formats. Each appends to `out`, and calls report_drain() as it goes. */
+void report_write_csv(struct report *report, GString *out);
+void report_write_html(struct report *report, GString *out);
 
-/* Moves what `out` holds to stdout, if that is `least` bytes or more. */
-void report_drain(GString *out, size_t least);
-
-enum {
-    DRAIN_BYTES = 64 << 10
-};
+/* Moves what `out` holds to the report's sink, if there is one and the text has grown long. */
+void report_drain(const struct report *report, GString *out);
 
 #endif

@@ -1,6 +1,6 @@
-#include "report/notes.h"
+#include "render/notes.h"
 
-#include "report/show.h"
+#include "render/show.h"
 
 static GString *note_count(sb_total count, const char *thing)
 {
@@ -59,7 +59,7 @@ static void note_prices(struct report *report, const struct report_query *query)
     if (!report->total->sums[SUM_CALLS])
         return;
     char *warning = query->prices
-                        ? prices_age_warning(query->prices, ledger_last_call_time(report->reader))
+                        ? query->age_warning(query->prices, ledger_last_call_time(report->reader))
                         : NULL;
     if (warning)
         g_ptr_array_add(report->notes, warning);

@@ -1,8 +1,8 @@
 /* Values as text. Each function appends to `out`. */
-#ifndef HOST_REPORT_SHOW_H
-#define HOST_REPORT_SHOW_H
+#ifndef RENDER_SHOW_H
+#define RENDER_SHOW_H
 
-#include "report/columns.h"
+#include "render/columns.h"
 
 #include <signalbus/text.h>
 

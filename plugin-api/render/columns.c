@@ -1,4 +1,4 @@
-#include "report/columns.h"
+#include "render/columns.h"
 
 enum subject {
     OF_MODELS = 1,

@@ -1,54 +1,56 @@
-#include "event/cost_note.h"
-
-#include "base/name.h"
+#include "common/cost_note.h"
 
 #include <glib.h>
 #include <signalbus/cut.h>
 
 #define SEPARATOR ": "
+#define WORDS(text)                                                                                \
+    {                                                                                              \
+        text, sizeof(text) - 1                                                                     \
+    }
 
 // clang-format off
 static const struct {
     sb_str words;
     const char *cure;
 } reasons[COST_REASONS] = {
-    [COST_NO_USAGE] = {NAME("no usage"),
+    [COST_NO_USAGE] = {WORDS("no usage"),
         "have the producer send usage (for an OpenAI stream, set include_usage) or cost_usd"},
-    [COST_UNKNOWN_MODEL] = {NAME("no price for model"),
+    [COST_UNKNOWN_MODEL] = {WORDS("no price for model"),
         "run `signalbus prices update`, or give it rates or an alias in a [price NAME] section"},
-    [COST_SIMILAR_MODEL] = {NAME("priced as a similar name"),
+    [COST_SIMILAR_MODEL] = {WORDS("priced as a similar name"),
         "run `signalbus prices update`, or give it rates or an alias in a [price NAME] section"},
-    [COST_NO_PROVIDER] = {NAME("no provider for model"),
+    [COST_NO_PROVIDER] = {WORDS("no provider for model"),
         "send provider, or set default_provider in [prices]"},
-    [COST_NO_RATE] = {NAME("no rate for unit"),
+    [COST_NO_RATE] = {WORDS("no rate for unit"),
         "set that rate in a [price NAME] section"},
-    [COST_NO_CONDITION_RATE] = {NAME("no rate for condition"),
+    [COST_NO_CONDITION_RATE] = {WORDS("no rate for condition"),
         "run `signalbus prices update`, or set the rates or a tier_discount in a [price NAME] section"},
-    [COST_DOUBTFUL_RATE] = {NAME("doubtful rate"),
+    [COST_DOUBTFUL_RATE] = {WORDS("doubtful rate"),
         "set the model's rates in a [price NAME] section"},
-    [COST_UNKNOWN_COUNT] = {NAME("unknown count"),
+    [COST_UNKNOWN_COUNT] = {WORDS("unknown count"),
         "run `signalbus prices update`, send the count under a unit's name, or send cost_usd"},
-    [COST_TOO_LARGE] = {NAME("cost too large"),
+    [COST_TOO_LARGE] = {WORDS("cost too large"),
         "check the counts and the rates: one event cannot cost over $9,223,372"},
-    [COST_ESTIMATE] = {NAME("producer's estimate"),
+    [COST_ESTIMATE] = {WORDS("producer's estimate"),
         "send usage, and give the model rates or an alias in a [price NAME] section"},
-    [COST_MISSING_COUNT] = {NAME(COST_NOTE_MISSING_COUNT),
+    [COST_MISSING_COUNT] = {WORDS(COST_NOTE_MISSING_COUNT),
         "use an instrumentation that sends this count, or send cost_usd"},
-    [COST_UNREADABLE_COUNT] = {NAME("unreadable count"),
+    [COST_UNREADABLE_COUNT] = {WORDS("unreadable count"),
         "have the producer send a whole number from 0 to 10^15"},
-    [COST_CONTRADICTION] = {NAME("counts disagree"),
+    [COST_CONTRADICTION] = {WORDS("counts disagree"),
         "send the usage as the model's API returned it, or send cost_usd"},
-    [COST_USAGE_TOO_LARGE] = {NAME("usage past a limit"),
+    [COST_USAGE_TOO_LARGE] = {WORDS("usage past a limit"),
         "send fewer or smaller counts, or send cost_usd"},
-    [COST_MARKED_UNSURE] = {NAME("usage marked unsure"),
+    [COST_MARKED_UNSURE] = {WORDS("usage marked unsure"),
         "have the producer send complete counts, or cost_usd"},
-    [COST_RUN_UNPRICED] = {NAME("run has no priced calls"),
+    [COST_RUN_UNPRICED] = {WORDS("run has no priced calls"),
         "send its calls with its agent_id, and cure their notes"},
-    [COST_RUN_UNSURE] = {NAME("run has guessed or unpriced calls"),
+    [COST_RUN_UNSURE] = {WORDS("run has guessed or unpriced calls"),
         "cure the notes of its calls"},
-    [COST_RUN_PARTIAL] = {NAME("run lacks some calls"),
+    [COST_RUN_PARTIAL] = {WORDS("run lacks some calls"),
         "send a run's calls before its end; the totals of calls are not affected"},
-    [COST_NO_REASON_KEPT] = {NAME("no reason was kept"),
+    [COST_NO_REASON_KEPT] = {WORDS("no reason was kept"),
         "run `signalbus report --recompute`"},
 };
 // clang-format on

@@ -1,26 +1,21 @@
 /* The report as one page that needs nothing else: no script, font or image. */
-#include "base/paths.h"
 #include "common/clock.h"
-#include "report/charts.h"
-#include "report/markup.h"
+#include "render/charts.h"
+#include "render/markup.h"
 
-static bool write_head(GString *out, const char *span, GError **error)
+extern const char report_css[];
+
+static void write_head(GString *out, const char *span)
 {
-    g_autofree char *path = paths_bundled("report.css");
-    g_autofree char *style = NULL;
-
-    if (!g_file_get_contents(path, &style, NULL, error))
-        return false;
     sb_text_puts(out, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
                       "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
                       "<meta http-equiv=Content-Security-Policy"
                       " content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
                       "<title>Agent spend, ");
     markup_text(out, span);
-    g_string_append_printf(out, "</title>\n<style>\n%s</style>\n", style);
+    g_string_append_printf(out, "</title>\n<style>\n%s</style>\n", report_css);
     markup_text(g_string_append(out, "<header><h1>Agent spend</h1><p>"), span);
     sb_text_puts(out, "</p></header>\n<main>\n");
-    return true;
 }
 
 static void write_total(GString *out, const struct cell *total, const char *name,
@@ -82,7 +77,6 @@ static void write_row(GString *out, const struct breakdown *table, const GArray 
         markup_value(out, column, value);
     }
     sb_text_puts(out, "\n");
-    report_drain(out, DRAIN_BYTES);
 }
 
 static void begin_table(GString *out, const char *title, const struct column *columns, size_t count)
@@ -107,14 +101,17 @@ static void end_table(GString *out, size_t omitted)
 }
 
 /* `total` may be NULL. */
-static void write_chapter(GString *out, const struct chapter *chapter, const struct cell *total)
+static void write_chapter(GString *out, const struct report *report, const struct chapter *chapter,
+                          const struct cell *total)
 {
     const struct breakdown *table = chapter->table;
     g_autoptr(GArray) columns = columns_for_people(table);
 
     begin_table(out, chapter->title, column_at(columns, 0), columns->len);
-    for (size_t i = 0; i < table->rows->len; i++)
+    for (size_t i = 0; i < table->rows->len; i++) {
         write_row(out, table, columns, breakdown_row(table, i), false);
+        report_drain(report, out);
+    }
     if (total)
         write_row(g_string_append(out, "<tfoot>"), table, columns, total, true);
     end_table(out, table->omitted);
@@ -161,13 +158,12 @@ static void write_notes(GString *out, const GPtrArray *notes)
     }
 }
 
-bool report_write_html(struct report *report, GString *out, GError **error)
+void report_write_html(struct report *report, GString *out)
 {
     g_autofree char *span = report_describe_span(report);
     g_autofree char *now = period_format(report->reader->zone, "%F %H:%M", clock_wall_ns());
 
-    if (!write_head(out, span, error))
-        return false;
+    write_head(out, span);
     if (report->is_empty)
         sb_text_puts(out, "<section class=empty><h2>Nothing to report</h2>"
                           "<p>No calls or runs were recorded in this time.</p></section>\n");
@@ -180,7 +176,7 @@ bool report_write_html(struct report *report, GString *out, GError **error)
         const struct chapter *chapter = &g_array_index(report->chapters, struct chapter, i);
 
         if (chapter->table->rows->len > 0)
-            write_chapter(out, chapter, report->is_overview ? NULL : report->total);
+            write_chapter(out, report, chapter, report->is_overview ? NULL : report->total);
     }
     for (guint i = 0; i < report->listings->len; i++)
         write_listing(out, report->listings->pdata[i]);
@@ -188,5 +184,4 @@ bool report_write_html(struct report *report, GString *out, GError **error)
                            "</main>\n<footer>Made by signalbus on %s. Amounts are US dollars, "
                            "rounded; point at one to see every digit.</footer>\n</html>\n",
                            now);
-    return true;
 }

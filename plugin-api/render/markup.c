@@ -1,4 +1,4 @@
-#include "report/markup.h"
+#include "render/markup.h"
 
 void markup_text(GString *out, const char *text)
 {

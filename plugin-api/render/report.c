@@ -1,23 +1,22 @@
-#include "report/report.h"
+#include "render/report.h"
 
 #include "ledger/schema.h"
-#include "report/notes.h"
-#include "report/show.h"
-
-#include <stdio.h>
+#include "render/notes.h"
+#include "render/show.h"
 
 enum {
     OVERVIEW_ROWS = 20,
     OVERVIEW_RUNS = 10,
     OVERVIEW_PERIODS = 35,
     RUNS_FOR_PEOPLE = 50,
+    DRAIN_BYTES = 64 << 10,
 };
 
-void report_drain(GString *out, size_t least)
+void report_drain(const struct report *report, GString *out)
 {
-    if (out->len < least)
+    if (!report->sink || out->len < DRAIN_BYTES)
         return;
-    fwrite(out->str, 1, out->len, stdout);
+    fwrite(out->str, 1, out->len, report->sink);
     g_string_truncate(out, 0);
 }
 
@@ -130,6 +129,7 @@ void report_read(struct report *report, struct ledger_reader *reader,
 
     *report = (struct report){
         .reader = reader,
+        .sink = query->sink,
         .is_overview = query->grouping.count == 0,
         .seen = ledger_extent(reader),
         .chapters = g_array_new(false, false, sizeof(struct chapter)),

@@ -1,9 +1,9 @@
 /* A short table whose rows are not sums of entries by a grouping. Each format shows it. */
-#ifndef HOST_REPORT_LISTING_H
-#define HOST_REPORT_LISTING_H
+#ifndef RENDER_LISTING_H
+#define RENDER_LISTING_H
 
 #include "ledger/reprice.h"
-#include "report/columns.h"
+#include "render/columns.h"
 
 struct listing {
     const char *name; /* For programs. */

@@ -1,7 +1,6 @@
 /* The report's one table as CSV. It has no total row, so a column can be added up. */
-#include "base/log.h"
-#include "report/report.h"
-#include "report/show.h"
+#include "render/report.h"
+#include "render/show.h"
 
 /* A spreadsheet takes a cell that starts with one of these as a formula. */
 static bool starts_formula(const char *text)
@@ -49,30 +48,16 @@ static void write_line(GString *out, const struct breakdown *table, const GArray
             show_plain(out, column->type, value.amount);
     }
     sb_text_puts(out, "\n");
-    report_drain(out, DRAIN_BYTES);
 }
 
-static void log_listing(const struct listing *listing)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    listing_describe(text, listing);
-    g_auto(GStrv) lines = g_strsplit(text->str, "\n", -1);
-    for (char **line = lines; *line && **line; line++)
-        log_line("%s", *line);
-}
-
-bool report_write_csv(struct report *report, GString *out, GError **error)
+void report_write_csv(struct report *report, GString *out)
 {
     const struct breakdown *table = g_array_index(report->chapters, struct chapter, 0).table;
     g_autoptr(GArray) columns = columns_for_programs(table);
 
     write_line(out, table, columns, NULL);
-    for (size_t i = 0; i < table->rows->len; i++)
+    for (size_t i = 0; i < table->rows->len; i++) {
         write_line(out, table, columns, breakdown_row(table, i));
-    for (guint i = 0; i < report->listings->len; i++)
-        log_listing(report->listings->pdata[i]);
-    for (guint i = 0; i < report->notes->len; i++)
-        log_line("%s", (char *)report->notes->pdata[i]);
-    return true;
+        report_drain(report, out);
+    }
 }

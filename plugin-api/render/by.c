@@ -1,10 +1,20 @@
-#include "report/by.h"
+#include "render/by.h"
 
-#include "base/error.h"
-#include "base/suggest.h"
+#include "common/suggest.h"
 
 static const char *const names[] = {"hour", "day",  "week",    "month",       "model", "agent",
                                     "run",  "tool", "service", "labels.NAME", NULL};
+
+G_GNUC_PRINTF(2, 3) static bool refuse(GError **error, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    g_propagate_error(error,
+                      g_error_new_valist(G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, format, args));
+    va_end(args);
+    return false;
+}
 
 const char *unit_name(enum unit unit)
 {
@@ -25,7 +35,7 @@ static bool parse_name(const char *word, struct by *by, GError **error)
             return true;
     }
     g_autofree char *advice = suggest_advice(word, names);
-    return error_set(error, "--by: cannot group by \"%s\"; %s", word, advice);
+    return refuse(error, "--by: cannot group by \"%s\"; %s", word, advice);
 }
 
 static bool add(struct grouping *grouping, struct by by, GError **error)
@@ -34,12 +44,12 @@ static bool add(struct grouping *grouping, struct by by, GError **error)
 
     for (size_t i = 0; i < grouping->count; i++) {
         if (g_str_equal(grouping->by[i].name, by.name))
-            return error_set(error, "--by: %s is given twice", by.name);
+            return refuse(error, "--by: %s is given twice", by.name);
     }
     if (by.dimension <= BY_MONTH && grouping_unit(grouping, &unit))
-        return error_set(error, "--by: choose one of %s and %s", unit_name(unit), by.name);
+        return refuse(error, "--by: choose one of %s and %s", unit_name(unit), by.name);
     if (grouping->count == MOST_DIMENSIONS)
-        return error_set(error, "--by: at most %d names can be combined", MOST_DIMENSIONS);
+        return refuse(error, "--by: at most %d names can be combined", MOST_DIMENSIONS);
     grouping->by[grouping->count++] = by;
     return true;
 }

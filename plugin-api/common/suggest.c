@@ -1,4 +1,4 @@
-#include "base/suggest.h"
+#include "common/suggest.h"
 
 #include <glib.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Reads the argument of --by. */
-#ifndef HOST_REPORT_BY_H
-#define HOST_REPORT_BY_H
+#ifndef RENDER_BY_H
+#define RENDER_BY_H
 
 #include "ledger/grouping.h"
 

@@ -1,7 +1,7 @@
-#include "report/listing.h"
+#include "render/listing.h"
 
-#include "event/cost_note.h"
-#include "report/show.h"
+#include "common/cost_note.h"
+#include "render/show.h"
 
 enum {
     NOTE_TEXT,

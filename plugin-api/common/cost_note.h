@@ -1,7 +1,7 @@
 /* Why a cost is guessed or unpriced. A note is "REASON" or "REASON: SUBJECT", where the
  * subject is the key, model or rate at fault. Notes are stored, so a reason's words stay. */
-#ifndef HOST_EVENT_COST_NOTE_H
-#define HOST_EVENT_COST_NOTE_H
+#ifndef COMMON_COST_NOTE_H
+#define COMMON_COST_NOTE_H
 
 #include <signalbus/base.h>
 

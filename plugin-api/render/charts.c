@@ -1,6 +1,6 @@
-#include "report/charts.h"
+#include "render/charts.h"
 
-#include "report/markup.h"
+#include "render/markup.h"
 
 enum {
     COLOURS = 6, /* The dearest models get one each, and the others share grey. */

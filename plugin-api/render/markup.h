@@ -1,8 +1,8 @@
 /* Values as HTML. What these append is safe between tags and inside double quotes. */
-#ifndef HOST_REPORT_MARKUP_H
-#define HOST_REPORT_MARKUP_H
+#ifndef RENDER_MARKUP_H
+#define RENDER_MARKUP_H
 
-#include "report/show.h"
+#include "render/show.h"
 
 void markup_text(GString *out, const char *text);
 
