@@ -8,6 +8,7 @@
 #include "follow/pattern.h"
 #include "follow/rotation.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -56,13 +57,28 @@ static void watch(struct finder *finder, const char *folder, uint32_t changes)
         g_hash_table_insert(finder->watched, GINT_TO_POINTER(number), g_strdup(folder));
 }
 
+/* Users may keep their logs in the state folder too. */
+static bool is_the_hosts(const char *state_dir, const char *path)
+{
+    static const char *const names[] = {"journal/*", "plugins/*",   "followed", "followed.new",
+                                        "ids.[01]",  "prices.json", "lock"};
+
+    if (!g_str_has_prefix(path, state_dir))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (fnmatch(names[i], path + strlen(state_dir), 0) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Since when `path` has been followed, or NULL if it is not. */
 static const int64_t *followed_since(const struct follower *follower, const char *path)
 {
     const GArray *patterns = follower->known.patterns;
     const int64_t *since_ns = NULL;
 
-    if (g_str_has_prefix(path, follower->known.state_dir))
+    if (is_the_hosts(follower->known.state_dir, path))
         return NULL;
     for (guint i = 0; i < patterns->len; i++) {
         const struct pattern *pattern = &g_array_index(patterns, struct pattern, i);

@@ -2,6 +2,7 @@
 #include "base/io.h"
 #include "base/lock.h"
 #include "follow/internal.h"
+#include "follow/pattern.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -69,6 +70,10 @@ static void adopt_patterns(struct follower *follower, char **patterns, int64_t n
     find_all(follower);
     if (any_removed)
         drop_unnamed(follower);
+    for (char **pattern = patterns; *pattern; pattern++) {
+        if (!pattern_has_match(*pattern))
+            log_line("follow: no file matches %s yet", *pattern);
+    }
 }
 
 /* It also runs while the journal is full, so that no file is rotated away unseen. */
@@ -232,7 +237,7 @@ static char **canonical(char **patterns)
     char **copy = g_new0(char *, g_strv_length(patterns) + 1);
 
     for (size_t i = 0; patterns[i]; i++)
-        copy[i] = g_canonicalize_filename(patterns[i], NULL);
+        copy[i] = pattern_canonical(patterns[i]);
     return copy;
 }
 

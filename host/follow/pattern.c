@@ -12,6 +12,21 @@ static bool is_any_depth(const char *part)
     return g_str_equal(part, "**");
 }
 
+char *pattern_canonical(const char *typed)
+{
+    g_autofree char *plain = g_canonicalize_filename(typed, NULL);
+    g_auto(GStrv) parts = g_strsplit(plain, "/", -1);
+
+    for (char **part = parts; *part; part++) {
+        if (g_str_has_prefix(*part, "**") && !is_any_depth(*part)) {
+            g_autofree char *joined = *part;
+
+            *part = g_strconcat("**/", joined + 1, NULL);
+        }
+    }
+    return g_strjoinv("/", parts);
+}
+
 /* The config's own folder is part of a pattern, and may have brackets in its name. */
 static bool part_matches(const char *part, const char *name)
 {
@@ -101,6 +116,31 @@ void pattern_walk(const char *pattern, const struct pattern_walk *walk)
         walk_from(pattern, (char *[]){"**", "*", NULL}, walk);
 }
 
+struct first_match {
+    const char *pattern;
+    bool is_found;
+};
+
+static void look_for_match(const char *folder, void *data)
+{
+    struct first_match *match = data;
+    g_autoptr(GDir) listing = match->is_found ? NULL : g_dir_open(folder, 0, NULL);
+
+    for (const char *name; listing && !match->is_found && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
+        match->is_found = pattern_matches(match->pattern, path);
+    }
+}
+
+bool pattern_has_match(const char *pattern)
+{
+    struct first_match match = {pattern};
+
+    pattern_walk(pattern, &(struct pattern_walk){look_for_match, look_for_match, &match});
+    return match.is_found;
+}
+
 /* Resolves the links in as much of the path as exists. */
 static char *resolve(const char *path)
 {
@@ -135,7 +175,7 @@ bool patterns_check_output(char **patterns, const char *path, GError **error)
     g_autofree char *real_path = resolve(plain_path);
 
     for (char **pattern = patterns; *pattern; pattern++) {
-        g_autofree char *plain = g_canonicalize_filename(*pattern, NULL);
+        g_autofree char *plain = pattern_canonical(*pattern);
         g_autofree char *real = resolve(plain);
 
         if (covers(plain, plain_path) || covers(real, real_path))

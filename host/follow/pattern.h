@@ -6,6 +6,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* The form that the rest take. A `**` that starts a longer name also means any depth. Free it. */
+char *pattern_canonical(const char *typed);
+
 /* Both are canonical paths. */
 bool pattern_matches(const char *pattern, const char *path);
 bool pattern_is_folder_of(const char *pattern, const char *path);
@@ -19,6 +22,9 @@ struct pattern_walk {
 };
 
 void pattern_walk(const char *pattern, const struct pattern_walk *walk);
+
+/* Whether anything that exists now matches it. */
+bool pattern_has_match(const char *pattern);
 
 /* False if one of the patterns names `path`, which a plugin writes, or what a
  * rotation makes of it. The plugin would be fed its own output without end. */

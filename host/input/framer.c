@@ -247,8 +247,12 @@ void framer_enter_list(struct framer *framer, struct stretch *text, const char *
 
 void framer_drop(struct framer *framer, struct stretch *text)
 {
-    count_lines(framer, text->at, text->at + framer->scanned);
-    text->at += framer->scanned;
-    framer->scanned = 0;
+    /* The last zero of a hole stays, since an event may come right after it. */
+    size_t kept = framer->scanned > 0 && text->at[framer->scanned - 1] == '\0';
+    const char *end = text->at + framer->scanned - kept;
+
+    count_lines(framer, text->at, end);
+    text->at = end;
+    framer->scanned = kept;
     framer->oversized = true;
 }

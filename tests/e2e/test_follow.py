@@ -385,3 +385,32 @@ def test_a_plugins_file_is_not_read_under_any_name(host):
     out.rename(log.with_name("rotated"))
     expect(host.start(), [])
     assert "a plugin wrote it" in host.read("stderr")
+
+
+def test_logs_in_the_state_folder_are_read_and_the_hosts_files_are_not(host):
+    follow(host, "state/**")
+    append(host.folder / "state/inbox/app.jsonl", numbered(0, 3))
+    append(host.folder / "state/app.jsonl", numbered(3, 5))
+    expect(host.start(), range(5))
+    assert host.status()["events"]["refused"] == 0
+
+
+def test_two_stars_before_a_name_match_any_depth(host):
+    log = follow(host, "var/logs/**.jsonl")
+    append(log, numbered(0))
+    append(log.parent / "a/b/deep.jsonl", numbered(1))
+    expect(host.start(), range(2))
+
+
+def test_a_pattern_that_matches_nothing_is_named(host):
+    read_once(host, 1, "var/logs/*.jsonl, var/lgos/*.jsonl")
+    assert "lgos/*.jsonl yet" in host.read("stderr")
+    assert "logs/*.jsonl yet" not in host.read("stderr")
+
+
+def test_the_first_line_after_a_large_hole_counts(host):
+    """Such a hole is what copytruncate leaves of a log that was not opened to append."""
+    with open(follow(host), "wb") as log:
+        log.seek(16 << 20)
+        log.write(lines(numbered(0, 3)))
+    expect(host.start(), range(3))
