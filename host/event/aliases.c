@@ -1,8 +1,11 @@
 #include "event/aliases.h"
 
+#include "base/log.h"
 #include "base/name.h"
 #include "common/timestamp.h"
 #include "event/usage_read.h"
+
+#include <stdatomic.h>
 
 enum {
     LONGEST_KEY = 48,
@@ -14,12 +17,17 @@ static const int64_t EARLIEST_NS = 1000000000000000000;
 
 static const sb_str time_names[] = {NAME("timestamp"), NAME("@timestamp"), NAME("time")};
 
+/* What loggers and shippers call the time. An event of a custom type may mean something else. */
+static const sb_str logger_time_names[] = {NAME("asctime"),    NAME("@t"),
+                                           NAME("datetime"),   NAME("date"),
+                                           NAME("time_stamp"), NAME("__REALTIME_TIMESTAMP")};
+
 // clang-format off
 static const struct synonym {
     sb_str name;
     sb_str field;
 } synonyms[] = {
-    {NAME("time_stamp"), NAME("ts")},
+    {NAME("created_at"), NAME("ts")},
     {NAME("model_name"), NAME("model")},
     {NAME("model_id"), NAME("model")},
     {NAME("token_usage"), NAME("usage")},
@@ -53,6 +61,15 @@ static bool is_time_name(sb_str key)
            name_equal(key, time_names[2]);
 }
 
+static bool is_logger_time_name(sb_str key)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(logger_time_names); i++) {
+        if (name_equal(key, logger_time_names[i]))
+            return true;
+    }
+    return false;
+}
+
 static const struct field *field_of_kind(sb_str name, uint32_t kind)
 {
     const struct field *field = field_find(name);
@@ -65,7 +82,7 @@ const struct field *aliases_find_field(sb_str key, uint32_t kind)
     char room[KEY_ROOM];
     sb_str name = kind == SB_KIND_CUSTOM ? key : snake_case(key, room);
 
-    if (is_time_name(name))
+    if (is_time_name(name) || (kind != SB_KIND_CUSTOM && is_logger_time_name(name)))
         return field_find(sb_str_of("ts"));
     if (kind == SB_KIND_CUSTOM)
         return NULL;
@@ -82,15 +99,24 @@ bool aliases_read_time(struct event_reader *reader, const struct json *value, in
     return timestamp_parse(json_text(reader->json, value), reader->zone, ns) && *ns >= EARLIEST_NS;
 }
 
+void aliases_report_time(sb_str key)
+{
+    static atomic_flag is_reported = ATOMIC_FLAG_INIT;
+
+    if (usage_mentions(key, "timestamp") && !atomic_flag_test_and_set(&is_reported))
+        log_line("an event's timestamp is not understood, so it is dated by its arrival; write it "
+                 "as 2027-01-31T09:30:00Z, or as seconds or milliseconds since 1970");
+}
+
 int64_t aliases_time_of(struct event_reader *reader, const struct json *object)
 {
     int64_t ns;
 
     JSON_FOR_EACH_MEMBER (key, object) {
         sb_str name = json_text(reader->json, key);
-        bool is_journald = sb_str_equal(name, sb_str_of("__REALTIME_TIMESTAMP"));
 
-        if ((is_time_name(name) || is_journald || sb_str_equal(name, sb_str_of("ts"))) &&
+        if ((is_time_name(name) || is_logger_time_name(name) ||
+             sb_str_equal(name, sb_str_of("ts"))) &&
             aliases_read_time(reader, key + 1, &ns))
             return ns;
     }

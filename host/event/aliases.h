@@ -25,4 +25,8 @@ bool aliases_is_count(sb_str key);
 /* Gives an event that has no usage the counts that stand beside its fields, if any. */
 void aliases_read_counts(struct json_parser *parser, const struct json *root, struct event *event);
 
+/* For an event whose only time, under `key`, cannot be read. It logs that once, if the key can
+ * mean nothing but the event's time. */
+void aliases_report_time(sb_str key);
+
 #endif

@@ -207,7 +207,27 @@ struct aliased {
     const struct json *usage;
     bool has_cost;
     bool has_counts;
+    bool has_main_time;
+    sb_str bad_time_key;
 };
+
+static void read_time_alias(struct event_reader *reader, const struct json *key,
+                            struct event *event, struct aliased *aliased)
+{
+    sb_str name = json_text(reader->json, key);
+    bool is_main = aliases_find_field(name, SB_KIND_CUSTOM) != NULL;
+    int64_t ns;
+
+    if (event->base.flags & SB_EVENT_TS_GIVEN && (aliased->has_main_time || !is_main))
+        return;
+    if (!aliases_read_time(reader, key + 1, &ns)) {
+        aliased->bad_time_key = name;
+        return;
+    }
+    event->base.ts_ns = ns;
+    event->base.flags |= SB_EVENT_TS_GIVEN;
+    aliased->has_main_time = is_main;
+}
 
 /* A value that does not fit the field is one of the producer's own, and only that. */
 __attribute__((noinline)) static void read_alias(struct event_reader *reader,
@@ -218,7 +238,6 @@ __attribute__((noinline)) static void read_alias(struct event_reader *reader,
     const struct field *field = aliases_find_field(name, event->base.kind);
     const struct json *own = field ? json_member(reader->json, root, field->name.ptr) : NULL;
     struct event trial;
-    int64_t ns;
 
     if (!field && (event->base.kind == SB_KIND_MODEL_CALL_COMPLETE ||
                    event->base.kind == SB_KIND_AGENT_RUN_COMPLETE))
@@ -226,10 +245,7 @@ __attribute__((noinline)) static void read_alias(struct event_reader *reader,
     if (!field || is_missing(key + 1) || (own && !is_missing(own)))
         return;
     if (field->type == FIELD_TIME) {
-        if (!(event->base.flags & SB_EVENT_TS_GIVEN) && aliases_read_time(reader, key + 1, &ns)) {
-            event->base.ts_ns = ns;
-            event->base.flags |= SB_EVENT_TS_GIVEN;
-        }
+        read_time_alias(reader, key, event, aliased);
     } else if (field->type == FIELD_USAGE) {
         aliased->usage = key[1].kind == JSON_OBJECT ? key + 1 : aliased->usage;
     } else {
@@ -330,8 +346,10 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
     const char *cause = finish(reader, event, has_cost || aliased.has_cost, usage);
     if (aliased.usage)
         usage_read(reader->json, aliased.usage, event);
-    else if (aliased.has_counts && !usage)
+    else if (aliased.has_counts && (!usage || usage->span == 1))
         aliases_read_counts(reader->json, root, event);
+    if (G_UNLIKELY(aliased.bad_time_key.ptr) && !(event->base.flags & SB_EVENT_TS_GIVEN))
+        aliases_report_time(aliased.bad_time_key);
     if (cause)
         return refuse(refusal,
                       event->base.kind == SB_KIND_MODEL_CALL_COMPLETE ? "usage" : "total_usage",

@@ -112,16 +112,19 @@ static const struct json *list_of_events(struct json_parser *parser, const struc
     return events && events->kind == JSON_ARRAY ? events : NULL;
 }
 
-/* Log shippers keep a program's line as text, under one of these keys. */
+/* Log shippers keep a program's line under one of these keys, as text or parsed. */
 static sb_str shipped_line(struct json_parser *parser, const struct json *root)
 {
-    static const char *const keys[] = {"log", "message", "MESSAGE", "msg", "textPayload"};
+    static const char *const keys[] = {"log", "message",     "MESSAGE",
+                                       "msg", "textPayload", "jsonPayload"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const struct json *line = json_member(parser, root, keys[i]);
 
         if (line && json_is_string(line) && memchr(line->text, '{', line->len))
             return json_text(parser, line);
+        if (line && line->kind == JSON_OBJECT && type_of(parser, line).ptr)
+            return (sb_str){line->text, line->len};
     }
     return (sb_str){0};
 }

@@ -29,20 +29,23 @@ static bool is_no_prefix(sb_str prefix)
            memmem(prefix.ptr, prefix.len, "\":", 2);
 }
 
+/* Such as a colour code or "(app.py:12)", but not the start of more JSON that was cut short. */
+static bool is_suffix(sb_str rest)
+{
+    return rest.len == 0 || (*rest.ptr != ',' && !memchr(rest.ptr, '{', rest.len));
+}
+
 sb_str prefix_skip(sb_str line)
 {
-    static const char colour_off[] = "\033[0m";
-    const size_t colour_len = strlen(colour_off);
     const char *end = line.ptr + line.len;
     const char *object = find_object(line.ptr, end);
 
     if (!object || is_no_prefix((sb_str){line.ptr, (size_t)(object - line.ptr)}))
         return (sb_str){0};
-    while (g_ascii_isspace(end[-1]))
-        end--;
-    if ((size_t)(end - object) > colour_len && !memcmp(end - colour_len, colour_off, colour_len))
-        end -= colour_len;
-    return (sb_str){object, (size_t)(end - object)};
+    const char *brace = memrchr(object, '}', (size_t)(end - object));
+    if (!brace || !is_suffix((sb_str){brace + 1, (size_t)(end - brace - 1)}))
+        return (sb_str){0};
+    return (sb_str){object, (size_t)(brace + 1 - object)};
 }
 
 static const char *skip_time(const char *at, const char *end)
@@ -66,7 +69,8 @@ static const char *skip_zone(const char *at, const char *end)
 
 static bool starts_date(const char *at)
 {
-    return g_ascii_isdigit(at[0]) && at[4] == '-' && at[7] == '-' && at[DATE_LENGTH + 3] == ':';
+    return g_ascii_isdigit(at[0]) && (at[4] == '-' || at[4] == '/') && at[7] == at[4] &&
+           at[DATE_LENGTH + 3] == ':';
 }
 
 int64_t prefix_time(sb_str prefix, GTimeZone *zone)

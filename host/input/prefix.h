@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <signalbus/base.h>
 
-/* The object that ends the line. Null if there is none, or what is before it is no prefix. */
+/* The line's object. Null if there is none, or what is around it is not a logger's. */
 sb_str prefix_skip(sb_str line);
 
 /* The first date and time in a prefix, or 0. */

@@ -22,7 +22,7 @@ static bool read_date(const char *at, int64_t *days)
     unsigned day = two_digits(at + 8);
     bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
 
-    if (year < 1969 || year > 2262 || month < 1 || month > 12 || at[7] != '-')
+    if (year < 1969 || year > 2262 || month < 1 || month > 12 || at[7] != at[4])
         return false;
     if (day < 1 || day > before[month] - before[month - 1] + (leap && month == 2))
         return false;
@@ -56,15 +56,19 @@ static const char *read_clock(const char *at, const char *end, int64_t *seconds,
     return at;
 }
 
-/* Reads Z, UTC, +HH, +HHMM or +HH:MM as seconds east of Greenwich. */
+/* Reads Z, UTC, GMT, +HH, +HHMM or +HH:MM as seconds east of Greenwich. */
 static bool read_offset(const char *at, const char *end, int64_t *offset)
 {
     if (end - at > 1 && *at == ' ')
         at++;
+    /* Go prints the zone's name after its offset. */
+    if (end - at > 6 && at[5] == ' ' && g_ascii_isupper(at[6]))
+        end = at + 5;
     ptrdiff_t len = end - at;
 
     *offset = 0;
-    if ((len == 1 && (*at == 'Z' || *at == 'z')) || (len == 3 && memcmp(at, "UTC", 3) == 0))
+    if ((len == 1 && (*at == 'Z' || *at == 'z')) ||
+        (len == 3 && (memcmp(at, "UTC", 3) == 0 || memcmp(at, "GMT", 3) == 0)))
         return true;
     if ((*at != '+' && *at != '-') || !(len == 3 || len == 5 || (len == 6 && at[3] == ':')))
         return false;
@@ -118,7 +122,7 @@ static bool read_epoch(sb_str text, int64_t *ns)
 
 bool timestamp_parse(sb_str text, GTimeZone *zone, int64_t *ns)
 {
-    if (text.len >= sizeof "1970-01-01T00:00" - 1 && text.ptr[4] == '-')
+    if (text.len >= sizeof "1970-01-01T00:00" - 1 && (text.ptr[4] == '-' || text.ptr[4] == '/'))
         return read_rfc3339(text.ptr, text.ptr + text.len, zone, ns);
     return read_epoch(text, ns);
 }

@@ -238,3 +238,37 @@ def test_emit_waits_for_the_rest_of_an_event(host, indent):
             emit.wait(1.5)
         receipt, _ = emit.communicate(text[-20:-1])
     assert (json.loads(receipt)["accepted"], emit.returncode) == (2, 0)
+
+
+def test_times_as_loggers_write_them(host):
+    given = [
+        {"timestamp": "2027/01/01 09:30:00"},
+        {"time": "2027-01-01 10:30:00.5 +0100 CET"},
+        {"timestamp": "2027-01-01 09:30:00 GMT"},
+        {"asctime": "2027-01-01 09:30:00,123"},
+        {"createdAt": TIME},
+        {"created_at": "2020-01-01T00:00:00Z", "timestamp": TIME},
+        {"time": TIME, "datetime": "2020-01-01T00:00:00Z"},
+    ]
+    text = lines([call(**fields) for fields in given]).decode()
+    text += f"2027/01/01 09:30:00 {json.dumps(call())}\n"
+    text += json.dumps({"date": 1798795800.5, "log": json.dumps(call())})
+    events, log = read(host, text)
+    assert [event["ts"][:19] for event in events] == [STORED_TIME] * 9
+    assert "not understood" not in log
+
+
+def test_a_timestamp_that_is_not_understood_is_named_once(host):
+    events, log = read(host, [call(timestamp="01/02/2027 09:30")] * 2)
+    assert len(events) == 2 and log.count("timestamp is not understood") == 1
+
+
+def test_text_after_the_event_and_a_parsed_line_in_a_wrapper(host):
+    text = f"{TIME} INFO {TEXTS[0]} (app.py:12)\n[{TIME}] app.INFO: call {TEXTS[1]} []\n"
+    events, _ = read(host, text + json.dumps({"timestamp": TIME, "jsonPayload": CALLS[2]}))
+    assert [(e["id"], e["ts"][:19]) for e in events] == [(c["id"], STORED_TIME) for c in CALLS]
+    assert read(host, f"INFO {TEXTS[0]} {TEXTS[1][:20]}\n", status=1)[0] == []
+
+
+def test_counts_beside_an_empty_usage_are_read(host):
+    assert one(host, usage={}, input_tokens=7, output_tokens=1)["usage"]["input_tokens"] == 7
