@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "journal/store.h"
 #include "supervise/child.h"
+#include "supervise/stored.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -117,6 +118,27 @@ bool backup_plugin(const struct section *section, const char *parent, GError **e
 
     spec_free(spec);
     return ok;
+}
+
+static gboolean has_name(const void *section, const void *name)
+{
+    return g_str_equal(((const struct section *)section)->name, name);
+}
+
+bool backup_check_sections(const char *state, const GPtrArray *sections, GError **error)
+{
+    g_autofree char *parent = g_build_filename(state, "plugins", NULL);
+    g_autoptr(GDir) listing = g_dir_open(parent, 0, NULL);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        if (stored_is_in_use(parent, name) &&
+            !g_ptr_array_find_with_equal_func((GPtrArray *)sections, name, has_name, NULL))
+            return error_set(error,
+                             "the daemon runs [plugin %s], which the config no longer has, so the "
+                             "backup lacks any files of its own; reload, and back up again",
+                             name);
+    }
+    return true;
 }
 
 /* From the newest back, up to one that has expired and may have been reused meanwhile. */

@@ -18,6 +18,10 @@ bool backup_positions(struct folders state, GError **error);
 /* 2. The files that one plugin keeps itself, into a folder of its name in `parent`. */
 bool backup_plugin(const struct section *section, const char *parent, GError **error);
 
+/* False if the copy of the state has an instance that is none of `sections`. The config
+ * was then edited and not yet reloaded, so step 2 has missed that instance. */
+bool backup_check_sections(const char *state, const GPtrArray *sections, GError **error);
+
 /* 3. The journal up to `head`, which is its end after the steps before. */
 bool backup_journal(struct folders state, uint64_t head, GError **error);
 

@@ -37,12 +37,15 @@ static char *ask_for_head(FILE *daemon, GError **error)
 }
 
 /* One plugin's failure spoils nothing else. */
-static bool back_up_plugins(const struct config *config, const char *folder)
+static bool back_up_plugins(const struct config *config, const char *folder, const char *state)
 {
     g_autoptr(GPtrArray) sections = config_sections(config, "plugin");
     g_autofree char *parent = g_build_filename(folder, "plugins", NULL);
-    bool has_all = true;
+    g_autoptr(GError) mismatch = NULL;
+    bool has_all = backup_check_sections(state, sections, &mismatch);
 
+    if (mismatch)
+        log_line("%s", mismatch->message);
     for (guint i = 0; i < sections->len; i++) {
         g_autoptr(GError) error = NULL;
 
@@ -73,7 +76,7 @@ static bool back_up(FILE *daemon, const struct config *config, const char *folde
 
     if (!state_dir || !backup_positions(state, error))
         return false;
-    *has_all = back_up_plugins(config, folder);
+    *has_all = back_up_plugins(config, folder, partial);
     g_autofree char *head = ask_for_head(daemon, error);
     if (!head || !backup_journal(state, g_ascii_strtoull(head, NULL, 10), error))
         return false;

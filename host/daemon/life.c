@@ -22,6 +22,8 @@
 
 enum {
     LOCK_WAIT_MS = 2000,
+    KNOWN_CHECK_MS = 2000, /* A plugin that has run before holds a start up for no longer. */
+    UNSTARTED_STOP_MS = 2000,
     TICK_MS = 200,
     POLL_US = 5000
 };
@@ -85,8 +87,13 @@ static bool check_plugin(const struct daemon *daemon, struct spec *spec, const G
     g_autofree char *stored = stored_find(daemon->context.folder, spec, specs);
     g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func(g_free);
     GError **cause = stored ? NULL : error;
-    bool passed = spec_load_image(spec, cause) &&
-                  child_run_errand(spec, (struct errand){JOB_CHECK, .outputs = outputs}, cause);
+    struct errand check = {
+        .job = JOB_CHECK,
+        .cancel = &daemon->context.stopping,
+        .deadline_ms = stored ? clock_ms() + KNOWN_CHECK_MS : 0,
+        .outputs = outputs,
+    };
+    bool passed = spec_load_image(spec, cause) && child_run_errand(spec, check, cause);
 
     return (passed || stored) && blueprint_check_outputs(spec, outputs, daemon->policy, error);
 }
@@ -156,6 +163,37 @@ static enum daemon_ending configure_and_start(struct daemon *daemon, GError **er
     return start(daemon, &blueprint, error) ? DAEMON_STOPPED : DAEMON_CANNOT_START;
 }
 
+/* It ends at a request to stop, or at a signal from this process. */
+static void *watch_for_stop(void *data)
+{
+    struct daemon *daemon = data;
+    siginfo_t info;
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    TEMP_FAILURE_RETRY(sigwaitinfo(&signals, &info));
+    if (info.si_pid != getpid())
+        daemon->context.stopping = true;
+    return NULL;
+}
+
+/* A plugin that hangs in `check` or `init` must not keep the daemon from being stopped. */
+static enum daemon_ending start_unless_stopped(struct daemon *daemon, GError **error)
+{
+    pthread_t watcher;
+
+    if (!thread_try_start(&watcher, watch_for_stop, daemon, error))
+        return DAEMON_CANNOT_START;
+    enum daemon_ending ending = configure_and_start(daemon, error);
+    /* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread,cert-pos44-c): it is blocked, and awaited.
+     */
+    pthread_kill(watcher, SIGTERM);
+    pthread_join(watcher, NULL);
+    return ending;
+}
+
 static void serve(struct daemon *daemon, struct sighup *sighup, const sigset_t *signals)
 {
     const struct timespec tick = clock_timespec(TICK_MS);
@@ -203,7 +241,7 @@ static bool is_drained(struct daemon *daemon)
 static void stop(struct daemon *daemon, bool started)
 {
     struct policy *policy = daemon_policy(daemon);
-    int64_t allowed_ms = policy->stop_timeout_ms;
+    int64_t allowed_ms = started ? policy->stop_timeout_ms : UNSTARTED_STOP_MS;
     int64_t deadline_ms = clock_ms() + allowed_ms;
 
     policy_unref(policy);
@@ -240,11 +278,14 @@ enum daemon_ending daemon_run(const char *config_path, GError **error)
     prepare_process(&signals);
     if (!sighup_start(&sighup, &daemon, error))
         return DAEMON_CANNOT_START;
-    enum daemon_ending ending = configure_and_start(&daemon, error);
-    if (ending == DAEMON_STOPPED)
+    enum daemon_ending ending = start_unless_stopped(&daemon, error);
+    bool started = ending == DAEMON_STOPPED;
+    if (daemon.context.stopping)
+        ending = DAEMON_STOPPED;
+    else if (started)
         serve(&daemon, &sighup, &signals);
     if (daemon.context.intake)
-        stop(&daemon, ending == DAEMON_STOPPED);
+        stop(&daemon, started);
     daemon.context.stopping = true;
     sighup_stop(&sighup);
 

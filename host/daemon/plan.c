@@ -31,6 +31,38 @@ struct instance *plan_find_unchanged(const struct daemon *daemon, const struct s
     return instance && spec_equal(instance_spec(instance), spec) ? instance : NULL;
 }
 
+/* The spec that has no instance yet, and is a copy of `old` under another name. */
+static const struct spec *find_heir(const struct daemon *daemon, const GPtrArray *specs,
+                                    const struct spec *old)
+{
+    for (guint i = 0; i < specs->len; i++) {
+        const struct spec *spec = specs->pdata[i];
+
+        if (!daemon_find_instance(daemon, spec->name) && spec_identity(spec) == spec_identity(old))
+            return spec;
+    }
+    return NULL;
+}
+
+bool plan_check_names(const struct daemon *daemon, const GPtrArray *specs, GError **error)
+{
+    for (guint i = 0; i < specs->len; i++) {
+        const struct spec *spec = specs->pdata[i];
+        struct instance *instance = daemon_find_instance(daemon, spec->name);
+        const struct spec *old = instance ? instance_spec(instance) : spec;
+        const struct spec *heir =
+            spec_identity(old) != spec_identity(spec) ? find_heir(daemon, specs, old) : NULL;
+
+        if (heir)
+            return section_error(heir->section, NULL, error,
+                                 "this is what [plugin %s] was, and that name has other settings "
+                                 "now, so either could be meant to keep the position and state; "
+                                 "make the two changes in two reloads",
+                                 spec->name);
+    }
+    return true;
+}
+
 static GPtrArray *find_unnamed(const struct daemon *daemon, const GPtrArray *specs)
 {
     GPtrArray *unnamed = g_ptr_array_new();

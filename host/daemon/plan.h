@@ -21,6 +21,9 @@ void plan_clear(struct plan *plan);
 /* The instance that goes on as it is under this spec, or NULL. */
 struct instance *plan_find_unchanged(const struct daemon *daemon, const struct spec *spec);
 
+/* False if a section was renamed and its old name given to another, which is ambiguous. */
+bool plan_check_names(const struct daemon *daemon, const GPtrArray *specs, GError **error);
+
 /* With `admin` held. Takes the specs out of `specs`, and opens the added instances. */
 bool plan_make(struct plan *plan, struct daemon *daemon, GPtrArray *specs, GError **error);
 

@@ -30,6 +30,22 @@ static bool check_plugin(const struct daemon *daemon, const struct spec *spec,
     return blueprint_check_outputs(spec, outputs, policy, error);
 }
 
+/* A file that is gone is its own plugin's trouble, and no fault of an unchanged section. */
+static bool load_image(const struct daemon *daemon, struct spec *spec, GError **error)
+{
+    struct instance *instance = daemon_find_instance(daemon, spec->name);
+    g_autoptr(GError) cause = NULL;
+
+    if (spec_load_image(spec, &cause))
+        return true;
+    if (instance)
+        spec->digest = instance_spec(instance)->digest;
+    if (g_file_test(spec->path, G_FILE_TEST_EXISTS) || !plan_find_unchanged(daemon, spec))
+        return error_set(error, "%s", cause->message);
+    log_line("%s; the plugin goes on as it is", cause->message);
+    return true;
+}
+
 static bool validate(const struct daemon *daemon, const struct blueprint *blueprint, GError **error)
 {
     const char *key = policy_needs_restart(daemon->policy, blueprint->policy);
@@ -37,10 +53,13 @@ static bool validate(const struct daemon *daemon, const struct blueprint *bluepr
     if (key)
         return error_set(error, "%s: [host]: changing %s takes a restart", daemon->config_path,
                          key);
-    if (!fleet_load_images(blueprint->specs, error))
+    if (!plan_check_names(daemon, blueprint->specs, error))
         return false;
     for (guint i = 0; i < blueprint->specs->len; i++) {
-        if (!check_plugin(daemon, blueprint->specs->pdata[i], blueprint->policy, error))
+        struct spec *spec = blueprint->specs->pdata[i];
+
+        if (!load_image(daemon, spec, error) ||
+            !check_plugin(daemon, spec, blueprint->policy, error))
             return false;
     }
     return true;

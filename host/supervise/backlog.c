@@ -76,6 +76,7 @@ bool backlog_open(struct instance *instance, GError **error)
     if (!cursor_load(&cursor, &instance->files, error))
         return false;
     instance->has_history = *cursor.plugin && !cursor.progress.removed;
+    instance->is_edited = instance->has_history && cursor.section != spec_identity(instance->spec);
     bool is_first = cursor.generation == 0;
     struct progress stored = cursor.progress;
     fit_to_journal(instance, &cursor);

@@ -253,6 +253,8 @@ bool child_run_errand(const struct spec *spec, struct errand errand, GError **er
             collect_result(&errand, &child.message);
         if (errand.cancel && *errand.cancel)
             child_kill(&child, "was ended with the daemon");
+        if (errand.deadline_ms && clock_ms() >= errand.deadline_ms)
+            child_kill(&child, "took too long");
     }
     child_reap(&child);
     bool ok = child.ending == ENDED_WELL;

@@ -57,6 +57,7 @@ struct errand {
     enum worker_job job;
     int backup_fd;
     const atomic_bool *cancel; /* Ends it early. */
+    int64_t deadline_ms;       /* So does this, unless it is 0. */
     GString *description;      /* Gets the body of LINK_DESCRIPTION. */
     GPtrArray *outputs;        /* Gets a copy of each LINK_OUTPUT's path. */
 };

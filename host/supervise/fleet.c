@@ -33,7 +33,7 @@ GPtrArray *fleet_read_specs(const struct config *config, GError **error)
     return g_steal_pointer(&specs);
 }
 
-bool fleet_load_images(const GPtrArray *specs, GError **error)
+static bool load_images(const GPtrArray *specs, GError **error)
 {
     for (guint i = 0; i < specs->len; i++) {
         if (!spec_load_image(specs->pdata[i], error))
@@ -46,7 +46,7 @@ GPtrArray *fleet_load_specs(const struct config *config, GError **error)
 {
     g_autoptr(GPtrArray) specs = fleet_read_specs(config, error);
 
-    return specs && fleet_load_images(specs, error) ? g_steal_pointer(&specs) : NULL;
+    return specs && load_images(specs, error) ? g_steal_pointer(&specs) : NULL;
 }
 
 bool fleet_open(GPtrArray *instances, const struct context *context, GPtrArray *specs,
@@ -63,7 +63,7 @@ bool fleet_open(GPtrArray *instances, const struct context *context, GPtrArray *
     return true;
 }
 
-bool fleet_start(const GPtrArray *instances, bool strict, GError **error)
+static bool start_together(const GPtrArray *instances, bool strict, GError **error)
 {
     for (guint i = 0; i < instances->len; i++) {
         bool is_patient = !strict && instance_has_history(instances->pdata[i]);
@@ -71,6 +71,17 @@ bool fleet_start(const GPtrArray *instances, bool strict, GError **error)
         instance_start(instances->pdata[i], is_patient ? START_PATIENT : START_STRICT);
     }
     return fleet_wait_ready(instances, error);
+}
+
+bool fleet_start(const GPtrArray *instances, bool strict, GError **error)
+{
+    g_autoptr(GPtrArray) edited = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+
+    for (guint i = 0; i < instances->len; i++)
+        g_ptr_array_add(instance_is_edited(instances->pdata[i]) ? edited : others,
+                        instances->pdata[i]);
+    return start_together(others, strict, error) && start_together(edited, strict, error);
 }
 
 bool fleet_wait_ready(const GPtrArray *instances, GError **error)

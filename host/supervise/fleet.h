@@ -14,14 +14,14 @@ GPtrArray *fleet_read_specs(const struct config *config, GError **error);
 
 /* The same, with a copy of each plugin's file. */
 GPtrArray *fleet_load_specs(const struct config *config, GError **error);
-bool fleet_load_images(const GPtrArray *specs, GError **error);
 
 /* Opens an instance for each spec, which it takes out of `specs`, and adds it to `instances`. */
 bool fleet_open(GPtrArray *instances, const struct context *context, GPtrArray *specs,
                 GError **error);
 
-/* Starts all at once, and waits until each is ready. Unless `strict`, an instance
- * that has run before is not waited for: if it cannot start now, it is tried again. */
+/* Starts all, and waits until each is ready. Unless `strict`, an instance that has run
+ * before is not waited for: if it cannot start now, it is tried again. Edited sections
+ * come last, so that a start that fails has passed no backlog through their new filters. */
 bool fleet_start(const GPtrArray *instances, bool strict, GError **error);
 
 /* Waits as instance_wait_ready() does, for one that is not strict a few seconds at most. */

@@ -126,6 +126,11 @@ bool instance_has_history(const struct instance *instance)
     return instance->has_history;
 }
 
+bool instance_is_edited(const struct instance *instance)
+{
+    return instance->is_edited;
+}
+
 void instance_set_state(struct instance *instance, enum state state)
 {
     LOCKED(&instance->lock);

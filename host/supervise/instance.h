@@ -61,6 +61,9 @@ void instance_add_outputs(struct instance *instance, GPtrArray *paths);
 /* Whether its plugin has ever started with this state. */
 bool instance_has_history(const struct instance *instance);
 
+/* Whether, when it was opened, its section differed from the one that it last ran with. */
+bool instance_is_edited(const struct instance *instance);
+
 enum start_mode {
     START_PATIENT, /* A worker that cannot start is tried again. */
     START_STRICT,  /* If the first cannot start, that is the end. */

@@ -37,6 +37,7 @@ struct instance {
     struct spec *spec;
     struct cursor_files files;
     bool has_history;
+    bool is_edited;
     bool made_folder;
     bool has_thread;
     pthread_t thread; /* Lives as long as the instance, so that no restart needs a new one. */

@@ -21,6 +21,13 @@ static bool read_identity(const char *parent, const char *name, uint64_t *identi
     return true;
 }
 
+bool stored_is_in_use(const char *parent, const char *name)
+{
+    uint64_t identity;
+
+    return read_identity(parent, name, &identity);
+}
+
 static gboolean has_name(const void *spec, const void *name)
 {
     return g_str_equal(((const struct spec *)spec)->name, name);

@@ -4,6 +4,9 @@
 
 #include "worker/spec.h"
 
+/* Whether a plugin has started there, and was not removed since. */
+bool stored_is_in_use(const char *parent, const char *name);
+
 /* The name under which this section last ran as it is now: its own, or one that none
  * of `specs` has. NULL if it is new or was edited. Free it. */
 char *stored_find(const char *parent, const struct spec *spec, const GPtrArray *specs);

@@ -94,7 +94,12 @@ static bool follow_rotation(struct transaction *transaction, sb_file *file, GErr
 {
     if (file->unsynced || !output_has_moved(file))
         return true;
-    if (!output_open(file, transaction->storage->durable, error))
+    /* To open a named pipe waits for its reader. */
+    if (transaction->storage->durable && output_is_special(file->mark.path))
+        control_set_phase(transaction->control, PHASE_OUTPUT);
+    bool is_open = output_open(file, transaction->storage->durable, error);
+    control_set_phase(transaction->control, PHASE_HOST);
+    if (!is_open)
         return false;
     copy_marks(transaction);
     return cursor_save(&transaction->committed, transaction->storage, error);

@@ -49,10 +49,16 @@ static uint32_t ending_crc(int fd, uint64_t length)
     return io_read_at(fd, ending, len, length - len) ? hash_crc(0, ending, len) : 0;
 }
 
-static int open_path(const char *path)
+bool output_is_special(const char *path)
 {
     struct stat info;
-    bool is_special = stat(path, &info) == 0 && !S_ISREG(info.st_mode);
+
+    return stat(path, &info) == 0 && !S_ISREG(info.st_mode);
+}
+
+static int open_path(const char *path)
+{
+    bool is_special = output_is_special(path);
 
     if (standard_stream(path) >= 0)
         return fcntl(standard_stream(path), F_DUPFD_CLOEXEC, 0);

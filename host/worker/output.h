@@ -70,4 +70,7 @@ bool output_sync(sb_file *file, bool durable, GError **error);
  * note accounts for all that follows the mark. */
 void output_cut_to(const struct mark *mark, struct note_place place);
 
+/* Whether something other than a regular file is there, such as a pipe. */
+bool output_is_special(const char *path);
+
 #endif

@@ -160,3 +160,10 @@ def test_set_aside_events_are_in_it_and_it_is_private(host, plugins, tmp_path):
     (host.folder / "cure").touch()
     host.start().command("replay", "p")
     wait_for(lambda: host.probed("out") == ["1"])
+
+
+def test_a_config_that_was_not_reloaded_hides_no_ledger(host, tmp_path):
+    host.configure(LEDGER).start().configure("")
+    assert "[plugin ledger]" in host.command("backup", tmp_path / "first", status=1).stderr
+    host.command("reload")
+    host.command("backup", tmp_path / "second")

@@ -8,7 +8,7 @@ import socket
 import subprocess
 
 import pytest
-from harness import BINARY, call, lines, wait_for
+from harness import BINARY, ROOT, call, compile_plugin, lines, wait_for
 from ledger_tools import LEDGER
 
 ARCHIVE = "[plugin jsonl]\nfile = archive\n"
@@ -135,3 +135,57 @@ def test_a_misspelt_type_in_on_gets_the_nearest_name(host, plugins):
         [{"type": "OnMisspelt"}]
     )
     assert '"ModelCallCompleted"; did you mean "ModelCallComplete"?' in done.stderr
+
+
+def test_a_failed_start_passes_no_backlog_through_an_edited_filter(host, plugins):
+    probe = f"use = {plugins['probe']}\n"
+    waiting = f"[plugin a]\n{probe}file = a\nfault = retry\nin = every-event\ncured_by = cure\n"
+    waiting += "on = ModelCallComplete\n"
+    host.configure(waiting).start().post([call()] * 20)
+    host.kill()
+    (host.folder / "cure").touch()
+    broken = f"[plugin b]\n{probe}fault = fail\nin = init\ninit_delay = 300ms"
+    host.configure(waiting + "when = cost_usd > 1\n" + broken).command("serve", status=1)
+    host.configure(waiting).start().drain()
+    assert len(host.probed("a")) == 20
+
+
+def test_sigterm_ends_a_start_that_a_plugin_holds_up(host, plugins):
+    hung = f"[plugin hung]\nuse = {plugins['probe']}\nfault = hang\nin = init\ntimeout = 1h"
+    host.configure(hung)
+    host.process = subprocess.Popen([BINARY, "serve", "-c", host.ini], env=host.env)
+    wait_for((host.folder / "state/plugins/hung").exists)
+    assert host.stop() == 0
+
+
+def test_a_known_plugin_that_hangs_as_it_loads_holds_up_no_start(host, plugins):
+    source = host.folder / "slow.c"
+    source.write_text(
+        (ROOT / "tests/e2e/plugins/probe.c").read_text()
+        + '__attribute__((constructor)) static void hang(void) { if (!access("hang", 0)) pause(); }'
+    )
+    compile_plugin(source, host.folder / "slow.so")
+    host.configure(ARCHIVE + "[plugin slow]\nuse = slow.so\ntimeout = 1h").start().stop()
+    (host.folder / "hang").touch()
+    host.start().post([call()])
+    host.drain("jsonl")
+    host.kill()
+    assert len(host.read_json("archive")) == 1
+
+
+def test_a_lost_plugin_file_refuses_no_reload_of_the_others(host, plugins):
+    shutil.copy(plugins["probe"], host.folder)
+    probe = "[plugin lost]\nuse = probe.so\nfile = out\n"
+    host.configure(probe).start()
+    (host.folder / "probe.so").unlink()
+    assert host.configure(probe + ARCHIVE).command("reload").stdout == "reloaded; added jsonl\n"
+    assert "cannot open" in host.configure(probe + "delay = 1ms").command("reload", status=2).stderr
+
+
+def test_a_worker_that_waits_to_open_a_pipe_is_replaced(host):
+    host.configure(ARCHIVE + "[plugin piped]\nuse = jsonl\nfile = pipe\ntimeout = 1s").start()
+    (host.folder / "pipe").unlink()
+    os.mkfifo(host.folder / "pipe")
+    host.post([call()])
+    assert "timed out" in wait_for(lambda: alerts(host))[0]
+    host.kill()

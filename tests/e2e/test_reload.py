@@ -192,3 +192,16 @@ def test_an_old_thread_that_is_slow_to_stop_goes_on(host, probe):
     assert "does not stop" in host.command("reload", status=2).stderr
     wait_for(lambda: host.probed("p") == ["1"])
     assert "replaced p" in host.command("reload").stdout
+
+
+def test_a_rename_that_gives_the_old_name_away_takes_two_reloads(host):
+    def budget(name, limit):
+        return f"[plugin {name}]\nuse = budget\nlimit = {limit}\nperiod = month\n"
+
+    host.configure(budget("team", 10)).start().post([call(cost_usd=10.6)])
+    host.drain()
+    both = budget("monthly", 10) + budget("team", 100)
+    assert "two reloads" in host.configure(both).command("reload", status=2).stderr
+    host.configure(budget("monthly", 10)).command("reload")
+    host.configure(both).command("reload")
+    assert host.request("GET", "/v1/budget")[0] == 429
