@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/io.h"
 #include "event/event.h"
+#include "input/container.h"
 #include "input/file_text.h"
 #include "input/folder.h"
 #include "input/framer.h"
@@ -50,7 +51,7 @@ static size_t whole_part(struct framer *framer, GString *held)
         framer_pass(framer, &lines, end);
     }
     newline[1] = after;
-    return (size_t)(lines.at - held->str);
+    return container_whole_part((sb_str){held->str, (size_t)(lines.at - held->str)});
 }
 
 static bool send_content(int socket, struct file_text *file, GError **error)

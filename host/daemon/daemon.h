@@ -53,7 +53,7 @@ bool blueprint_check_outputs(const struct spec *spec, const GPtrArray *outputs,
 enum daemon_ending {
     DAEMON_STOPPED,
     DAEMON_BAD_CONFIG,
-    DAEMON_CANNOT_START, /* A later try may succeed with the same config. */
+    DAEMON_FAILED, /* A later try may succeed with the same config. */
 };
 
 /* Serves until SIGTERM or SIGINT. */

@@ -18,6 +18,7 @@
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -160,7 +161,7 @@ static enum daemon_ending configure_and_start(struct daemon *daemon, GError **er
 
     if (!read_config(daemon, &blueprint, error))
         return DAEMON_BAD_CONFIG;
-    return start(daemon, &blueprint, error) ? DAEMON_STOPPED : DAEMON_CANNOT_START;
+    return start(daemon, &blueprint, error) ? DAEMON_STOPPED : DAEMON_FAILED;
 }
 
 /* It ends at a request to stop, or at a signal from this process. */
@@ -185,7 +186,7 @@ static enum daemon_ending start_unless_stopped(struct daemon *daemon, GError **e
     pthread_t watcher;
 
     if (!thread_try_start(&watcher, watch_for_stop, daemon, error))
-        return DAEMON_CANNOT_START;
+        return DAEMON_FAILED;
     enum daemon_ending ending = configure_and_start(daemon, error);
     /* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread,cert-pos44-c): it is blocked, and awaited.
      */
@@ -194,8 +195,19 @@ static enum daemon_ending start_unless_stopped(struct daemon *daemon, GError **e
     return ending;
 }
 
-static void serve(struct daemon *daemon, struct sighup *sighup, const sigset_t *signals)
+/* A deleted journal keeps nothing, and a deleted lock keeps no second daemon out. */
+static bool still_has_state(const struct daemon *daemon, GError **error)
 {
+    struct stat info;
+
+    return fstat(daemon->context.lock_fd, &info) != 0 || info.st_nlink > 0 ||
+           error_set(error, "stopped, since state_dir or its lock was deleted");
+}
+
+static enum daemon_ending serve(struct daemon *daemon, struct sighup *sighup,
+                                const sigset_t *signals, GError **error)
+{
+    enum daemon_ending ending = DAEMON_STOPPED;
     const struct timespec tick = clock_timespec(TICK_MS);
 
     notify_ready();
@@ -204,6 +216,10 @@ static void serve(struct daemon *daemon, struct sighup *sighup, const sigset_t *
 
         if (number == SIGTERM || number == SIGINT)
             break;
+        if (!still_has_state(daemon, error)) {
+            ending = DAEMON_FAILED;
+            break;
+        }
         if (number == SIGHUP)
             sighup_note(sighup);
         intake_tick(daemon->context.intake, false);
@@ -214,6 +230,7 @@ static void serve(struct daemon *daemon, struct sighup *sighup, const sigset_t *
         journal_tidy(daemon->context.journal);
     }
     notify_stopping();
+    return ending;
 }
 
 /* A reload that is under way gives up as soon as it sees `stopping`. */
@@ -277,13 +294,13 @@ enum daemon_ending daemon_run(const char *config_path, GError **error)
 
     prepare_process(&signals);
     if (!sighup_start(&sighup, &daemon, error))
-        return DAEMON_CANNOT_START;
+        return DAEMON_FAILED;
     enum daemon_ending ending = start_unless_stopped(&daemon, error);
     bool started = ending == DAEMON_STOPPED;
     if (daemon.context.stopping)
         ending = DAEMON_STOPPED;
     else if (started)
-        serve(&daemon, &sighup, &signals);
+        ending = serve(&daemon, &sighup, &signals, error);
     if (daemon.context.intake)
         stop(&daemon, started);
     daemon.context.stopping = true;

@@ -191,3 +191,34 @@ bool container_feed(struct feed *feed)
     feed->text.at = end;
     return true;
 }
+
+/* Spares the parsing of lines that are plainly no container's. */
+static bool may_be_part(sb_str line)
+{
+    return line.len > 0 && (*line.ptr != '{' || g_str_has_prefix(line.ptr, "{\"log\""));
+}
+
+size_t container_whole_part(sb_str lines)
+{
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    struct decoder decoder = {.spare_json = json_parser_new()};
+    const struct feed feed = {&decoder};
+    const char *end = lines.ptr + lines.len;
+    const char *whole = lines.ptr;
+    struct container_line read;
+    unsigned open = 0;
+
+    event_reader_init(&decoder.reader, utc);
+    for (const char *at = lines.ptr; at < end;) {
+        sb_str line = line_at(at, end);
+
+        if (!may_be_part(line) || !read_line(&feed, line, &read, &open))
+            open = 0;
+        at = MIN(at + line.len + 1, end);
+        if (!open)
+            whole = at;
+    }
+    event_reader_clear(&decoder.reader);
+    json_parser_free(decoder.spare_json);
+    return (size_t)(whole - lines.ptr);
+}

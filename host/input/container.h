@@ -17,4 +17,7 @@ bool container_is_cri(const struct feed *feed, sb_str line);
  * False if that takes more text. */
 bool container_feed(struct feed *feed);
 
+/* How many bytes of these lines leave no split line open. It is for a sender. */
+size_t container_whole_part(sb_str lines);
+
 #endif

@@ -1,16 +1,32 @@
 #include "ledger/backup.h"
 
+#include "common/clock.h"
 #include "ledger/schema.h"
 
 #include <sys/stat.h>
 
 enum {
+    OPEN_WAIT_MS = 10000,
+    OPEN_PAUSE_US = 50000,
     ALL_PAGES = -1
 };
 
+/* A ledger that was just renamed has no successor yet, or one without tables. */
+static struct db *open_patiently(const char *path, GError **error)
+{
+    for (int64_t deadline_ms = clock_ms() + OPEN_WAIT_MS; clock_ms() < deadline_ms;) {
+        struct db *db = schema_open(path, NULL);
+
+        if (db)
+            return db;
+        g_usleep(OPEN_PAUSE_US);
+    }
+    return schema_open(path, error);
+}
+
 bool ledger_back_up(const char *path, const char *copy_path, GError **error)
 {
-    struct db *db = schema_open(path, error);
+    struct db *db = open_patiently(path, error);
 
     if (!db)
         return false;

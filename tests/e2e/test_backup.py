@@ -167,3 +167,11 @@ def test_a_config_that_was_not_reloaded_hides_no_ledger(host, tmp_path):
     assert "[plugin ledger]" in host.command("backup", tmp_path / "first", status=1).stderr
     host.command("reload")
     host.command("backup", tmp_path / "second")
+
+
+def test_a_backup_right_after_the_ledger_is_renamed(host, tmp_path):
+    host.configure(LEDGER).start().post([call()])
+    host.drain()
+    (host.folder / "ledger.db").rename(host.folder / "old.db")
+    host.command("backup", tmp_path / "backup")
+    assert (tmp_path / "backup/plugins/ledger/ledger.db").exists()

@@ -225,10 +225,19 @@ def test_a_dollar_that_is_meant_gets_no_message(host, section):
     assert "environment" not in host.configure(section).command("check").stderr
 
 
-@pytest.mark.parametrize("indent", [None, 2])
-def test_emit_waits_for_the_rest_of_an_event(host, indent):
+SPLIT = [TEXTS[0] + "\n", TEXTS[1][:30], TEXTS[1][30:] + "\n"]
+PAUSING = {
+    "lines": "".join(SPLIT),
+    "pretty": "".join(json.dumps(event, indent=2) + "\n" for event in CALLS[:2]),
+    "docker": lines([{"log": part, "stream": "stdout"} for part in SPLIT]).decode(),
+    "cri": f"{TIME} stdout F {SPLIT[0]}{TIME} stdout P {SPLIT[1]}\n{TIME} stdout F {SPLIT[2]}",
+}
+
+
+@pytest.mark.parametrize("form", PAUSING)
+def test_emit_waits_for_the_rest_of_an_event(host, form):
     host.configure(ARCHIVE, "request_timeout = 200ms").start()
-    text = "".join(json.dumps(event, indent=indent) + "\n" for event in CALLS[:2]).encode()
+    text = PAUSING[form].encode()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([BINARY, "emit", "-c", host.ini], env=host.env, **pipes) as emit:
         emit.stdin.write(text[:-20])

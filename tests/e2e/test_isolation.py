@@ -189,3 +189,10 @@ def test_a_worker_that_waits_to_open_a_pipe_is_replaced(host):
     host.post([call()])
     assert "timed out" in wait_for(lambda: alerts(host))[0]
     host.kill()
+
+
+def test_a_daemon_whose_state_is_deleted_stops_accepting(host):
+    host.configure(ARCHIVE).start().post([call()] * 3)
+    shutil.rmtree(host.folder / "state")
+    assert host.process.wait(30) == 1
+    assert "was deleted" in host.read("stderr") and len(host.read_json("archive")) == 3

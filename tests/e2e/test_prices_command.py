@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import signal
 import sqlite3
 import ssl
 import subprocess
@@ -160,6 +161,18 @@ def test_an_update_applies_no_edit_of_the_config(host):
     with closing(sqlite3.connect(host.folder / "ledger.db")) as ledger:
         query = "SELECT cost_usd FROM model_calls WHERE model = 'gpt-99'"
         wait_for(lambda: ledger.execute(query).fetchall() == [(9,)])
+
+
+def test_an_update_during_a_reload_is_not_undone_by_it(host, plugins):
+    archive = "[plugin jsonl]\nfile = events.jsonl\n"
+    slow = f"[plugin slow]\nuse = {plugins['probe']}\ninit_delay = 1500ms\n"
+    host.configure(archive).start().configure(archive + slow + "[price gpt-4o]\ndiscount = 50%")
+    host.process.send_signal(signal.SIGHUP)
+    wait_for((host.folder / "state/plugins/slow").exists)
+    assert "uses them now" in install(host, published()).stdout
+    host.post([MILLION_IN])
+    host.drain()
+    assert host.read_json("events.jsonl")[-1]["cost_usd"] == 2
 
 
 def test_a_ledger_that_is_named_outright_gets_the_default_prices(host):

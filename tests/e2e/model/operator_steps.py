@@ -4,6 +4,7 @@ MODEL_STEPS, a list of step names with commas between, leaves all other steps ou
 """
 
 import contextlib
+import functools
 import gzip
 import itertools
 import os
@@ -16,7 +17,6 @@ import time
 from collections import Counter
 
 from harness import lines
-from hypothesis import note
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 from log_tools import WAYS, append, rotate
@@ -33,7 +33,14 @@ def step(when=lambda self: True, **arguments):
         chosen = os.environ.get("MODEL_STEPS", method.__name__).split(",")
         if method.__name__ not in chosen:
             return method
-        return precondition(when)(rule(**arguments)(method))
+
+        @functools.wraps(method)
+        def recorded(self, *given, **drawn):
+            if not given:
+                self.history.append(f"{method.__name__} {drawn}")
+            method(self, *given, **drawn)
+
+        return precondition(when)(rule(**arguments)(recorded))
 
     return decorate
 
@@ -50,11 +57,13 @@ class Operator(RuleBasedStateMachine):
         super().__init__()
         self.plugins = plugins
         self.site = None
+        self.history = []
 
     @initialize(ways=st.tuples(*[st.sampled_from(list(WAYS))] * 2), small_disk=st.booleans())
     def install(self, ways, small_disk):
         self.site = Installation(self.plugins, small_disk)
         self.ways = ways
+        self.history.append(f"install {ways} {small_disk}")
         self.serials = itertools.count()
         self.backup = None
         # The model: the calls that were written or accepted, and those that a restore gave up.
@@ -102,8 +111,6 @@ class Operator(RuleBasedStateMachine):
         deadline = time.monotonic() + PATIENCE_SECONDS
         while (found := self.differences()) and time.monotonic() < deadline:
             time.sleep(0.05)
-        if found:
-            note(self.site.read("stderr")[-3000:])
         assert not found, "; ".join(found)
 
     # Events.
@@ -290,11 +297,18 @@ class Operator(RuleBasedStateMachine):
         time.sleep(0.3)
         self.site.clock.jump(-days * DAY)
 
+    def show_failure(self, kind, error, traceback):
+        """A race does not repeat, and Hypothesis then shows no sequence."""
+        error = error or sys.exc_info()[1]
+        if isinstance(error, Exception):
+            print(*self.history, error, self.site.read("stderr")[-3000:], sep="\n")
+
     def teardown(self):
         if not self.site:
             return
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(self.site.remove)
+            cleanup.push(self.show_failure)
             if sys.exc_info()[0]:
                 return
             # Once these have come, so has anything that would be read twice.
