@@ -189,6 +189,38 @@ void calls_preview(struct calls *calls, struct passage *passage, const struct ca
         add_run(calls, span, note);
 }
 
+static void prefetch_key(const struct recent *table, uint64_t key, enum prefetch_depth depth)
+{
+    if (!key)
+        return;
+    if (depth == PREFETCH_BUCKET)
+        __builtin_prefetch(recent_bucket(table, key), 1);
+    else
+        __builtin_prefetch(recent_at(table, *recent_bucket(table, key)));
+}
+
+static void prefetch_note(void *state, const struct record *record, const void *room,
+                          enum prefetch_depth depth)
+{
+    const struct calls *calls = state;
+    const struct call_note *note = room;
+
+    if (!(EVENT_AMENDED_KINDS & 1U << record->kind) || !note->is_traced)
+        return;
+    prefetch_key(&calls->history, note->link.span, depth);
+    prefetch_key(&calls->history, note->link.parent, depth);
+    if (record->kind != SB_KIND_TOOL_CALL_COMPLETE)
+        prefetch_key(&calls->runs, note->run, depth);
+    if (!note->is_remembered)
+        return;
+    prefetch_key(&calls->history, note->identity.response, depth);
+    /* These are added without a search. */
+    if (depth == PREFETCH_BUCKET) {
+        prefetch_key(&calls->history, record->key.low, depth);
+        prefetch_key(&calls->history, copies_counts_key(&note->identity), depth);
+    }
+}
+
 static void preview(void *state, struct passage *passage, const void *note)
 {
     calls_preview(state, passage, note);
@@ -314,6 +346,7 @@ const struct stage stage_calls = {
     .note_size = sizeof(struct call_note),
     .open = open_stage,
     .close = close_stage,
+    .prefetch_note = prefetch_note,
     .preview = preview,
     .catch_up = catch_up,
     .admit = admit,

@@ -205,6 +205,9 @@ void report_settle(struct calls *calls, struct report *lead);
 
 /* search.c */
 
+/* The key under which a copy is found by its counts. */
+uint64_t copies_counts_key(const struct identity *identity);
+
 /* Lets later copies find this one. */
 void copies_index(struct calls *calls, const struct report *copy, const struct identity *identity);
 

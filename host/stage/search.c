@@ -26,6 +26,11 @@ static uint64_t counts_key(const struct identity *identity, uint64_t library)
     return identity->process ^ library ^ identity->counts;
 }
 
+uint64_t copies_counts_key(const struct identity *identity)
+{
+    return counts_key(identity, identity->library);
+}
+
 static void add_library(struct calls *calls, const struct identity *identity)
 {
     struct recent *history = &calls->history;
@@ -60,7 +65,7 @@ void copies_index(struct calls *calls, const struct report *copy, const struct i
     if (!has_counts_key(identity))
         return;
     add_library(calls, identity);
-    recent_add_alias(&calls->history, counts_key(identity, identity->library), copy->entry.ref);
+    recent_add_alias(&calls->history, copies_counts_key(identity), copy->entry.ref);
 }
 
 static const struct event *searcher(const struct search *search)

@@ -69,6 +69,12 @@ struct stage_figures {
     int64_t newest_priced_ns; /* Of the calls whose cost rests on our prices. */
 };
 
+/* A lookup waits for memory twice. Each wait is shared by all the records of a parcel. */
+enum prefetch_depth {
+    PREFETCH_BUCKET,
+    PREFETCH_ENTRY
+};
+
 /* Any function may be NULL. */
 struct stage {
     uint32_t kinds; /* A bit for each SB_KIND_... that it sees, and EVENT_MEMO. */
@@ -84,6 +90,9 @@ struct stage {
     void (*close)(void *state);
     /* Sees some records just before `admit` does, to load what it will need. */
     void (*prefetch)(void *state, sb_str records);
+    /* Sees each note that `preview` will, beforehand and once for each depth, likewise. */
+    void (*prefetch_note)(void *state, const struct record *record, const void *note,
+                          enum prefetch_depth depth);
     /* Sees a record that has a note, if that is a memo or has a span. */
     void (*preview)(void *state, struct passage *passage, const void *note);
     void (*admit)(void *state, struct passage *passage, const void *note);

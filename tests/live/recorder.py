@@ -47,7 +47,9 @@ class Receiver(BaseHTTPRequestHandler):
             body = gzip.decompress(body)
         if signal in ("traces", "logs"):
             is_json = "json" in self.headers["Content-Type"]
-            self.server.bodies.append((signal, encode(json.loads(body), signal) if is_json else body))
+            self.server.bodies.append(
+                (signal, encode(json.loads(body), signal) if is_json else body)
+            )
         self.send_response(200)
         self.send_header("Content-Length", "0")
         self.end_headers()

@@ -32,4 +32,6 @@ def get_weather(city: str) -> str:
 def ask_twice(client, model="gpt-5-mini"):
     """Two plain calls through OpenAI's client."""
     for _ in range(2):
-        client.chat.completions.create(model=model, messages=[{"role": "user", "content": QUESTION}])
+        client.chat.completions.create(
+            model=model, messages=[{"role": "user", "content": QUESTION}]
+        )

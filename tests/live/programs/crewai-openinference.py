@@ -13,7 +13,11 @@ provider = start_tracing()
 CrewAIInstrumentor().instrument(tracer_provider=provider, skip_dep_check=True)
 OpenAIInstrumentor().instrument(tracer_provider=provider)
 agent = Agent(
-    role="forecaster", goal="Forecast", backstory="None", llm="gpt-5-mini", tools=[tool(get_weather)]
+    role="forecaster",
+    goal="Forecast",
+    backstory="None",
+    llm="gpt-5-mini",
+    tools=[tool(get_weather)],
 )
 task = Task(description=QUESTION, expected_output="A word", agent=agent)
 Crew(agents=[agent], tasks=[task]).kickoff()

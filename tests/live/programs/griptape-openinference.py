@@ -10,6 +10,8 @@ from openinference.instrumentation.openai import OpenAIInstrumentor
 OpenAIInstrumentor().instrument(tracer_provider=start_tracing())
 # The usual tokenizer downloads its vocabulary.
 tokenizer = SimpleTokenizer(characters_per_token=4, max_input_tokens=9999, max_output_tokens=999)
-agent = Agent(prompt_driver=OpenAiChatPromptDriver(model="gpt-5-mini", tokenizer=tokenizer, stream=True))
+agent = Agent(
+    prompt_driver=OpenAiChatPromptDriver(model="gpt-5-mini", tokenizer=tokenizer, stream=True)
+)
 for _ in range(2):
     agent.run(QUESTION)

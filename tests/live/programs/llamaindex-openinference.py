@@ -12,7 +12,9 @@ LlamaIndexInstrumentor().instrument(tracer_provider=start_tracing())
 
 async def main():
     model = OpenAI("gpt-5-mini")
-    await FunctionAgent(name="forecaster", llm=model, tools=[get_weather], streaming=False).run(QUESTION)
+    await FunctionAgent(name="forecaster", llm=model, tools=[get_weather], streaming=False).run(
+        QUESTION
+    )
 
 
 asyncio.run(main())

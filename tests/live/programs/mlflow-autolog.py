@@ -1,7 +1,9 @@
 # install: mlflow openai
 import os
 
-os.environ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"] = os.environ["OTEL_EXPORTER_OTLP_ENDPOINT"] + "/v1/traces"
+os.environ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"] = (
+    os.environ["OTEL_EXPORTER_OTLP_ENDPOINT"] + "/v1/traces"
+)
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true")
 
 import mlflow

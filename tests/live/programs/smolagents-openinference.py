@@ -5,4 +5,6 @@ from openinference.instrumentation.smolagents import SmolagentsInstrumentor
 from smolagents import OpenAIServerModel, ToolCallingAgent, tool
 
 SmolagentsInstrumentor().instrument(tracer_provider=start_tracing())
-ToolCallingAgent([tool(get_weather)], OpenAIServerModel("gpt-5-mini"), name="forecaster").run(QUESTION)
+ToolCallingAgent([tool(get_weather)], OpenAIServerModel("gpt-5-mini"), name="forecaster").run(
+    QUESTION
+)

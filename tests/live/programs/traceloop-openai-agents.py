@@ -7,4 +7,6 @@ from traceloop.sdk import Traceloop
 
 set_trace_processors([])
 Traceloop.init("support", os.environ["OTEL_EXPORTER_OTLP_ENDPOINT"], telemetry_enabled=False)
-Runner.run_sync(Agent("forecaster", model="gpt-5-mini", tools=[function_tool(get_weather)]), QUESTION)
+Runner.run_sync(
+    Agent("forecaster", model="gpt-5-mini", tools=[function_tool(get_weather)]), QUESTION
+)
