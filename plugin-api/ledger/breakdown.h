@@ -6,6 +6,17 @@
 #include "ledger/labels.h"
 #include "ledger/reader.h"
 
+struct question {
+    struct grouping grouping;
+    size_t limit;      /* Unless it is 0, only that many of the dearest rows are kept. */
+    bool has_latency;  /* Percentiles take about as long again as all the sums. */
+    bool only_open;    /* By run alone: only runs whose end has not been recorded. */
+    bool only_unpriced; /* Only rows with unpriced calls. */
+    /* For a chart, by a unit of time and more: the limit counts what is dearest over the whole
+     * span, and all else is added up in one last row for each period, which has `key.is_rest`. */
+    bool has_series;
+};
+
 struct breakdown {
     struct ledger_reader *reader;
     struct grouping grouping;
@@ -14,9 +25,15 @@ struct breakdown {
     GHashTable *period_names;
     GPtrArray *rows; /* Of cells: in order of time, then the dearest first. */
     size_t omitted;  /* Rows past the limit. */
+    struct cell rest; /* Their sums. */
 };
 
-/* With a `limit` other than 0, only that many of the dearest rows are kept. */
+/* Answers all the questions in one pass, which is much quicker than one pass for each. A total
+ * is the one row, if any, of an empty grouping. The tables live no longer than the reader. */
+void breakdown_read_all(struct ledger_reader *reader, const struct question *questions,
+                        size_t count, struct breakdown **tables);
+
+/* One question, with latencies. */
 struct breakdown *breakdown_read(struct ledger_reader *reader, struct grouping grouping,
                                  size_t limit);
 void breakdown_free(struct breakdown *table);

@@ -19,11 +19,14 @@ enum sum {
     SUM_TOOL_CALLS,
     SUM_TOOL_FAILURES,
     SUM_RUNS,
-    SUM_STATED_COST, /* The runs' own totals, which are no part of SUM_COST. */
+    SUM_STATED_COST, /* The totals of SUM_BARE_RUNS, which are no part of SUM_COST. */
     SUM_FAILED_CALLS,
     SUM_GUESSED,
     SUM_UNPRICED,
     SUM_UNPRICED_TOKENS,
+    SUM_GUESSED_COST, /* A part of SUM_COST. */
+    SUM_NO_USAGE,     /* The unpriced calls that came without a usage, which no price can help. */
+    SUM_BARE_RUNS,    /* Runs with a total but no model calls. */
     SUMS
 };
 
@@ -40,6 +43,9 @@ struct cell_key {
     int64_t agent;
     int64_t service;
     int64_t labels;
+    int64_t provider;
+    int64_t source;  /* SB_COST_... */
+    int64_t is_rest; /* See question.has_series. */
     int64_t note;   /* Of guessed and unpriced calls. Format 1 has none. */
     int64_t period; /* Not stored: for reports. */
     sb_str run;
@@ -51,8 +57,18 @@ struct durations {
     size_t len;
 };
 
+/* In a table by run. */
+struct run_outline {
+    int64_t agent; /* These two are ids of names. */
+    int64_t service;
+    int64_t started_ns; /* These two are of its part in the span. */
+    int64_t last_ns;
+    bool has_ended;
+};
+
 struct cell {
     struct cell_key key;
+    struct run_outline run;
     sb_total sums[SUMS];
     struct durations durations[TIMED_KINDS];
 };
@@ -61,6 +77,12 @@ struct cell {
 static inline bool cell_lacks_agent(const struct cell *cell)
 {
     return cell->key.agent == 0 && cell->key.run.len > 0;
+}
+
+/* What rows are ranked by. */
+static inline sb_total cell_spend(const struct cell *cell)
+{
+    return cell->sums[SUM_COST] + cell->sums[SUM_STATED_COST];
 }
 
 static inline bool cell_is_doubtful(const struct cell *cell)

@@ -15,6 +15,8 @@ enum dimension {
     BY_RUN,
     BY_TOOL,
     BY_SERVICE,
+    BY_PROVIDER,
+    BY_COST_SOURCE,
     BY_LABEL,
     BY_COST_NOTE, /* Of guessed and unpriced calls only. */
     DIMENSIONS
@@ -35,6 +37,23 @@ struct grouping {
     struct by by[MOST_DIMENSIONS];
     size_t count;
 };
+
+/* The names of the dimensions up to BY_LABEL, as --by takes them, and then NULL. */
+extern const char *const dimension_names[];
+
+/* Reads one name, such as "model" or "labels.team". False if it is none. */
+bool dimension_parse(const char *name, struct by *by);
+
+/* Refuses what it has already, a second unit of time, and one too many. */
+bool grouping_add(struct grouping *grouping, struct by by, GError **error);
+
+/* For a list of names with commas between, which is known to be right. */
+struct grouping grouping_of(const char *list);
+
+static inline const char *unit_name(enum unit unit)
+{
+    return dimension_names[unit];
+}
 
 bool grouping_has(const struct grouping *grouping, enum dimension dimension);
 

@@ -4,6 +4,7 @@
 #define LEDGER_READER_H
 
 #include "ledger/cell_table.h"
+#include "ledger/filter.h"
 #include "ledger/names.h"
 #include "ledger/runs.h"
 
@@ -27,6 +28,16 @@ static inline bool ledger_has_failed(const struct ledger_reader *reader)
 {
     return reader->db->error != NULL;
 }
+
+/* Has later queries count only the entries that pass `filter`, which must outlive the reader. */
+void ledger_use_filter(struct ledger_reader *reader, struct ledger_filter *filter);
+
+/* Has queries ask `is_cancelled` every few milliseconds, and fail with SQLITE_INTERRUPT once it
+ * says so. It may look at a clock, or at a flag that another thread sets. */
+void ledger_cancel_when(struct ledger_reader *reader, bool (*is_cancelled)(void *data), void *data);
+
+/* The names of the labels in use, sorted; of very many sets of labels, only a sample. */
+GStrv ledger_label_names(const struct ledger_reader *reader);
 
 /* Has later queries count the calls that are stored as unpriced at `prices`, which must outlive
  * the reader and never fail. Call it before ledger_runs(). False if that changes no cost. */
