@@ -1,4 +1,4 @@
-/* Shared by path.c and lookup.c only. */
+/* A compiled field. For this folder only. */
 #ifndef HOST_EXPR_INTERNAL_H
 #define HOST_EXPR_INTERNAL_H
 

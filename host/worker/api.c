@@ -1,4 +1,5 @@
 /* The host's functions for reporting, options and reading events. */
+#include "expr/host_filter.h"
 #include "base/log.h"
 #include "event/write.h"
 #include "expr/template.h"
@@ -137,6 +138,7 @@ void plugin_init(struct plugin *plugin, struct control *control)
         .render = api_render,
         .rules_out = api_rules_out,
     };
+    host_offer_filters(&plugin->api);
     plugin->options = g_array_new(true, true, sizeof(sb_option));
     plugin->cause = g_string_new(NULL);
     plugin->json = g_string_new(NULL);

@@ -21,6 +21,7 @@ typedef struct sb_host sb_host;
 typedef struct sb_field sb_field;
 typedef struct sb_template sb_template;
 typedef struct sb_file sb_file;
+typedef struct sb_filter sb_filter;
 
 /* SB_OK acknowledges the event (unless the plugin has `flush`). SB_FAIL reports
  * it and sets it aside. SB_RETRY calls this handler again after a pause. */
@@ -187,6 +188,17 @@ struct sb_host {
     /* Since 1.1. The value of `timezone` in [host]; NULL stands for UTC. A reload
      * that changes it restarts the instance. [check] [instance] */
     const char *timezone;
+
+    /* Since 1.1. Filters in the language of `when`, on events of any type. These may be
+     * called at any time and on any thread, with one thread at a time for each filter. */
+
+    /* NULL if `text` is malformed; then `problem` gets up to `size` bytes that say why. */
+    sb_filter *(*filter_new)(const char *text, char *problem, size_t size);
+    /* The name of a field that it reads, counted from 0; NULL past the last. */
+    const char *(*filter_field)(const sb_filter *filter, size_t index);
+    /* 1 if it holds. The event may be one that you made; its text ends with a NUL. */
+    int32_t (*filter_matches)(sb_filter *filter, const sb_event *event);
+    void (*filter_free)(sb_filter *filter);
 };
 
 #endif

@@ -228,6 +228,10 @@ AT(sb_host, prices_digest, 280);
 AT(sb_host, price, 288);
 AT(sb_host, append_state, 296);
 AT(sb_host, timezone, 304);
+AT(sb_host, filter_new, 312);
+AT(sb_host, filter_field, 320);
+AT(sb_host, filter_matches, 328);
+AT(sb_host, filter_free, 336);
 
 AT(sb_plugin, event_types, 72);
 AT(sb_plugin, begin, 80);
