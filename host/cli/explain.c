@@ -49,7 +49,8 @@ static void explain_json(struct explaining *explaining, sb_str text)
     while (framer_seek(&framer, &rest)) {
         const char *end = framer_scan(&framer, &rest);
         const char *cause;
-        const struct json *root = json_parse(parser, (sb_str){rest.at, (size_t)(end - rest.at)}, &cause);
+        const struct json *root =
+            json_parse(parser, (sb_str){rest.at, (size_t)(end - rest.at)}, &cause);
 
         if (root && otlp_is_request(parser, root))
             cause = otlp_read_json(explaining->otlp, parser, root, &explaining->sink);

@@ -23,8 +23,8 @@ enum fact {
     FACT_STOP_REASON,
     FACT_RESPONSE_ID,
     FACT_REQUEST_ID,
-    FACT_REPLY,      /* A payload, of which only ids and usage are read. */
-    FACT_REPLY_PART, /* Only its presence is used. */
+    FACT_REPLY,         /* A payload, of which only ids and usage are read. */
+    FACT_REPLY_PART,    /* Only its presence is used. */
     FACT_COST,          /* What was billed. */
     FACT_ESTIMATE,      /* A cost from a client library's own table. */
     FACT_USAGE_TEXT,    /* A usage object, as JSON or as Python prints a dict. */
@@ -37,8 +37,8 @@ enum fact {
     FACT_ENTITY_NAME, /* Of the tool or the agent that the span itself stands for. */
     FACT_RUN_ID,
     FACT_SESSION_ID,
-    FACT_CALLER,     /* Gemini CLI: "subagent" if one made the call, */
-    FACT_PROMPT_ID,  /* and then that one's id, up to a #. */
+    FACT_CALLER,    /* Gemini CLI: "subagent" if one made the call, */
+    FACT_PROMPT_ID, /* and then that one's id, up to a #. */
     FACT_STREAM_EVENT,
     FACT_GRAPH_NODE,     /* The node of a graph that the span is, or is in. */
     FACT_GRAPH_METADATA, /* JSON that may name that node, and the agent. */
@@ -58,16 +58,16 @@ enum {
     QUIRK_DOTTED_PROVIDER = 1 << 3, /* The name of an API follows: openai.chat. */
     QUIRK_PARENT_IS_RUN = 1 << 4,
     QUIRK_EMBEDDING = 1 << 5,
-    QUIRK_FAILURE = 1 << 6,        /* The mark itself says that the call failed. */
-    QUIRK_NEEDS_OUTCOME = 1 << 7,  /* It is a call only if it has usage or an error. */
-    QUIRK_OF_ITS_SPAN = 1 << 8,    /* A log record that tells of the span whose id it has. */
-    QUIRK_OWN_EVENTS = 1 << 9,     /* Its spans, and logs of spans, repeat its own log events. */
-    QUIRK_ESTIMATES = 1 << 10,     /* Any cost that it sends is from its own table. */
-    QUIRK_TOOL_IS_TOTAL = 1 << 11, /* Its tool_token_count is the total. */
-    QUIRK_LOOSE_KIND = 1 << 12,    /* The mark is also on spans that only prepare a request. */
-    QUIRK_INNER = 1 << 13,         /* Under a parent, it is a step of something larger. */
-    QUIRK_NICKNAMES = 1 << 14,     /* Its agent_name is a nickname for one run. */
-    QUIRK_STREAM_EVENTS = 1 << 15, /* It logs each event of a reply's stream, and its warm-up. */
+    QUIRK_FAILURE = 1 << 6,         /* The mark itself says that the call failed. */
+    QUIRK_NEEDS_OUTCOME = 1 << 7,   /* It is a call only if it has usage or an error. */
+    QUIRK_OF_ITS_SPAN = 1 << 8,     /* A log record that tells of the span whose id it has. */
+    QUIRK_OWN_EVENTS = 1 << 9,      /* Its spans, and logs of spans, repeat its own log events. */
+    QUIRK_ESTIMATES = 1 << 10,      /* Any cost that it sends is from its own table. */
+    QUIRK_TOOL_IS_TOTAL = 1 << 11,  /* Its tool_token_count is the total. */
+    QUIRK_LOOSE_KIND = 1 << 12,     /* The mark is also on spans that only prepare a request. */
+    QUIRK_INNER = 1 << 13,          /* Under a parent, it is a step of something larger. */
+    QUIRK_NICKNAMES = 1 << 14,      /* Its agent_name is a nickname for one run. */
+    QUIRK_STREAM_EVENTS = 1 << 15,  /* It logs each event of a reply's stream, and its warm-up. */
     QUIRK_NAMED_AS_MODEL = 1 << 16, /* The span is named PROVIDER/MODEL. */
 };
 
@@ -109,15 +109,16 @@ extern const struct scope_quirks scope_quirks[];
 extern const struct synonym stop_reasons[];
 
 /* Each list of words ends with a null one. */
-extern const sb_str process_keys[];       /* Resource attributes that tell processes apart. */
+extern const sb_str process_keys[]; /* Resource attributes that tell processes apart. */
 extern const sb_str kind_key_ends[];
-extern const sb_str framework_words[];    /* A name with one of these in it is no provider's. */
-extern const sb_str api_names[];          /* What may follow a provider's name and a dot. */
-extern const sb_str foreign_models[];     /* How the names start of models that OpenAI never serves. */
-extern const sb_str method_verbs[];       /* How the methods start that name spans. */
+extern const sb_str framework_words[]; /* A name with one of these in it is no provider's. */
+extern const sb_str api_names[];       /* What may follow a provider's name and a dot. */
+extern const sb_str foreign_models[];  /* How the names start of models that OpenAI never serves. */
+extern const sb_str method_verbs[];    /* How the methods start that name spans. */
 extern const sb_str response_id_starts[]; /* How providers start the ids of their replies. */
-extern const sb_str made_up_id_starts[];  /* How frameworks start the ids that they put in instead. */
-extern const sb_str reply_usage_keys[];   /* The members of a reply that are its usage. */
+extern const sb_str
+    made_up_id_starts[];                /* How frameworks start the ids that they put in instead. */
+extern const sb_str reply_usage_keys[]; /* The members of a reply that are its usage. */
 extern const sb_str reply_content_keys[]; /* The members that a model or a user wrote. */
 
 #endif

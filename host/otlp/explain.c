@@ -61,7 +61,8 @@ static void put_model_call(const struct otlp_request *request, const struct step
 static void put_outcome(const struct otlp_request *request, const struct step *step)
 {
     sb_text_puts(request->explanation, step->failed ? "\n    failed " : "\n    ");
-    sb_text_puts(request->explanation, step->rule == RULE_BAD_ID ? "rejected" : outcomes[step->role]);
+    sb_text_puts(request->explanation,
+                 step->rule == RULE_BAD_ID ? "rejected" : outcomes[step->role]);
     if (step->role == ROLE_MODEL)
         put_model_call(request, step);
     else if (step->role == ROLE_TOOL)
@@ -86,6 +87,7 @@ void request_explain(const struct otlp_request *request, const struct item *item
     put_outcome(request, step);
     g_string_append_printf(out, "\n    because %s", rules[step->rule]);
     if (item->mark)
-        g_string_append_printf(out, " (%s = %s)", item_key(item, FACT_MARK).ptr, item->mark->value.ptr);
+        g_string_append_printf(out, " (%s = %s)", item_key(item, FACT_MARK).ptr,
+                               item->mark->value.ptr);
     sb_text_puts(out, "\n");
 }

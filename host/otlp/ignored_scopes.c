@@ -32,9 +32,12 @@ void ignored_scopes_merge(struct ignored_scopes *scopes, const struct ignored_sc
 void ignored_scopes_write_text(const struct ignored_scopes *scopes, GString *out)
 {
     if (scopes->count > 0)
-        g_string_append(out, "\nThese look like model calls, but were ignored; `signalbus explain` says why:\n");
+        g_string_append(
+            out,
+            "\nThese look like model calls, but were ignored; `signalbus explain` says why:\n");
     for (size_t i = 0; i < scopes->count; i++)
-        g_string_append_printf(out, "  %" PRIu64 " from the scope %s\n", scopes->of[i].items, scopes->of[i].name);
+        g_string_append_printf(out, "  %" PRIu64 " from the scope %s\n", scopes->of[i].items,
+                               scopes->of[i].name);
 }
 
 void ignored_scopes_write_json(const struct ignored_scopes *scopes, struct json_writer *json,

@@ -12,7 +12,7 @@ enum {
     SHORTEST_KEY = sizeof(uint32_t),
     RANK_UNKNOWN = UINT8_MAX,      /* The attribute only goes into the digest. */
     RANK_USAGE = RANK_UNKNOWN + 1, /* Plus the length of the key's prefix. */
-    RANK_LABEL = 1 << 15, /* Added to any of those. */
+    RANK_LABEL = 1 << 15,          /* Added to any of those. */
     PREFIX_HEAD = 8,               /* No prefix is shorter. */
 };
 
@@ -103,7 +103,8 @@ static bool is_bare_usage(sb_str key)
 /* LiteLLM repeats each reply under llm.PROVIDER, beside the span that we read. */
 static inline bool seems_a_count(sb_str key)
 {
-    if (!ends_with(key, "okens") && !ends_with(key, ".usage") && !ends_with(key, "_usage") && !ends_with(key, "Usage"))
+    if (!ends_with(key, "okens") && !ends_with(key, ".usage") && !ends_with(key, "_usage") &&
+        !ends_with(key, "Usage"))
         return false;
     return !memmem(key.ptr, key.len, "max", strlen("max")) && !text_starts_with(key, "llm.");
 }
@@ -113,7 +114,8 @@ static inline bool names_a_kind(sb_str key)
     if (!ends_with(key, "ype") && !ends_with(key, "kind"))
         return false;
     for (const sb_str *end = kind_key_ends; end->ptr; end++) {
-        if (key.len >= end->len && name_equal((sb_str){key.ptr + key.len - end->len, end->len}, *end))
+        if (key.len >= end->len &&
+            name_equal((sb_str){key.ptr + key.len - end->len, end->len}, *end))
             return true;
     }
     return false;
@@ -240,7 +242,8 @@ static bool is_quoted(const struct any *value)
 {
     sb_str text = value->text;
 
-    return value->kind == ANY_TEXT && text.ptr[0] == '"' && text.len > 2 && text.ptr[text.len - 1] == '"';
+    return value->kind == ANY_TEXT && text.ptr[0] == '"' && text.len > 2 &&
+           text.ptr[text.len - 1] == '"';
 }
 
 void item_add(struct item *item, unsigned rank, sb_str key, const struct any *value)

@@ -47,9 +47,9 @@ struct ids {
 struct item {
     bool is_log;
     bool has_bad_id;
-    bool has_mark_key; /* Even one whose value means nothing to us. */
+    bool has_mark_key;      /* Even one whose value means nothing to us. */
     bool has_foreign_count; /* An attribute that no dialect knows seems to count tokens. */
-    struct ids ids;    /* Zero where there is none. */
+    struct ids ids;         /* Zero where there is none. */
     const struct options *options;
     sb_str scope;
     sb_str name;
@@ -60,8 +60,8 @@ struct item {
     uint64_t status;
     uint64_t digest; /* Of all a log record's attributes. */
     const struct mark *mark;
-    uint32_t given;       /* A bit for each fact. The rest is unset without it. */
-    uint32_t usage_count; /* With those that found no room. */
+    uint32_t given;        /* A bit for each fact. The rest is unset without it. */
+    uint32_t usage_count;  /* With those that found no room. */
     uint32_t labels_given; /* A bit for each rule of the options. */
 
     uint8_t ranks[FACT_COUNT];

@@ -4,8 +4,8 @@
 
 #include "config/config.h"
 #include "event/event.h"
-#include "json/json.h"
 #include "otlp/ignored_scopes.h"
+#include "json/json.h"
 
 /* The settings of [otlp], and the scopes that were not understood. Each span or log record
  * becomes its events by itself: the stages find copies and runs. */
@@ -38,7 +38,7 @@ struct otlp_sink {
     void *data;
     struct otlp_counts counts; /* Added to. */
     const char *rejection;     /* A constant that says why the first was rejected. */
-    GString *explanation; /* If set, it gets a line for each span or log record. */
+    GString *explanation;      /* If set, it gets a line for each span or log record. */
 };
 
 /* The result does not point into `config`. */

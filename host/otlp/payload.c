@@ -53,7 +53,8 @@ static void search(struct payload *payload, struct json_parser *parser, const st
     } else if (value->kind == JSON_OBJECT) {
         read_members(payload, parser, value);
         JSON_FOR_EACH_MEMBER (key, value) {
-            if (key[1].span > 1 && !text_is_among((sb_str){key->text, key->len}, reply_content_keys))
+            if (key[1].span > 1 &&
+                !text_is_among((sb_str){key->text, key->len}, reply_content_keys))
                 search(payload, parser, key + 1);
         }
     }

@@ -132,13 +132,15 @@ static const struct origin *make_origin(struct otlp_request *request, const sb_s
 }
 
 /* An item's own attribute comes before its resource's. */
-static const struct origin *origin_with_labels(struct otlp_request *request, const struct item *item)
+static const struct origin *origin_with_labels(struct otlp_request *request,
+                                               const struct item *item)
 {
     sb_str values[OPTIONS_MAX_LABELS];
     bool differs = false;
 
     for (size_t i = 0; i < request->options->label_count; i++) {
-        sb_str own = item->labels_given >> i & 1 ? label_value(request, &item->labels[i]) : (sb_str){0};
+        sb_str own =
+            item->labels_given >> i & 1 ? label_value(request, &item->labels[i]) : (sb_str){0};
 
         values[i] = own.ptr ? own : request->label_values[i];
         differs |= !sb_str_equal(values[i], request->label_values[i]);
@@ -149,7 +151,8 @@ static const struct origin *origin_with_labels(struct otlp_request *request, con
 void request_start_scope(struct otlp_request *request, sb_str name)
 {
     request->scope = name;
-    request->library = name.len > 0 ? text_mend(request->text, name, TEXT_MAX_NAME) : sb_str_of("otlp");
+    request->library =
+        name.len > 0 ? text_mend(request->text, name, TEXT_MAX_NAME) : sb_str_of("otlp");
     request->scope_quirks = 0;
     for (const struct scope_quirks *row = scope_quirks; row->prefix; row++) {
         if (text_starts_with(name, row->prefix))

@@ -25,16 +25,16 @@ struct otlp_request {
     struct otlp_counts counts;
     const char *rejection;
     struct ignored_scopes *ignored_scopes; /* NULL until there is one. */
-    GString *explanation; /* As in the sink. */
+    GString *explanation;                  /* As in the sink. */
 
     struct step *steps;
     uint32_t step_count;
     uint32_t step_room;
-    GArray *links; /* Of the spans that make no event. */
+    GArray *links;     /* Of the spans that make no event. */
     GPtrArray *blocks; /* Origins, and the lists of usages. */
     GStringChunk *text;
     struct json_parser *parser; /* See request_parser(). */
-    GString *scratch; /* What request_parse() parsed last. */
+    GString *scratch;           /* What request_parse() parsed last. */
     struct known_provider providers[8];
 
     /* The resource and the scope that are being read. */

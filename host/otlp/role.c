@@ -50,7 +50,8 @@ static void weigh_run(struct step *step, const struct item *item, struct otlp_re
     else if (step_has_parent(step) && (is_in_graph || (is_run && is_instant(item))))
         step_decide(step, ROLE_NONE, RULE_INNER);
     else if (is_run)
-        step_decide(step, ROLE_RUN, item_has(item, FACT_ENTITY_NAME) ? RULE_MARK : RULE_UNNAMED_AGENT);
+        step_decide(step, ROLE_RUN,
+                    item_has(item, FACT_ENTITY_NAME) ? RULE_MARK : RULE_UNNAMED_AGENT);
     else
         step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
     if (!step->agent_name.ptr)

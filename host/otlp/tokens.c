@@ -108,7 +108,8 @@ static void take_usage_text(struct usage_reading *reading, struct otlp_request *
 
     if (!text_starts_with(text, "{") || (!is_usage && !may_hold_usage(text)))
         return;
-    const struct json *root = text_starts_with(text, "{'") ? request_parse_printed(request, text) : request_parse(request, text);
+    const struct json *root = text_starts_with(text, "{'") ? request_parse_printed(request, text)
+                                                           : request_parse(request, text);
     if (!root) {
         usage_doubt(reading->store, COST_UNREADABLE_COUNT,
                     sb_str_of(is_usage ? "usage object" : "providerMetadata"));
@@ -219,7 +220,8 @@ static void read_usage(struct step *step, const struct item *item, struct otlp_r
         keep_lists(request, usage);
     /* A payload's usage may be a framework's summary, which lacks counts as a span can. */
     if (!usage->doubt.ptr && (raw || !reading.is_from_raw))
-        usage->doubt = sb_str_of(missing_count(reading.is_from_raw ? &reading.raw : &reading.own, step->quirks));
+        usage->doubt = sb_str_of(
+            missing_count(reading.is_from_raw ? &reading.raw : &reading.own, step->quirks));
     step->model.grade = grade_of(usage);
     if (!step->model.tier.ptr && reading.tier.ptr)
         step->model.tier = text_keep(request->text, reading.tier);
@@ -276,6 +278,7 @@ void step_read_usage(struct step *step, const struct item *item, struct otlp_req
     sb_str reply = item_text(item, FACT_REPLY);
     if (wants_payload(step, item))
         take_payload(step, item, request, payload_read_json(request, reply));
-    if (wants_payload(step, item) && (!step->model.response_id.ptr || step->model.grade != USAGE_SURE))
+    if (wants_payload(step, item) &&
+        (!step->model.response_id.ptr || step->model.grade != USAGE_SURE))
         take_payload(step, item, request, payload_read_printed(request, reply));
 }

@@ -53,6 +53,14 @@ static void set_totals(const struct calls *calls, const struct run *run, bool is
     }
 }
 
+/* A log record's own count of turns stands while none of its calls is known. */
+static bool counts_turns(const struct run *run, const struct event *event)
+{
+    if (event_is_traced(event) || run->is_session)
+        return true;
+    return event->run.library.ptr && run->sum.calls > 0;
+}
+
 /* A run that comes with part of its totals gets the rest once. One that comes with none, or with
  * an estimate that gives way, follows its calls from then on. True if it changed the event. */
 static bool fill_totals(const struct calls *calls, const struct run *run, struct event *event)
@@ -67,7 +75,7 @@ static bool fill_totals(const struct calls *calls, const struct run *run, struct
         event->traits |= EVENT_INFERRED;
     if (event->traits & EVENT_INFERRED) {
         set_totals(calls, run, is_partial, event);
-        if (event_is_traced(event) || run->is_session || event->run.library.ptr)
+        if (counts_turns(run, event))
             event->run.turns = sum->calls;
         return true;
     }

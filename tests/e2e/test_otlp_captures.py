@@ -118,13 +118,19 @@ def post_as_captured(host, name):
         assert host.request("POST", path, body, headers) in [(200, b""), (200, b"{}")]
 
 
+def settled(events):
+    """A file's lines are read together, so it needs fewer amendments. Starts never get one."""
+    ends = [event for event in final(events) if not event["type"].endswith("Started")]
+    return sorted(ends, key=lambda event: event["id"])
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_capture_gives_what_happened_in_both_encodings(make_host, name):
     host = make_host("daemon").configure(EVENTS_TO_FILE).start()
     post_as_captured(host, name)
     events = events_of(host)
     assert figures(events) == expected_figures(name)
-    assert run_requests(make_host("file"), json_requests(name)) == events
+    assert settled(run_requests(make_host("file"), json_requests(name))) == settled(events)
 
     stored = b"".join(path.read_bytes() for path in host.folder.glob("state/journal/*"))
     assert events[0]["trace_id"].encode() in stored
@@ -156,11 +162,11 @@ def test_runs_have_the_totals_of_their_own_calls(host, name, requests):
 
 @pytest.mark.parametrize("name", ["pydantic-ai", "openinference-js", "vercel-ai-5", "vercel-ai-7"])
 def test_calls_and_tools_carry_their_run(host, name):
-    events = run_requests(host, json_requests(name))
+    events = settled(run_requests(host, json_requests(name)))
     runs = {run["agent_id"]: run for run in of_type(events, "AgentRunComplete")}
     traces = {run["trace_id"] for run in runs.values()}
     in_runs = [event for event in events if event["trace_id"] in traces]
-    assert len(in_runs) >= 20
+    assert len(in_runs) >= 10
     for event in in_runs:
         run = runs[event["agent_id"]]
         assert event["trace_id"] == run["trace_id"]

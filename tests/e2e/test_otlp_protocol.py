@@ -6,6 +6,7 @@ import resource
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from amended import final
 from otlp_sender import (
     EVENTS_TO_FILE,
     JSON,
@@ -122,7 +123,7 @@ def test_many_senders_at_once_while_settings_reload(daemon):
         sent = pool.map(send_run, range(1, 101))
         daemon.command("reload")
         list(sent)
-    events = events_of(daemon)
+    events = final(events_of(daemon))
     assert len(events) == 300
     assert [run["total_cost_usd"] for run in of_type(events, "AgentRunComplete")] == [1] * 100
 

@@ -309,7 +309,7 @@ def test_your_own_rates_beat_an_estimate_but_not_a_bill(host):
             "cost_usd": 0.25,
         },
     )
-    requests = [export(spans), export([record], "logs")]
+    requests = [export(spans), export([record], "logs", resource={"service.name": "cli"})]
     events = run_requests(host, requests, "[price claude-sonnet-4-5]\ninput = 1\n")
     calls = of_type(events, "ModelCallComplete")
     own, stands = ("0.001", "computed"), ("0.25", "reported")

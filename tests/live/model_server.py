@@ -38,7 +38,7 @@ def bill(model, number):
         "output": 100 + number,
         "reasoning": 0 if model.startswith("claude") else 40,
     }
-    cost = sum(call[count] * Decimal(rate) for count, rate in zip(COUNTS, RATES[model]))
+    cost = sum(call[count] * Decimal(rate) for count, rate in zip(COUNTS, RATES[model], strict=True))
     return {**call, "cost_usd": str(cost / 10**6)}
 
 
@@ -79,8 +79,11 @@ class Handler(BaseHTTPRequestHandler):
         self.send(status, "application/json", json.dumps(body))
 
     def stream(self, events):
-        names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
-        text = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events))
+        text = ""
+        for event in events:
+            if "type" in event:
+                text += f"event: {event['type']}\n"
+            text += f"data: {json.dumps(event)}\n\n"
         self.send(200, "text/event-stream", text + "data: [DONE]\n\n" * ("/chat/" in self.path))
 
     def send(self, status, content_type, text):
