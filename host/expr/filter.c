@@ -4,29 +4,19 @@
  *     all     = factor {"and" factor}
  *     factor  = "not" factor | "(" any ")" | operand [operator operand]
  *     operand = field | number | quoted text | true | false | null
+ *
+ * With functions, a comparison is that of terms.c.
  */
 #include "base/error.h"
 #include "common/decimal.h"
-#include "expr/tree.h"
+#include "expr/parser.h"
 
 enum {
     MOST_NESTING = 64
 };
 
-struct parser {
-    const char *at;
-    const char *culprit; /* Where an error points. */
-    const char *const *types;
-    int nesting;
-    GError **error;
-};
-
 // clang-format off
-static const struct comparison {
-    const char *spelling;
-    enum node_kind kind;
-    unsigned mask;
-} comparisons[] = {
+static const struct comparison comparisons[] = {
     {"=~", NODE_GLOB, SAME}, {"~", NODE_GLOB, SAME}, {"matches", NODE_GLOB, SAME},
     {"!~", NODE_GLOB, APART},
     {"==", NODE_COMPARE, SAME}, {"=", NODE_COMPARE, SAME},
@@ -43,6 +33,7 @@ void filter_free(struct filter *filter)
         return;
     g_clear_pointer(&filter->children, g_ptr_array_unref);
     g_clear_pointer(&filter->glob, g_pattern_spec_free);
+    term_free(filter->term);
     path_free(filter->left.path);
     path_free(filter->right.path);
     g_free((char *)filter->left.constant.text.ptr);
@@ -64,7 +55,7 @@ static struct filter *discard(struct filter *node)
     return NULL;
 }
 
-static bool accept(struct parser *parser, const char *token)
+bool parser_accept(struct parser *parser, const char *token)
 {
     size_t len = strlen(token);
 
@@ -76,6 +67,15 @@ static bool accept(struct parser *parser, const char *token)
         return false;
     parser->at += len;
     return true;
+}
+
+const struct comparison *parser_read_comparison(struct parser *parser)
+{
+    const struct comparison *comparison = comparisons;
+
+    while (comparison->spelling && !parser_accept(parser, comparison->spelling))
+        comparison++;
+    return comparison;
 }
 
 static bool read_quoted(struct parser *parser, sb_value *constant)
@@ -110,13 +110,13 @@ static bool read_number(struct parser *parser, sb_value *constant)
 
 static bool read_value(struct parser *parser, struct operand *operand)
 {
-    bool is_true = accept(parser, "true");
+    bool is_true = parser_accept(parser, "true");
 
-    if (is_true || accept(parser, "false")) {
+    if (is_true || parser_accept(parser, "false")) {
         operand->constant = (sb_value){SB_VALUE_BOOL, is_true, is_true};
         return true;
     }
-    if (accept(parser, "null"))
+    if (parser_accept(parser, "null"))
         return true;
     if (*parser->at == '"' || *parser->at == '\'')
         return read_quoted(parser, &operand->constant);
@@ -139,13 +139,11 @@ static char *read_operand(struct parser *parser, struct operand *operand)
 static struct filter *parse_test(struct parser *parser)
 {
     struct filter *node = g_new0(struct filter, 1);
-    const struct comparison *comparison = comparisons;
     g_autofree char *left = read_operand(parser, &node->left);
 
     if (!left)
         return discard(node);
-    while (comparison->spelling && !accept(parser, comparison->spelling))
-        comparison++;
+    const struct comparison *comparison = parser_read_comparison(parser);
     node->kind = comparison->spelling ? comparison->kind : NODE_TRUTH;
     node->mask = comparison->mask;
     if (node->kind == NODE_TRUTH) {
@@ -166,20 +164,29 @@ static struct filter *parse_test(struct parser *parser)
 
 static struct filter *parse_list(struct parser *parser, enum node_kind kind);
 
+struct filter *parser_read_to_bracket(struct parser *parser)
+{
+    struct filter *node = parse_list(parser, NODE_ANY);
+
+    if (!node || parser_accept(parser, ")"))
+        return node;
+    error_set(parser->error, "expected \"and\", \"or\" or \")\"");
+    return discard(node);
+}
+
 static struct filter *parse_factor(struct parser *parser)
 {
     struct filter *node = NULL;
 
     if (++parser->nesting > MOST_NESTING) {
         error_set(parser->error, "nesting is deeper than the limit of %d", MOST_NESTING);
-    } else if (accept(parser, "not") || accept(parser, "!")) {
+    } else if (parser_accept(parser, "not") || parser_accept(parser, "!")) {
         node = parse_factor(parser);
         node = node ? parent_of(NODE_NOT, node) : NULL;
-    } else if (!accept(parser, "(")) {
-        node = parse_test(parser);
-    } else if ((node = parse_list(parser, NODE_ANY)) && !accept(parser, ")")) {
-        error_set(parser->error, "expected \"and\", \"or\" or \")\"");
-        node = discard(node);
+    } else if (!parser_accept(parser, "(")) {
+        node = parser->functions ? term_parse_test(parser) : parse_test(parser);
+    } else {
+        node = parser_read_to_bracket(parser);
     }
     parser->nesting--;
     return node;
@@ -195,8 +202,8 @@ static struct filter *parse_list(struct parser *parser, enum node_kind kind)
     struct filter *first = parse_item(parser, kind);
     struct filter *list = NULL;
 
-    while (first && (accept(parser, kind == NODE_ANY ? "or" : "and") ||
-                     accept(parser, kind == NODE_ANY ? "||" : "&&"))) {
+    while (first && (parser_accept(parser, kind == NODE_ANY ? "or" : "and") ||
+                     parser_accept(parser, kind == NODE_ANY ? "||" : "&&"))) {
         struct filter *next = parse_item(parser, kind);
 
         list = list ? list : parent_of(kind, first);
@@ -209,7 +216,14 @@ static struct filter *parse_list(struct parser *parser, enum node_kind kind)
 
 struct filter *filter_compile(const char *text, const char *const *types, GError **error)
 {
-    struct parser parser = {.at = text, .culprit = text, .types = types, .error = error};
+    return filter_compile_terms(text, types, NULL, error);
+}
+
+struct filter *filter_compile_terms(const char *text, const char *const *types,
+                                    const sb_function *functions, GError **error)
+{
+    struct parser parser = {
+        .at = text, .culprit = text, .types = types, .functions = functions, .error = error};
 
     if (!g_utf8_validate(text, -1, NULL)) {
         error_set(error, "the filter is not UTF-8");

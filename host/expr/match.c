@@ -26,6 +26,8 @@ static enum order compare(const sb_value *a, const sb_value *b)
 
 static bool test_holds(const struct filter *node, const sb_event *event, struct scratch *scratch)
 {
+    if (node->kind == NODE_TERM)
+        return node->mask & compare(&node->term->value, &node->right.constant);
     sb_value left = value_of(&node->left, event, scratch);
 
     if (node->kind == NODE_TRUTH)

@@ -20,7 +20,8 @@ enum node_kind {
     NODE_NOT,
     NODE_TRUTH,
     NODE_COMPARE,
-    NODE_GLOB
+    NODE_GLOB,
+    NODE_TERM, /* Compares `term` with the number in `right`. */
 };
 
 /* A field, or a constant whose text it owns. */
@@ -36,6 +37,7 @@ struct filter {
     struct operand right;
     unsigned mask;
     GPatternSpec *glob;
+    sb_term *term;
     /* The right side is a bare word, and no event has yet shown whether it is a field. */
     atomic_bool is_word_in_doubt;
 };

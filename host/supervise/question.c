@@ -17,6 +17,7 @@ struct answer *question_ask(struct instance *instance, const char *only, const G
     struct child *child = instance->child;
 
     *answer = (struct answer){instance, ++instance->questions_asked, .body = g_string_new(NULL)};
+    answer->plugin = g_strdup(instance->status.name);
     if (child && instance->status.state == STATE_RUNNING &&
         link_offer(child->link_fd, LINK_QUESTION, answer->id, sb_text_view(words))) {
         instance->questions = g_list_prepend(instance->questions, answer);
@@ -81,6 +82,7 @@ void answer_wait(struct answer *answer, int64_t deadline_ms)
 
 void answer_free(struct answer *answer)
 {
+    g_free(answer->plugin);
     g_free(answer->content_type);
     g_string_free(answer->body, true);
     g_free(answer);

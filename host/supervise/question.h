@@ -14,6 +14,7 @@ struct answer {
     unsigned http_status; /* 0 while there is none. */
     char *content_type;
     GString *body;
+    char *plugin; /* The name of the instance, which a reload may free before the answer. */
 };
 
 /* `words` is a path, then names and values, each with a NUL. NULL if the instance

@@ -1,7 +1,7 @@
 /* The host's functions for reporting, options and reading events. */
-#include "expr/host_filter.h"
 #include "base/log.h"
 #include "event/write.h"
+#include "expr/host_filter.h"
 #include "expr/template.h"
 #include "worker/plugin.h"
 
@@ -56,6 +56,37 @@ static void fail_to_compile(const sb_host *host, const char *text, const GError 
 
         if (strstr(entry->value, text))
             api_fail(host, SB_FAIL, "%s: %s", entry->key, error->message);
+        if (g_str_equal(entry->value, text))
+            break;
+    }
+}
+
+/* Where `name` is an item of the list in `value`, or NULL. */
+static const char *find_item(const char *value, const char *name)
+{
+    size_t len = strlen(name);
+
+    for (const char *at = value; len > 0 && (at = strstr(at, name)); at++) {
+        if ((at == value || strchr(", \t\n", at[-1])) && strchr(", \t\n", at[len]))
+            return at;
+    }
+    return NULL;
+}
+
+/* In an option that lists names, the error has the column too. */
+static void fail_to_find(const sb_host *host, const char *name, const GError *error)
+{
+    const GPtrArray *entries = plugin_of(host)->spec->section->entries;
+
+    fail_to_compile(host, name, error);
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *entry = entries->pdata[i];
+        const char *item = find_item(entry->value, name);
+
+        if (item && !strpbrk(entry->value, "(<>=\"")) {
+            api_fail(host, SB_FAIL, "%s: column %ld: %s", entry->key,
+                     g_utf8_strlen(entry->value, item - entry->value) + 1, error->message);
+        }
     }
 }
 
@@ -68,7 +99,7 @@ static const sb_field *api_field(const sb_host *host, const char *name)
     if (field)
         g_ptr_array_add(plugin->fields, field);
     else
-        fail_to_compile(host, name, error);
+        fail_to_find(host, name, error);
     return field;
 }
 
@@ -112,6 +143,32 @@ static sb_str api_render(const sb_host *host, const sb_template *tmpl, const sb_
     return sb_text_view(plugin->rendered);
 }
 
+static const sb_condition *api_condition_new(const sb_host *host, const char *text,
+                                             const sb_function *functions)
+{
+    struct plugin *plugin = plugin_of(host);
+    g_autoptr(GError) error = NULL;
+    struct filter *filter =
+        filter_compile_terms(text, (const char *const *)plugin->types, functions, &error);
+
+    if (filter)
+        g_ptr_array_add(plugin->filters, filter);
+    else
+        fail_to_compile(host, text, error);
+    return (const sb_condition *)filter;
+}
+
+static sb_term *api_condition_term(const sb_host *host, const sb_condition *filter, size_t index)
+{
+    return filter_term((const struct filter *)filter, index);
+}
+
+static int32_t api_condition_holds(const sb_host *host, const sb_condition *filter,
+                                   const sb_event *event)
+{
+    return filter_matches((const struct filter *)filter, event, plugin_of(host)->scratch);
+}
+
 static int32_t api_rules_out(const sb_host *host,
                              const char *(*known)(const sb_host *host, const char *field))
 {
@@ -137,6 +194,9 @@ void plugin_init(struct plugin *plugin, struct control *control)
         .template_new = api_template_new,
         .render = api_render,
         .rules_out = api_rules_out,
+        .condition_new = api_condition_new,
+        .condition_term = api_condition_term,
+        .condition_holds = api_condition_holds,
     };
     host_offer_filters(&plugin->api);
     plugin->options = g_array_new(true, true, sizeof(sb_option));
@@ -146,6 +206,7 @@ void plugin_init(struct plugin *plugin, struct control *control)
     plugin->scratch = scratch_new();
     plugin->fields = g_ptr_array_new_with_free_func((GDestroyNotify)path_free);
     plugin->templates = g_ptr_array_new_with_free_func((GDestroyNotify)template_free);
+    plugin->filters = g_ptr_array_new_with_free_func((GDestroyNotify)filter_free);
 }
 
 void plugin_clear(struct plugin *plugin)
@@ -156,6 +217,7 @@ void plugin_clear(struct plugin *plugin)
     scratch_free(plugin->scratch);
     g_ptr_array_unref(plugin->fields);
     g_ptr_array_unref(plugin->templates);
+    g_ptr_array_unref(plugin->filters);
     filter_free(plugin->when);
     g_strfreev(plugin->types);
     settings_free(plugin->settings);

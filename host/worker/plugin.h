@@ -29,6 +29,7 @@ struct plugin {
     uint64_t topics;
     GPtrArray *fields;
     GPtrArray *templates;
+    GPtrArray *filters;
 
     /* For the current callback. */
     GString *cause;

@@ -14,11 +14,11 @@
 #ifndef SIGNALBUS_HOST_H
 #define SIGNALBUS_HOST_H
 
+#include "condition.h"
 #include "event-types.h"
 #include "value.h"
 
 typedef struct sb_host sb_host;
-typedef struct sb_field sb_field;
 typedef struct sb_template sb_template;
 typedef struct sb_file sb_file;
 typedef struct sb_filter sb_filter;
@@ -158,7 +158,8 @@ struct sb_host {
     /* Answers GET requests for `path`, such as "/v1/budget", on the daemon's
      * port, once the instance has handled the events that came before the
      * request, or after a second if it is further behind. Answers for "/metrics" are added to the
-     * host's own. Of several instances on another path, the one with the highest status is sent.
+     * host's own. Of several instances on another path, a 429 is sent, or else the answer with the
+     * highest status; the longest of equal ones. With the parameter all=1, all are sent as JSON.
      * Call it from `init`. */
     sb_status (*serve)(const sb_host *host, const char *path, sb_callback responder, void *user);
     /* In a responder: a decoded parameter of the query, or NULL. [call] */
@@ -199,6 +200,19 @@ struct sb_host {
     /* 1 if it holds. The event may be one that you made; its text ends with a NUL. */
     int32_t (*filter_matches)(sb_filter *filter, const sb_event *event);
     void (*filter_free)(sb_filter *filter);
+
+    /* Since 1.1. Filters in the plugin's options, checked against its `on`. */
+
+    /* Compiles a filter of events, as `when` is. Given `functions`, it compares those with
+     * numbers instead, and fields stand only in their arguments. NULL if it is malformed.
+     * [check] [instance] */
+    const sb_condition *(*condition_new)(const sb_host *host, const char *text,
+                                         const sb_function *functions);
+    /* One of the filter's terms, counted from 0; NULL past the last. [check] [instance] */
+    sb_term *(*condition_term)(const sb_host *host, const sb_condition *condition, size_t index);
+    /* 1 if the filter holds. One that has terms reads their values, and no event. [check] */
+    int32_t (*condition_holds)(const sb_host *host, const sb_condition *condition,
+                               const sb_event *event);
 };
 
 #endif

@@ -64,7 +64,7 @@ static int32_t write_answer(const sb_host *host, const struct books *books,
     struct span when = {clock_wall_ns()};
     struct subjects subjects;
     struct standing standings[MOST_SUBJECTS];
-    bool reached = false;
+    const struct standing *reached = NULL;
 
     if (at && !period_parse(at, books->rule.zone, &when)) {
         json_put_string(json, "error", "at: expected " PERIOD_EXPECTED);
@@ -73,13 +73,16 @@ static int32_t write_answer(const sb_host *host, const struct books *books,
     subjects_of_query(host, &books->rule, when.from_ns, texts, &subjects);
     for (size_t i = 0; i < subjects.count; i++) {
         standings[i] = standing_of_asker(books, &subjects.at[i]);
-        reached |= standing_reaches(&standings[i], WHOLE_LIMIT);
+        if (!reached && standing_reaches(&standings[i], WHOLE_LIMIT))
+            reached = &standings[i];
     }
     json_put_bool(json, "allowed", !reached);
     json_begin_array(json, "budgets");
     for (size_t i = 0; i < subjects.count; i++)
         standing_write_answer(json, &standings[i]);
     json_end_array(json);
+    if (reached)
+        standing_write_reason(json, reached);
     return reached ? 429 : 200;
 }
 

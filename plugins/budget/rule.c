@@ -126,12 +126,3 @@ void rule_clear(struct rule *rule)
 {
     g_time_zone_unref(rule->zone);
 }
-
-const char *rule_name_of_field(const char *field)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
-        if (g_str_equal(field, groupings[i].field))
-            return groupings[i].name;
-    }
-    return NULL;
-}

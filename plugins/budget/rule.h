@@ -40,9 +40,6 @@ extern const sb_option rule_options[];
 sb_status rule_read(const sb_host *host, struct rule *rule);
 void rule_clear(struct rule *rule);
 
-/* What `by` calls a field, such as "run" for "agent_id"; NULL if it has no name for it. */
-const char *rule_name_of_field(const char *field);
-
 /* The number of the period that holds `ts_ns`; 0 if the period is a run. */
 static inline int64_t rule_period_of(const struct rule *rule, int64_t ts_ns)
 {

@@ -172,3 +172,11 @@ void standing_write_answer(struct json_writer *json, const struct standing *stan
         json_put_usd(json, "provisional_usd", standing->provisional);
     json_end_object(json);
 }
+
+void standing_write_reason(struct json_writer *json, const struct standing *standing)
+{
+    g_autoptr(GString) reason = g_string_new(NULL);
+
+    say_standing(reason, standing, WHOLE_LIMIT, (sb_str){0});
+    json_put_string(json, "reason", reason->str);
+}

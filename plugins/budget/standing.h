@@ -29,4 +29,7 @@ void standing_write_alert(GString *out, const struct standing *standing, unsigne
 /* Appends an item of an answer's "budgets". */
 void standing_write_answer(struct json_writer *json, const struct standing *standing);
 
+/* Appends the "reason" of an answer that refuses. */
+void standing_write_reason(struct json_writer *json, const struct standing *standing);
+
 #endif

@@ -1,5 +1,7 @@
 #include "subject.h"
 
+#include "common/asker.h"
+
 /* What the rule reads of an event or of a query. Null is "not given". */
 struct names {
     sb_str runs[MOST_SUBJECTS];
@@ -106,17 +108,9 @@ void subjects_of_run(const sb_host *host, const struct rule *rule, const sb_agen
     choose(rule, &names, event->ts_ns, subjects);
 }
 
-static const char *asked(const sb_host *host, const char *field)
-{
-    const char *value = host->parameter(host, field);
-    const char *short_name = rule_name_of_field(field);
-
-    return value || !short_name ? value : host->parameter(host, short_name);
-}
-
 static sb_str copy_asked(const sb_host *host, GStringChunk *texts, const char *field)
 {
-    const char *value = asked(host, field);
+    const char *value = asker_field(host, field);
 
     return sb_str_of(value ? g_string_chunk_insert(texts, value) : NULL);
 }
@@ -135,6 +129,7 @@ void subjects_of_query(const sb_host *host, const struct rule *rule, int64_t ts_
     const struct subject *own = &subjects->at[0];
 
     choose(rule, &names, ts_ns, subjects);
-    if (own->lacks_run || (!own->key.ptr && rule->by != BY_ALL) || host->rules_out(host, asked))
+    if (own->lacks_run || (!own->key.ptr && rule->by != BY_ALL) ||
+        host->rules_out(host, asker_field))
         subjects->count = 0;
 }

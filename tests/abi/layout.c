@@ -232,6 +232,18 @@ AT(sb_host, filter_new, 312);
 AT(sb_host, filter_field, 320);
 AT(sb_host, filter_matches, 328);
 AT(sb_host, filter_free, 336);
+AT(sb_host, condition_new, 344);
+AT(sb_host, condition_term, 352);
+AT(sb_host, condition_holds, 360);
+
+AT(sb_function, flags, 8);
+AT(sb_term, function, 8);
+AT(sb_term, text, 16);
+AT(sb_term, filter, 32);
+AT(sb_term, field, 40);
+AT(sb_term, field_name, 48);
+AT(sb_term, bound, 64);
+AT(sb_term, value, 72);
 
 AT(sb_plugin, event_types, 72);
 AT(sb_plugin, begin, 80);

@@ -1,0 +1,50 @@
+/* The terms of `fire`. Each is kept as counters that events add to and amendments take from. */
+#ifndef ALERT_MEASURE_H
+#define ALERT_MEASURE_H
+
+#include <glib.h>
+#include <signalbus/host.h>
+#include <stdbool.h>
+
+enum {
+    MOST_TERMS = 16,
+    MOST_COUNTERS = 1 + 3 * MOST_TERMS,
+    COUNTER_EVENTS = 0,
+};
+
+/* Each counter is signed, and unsigned here so that it may wrap. */
+struct counters {
+    uint64_t at[MOST_COUNTERS];
+};
+
+struct measure {
+    sb_term *term;
+    size_t first_counter;
+    bool is_money;
+};
+
+struct measures {
+    const sb_condition *fire; /* NULL if there is none. */
+    struct measure at[MOST_TERMS];
+    size_t count;
+    size_t counter_count;
+};
+
+/* `text` is the value of `fire`, or NULL. */
+sb_status measures_read(const sb_host *host, const char *text, struct measures *measures);
+
+/* Appends text that is equal for two conditions if their counters mean the same. */
+void measures_describe_counters(GString *out, const struct measures *measures);
+
+/* What one event adds. */
+void measures_sample(const sb_host *host, const struct measures *measures, const sb_event *event,
+                     struct counters *sample);
+
+/* Whether `fire` holds for a window with these totals. */
+bool measures_hold(const sb_host *host, const struct measures *measures,
+                   const struct counters *totals);
+
+/* Appends words such as "count is 12". A figure that is made of tool input is left out. */
+void measures_say(GString *out, const struct measures *measures, const struct counters *totals);
+
+#endif
