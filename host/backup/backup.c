@@ -5,6 +5,7 @@
 #include "journal/store.h"
 #include "supervise/child.h"
 #include "supervise/stored.h"
+#include "transform/secret.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -88,7 +89,7 @@ static bool copy_instances(struct folders state, GError **error)
 static bool is_the_hosts(const char *name)
 {
     return g_str_has_prefix(name, "followed") || g_str_has_prefix(name, "ids.") ||
-           g_str_equal(name, "prices.json");
+           g_str_equal(name, "prices.json") || g_str_equal(name, SECRET_FILE);
 }
 
 bool backup_positions(struct folders state, GError **error)

@@ -138,6 +138,19 @@ static void summarize_plugin(struct job *job, struct instance *instance)
     instance_status_clear(&status);
 }
 
+static void summarize_transforms(struct job *job)
+{
+    g_autoptr(GArray) statuses = intake_transform_statuses(job->context.intake);
+
+    for (guint i = 0; i < statuses->len; i++) {
+        const struct transform_status *status =
+            &g_array_index(statuses, struct transform_status, i);
+
+        log_line("transform %s: %" PRIu64 " changed, %" PRIu64 " dropped", status->name,
+                 status->changed, status->dropped);
+    }
+}
+
 static void summarize(struct job *job)
 {
     struct intake_status input = intake_status(job->context.intake);
@@ -147,6 +160,7 @@ static void summarize(struct job *job)
     if (input.counts.duplicates > 0)
         log_line("%" PRIu64 " event%s dropped for a repeated id", input.counts.duplicates,
                  input.counts.duplicates == 1 ? " was" : "s were");
+    summarize_transforms(job);
     job->incomplete |= input.refused > 0;
     for (guint i = 0; i < job->instances->len; i++)
         summarize_plugin(job, job->instances->pdata[i]);
@@ -235,8 +249,10 @@ const struct command command_run = {
     .name = "run",
     .operands = "[FILE | FOLDER]...",
     .summary = "Hands the events of files, or of stdin, to the plugins.",
-    .details = "A file may be compressed, or be a session of Claude Code, Codex or Gemini CLI.\n"
-               "It returns when every plugin is done. It opens no port and leaves state_dir alone.",
+    .details =
+        "A file may be compressed, or be a session of Claude Code, Codex or Gemini CLI.\n"
+        "It returns when every plugin is done. It opens no port and leaves state_dir alone,\n"
+        "but for the secret of a transform's hashes.",
     .run = run_files,
     .most_operands = ANY_NUMBER,
 };

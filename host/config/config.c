@@ -17,7 +17,7 @@
 #define SYSTEM_CONFIG "/etc/signalbus/signalbus.ini"
 
 static const char *const plain_kinds[] = {"host", "prices", "otlp", NULL};
-static const char *const named_kinds[] = {"plugin", "price", NULL};
+static const char *const named_kinds[] = {"plugin", "price", "transform", NULL};
 
 int config_open_trusted(const char *path, GError **error)
 {
@@ -102,7 +102,8 @@ static bool read_included(struct config *config, const char *pattern, GError **e
 
 static bool check_kind(const struct section *section, GError **error)
 {
-    static const char *const headers[] = {"host", "plugin NAME", "prices", "price NAME", "otlp", 0};
+    static const char *const headers[] = {"host", "plugin NAME",    "prices", "price NAME",
+                                          "otlp", "transform NAME", 0};
     bool named = g_strv_contains(named_kinds, section->kind);
 
     if (!named && !g_strv_contains(plain_kinds, section->kind)) {

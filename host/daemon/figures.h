@@ -19,6 +19,9 @@ extern const struct figure otlp_figures[];
 /* Of a struct instance_status. */
 extern const struct figure plugin_figures[];
 
+/* Of a struct transform_status. */
+extern const struct figure transform_figures[];
+
 static inline uint64_t figure_value(const struct figure *figure, const void *numbers)
 {
     return *(const uint64_t *)((const char *)numbers + figure->offset);

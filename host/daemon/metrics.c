@@ -45,6 +45,19 @@ static void write_plugins(GString *out, const GArray *statuses)
     }
 }
 
+static void write_transforms(GString *out, struct daemon *daemon)
+{
+    g_autoptr(GArray) statuses = intake_transform_statuses(daemon->context.intake);
+    const struct transform_status *all = (const struct transform_status *)statuses->data;
+
+    for (const struct figure *figure = transform_figures; statuses->len && figure->key; figure++) {
+        write_family(out, figure->metric, figure->help);
+        for (guint i = 0; i < statuses->len; i++)
+            write_sample(out, figure->metric, "transform", all[i].name,
+                         figure_value(figure, &all[i]));
+    }
+}
+
 void metrics_write_host(GString *out, struct daemon *daemon)
 {
     g_autoptr(GArray) statuses = daemon_instance_statuses(daemon);
@@ -57,6 +70,7 @@ void metrics_write_host(GString *out, struct daemon *daemon)
     write_single(out, "journal_bytes", "The size of the journal.",
                  journal_size(daemon->context.journal));
     write_single(out, "intake_up", "0 while the journal cannot take events.", !input.is_failing);
+    write_transforms(out, daemon);
     write_plugins(out, statuses);
 }
 

@@ -62,7 +62,7 @@ static bool validate(const struct daemon *daemon, const struct blueprint *bluepr
             !check_plugin(daemon, spec, blueprint->policy, error))
             return false;
     }
-    return true;
+    return transforms_open(blueprint->rules.transforms, error);
 }
 
 static bool stop_old(const struct daemon *daemon, const GPtrArray *instances, bool finished,

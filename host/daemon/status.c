@@ -88,6 +88,21 @@ static void add_input_table(GString *out, const struct input_statuses *inputs)
     }
 }
 
+static void add_transform_table(GString *out, struct daemon *daemon)
+{
+    g_autoptr(GArray) statuses = intake_transform_statuses(daemon->context.intake);
+    const struct transform_status *all = (const struct transform_status *)statuses->data;
+    int width = (int)strlen("TRANSFORM");
+
+    for (guint i = 0; i < statuses->len; i++)
+        width = MAX(width, (int)strlen(all[i].name));
+    if (statuses->len > 0)
+        g_string_append_printf(out, "\n%-*s %12s %12s\n", width, "TRANSFORM", "CHANGED", "DROPPED");
+    for (guint i = 0; i < statuses->len; i++)
+        g_string_append_printf(out, "%-*s %12" PRIu64 " %12" PRIu64 "\n", width, all[i].name,
+                               all[i].changed, all[i].dropped);
+}
+
 static void add_cost_quality(GString *out, struct daemon *daemon,
                              const struct stage_figures *stages)
 {
@@ -122,6 +137,7 @@ void status_write_text(GString *out, struct daemon *daemon)
     add_cost_quality(out, daemon, &intake.stages);
     ignored_scopes_write_text(&intake.ignored_scopes, out);
     add_input_table(out, &inputs);
+    add_transform_table(out, daemon);
     add_plugin_table(out, statuses);
 }
 
@@ -175,6 +191,23 @@ static void put_inputs(struct json_writer *json, const struct input_statuses *in
     json_end_array(json);
 }
 
+static void put_transforms(struct json_writer *json, struct daemon *daemon)
+{
+    g_autoptr(GArray) statuses = intake_transform_statuses(daemon->context.intake);
+
+    json_begin_array(json, "transforms");
+    for (guint i = 0; i < statuses->len; i++) {
+        const struct transform_status *status =
+            &g_array_index(statuses, struct transform_status, i);
+
+        json_begin_object(json, NULL);
+        json_put_string(json, "name", status->name);
+        put_figures(json, transform_figures, status);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void put_plugins(struct json_writer *json, const GArray *statuses)
 {
     json_begin_array(json, "plugins");
@@ -204,6 +237,7 @@ void status_write_json(GString *out, struct daemon *daemon)
     json_put_int(&json, "uptime_seconds", uptime_seconds(daemon));
     put_intake(&json, daemon, &intake);
     put_inputs(&json, &inputs);
+    put_transforms(&json, daemon);
     put_plugins(&json, statuses);
     json_end_object(&json);
     json_end_line(&json);

@@ -40,13 +40,18 @@ static sb_value text_value(int64_t kind, sb_str text)
     return (sb_value){text.ptr ? kind : SB_VALUE_NULL, .text = text};
 }
 
-static sb_value copied_value(struct scratch *scratch, int64_t kind, sb_str text)
+sb_str scratch_keep(struct scratch *scratch, sb_str text)
 {
     char *copy = g_malloc(text.len + 1);
 
     *(char *)mempcpy(copy, text.ptr, text.len) = '\0';
     g_ptr_array_add(scratch->texts, copy);
-    return text_value(kind, (sb_str){copy, text.len});
+    return (sb_str){copy, text.len};
+}
+
+static sb_value copied_value(struct scratch *scratch, int64_t kind, sb_str text)
+{
+    return text_value(kind, scratch_keep(scratch, text));
 }
 
 static sb_value whole_value(int64_t kind, int64_t integer, double per_unit)

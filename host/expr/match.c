@@ -24,6 +24,17 @@ static enum order compare(const sb_value *a, const sb_value *b)
     return difference ? ORDER_OF(difference, 0) : ORDER_OF(a->text.len, b->text.len);
 }
 
+/* GLib needs a NUL, which the text of an event that has just been decoded lacks. */
+static bool glob_matches(GPatternSpec *glob, sb_str text)
+{
+    char room[128];
+    g_autofree char *large = text.len < sizeof room ? NULL : g_malloc(text.len + 1);
+    char *copy = large ? large : room;
+
+    *(char *)mempcpy(copy, text.ptr, text.len) = '\0';
+    return g_pattern_spec_match_string(glob, copy);
+}
+
 static bool test_holds(const struct filter *node, const sb_event *event, struct scratch *scratch)
 {
     if (node->kind == NODE_TERM)
@@ -33,7 +44,7 @@ static bool test_holds(const struct filter *node, const sb_event *event, struct 
     if (node->kind == NODE_TRUTH)
         return left.number != 0 || left.text.len > 0;
     if (node->kind == NODE_GLOB) {
-        bool matches = left.text.ptr && g_pattern_spec_match_string(node->glob, left.text.ptr);
+        bool matches = left.text.ptr && glob_matches(node->glob, left.text);
 
         return node->mask & (matches ? SAME : APART);
     }

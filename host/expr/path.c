@@ -162,6 +162,11 @@ const char *path_name(const sb_field *path)
     return path->name;
 }
 
+const struct field *path_field(const sb_field *path)
+{
+    return path->field;
+}
+
 int64_t path_kind(const sb_field *path)
 {
     static const int64_t kinds[] = {

@@ -54,13 +54,20 @@ static const char *read_field(struct piece *piece, const char *at, const char *c
     return (piece->path = path_compile(name, types, error)) ? at + 1 : NULL;
 }
 
-sb_template *template_compile(const char *text, const char *const *types, GError **error)
+static sb_template *template_new(void)
 {
     sb_template *tmpl = g_new(sb_template, 1);
 
     tmpl->pieces = g_array_new(false, false, sizeof(struct piece));
     g_array_set_clear_func(tmpl->pieces, piece_clear);
+    return tmpl;
+}
+
+sb_template *template_compile(const char *text, const char *const *types, GError **error)
+{
+    sb_template *tmpl = template_new();
     struct piece *piece = add_piece(tmpl);
+
     for (const char *at = text, *next; *at; at = next) {
         size_t doubled = g_str_has_prefix(at, "{{") ? path_length(at + 2) : 0;
 
@@ -79,6 +86,23 @@ sb_template *template_compile(const char *text, const char *const *types, GError
         }
     }
     return tmpl;
+}
+
+sb_template *template_of_field(const char *name, const char *const *types, GError **error)
+{
+    sb_field *path = path_compile(name, types, error);
+
+    if (!path)
+        return NULL;
+    sb_template *tmpl = template_new();
+    add_piece(tmpl)->path = path;
+    add_piece(tmpl);
+    return tmpl;
+}
+
+bool template_is_constant(const sb_template *tmpl)
+{
+    return tmpl->pieces->len == 1;
 }
 
 void template_free(sb_template *tmpl)
@@ -148,4 +172,35 @@ void template_render(GString *out, const sb_template *tmpl, const sb_event *even
         if (piece->path)
             append_value(out, path_get(piece->path, event, scratch), piece->decimals, escape);
     }
+}
+
+G_GNUC_NO_INLINE static sb_str render_whole(const sb_template *tmpl, const sb_event *event,
+                                            struct scratch *scratch)
+{
+    for (guint i = 0; i + 1 < tmpl->pieces->len; i++) {
+        const sb_field *path = g_array_index(tmpl->pieces, struct piece, i).path;
+
+        if (path_get(path, event, scratch).kind == SB_VALUE_NULL)
+            return (sb_str){0};
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    template_render(text, tmpl, event, SB_ESCAPE_NONE, scratch);
+    return scratch_keep(scratch, sb_text_view(text));
+}
+
+/* A constant, or one field of text, needs no copy. */
+sb_str template_text(const sb_template *tmpl, const sb_event *event, struct scratch *scratch)
+{
+    const struct piece *pieces = (const struct piece *)tmpl->pieces->data;
+
+    if (template_is_constant(tmpl))
+        return sb_text_view(pieces[0].literal);
+    if (tmpl->pieces->len == 2 && pieces[0].literal->len + pieces[1].literal->len == 0) {
+        sb_value value = path_get(pieces[0].path, event, scratch);
+
+        if (value.kind == SB_VALUE_TEXT || value.kind == SB_VALUE_NULL)
+            return value.text;
+    }
+    return render_whole(tmpl, event, scratch);
 }

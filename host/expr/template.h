@@ -5,9 +5,20 @@
 
 #include "expr/path.h"
 
+#include <stdbool.h>
+
 /* For `types`, see path_compile(). */
 sb_template *template_compile(const char *text, const char *const *types, GError **error);
 void template_free(sb_template *tmpl);
+
+/* The template {NAME}. An error names no column. */
+sb_template *template_of_field(const char *name, const char *const *types, GError **error);
+
+bool template_is_constant(const sb_template *tmpl);
+
+/* The text with nothing escaped, or null if one of its fields is. It lives as long as the template,
+ * the event and the scratch's values all do. */
+sb_str template_text(const sb_template *tmpl, const sb_event *event, struct scratch *scratch);
 
 /* Appends to `out`. Only the values are escaped, by SB_ESCAPE_... */
 void template_render(GString *out, const sb_template *tmpl, const sb_event *event, uint32_t escape,

@@ -31,7 +31,14 @@ void decoder_add_event(struct event *event, void *data)
         end_chunk(decoder);
 }
 
-struct decoder *decoder_new(struct prices *prices, GTimeZone *zone, struct otlp *otlp)
+static struct otlp_sink new_otlp_sink(struct decoder *decoder)
+{
+    return (struct otlp_sink){decoder_add_event, decoder,
+                              .transformer = decoder->tools.transformer};
+}
+
+struct decoder *decoder_new(struct prices *prices, GTimeZone *zone, struct otlp *otlp,
+                            struct transforms *transforms)
 {
     struct decoder *decoder = g_new(struct decoder, 1);
 
@@ -39,11 +46,12 @@ struct decoder *decoder_new(struct prices *prices, GTimeZone *zone, struct otlp 
         .records = g_string_new(NULL),
         .notes = g_string_new(NULL),
         .spare_json = json_parser_new(),
-        .otlp_sink = {decoder_add_event, decoder},
         .tools.pricer = pricer_new(prices),
+        .tools.transformer = transformer_new(transforms),
         .prices = prices,
         .otlp = otlp,
     };
+    decoder->otlp_sink = new_otlp_sink(decoder);
     event_reader_init(&decoder->reader, g_time_zone_ref(zone));
     return decoder;
 }
@@ -54,6 +62,7 @@ void decoder_free(struct decoder *decoder)
     event_reader_clear(&decoder->reader);
     json_parser_free(decoder->spare_json);
     pricer_free(decoder->tools.pricer);
+    transformer_free(decoder->tools.transformer);
     parcel_clear(&decoder->parcel);
     g_string_free(decoder->records, true);
     g_string_free(decoder->notes, true);
@@ -63,7 +72,7 @@ void decoder_free(struct decoder *decoder)
 size_t decoder_size(const struct decoder *decoder)
 {
     return decoder->records->allocated_len + json_parser_size(decoder->reader.json) +
-           json_parser_size(decoder->spare_json);
+           json_parser_size(decoder->spare_json) + transformer_size(decoder->tools.transformer);
 }
 
 struct parcel decoder_take(struct decoder *decoder)
@@ -72,10 +81,13 @@ struct parcel decoder_take(struct decoder *decoder)
     struct parcel parcel = decoder->parcel;
 
     parcel.otlp = decoder->otlp_sink.counts;
+    parcel.transformed = transformer_take_counts(decoder->tools.transformer);
+    if (!parcel.first)
+        g_clear_pointer(&parcel.transformed, transform_counts_free);
     if (!parcel.is_cut_short)
         claim_resize(&parcel.claim, parcel.size);
     decoder->parcel = (struct parcel){0};
-    decoder->otlp_sink = (struct otlp_sink){decoder_add_event, decoder};
+    decoder->otlp_sink = new_otlp_sink(decoder);
     return parcel;
 }
 

@@ -38,7 +38,8 @@ struct decoder {
     struct otlp *otlp;
 };
 
-struct decoder *decoder_new(struct prices *prices, GTimeZone *zone, struct otlp *otlp);
+struct decoder *decoder_new(struct prices *prices, GTimeZone *zone, struct otlp *otlp,
+                            struct transforms *transforms);
 void decoder_free(struct decoder *decoder);
 
 /* About how much memory it keeps between uses. */

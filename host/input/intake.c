@@ -216,9 +216,10 @@ struct intake *intake_new(struct journal *journal, struct intake_rules *rules,
                           const char *state_dir, GError **error)
 {
     struct stage_setup setup = {
-        journal,  rules->prices, rules->window, rules->call_memory, rules->session_timeout_ms,
-        state_dir};
-    struct writer *writer = writer_new(&setup, error);
+        journal,   rules->prices,    rules->window, rules->call_memory, rules->session_timeout_ms,
+        state_dir, rules->transforms};
+    struct writer *writer =
+        transforms_open(rules->transforms, error) ? writer_new(&setup, error) : NULL;
 
     if (!writer)
         return NULL;
@@ -258,6 +259,9 @@ void intake_free(struct intake *intake)
 
 void intake_set_rules(struct intake *intake, struct intake_rules *rules)
 {
+    /* Only a reload changes this pointer, and one runs at a time. */
+    transforms_continue(rules->transforms, intake->decoders.rules.transforms);
+    writer_set_transforms(intake->writer, rules->transforms);
     writer_set_prices(intake->writer, rules->prices);
     decoder_pool_set_rules(&intake->decoders, rules);
 }
@@ -272,6 +276,12 @@ struct prices *intake_prices(struct intake *intake)
 {
     LOCKED(&intake->decoders.lock);
     return prices_ref(intake->decoders.rules.prices);
+}
+
+GArray *intake_transform_statuses(struct intake *intake)
+{
+    LOCKED(&intake->decoders.lock);
+    return transforms_statuses(intake->decoders.rules.transforms);
 }
 
 struct decoder *intake_borrow(struct intake *intake)

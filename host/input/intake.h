@@ -20,7 +20,7 @@ struct intake *intake_new(struct journal *journal, struct intake_rules *rules,
 /* Every ticket must be done. Takes NULL. */
 void intake_free(struct intake *intake);
 
-/* For a reload. Takes over `rules`, all but its sizes and times. */
+/* For a reload. Takes over `rules`, all but its sizes and times. Its transforms must be open. */
 void intake_set_rules(struct intake *intake, struct intake_rules *rules);
 
 /* Takes over `prices`, and leaves the other rules as they are. */
@@ -28,6 +28,9 @@ void intake_set_prices(struct intake *intake, struct prices *prices);
 
 /* The prices in force. Unref them. */
 struct prices *intake_prices(struct intake *intake);
+
+/* As transforms_statuses(), of those in force. */
+GArray *intake_transform_statuses(struct intake *intake);
 
 /* Lends a decoder. Hold it only while decoding, and take its parcel before returning it. */
 struct decoder *intake_borrow(struct intake *intake);

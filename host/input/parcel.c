@@ -34,5 +34,6 @@ void parcel_clear(struct parcel *parcel)
         g_free(chunk);
     }
     parcel->last = NULL;
+    g_clear_pointer(&parcel->transformed, transform_counts_free);
     claim_release(&parcel->claim);
 }

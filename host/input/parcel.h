@@ -4,6 +4,7 @@
 
 #include "base/quota.h"
 #include "otlp/otlp.h"
+#include "transform/transforms.h"
 
 /* What stages_prepare() made of some events. */
 struct chunk {
@@ -23,6 +24,7 @@ struct parcel {
     /* These count in `status` once it is appended. */
     uint64_t refused;
     struct otlp_counts otlp;
+    struct transform_counts *transformed; /* It goes with the chunks. */
 };
 
 /* Copies both as its next chunk, or else cuts it short. */

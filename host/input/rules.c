@@ -16,13 +16,16 @@ bool intake_rules_load(struct intake_rules *rules, const struct config *config, 
         .call_memory = (uint64_t)settings_get(config->host, "call_memory").integer,
         .session_timeout_ms = settings_get(config->host, "session_timeout").integer,
     };
-    return (rules->prices = prices_load(config, error)) && (rules->otlp = otlp_new(config, error));
+    return (rules->prices = prices_load(config, error)) &&
+           (rules->otlp = otlp_new(config, error)) &&
+           (rules->transforms = transforms_load(config, error));
 }
 
 void intake_rules_clear(struct intake_rules *rules)
 {
     g_clear_pointer(&rules->prices, prices_unref);
     g_clear_pointer(&rules->otlp, otlp_free);
+    g_clear_pointer(&rules->transforms, transforms_unref);
     g_clear_pointer(&rules->zone, g_time_zone_unref);
 }
 
@@ -46,6 +49,7 @@ void decoder_pool_set_rules(struct decoder_pool *pool, struct intake_rules *rule
 
     otlp_adopt_settings(old.otlp, g_steal_pointer(&rules->otlp));
     pool->rules.prices = g_steal_pointer(&rules->prices);
+    pool->rules.transforms = g_steal_pointer(&rules->transforms);
     pool->rules.zone = g_steal_pointer(&rules->zone);
     old.otlp = NULL;
     intake_rules_clear(&old);
@@ -67,7 +71,8 @@ struct decoder *decoder_pool_take(struct decoder_pool *pool)
 
     if (pool->idle->len > 0)
         return g_ptr_array_steal_index_fast(pool->idle, pool->idle->len - 1);
-    return decoder_new(pool->rules.prices, pool->rules.zone, pool->rules.otlp);
+    return decoder_new(pool->rules.prices, pool->rules.zone, pool->rules.otlp,
+                       pool->rules.transforms);
 }
 
 void decoder_pool_give(struct decoder_pool *pool, struct decoder *decoder)

@@ -9,6 +9,7 @@
 struct intake_rules {
     struct prices *prices;
     struct otlp *otlp;
+    struct transforms *transforms;
     GTimeZone *zone;
     uint64_t window;
     uint64_t call_memory;

@@ -93,11 +93,13 @@ static bool are_derived(const GList *first, const GList *end)
     return true;
 }
 
-static void count(struct writer *writer, const struct ticket *ticket)
+static void count(struct writer *writer, struct ticket *ticket)
 {
     struct intake_status *status = &writer->status;
     const struct parcel *parcel = &ticket->parcel;
 
+    /* To its sender, an event that a transform drops is accepted. */
+    ticket->counts.accepted += transform_counts_keep(parcel->transformed);
     status->counts.accepted += ticket->counts.accepted;
     status->counts.duplicates += ticket->counts.duplicates;
     status->accepted_from[ticket->input] += ticket->counts.accepted;
@@ -174,6 +176,13 @@ void writer_set_prices(struct writer *writer, struct prices *prices)
     LOCKED(&writer->lock);
 
     stages_set_prices(writer->stages, prices);
+}
+
+void writer_set_transforms(struct writer *writer, struct transforms *transforms)
+{
+    LOCKED(&writer->lock);
+
+    stages_set_transforms(writer->stages, transforms);
 }
 
 /* A failure expires, or a load balancer that heeds /healthz would never try us again. */

@@ -29,6 +29,7 @@ bool writer_write(struct writer *writer, GList *first, const GList *end, GError 
 void writer_tick(struct writer *writer, bool is_final);
 
 void writer_set_prices(struct writer *writer, struct prices *prices);
+void writer_set_transforms(struct writer *writer, struct transforms *transforms);
 
 /* Whether the last write failed, just now. It never blocks. */
 bool writer_is_failing(const struct writer *writer);

@@ -1,1 +1,1 @@
-add_host_module(otlp host-config m)
+add_host_module(otlp host-config m host-transform)

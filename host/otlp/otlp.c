@@ -50,6 +50,7 @@ static void start(struct otlp *otlp, struct otlp_request *request, const struct 
 
     request_init(request, otlp->options);
     request->explanation = sink->explanation;
+    request->transformer = sink->transformer;
 }
 
 static void note_ignored_scopes(struct otlp *otlp, const struct ignored_scopes *scopes)

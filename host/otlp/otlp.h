@@ -36,9 +36,10 @@ struct otlp_sink {
      * must give the same events again; their ids keep them from counting twice. */
     void (*deliver)(struct event *event, void *data);
     void *data;
-    struct otlp_counts counts; /* Added to. */
-    const char *rejection;     /* A constant that says why the first was rejected. */
-    GString *explanation;      /* If set, it gets a line for each span or log record. */
+    struct otlp_counts counts;       /* Added to. */
+    const char *rejection;           /* A constant that says why the first was rejected. */
+    GString *explanation;            /* If set, it gets a line for each span or log record. */
+    struct transformer *transformer; /* If set, links get the service that events will. */
 };
 
 /* The result does not point into `config`. */

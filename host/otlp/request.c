@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "common/clock.h"
 #include "otlp/printed.h"
+#include "transform/transformer.h"
 
 #include <signalbus/text.h>
 
@@ -187,8 +188,10 @@ static void add_link(struct otlp_request *request, const struct step *step)
     char trace[2 * sizeof ids->trace];
     char span[2 * sizeof ids->span];
     char parent[2 * sizeof ids->parent];
+    sb_str service = transformer_service(request->transformer, request->service,
+                                         step->origin->labels, step->origin->label_count);
     struct span_link link = span_link_of(
-        request->service, text_from_id(trace, ids->trace, sizeof ids->trace),
+        service, text_from_id(trace, ids->trace, sizeof ids->trace),
         text_from_id(span, ids->span, sizeof ids->span),
         text_from_id(parent, ids->parent, step_has_parent(step) ? sizeof ids->parent : 0));
 

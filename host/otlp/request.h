@@ -26,6 +26,7 @@ struct otlp_request {
     const char *rejection;
     struct ignored_scopes *ignored_scopes; /* NULL until there is one. */
     GString *explanation;                  /* As in the sink. */
+    struct transformer *transformer;       /* Likewise. */
 
     struct step *steps;
     uint32_t step_count;

@@ -1,1 +1,1 @@
-add_host_module(stage host-journal host-price)
+add_host_module(stage host-journal host-price host-transform)

@@ -207,6 +207,7 @@ struct run *owner_apply(struct calls *calls, struct event *event, GArray *labels
     const sb_agent_run_complete *owner = read_run(&calls->owner, form);
     if (moves)
         move_to(event, owner);
+    owner = transformer_screen(calls->passage->transformer, event, owner);
     inherit(event, labels, owner, former_form ? &read_run(&calls->was, former_form)->base : NULL);
     return run;
 }
@@ -263,6 +264,7 @@ bool owner_place_run(struct calls *calls, struct run *run, struct draft *draft)
                set_text(&event->root_agent_id, (sb_str){0});
     const struct record *former_form = former != parent ? run_form(calls, former) : NULL;
     const sb_event *outdated = former_form ? &read_run(&calls->other, former_form)->base : NULL;
+    owner = transformer_screen(calls->passage->transformer, &draft->event, owner);
     bool has_new_labels = merge_labels(&event->base, draft->labels, &owner->base, outdated);
     return set_parent(event, owner->agent_id, owner->root_agent_id) || has_new_labels;
 }

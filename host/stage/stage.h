@@ -14,11 +14,13 @@
 #include "event/cost_reasons.h"
 #include "journal/journal.h"
 #include "price/prices.h"
+#include "transform/transformer.h"
 
 /* What a decoding thread lends to `prepare`. */
 struct stage_tools {
     struct pricer *pricer;
     int64_t arrival_ns;
+    struct transformer *transformer; /* NULL if the config has no transform. */
 };
 
 /* What `open` may use for as long as the stage lives. */
@@ -28,7 +30,8 @@ struct stage_setup {
     uint64_t dedup_window;
     uint64_t call_memory;
     int64_t session_timeout_ms;
-    const char *state_dir; /* NULL if nothing is to outlast the process. Only for `open`. */
+    const char *state_dir;         /* NULL if nothing is to outlast the process. Only for `open`. */
+    struct transforms *transforms; /* Only for stages_open(). May be NULL. */
 };
 
 /* One record on its way through the ordered halves. */
@@ -36,7 +39,8 @@ struct passage {
     const struct record *record; /* NULL for `catch_up` and `tick`. */
     int64_t now_ns;
     struct pricer *pricer;
-    GString *added; /* Records to journal before this one. */
+    struct transformer *transformer; /* May be NULL. */
+    GString *added;                  /* Records to journal before this one. */
 
     /* For `admit` to set. */
     const struct record *replacement; /* It need live only until the next record. */

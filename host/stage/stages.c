@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "common/clock.h"
+#include "event/link.h"
 
 #include <signalbus/text.h>
 
@@ -9,6 +10,29 @@ static void give_time(const struct stage_tools *tools, struct event *event)
 {
     if (!(event->base.flags & SB_EVENT_TS_GIVEN))
         event->base.ts_ns = tools->arrival_ns;
+}
+
+/* A dropped event leaves a memo with nothing of its content. By its key, the later events of a file
+ * keep theirs; and by its link, the spans under it still find their run. */
+G_GNUC_NO_INLINE static void leave_memo(struct event *event)
+{
+    const sb_event *base = &event->base;
+    bool has_link = EVENT_AMENDED_KINDS & 1U << base->kind && base->span_id.len > 0;
+    struct span_link link =
+        span_link_of(base->service, base->trace_id, base->span_id, base->parent_span_id);
+
+    event_key_from_id(event);
+    sb_key key = base->key;
+    event_init_memo(event, MEMO_LINKS,
+                    (sb_str){memcpy(event->note, &link, sizeof link), has_link ? sizeof link : 0});
+    event->base.key = key;
+}
+
+/* A stand-in has been through it as the form of its amendment. */
+static void transform(const struct stage_tools *tools, struct event *event)
+{
+    if (tools->transformer && !event->is_stand_in && !transformer_apply(tools->transformer, event))
+        leave_memo(event);
 }
 
 static void give_price(const struct stage_tools *tools, struct event *event)
@@ -22,11 +46,13 @@ static void give_key(const struct stage_tools *tools, struct event *event)
 }
 
 enum {
+    PLAIN_KINDS = BATCH_ALL_KINDS & ~(1 << SB_KIND_AMENDMENT),
     COSTED_KINDS = 1 << SB_KIND_MODEL_CALL_COMPLETE | 1 << SB_KIND_AGENT_RUN_COMPLETE
 };
 
 static const struct stage *const list[] = {
     &(const struct stage){BATCH_ALL_KINDS, .prepare = give_time},
+    &(const struct stage){PLAIN_KINDS, .prepare = transform},
     &(const struct stage){COSTED_KINDS, .prepare = give_price},
     &(const struct stage){BATCH_ALL_KINDS, .prepare = give_key},
     &stage_deduplicate,
@@ -49,6 +75,7 @@ struct stages {
     GString *added;
     GArray *labels;
     struct pricer *pricer;
+    struct transformer *transformer;
 };
 
 /* Each note follows one of these. */
@@ -109,6 +136,9 @@ void stages_prepare(const struct stage_tools *tools, struct event *event, GStrin
 {
     bool is_previewed = event->base.span_id.len > 0 || event->base.kind == EVENT_MEMO;
 
+    /* An amendment is transformed before its forms are priced. */
+    if (event->base.kind == SB_KIND_AMENDMENT)
+        transform(tools, event);
     if (event->base.kind == SB_KIND_AMENDMENT)
         prepare_forms(tools, &event->amendment, records, notes);
     UNROLLED
@@ -140,6 +170,7 @@ static void start_passage(struct passage *passage, const struct stages *stages)
     passage->record = NULL;
     passage->now_ns = clock_wall_ns();
     passage->pricer = stages->pricer;
+    passage->transformer = stages->transformer;
     passage->added = stages->added;
     passage->labels = stages->labels;
     g_string_truncate(stages->added, 0);
@@ -414,6 +445,12 @@ void stages_set_prices(struct stages *stages, struct prices *prices)
     pricer_silence(stages->pricer);
 }
 
+void stages_set_transforms(struct stages *stages, struct transforms *transforms)
+{
+    transformer_free(stages->transformer);
+    stages->transformer = transforms ? transformer_new(transforms) : NULL;
+}
+
 struct stages *stages_open(const struct stage_setup *setup, GError **error)
 {
     struct stages *stages = g_new0(struct stages, 1);
@@ -422,6 +459,7 @@ struct stages *stages_open(const struct stage_setup *setup, GError **error)
     stages->rewritten = g_string_new(NULL);
     stages->added = g_string_new(NULL);
     stages_set_prices(stages, setup->prices);
+    stages_set_transforms(stages, setup->transforms);
     stages->labels = g_array_new(false, false, sizeof(sb_label));
     for (size_t i = 0; ok && i < STAGE_COUNT; i++)
         ok = !list[i]->open || (stages->states[i] = list[i]->open(setup, error));
@@ -441,6 +479,7 @@ void stages_close(struct stages *stages)
     g_string_free(stages->rewritten, true);
     g_string_free(stages->added, true);
     pricer_free(stages->pricer);
+    transformer_free(stages->transformer);
     g_array_unref(stages->labels);
     g_free(stages);
 }

@@ -23,6 +23,7 @@ struct admitted {
 
 /* For a reload. */
 void stages_set_prices(struct stages *stages, struct prices *prices);
+void stages_set_transforms(struct stages *stages, struct transforms *transforms);
 
 /* A parcel goes through these: stages_preview() for each of its chunks, stages_catch_up(),
  * stages_admit() for each chunk, and stages_catch_up() again. What they return is to be

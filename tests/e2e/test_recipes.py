@@ -106,3 +106,16 @@ def test_python_handler(host, cook):
     cook("A Python handler").post([call(duration_ms=10), call(model=HOSTILE, duration_ms=45000)])
     host.drain()
     assert host.read("stdout") == f"{HOSTILE!r} took 45.0 s\n"
+
+
+def test_transforms(host, cook):
+    title = "Keep private data off the disk, and add teams"
+    host.write_config("teams.csv", block(title, "csv"))
+    cook(title, block("An audit log", "ini"))
+    given = {"card": "SECRET", "to": "SECRET@example.org"}
+    event = {"type": "ToolCallStarted", "labels": {"user": "SECRET"}, "input": given}
+    host.post([event | {"service": "probe"}, event | {"service": "shop"}])
+    host.drain()
+    (stored,) = host.read_json("var/log/signalbus/audit.jsonl")
+    assert stored["input"] == {"to": "[email]"} and stored["labels"].pop("user").startswith("hmac:")
+    assert stored["labels"] == {"team": "Sales", "site": "paris"}

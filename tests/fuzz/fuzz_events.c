@@ -21,7 +21,7 @@ static struct decoder *shared_decoder(void)
 
         if (!config || !intake_rules_load(&rules, config, NULL))
             abort();
-        decoder = decoder_new(rules.prices, rules.zone, rules.otlp);
+        decoder = decoder_new(rules.prices, rules.zone, rules.otlp, rules.transforms);
         config_free(config);
     }
     return decoder;
