@@ -59,6 +59,16 @@ static inline void *field_slot(const struct field *field, struct event *event)
     return (char *)event + field->offset[event->base.kind];
 }
 
+/* A bit for each kind that has the field. */
+static inline uint32_t field_kinds(const struct field *field)
+{
+    uint32_t kinds = 0;
+
+    for (uint32_t kind = 0; kind < EVENT_KINDS; kind++)
+        kinds |= field->offset[kind] ? 1U << kind : 0;
+    return kinds;
+}
+
 /* Whether the field, which the event must have, is null in the wire form. */
 bool field_is_null(const struct field *field, const sb_event *event);
 

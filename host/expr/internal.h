@@ -19,6 +19,7 @@ enum path_form {
 struct sb_field {
     enum path_form form;
     const struct field *field;
+    uint32_t text_kinds; /* A bit for each kind in which it is a built-in text, and only that. */
     size_t count_index;
     char *name;
     sb_str rest;  /* What follows the first dot. */

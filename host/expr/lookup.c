@@ -162,7 +162,8 @@ static sb_value get_in_usage(const sb_field *path, const sb_usage *usage)
     return whole_value(SB_VALUE_INT, usage_count(usage, path->count_index), 1);
 }
 
-sb_value path_get(const sb_field *path, const sb_event *event, struct scratch *scratch)
+G_GNUC_NO_INLINE static sb_value get_any(const sb_field *path, const sb_event *event,
+                                         struct scratch *scratch)
 {
     if (path->form == PATH_TYPE)
         return text_value(SB_VALUE_TEXT, event->type);
@@ -182,4 +183,12 @@ sb_value path_get(const sb_field *path, const sb_event *event, struct scratch *s
     if (path->form == PATH_INSIDE)
         return get_inside(scratch, *(const sb_str *)value, path->rest.ptr, path->steps + 1);
     return get_whole(path, event, scratch);
+}
+
+/* Most look-ups are of a built-in text. */
+sb_value path_get(const sb_field *path, const sb_event *event, struct scratch *scratch)
+{
+    if (path->text_kinds & 1U << event->kind)
+        return text_value(SB_VALUE_TEXT, *(const sb_str *)field_in(path->field, event));
+    return get_any(path, event, scratch);
 }

@@ -119,6 +119,9 @@ static bool choose_form(sb_field *path, GError **error)
         return error_set(error,
                          "%s has no parts; write " UNKNOWN_PREFIX "%s for a field of your own",
                          field->name.ptr, path->name);
+    if (path->form == PATH_FIELD && field->type == FIELD_TEXT &&
+        !(field->flags & FIELD_COMMON_NAME))
+        path->text_kinds = field_kinds(field);
     return path->form != PATH_COUNT || find_count(path, error);
 }
 

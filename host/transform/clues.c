@@ -3,8 +3,9 @@
 
 enum {
     WIDTH = 16,
-    REACH = 4,        /* How many bytes from each place are looked at. */
-    SHORTEST_TEXT = 6 /* a@b.cd */
+    REACH = 4,            /* How many bytes from each place are looked at. */
+    SHORTEST_ADDRESS = 6, /* a@b.cd */
+    SHORTEST_KEY = 20,
 };
 
 typedef uint8_t bytes __attribute__((vector_size(WIDTH)));
@@ -48,8 +49,10 @@ unsigned ready_clues(sb_str text, unsigned wanted)
     uint64_t halves[2];
     size_t at = 0;
 
-    if (text.len < SHORTEST_TEXT)
+    if (text.len < SHORTEST_ADDRESS)
         return 0;
+    if (text.len < SHORTEST_KEY)
+        wanted &= ~CLUE_KEY_PREFIX;
     for (; at + WIDTH + REACH <= text.len; at += WIDTH)
         found |= clues_at(text.ptr + at);
     memcpy(tail, text.ptr + at, text.len - at);

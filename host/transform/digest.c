@@ -8,7 +8,7 @@
 
 enum {
     PREFIX_LENGTH = sizeof DIGEST_PREFIX - 1,
-    SLOTS = 4096,
+    SLOT_PAIRS = 1024,
     LONGEST_REMEMBERED = 47
 };
 
@@ -20,7 +20,7 @@ struct slot {
 
 struct digester {
     struct hmac_sha256_ctx hmac;
-    struct slot slots[SLOTS];
+    struct slot slots[SLOT_PAIRS][2]; /* The newer comes first. */
 };
 
 void digest_key_init(struct digest_key *key, sb_str secret)
@@ -36,13 +36,18 @@ struct digester *digester_new(const struct digest_key *key)
     return digester;
 }
 
-static void compute(struct digester *digester, sb_str text, char *digits)
+G_GNUC_NO_INLINE static void compute(struct digester *digester, sb_str text, char *digits)
 {
     uint8_t bytes[DIGEST_BYTES];
 
     hmac_sha256_update(&digester->hmac, text.len, (const uint8_t *)text.ptr);
     hmac_sha256_digest(&digester->hmac, sizeof bytes, bytes);
     base16_encode_update(digits, sizeof bytes, bytes);
+}
+
+static inline bool is_of(const struct slot *slot, sb_str text)
+{
+    return name_equal(text, (sb_str){slot->text, slot->len});
 }
 
 void digester_hash(struct digester *digester, sb_str text, char out[DIGEST_LENGTH])
@@ -53,8 +58,11 @@ void digester_hash(struct digester *digester, sb_str text, char out[DIGEST_LENGT
         compute(digester, text, digits);
         return;
     }
-    struct slot *slot = &digester->slots[hash_64(text.ptr, text.len, 0) % SLOTS];
-    if (!name_equal(text, (sb_str){slot->text, slot->len})) {
+    struct slot *slot = digester->slots[hash_64(text.ptr, text.len, 0) % SLOT_PAIRS];
+    if (is_of(&slot[1], text)) {
+        slot++;
+    } else if (!is_of(slot, text)) {
+        slot[1] = slot[0];
         slot->len = (uint8_t)text.len;
         memcpy(slot->text, text.ptr, text.len);
         compute(digester, text, slot->digits);

@@ -121,7 +121,7 @@ static bool edit_label(const struct change *change, sb_event *event, sb_str name
     return true;
 }
 
-static bool mask_labels(const struct change *change, sb_event *event)
+G_GNUC_NO_INLINE static bool mask_labels(const struct change *change, sb_event *event)
 {
     bool has_changed = false;
 
@@ -170,12 +170,9 @@ static bool edit_input(const struct change *change, struct event *event, const s
     return true;
 }
 
-static bool edit_unknown(const struct change *change, sb_event *event)
+G_GNUC_NO_INLINE static bool edit_unknown(const struct change *change, sb_event *event)
 {
     const struct edit *edit = change->edit;
-
-    if (!event->extra.ptr && !edit->may_add_member)
-        return false;
     bool removes_all = edit->action == ACTION_REMOVE && edit->target.name.len == 0;
     sb_str new = removes_all ? sb_str_of("{}") : edit_extra(change, event);
 
@@ -184,13 +181,13 @@ static bool edit_unknown(const struct change *change, sb_event *event)
     return new.ptr != NULL;
 }
 
-static bool mask_everywhere(const struct change *change, struct event *event)
+G_GNUC_NO_INLINE static bool mask_everywhere(const struct change *change, struct event *event)
 {
     bool has_changed = mask_labels(change, &event->base);
 
     for (const struct maskable *one = change->editor->maskable[event->base.kind]; one->field;
          one++) {
-        if (((const sb_str *)field_slot(one->field, event))->len == 0)
+        if (!mask_may_match(change->edit->mask, *(const sb_str *)field_slot(one->field, event)))
             continue;
         if (one->field->type == FIELD_JSON)
             has_changed |= edit_input(change, event, one->field);
@@ -200,23 +197,9 @@ static bool mask_everywhere(const struct change *change, struct event *event)
     return has_changed;
 }
 
-static bool edit_built_in(const struct change *change, struct event *event)
-{
-    const struct target *target = &change->edit->target;
-
-    if (target->place == PLACE_LABELS)
-        return edit_labels(change, &event->base);
-    if (target->place == PLACE_EVERYWHERE)
-        return mask_everywhere(change, event);
-    if (target->place == PLACE_EXTRA || !target->field->offset[event->base.kind])
-        return false;
-    if (target->place == PLACE_JSON)
-        return edit_input(change, event, target->field);
-    return edit_text(change, event, target->field, target->is_identifier);
-}
-
 /* Null if the event lacks a field that it takes, or the table its key. */
-static sb_str value_to_set(struct editor *editor, const struct edit *edit, const sb_event *event)
+static inline sb_str value_to_set(struct editor *editor, const struct edit *edit,
+                                  const sb_event *event)
 {
     sb_str value = template_text(edit->value, event, editor->scratch);
 
@@ -227,16 +210,37 @@ static sb_str value_to_set(struct editor *editor, const struct edit *edit, const
     return value;
 }
 
-bool edit_event(struct editor *editor, const struct edit *edit, struct event *event)
+static inline bool edit_built_in(const struct change *change, struct event *event)
 {
-    struct change change = {editor, edit};
+    const struct target *target = &change->edit->target;
 
-    if (edit->action == ACTION_SET) {
-        change.value = value_to_set(editor, edit, &event->base);
-        if (!change.value.ptr)
-            return false;
+    if (target->place == PLACE_LABELS)
+        return edit_labels(change, &event->base);
+    if (target->place == PLACE_EVERYWHERE)
+        return mask_everywhere(change, event);
+    if (target->place == PLACE_JSON)
+        return edit_input(change, event, target->field);
+    return edit_text(change, event, target->field, target->is_identifier);
+}
+
+bool edit_event(struct editor *editor, const struct edit *edits, size_t count, struct event *event)
+{
+    bool has_changed = false;
+
+    for (const struct edit *edit = edits; edit < edits + count; edit++) {
+        bool is_built_in = edit->target.kinds & 1U << event->base.kind;
+        bool may_be_unknown = event->base.extra.ptr || edit->may_add_member;
+
+        if (!is_built_in && !may_be_unknown)
+            continue;
+        struct change change = {editor, edit};
+        if (edit->action == ACTION_SET &&
+            !(change.value = value_to_set(editor, edit, &event->base)).ptr)
+            continue;
+        if (is_built_in)
+            has_changed |= edit_built_in(&change, event);
+        if (may_be_unknown)
+            has_changed |= edit_unknown(&change, &event->base);
     }
-    bool has_changed = edit_built_in(&change, event);
-
-    return edit_unknown(&change, &event->base) || has_changed;
+    return has_changed;
 }

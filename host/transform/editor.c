@@ -87,17 +87,13 @@ sb_str editor_hash(struct editor *editor, sb_str text)
     return (sb_str){hash, DIGEST_LENGTH};
 }
 
-sb_label *editor_own_labels(struct editor *editor, sb_event *event, size_t more)
+sb_label *editor_copy_labels(struct editor *editor, sb_event *event, size_t more)
 {
-    size_t needed = event->label_count + more;
-
-    if (editor->own_labels && event->labels == editor->own_labels && needed <= editor->label_room)
-        return editor->own_labels;
-    editor->label_room = needed + SPARE_LABELS;
+    editor->label_room = event->label_count + more + SPARE_LABELS;
     editor->own_labels =
         (sb_label *)sb_text_reserve(editor_buffer(editor), editor->label_room * sizeof(sb_label));
-    for (uint32_t i = 0; i < event->label_count; i++)
-        editor->own_labels[i] = event->labels[i];
+    if (event->label_count > 0)
+        memcpy(editor->own_labels, event->labels, event->label_count * sizeof(sb_label));
     event->labels = editor->own_labels;
     return editor->own_labels;
 }

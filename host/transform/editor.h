@@ -45,11 +45,20 @@ GString *editor_buffer(struct editor *editor);
 /* The text's hash. One that is empty or a hash already is returned as it is. */
 sb_str editor_hash(struct editor *editor, sb_str text);
 
-/* The event's labels, to write to, with room for `more` behind them. */
-sb_label *editor_own_labels(struct editor *editor, sb_event *event, size_t more);
+/* The slow half of the next. */
+sb_label *editor_copy_labels(struct editor *editor, sb_event *event, size_t more);
 
-/* edit_event.c: true if it has changed the event. */
-bool edit_event(struct editor *editor, const struct edit *edit, struct event *event);
+/* The event's labels, to write to, with room for `more` behind them. */
+static inline sb_label *editor_own_labels(struct editor *editor, sb_event *event, size_t more)
+{
+    if (editor->own_labels && event->labels == editor->own_labels &&
+        event->label_count + more <= editor->label_room)
+        return editor->own_labels;
+    return editor_copy_labels(editor, event, more);
+}
+
+/* edit_event.c: carries out some edits in turn. True if they have changed the event. */
+bool edit_event(struct editor *editor, const struct edit *edits, size_t count, struct event *event);
 
 /* edit_json.c: these two return the new JSON, or null if nothing changes. */
 

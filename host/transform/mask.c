@@ -134,7 +134,7 @@ void mask_unref(struct mask *mask)
 
 bool mask_may_match(const struct mask *mask, sb_str text)
 {
-    return mask->has_own_pattern || ready_clues(text, mask->clues);
+    return text.len > 0 && (mask->has_own_pattern || ready_clues(text, mask->clues));
 }
 
 struct masker *masker_new(void)

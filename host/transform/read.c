@@ -168,7 +168,8 @@ static bool read_mask(const struct line *line)
     if (line->field)
         ok = add_redaction(line, ACTION_MASK, mask, line->field) || blame_key(line, line->field);
     else
-        add_edit(line, ACTION_MASK, mask)->target.place = PLACE_EVERYWHERE;
+        add_edit(line, ACTION_MASK, mask)->target =
+            (struct target){PLACE_EVERYWHERE, .kinds = UINT32_MAX};
     mask_unref(mask);
     return ok;
 }

@@ -122,11 +122,13 @@ static bool starts_number(sb_str text, size_t at)
 static bool find_card(sb_str text, size_t from, struct range *found)
 {
     for (size_t at = from; at + SHORTEST_CARD <= text.len; at++) {
-        if (!g_ascii_isdigit(text.ptr[at]) || !starts_number(text, at))
-            continue;
-        *found = (struct range){at, card_end(text, at)};
-        if (found->end)
-            return true;
+        if (g_ascii_isdigit(text.ptr[at]) && starts_number(text, at)) {
+            *found = (struct range){at, card_end(text, at)};
+            if (found->end)
+                return true;
+        }
+        while (at < text.len && g_ascii_isalnum(text.ptr[at]))
+            at++;
     }
     return false;
 }

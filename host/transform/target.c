@@ -45,6 +45,7 @@ static bool place_built_in(struct target *target, GError **error)
                          "%s cannot be changed; a transform changes names, ids, labels, input, "
                          "error and fields of your own",
                          field->name.ptr);
+    target->kinds = field_kinds(field);
     target->is_identifier = target_identifies(field);
     if (target->name.len > field->name.len)
         target->inside = sb_str_of(target->name.ptr + field->name.len + 1);

@@ -15,6 +15,7 @@ enum place {
 struct target {
     enum place place;
     const struct field *field; /* NULL unless it is built in. */
+    uint32_t kinds;            /* A bit for each kind that has it built in. */
     bool is_identifier;        /* See target_identifies(). */
     sb_str name;               /* Without "extra."; empty for all unknown fields. It is owned. */
     sb_str inside;             /* What follows the built-in field's name and its dot. */

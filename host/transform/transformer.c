@@ -69,11 +69,7 @@ static inline bool is_for(const struct transform *transform, const sb_event *eve
 
 static inline bool edit_all(struct editor *editor, const GArray *edits, struct event *event)
 {
-    bool has_changed = false;
-
-    for (guint i = 0; i < edits->len; i++)
-        has_changed |= edit_event(editor, &g_array_index(edits, struct edit, i), event);
-    return has_changed;
+    return edit_event(editor, (const struct edit *)edits->data, edits->len, event);
 }
 
 static bool apply_to_event(struct transformer *transformer, struct event *event)
@@ -227,7 +223,7 @@ static void screen_gift(struct transformer *transformer, const sb_event *heir, s
             const struct edit *edit = &g_array_index(transform->edits, struct edit, j);
 
             if (hides_inherited(edit))
-                edit_event(editor, edit, gift);
+                edit_event(editor, edit, 1, gift);
         }
     }
 }

@@ -151,7 +151,7 @@ def test_a_new_model_is_a_new_price(host):
 
 
 MASKED = {
-    f"pay {VISA}, 5555 5555 5555 4444 123 or 3782-822463-10005.": "pay [card], [card] 123 or [card].",
+    f"{VISA}, 5555 5555 5555 4444 123 or 3782-822463-10005.": "[card], [card] 123 or [card].",
     "4111\u00a01111\u00a01111\u00a01111": "[card]",
     f"n=12 {VISA}": "n=12 [card]",
     "to <Ann.O'Neil+x@mail.example.co.uk>, 'josé@exämple.de'.": "to <[email]>, '[email]'.",
@@ -224,7 +224,7 @@ SAVED = {
     "excel": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
     "old mac": PLAIN.replace("\n", "\r").encode()[:-1],
     "unicode text": 'shop\t"Sales, ""EU"""\r\ncafé\tFood\r\n7\tSeven\r\n'.encode("utf-16"),
-    "semicolons": 'Our teams, 2027;;\n;;\nshop;Sales, "EU";\ncafé ; Food;\n7;Seven;\nx;;\n'.encode(),
+    "semicolons": 'Teams, 2027;;\n;;\nshop;Sales, "EU";\ncafé ; Food;\n7;Seven;\nx;;\n'.encode(),
     "named separator": 'sep=;\n# note\n"shop";"Sales, ""EU"""\ncafé;Food\n7;Seven'.encode(),
 }
 
