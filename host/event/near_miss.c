@@ -5,9 +5,10 @@
 #include "base/log.h"
 #include "event/aliases.h"
 #include "event/types.h"
+#include "event/usage_read.h"
 
 enum {
-    SHORTEST_TYPE = 12,
+    SHORTEST_TYPE = 7,
     LONGEST_TYPE = 32,
     MOST_REPORTED = 100
 };
@@ -20,6 +21,22 @@ static bool has_field_of(struct json_parser *parser, const struct json *root, ui
         const struct field *field = aliases_find_field(name, kind);
 
         if (field && !field->offset[SB_KIND_CUSTOM] && !g_str_has_prefix(field->name.ptr, "agent_"))
+            return true;
+    }
+    return false;
+}
+
+/* Such as ModelCall or llm_call_finished, which no slip of the pen explains. */
+static bool is_like_a_call(struct json_parser *parser, const struct json *root, sb_str type)
+{
+    if (!usage_mentions(type, "call") || !json_member(parser, root, "model"))
+        return false;
+    JSON_FOR_EACH_MEMBER (key, root) {
+        sb_str name = json_text(parser, key);
+        const struct field *field = aliases_find_field(name, SB_KIND_MODEL_CALL_COMPLETE);
+
+        if (field ? field->type == FIELD_USAGE || field->type == FIELD_COST
+                  : aliases_is_count(name))
             return true;
     }
     return false;
@@ -55,4 +72,6 @@ void near_miss_check(struct near_misses *known, struct json_parser *parser, cons
     uint32_t kind = meant ? event_kind_of(sb_str_of(meant)) : SB_KIND_CUSTOM;
     if (kind != SB_KIND_CUSTOM && has_field_of(parser, root, kind))
         report(name, meant);
+    else if (is_like_a_call(parser, root, type))
+        report(name, event_kind_name(SB_KIND_MODEL_CALL_COMPLETE));
 }

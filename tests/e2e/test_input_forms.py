@@ -281,3 +281,14 @@ def test_text_after_the_event_and_a_parsed_line_in_a_wrapper(host):
 
 def test_counts_beside_an_empty_usage_are_read(host):
     assert one(host, usage={}, input_tokens=7, output_tokens=1)["usage"]["input_tokens"] == 7
+
+
+def test_a_call_under_a_name_of_its_own_is_named(host):
+    given = [
+        call(type="ModelCall"),
+        {"type": "llm_call", "model": "m", "input_tokens": 5},
+        {"type": "CallQueued", "model": "m", "max_tokens": 5},
+    ]
+    events, log = read(host, given)
+    assert len(events) == 3 and log.count('did you mean "ModelCallComplete"') == 2
+    assert "CallQueued" not in log
