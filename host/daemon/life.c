@@ -188,8 +188,7 @@ static enum daemon_ending start_unless_stopped(struct daemon *daemon, GError **e
     if (!thread_try_start(&watcher, watch_for_stop, daemon, error))
         return DAEMON_FAILED;
     enum daemon_ending ending = configure_and_start(daemon, error);
-    /* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread,cert-pos44-c): it is blocked, and awaited.
-     */
+    /* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread): the thread waits for it. */
     pthread_kill(watcher, SIGTERM);
     pthread_join(watcher, NULL);
     return ending;
