@@ -1,271 +1,152 @@
 #include "ledger/breakdown.h"
 
-#include "ledger/scan.h"
+#include "ledger/dearest.h"
+#include "ledger/rows.h"
 
-/* One pass over the ledger. */
-struct breakdown_pass {
+/* One question during the pass. */
+struct answer {
     struct breakdown *table;
-    bool by[DIMENSIONS];
-    bool only_chosen_runs;
-    bool lacked_runs;   /* It met a cell whose agent only its run can tell. */
-    bool lacked_labels; /* It met one that may have a label through its run. */
-    bool uses_run_labels;
-    int64_t period;
-    struct cell_table *notes; /* Unless NULL, doubtful cells are also added here. */
+    bool has_unit;
+    enum unit unit;
+    struct span period;
+    struct dearest *dearest; /* If it keeps only some runs. */
+    struct tally *tally;     /* The table's or, with `dearest`, that of the total. */
 };
 
-/* Models have no tool calls and tools no model calls; runs have neither model nor tool. */
-static bool belongs(const struct breakdown_pass *pass, const struct cell *cell)
+struct breakdown *breakdown_new(struct ledger_reader *reader, const struct question *question)
 {
-    if (pass->by[BY_COST_NOTE])
-        return cell_is_doubtful(cell);
-    return (!pass->by[BY_MODEL] && !pass->by[BY_TOOL]) ||
-           (pass->by[BY_MODEL] && (cell->sums[SUM_CALLS] || cell->sums[SUM_FAILED_CALLS])) ||
-           (pass->by[BY_TOOL] && cell->sums[SUM_TOOL_CALLS]);
-}
-
-static int64_t agent_of(struct breakdown_pass *pass, const struct cell *cell)
-{
-    const struct run_index *runs = pass->table->reader->runs;
-
-    if (!cell_lacks_agent(cell))
-        return cell->key.agent;
-    pass->lacked_runs = !runs;
-    const struct run_facts *run = runs ? runs_find(runs, cell) : NULL;
-    return run ? run->agent : 0;
-}
-
-/* A label on a run holds for all in it that has no value of its own. */
-static int64_t labels_of(struct breakdown_pass *pass, const struct cell *cell)
-{
-    struct labels *labels = pass->table->labels;
-    int64_t own = labels_reduce(labels, cell->key.labels);
-
-    if (!labels_lack_any(labels, own))
-        return own;
-    pass->lacked_labels = true;
-    const struct run_facts *run =
-        pass->uses_run_labels ? runs_find(pass->table->reader->runs, cell) : NULL;
-    return run && run->labels ? labels_inherit(labels, own, labels_reduce(labels, run->labels))
-                              : own;
-}
-
-static bool is_chosen(const struct breakdown_pass *pass, const struct cell *cell)
-{
-    const struct run_facts *run = runs_find(pass->table->reader->runs, cell);
-
-    return run && run->is_chosen;
-}
-
-static void add_cell(const struct cell *cell, void *data)
-{
-    struct breakdown_pass *pass = data;
-    const bool *by = pass->by;
-
-    if (!belongs(pass, cell) || (pass->only_chosen_runs && !is_chosen(pass, cell)))
-        return;
-    struct cell_key key = {
-        .model = by[BY_MODEL] ? cell->key.model : 0,
-        .tool = by[BY_TOOL] ? cell->key.tool : 0,
-        .agent = by[BY_AGENT] ? agent_of(pass, cell) : 0,
-        .service = by[BY_SERVICE] ? cell->key.service
-                   : by[BY_RUN]   ? run_key(cell).service
-                                  : 0,
-        .labels = by[BY_LABEL] ? labels_of(pass, cell) : 0,
-        .note = by[BY_COST_NOTE] ? cell->key.note : 0,
-        .period = pass->period,
-        .run = by[BY_RUN] ? cell->key.run : (sb_str){0},
+    struct breakdown table = {
+        .reader = reader,
+        .grouping = question->grouping,
+        .tally = tally_new(reader->db, &question->grouping, question->has_latency),
+        .period_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
+        .cells = g_array_new(false, false, sizeof(struct cell)),
+        .rows = g_ptr_array_new(),
     };
-    cell_table_add(pass->table->sums, &key, cell);
-    if (pass->notes && cell_is_doubtful(cell))
-        cell_table_add(pass->notes, &(struct cell_key){.note = cell->key.note}, cell);
+
+    return g_memdup2(&table, sizeof table);
 }
 
-static void scan_periods(struct breakdown_pass *pass, const struct scan *scan, enum unit unit)
+static struct answer start_answer(struct ledger_reader *reader, const struct question *question)
 {
-    const struct ledger_reader *reader = pass->table->reader;
-    int64_t from_ns = reader->span.from_ns;
+    const struct grouping *grouping = &question->grouping;
+    struct answer answer = {breakdown_new(reader, question)};
+    bool is_by_run = grouping->count == 1 && grouping_has(grouping, BY_RUN);
 
-    for (;;) {
-        int64_t next_ns = ledger_next_time(reader, from_ns);
-
-        if (next_ns >= reader->span.to_ns)
-            return;
-        struct span period = period_at(reader->zone, unit, next_ns);
-
-        pass->period = period.from_ns;
-        scan_span(scan, MAX(from_ns, period.from_ns), MIN(period.to_ns, reader->span.to_ns));
-        from_ns = period.to_ns;
+    answer.has_unit = grouping_unit(grouping, &answer.unit);
+    answer.tally = answer.table->tally;
+    if (is_by_run && (question->limit || question->only_open) && !question->only_unpriced) {
+        answer.dearest = dearest_new(question->limit, question->only_open);
+        answer.tally = tally_new(reader->db, &(struct grouping){0}, false);
     }
+    return answer;
 }
 
-static enum detail detail_needed(const struct breakdown_pass *pass)
+static void add_block(struct answer *answer, struct pass *pass, size_t index)
 {
-    if (pass->by[BY_COST_NOTE])
-        return DETAIL_NOTES;
-    if (pass->by[BY_RUN] || pass->uses_run_labels)
-        return DETAIL_RUNS;
-    return pass->by[BY_AGENT] ? DETAIL_AGENTLESS_RUNS : DETAIL_NO_RUNS;
+    struct cursor *cursor = &pass->cursor;
+    int64_t start_ns = cursor->block->span.from_ns;
+
+    if (answer->has_unit && start_ns >= answer->period.to_ns)
+        answer->period = period_at(cursor->reader->zone, answer->unit, start_ns);
+    for (int kind = 0; kind < CELL_KINDS; kind++)
+        tally_add(answer->tally, cursor, pass->selections[kind], answer->period.from_ns);
+    if (answer->dearest)
+        dearest_add(answer->dearest, pass, index);
 }
 
-static void add_up_cells(struct breakdown_pass *pass)
+/* The rest is what the rows leave of the total. */
+static void subtract_rows(struct breakdown *table, const struct tally *total)
 {
-    struct breakdown *table = pass->table;
-    struct scan scan = {table->reader->db, detail_needed(pass), add_cell, pass,
-                        table->reader->late};
-    enum unit unit;
-
-    g_clear_pointer(&table->sums, cell_table_free);
-    table->sums = cell_table_new();
-    if (grouping_unit(&table->grouping, &unit))
-        scan_periods(pass, &scan, unit);
-    else
-        scan_span(&scan, table->reader->span.from_ns, table->reader->span.to_ns);
-}
-
-/* Whether the pass for the total has met every note, which spares them a pass of their own. */
-static bool has_all_notes(const struct ledger_reader *reader)
-{
-    return reader->notes && !reader->late->prices &&
-           !g_hash_table_contains(reader->notes->index, &(struct cell_key){0});
-}
-
-static void fill_sums(struct breakdown_pass *pass)
-{
-    struct breakdown *table = pass->table;
-    struct ledger_reader *reader = table->reader;
-
-    if (pass->by[BY_COST_NOTE] && table->grouping.count == 1 && has_all_notes(reader)) {
-        table->sums = g_steal_pointer(&reader->notes);
+    if (tally_group_count(total) == 0)
         return;
-    }
-    if (table->grouping.count == 0) {
-        g_clear_pointer(&reader->notes, cell_table_free);
-        reader->notes = cell_table_new();
-        pass->notes = reader->notes;
-    }
-    add_up_cells(pass);
-    pass->uses_run_labels = pass->lacked_labels && ledger_runs(reader)->has_labels;
-    if (pass->lacked_runs || pass->uses_run_labels) {
-        ledger_runs(reader);
-        add_up_cells(pass);
+    tally_add_to(total, 0, &table->rest);
+    for (size_t i = 0; i < table->rows->len; i++) {
+        for (int sum = 0; sum < SUMS; sum++)
+            table->rest.sums[sum] -= breakdown_row(table, i)->sums[sum];
     }
 }
 
-static void finish_rows(const struct breakdown *table, bool by_run)
+static void finish_answer(struct answer *answer, struct pass *pass, const struct question *question)
 {
-    for (guint i = 0; i < table->rows->len; i++) {
-        struct cell *row = table->rows->pdata[i];
-        const struct run_facts *run = by_run ? runs_find(table->reader->runs, row) : NULL;
+    struct breakdown *table = answer->table;
 
-        /* A run's own total repeats its calls, so it is kept only for a run that has none. */
-        if (!run || run->has_calls)
-            row->sums[SUM_STATED_COST] = 0;
-        for (int timed = 0; timed < TIMED_KINDS; timed++)
-            durations_sort(row->durations[timed]);
+    if (answer->dearest)
+        table->omitted = dearest_finish(answer->dearest, pass, table->tally);
+    rows_choose(table, question);
+    if (answer->tally == table->tally)
+        return;
+    if (!question->only_open)
+        subtract_rows(table, answer->tally);
+    tally_free(answer->tally);
+}
+
+void breakdown_read_all(struct ledger_reader *reader, const struct question *questions,
+                        size_t count, struct breakdown **tables)
+{
+    g_autofree struct answer *answers = g_new(struct answer, count);
+    struct pass pass;
+
+    pass_init(&pass, reader, reader->span);
+    for (size_t i = 0; i < count; i++)
+        answers[i] = start_answer(reader, &questions[i]);
+    for (size_t block = 0; pass_seek(&pass, block); block++) {
+        for (size_t i = 0; i < count; i++)
+            add_block(&answers[i], &pass, block);
     }
-}
-
-sb_str breakdown_key(const struct breakdown *table, const struct cell *row, size_t place)
-{
-    enum dimension dimension = table->grouping.by[place].dimension;
-    struct ledger_reader *reader = table->reader;
-
-    switch (dimension) {
-    case BY_MODEL:
-        return names_text(reader->names, row->key.model);
-    case BY_AGENT:
-        return names_text(reader->names, row->key.agent);
-    case BY_RUN:
-        return row->key.run;
-    case BY_TOOL:
-        return names_text(reader->names, row->key.tool);
-    case BY_SERVICE:
-        return names_text(reader->names, row->key.service);
-    case BY_COST_NOTE:
-        return names_text(reader->names, row->key.note);
-    case BY_LABEL:
-        return labels_value(table->labels, row->key.labels, place);
-    default:
-        if (!g_hash_table_contains(table->period_names, &row->key.period))
-            g_hash_table_insert(table->period_names, g_memdup2(&row->key.period, sizeof(int64_t)),
-                                period_name(reader->zone, (enum unit)dimension, row->key.period));
-        return sb_str_of(g_hash_table_lookup(table->period_names, &row->key.period));
+    for (size_t i = 0; i < count; i++) {
+        finish_answer(&answers[i], &pass, &questions[i]);
+        tables[i] = answers[i].table;
     }
-}
-
-static int compare_text(sb_str a, sb_str b)
-{
-    int order = a.len && b.len ? memcmp(a.ptr, b.ptr, MIN(a.len, b.len)) : 0;
-
-    return order ? order : (a.len > b.len) - (a.len < b.len);
-}
-
-static int dearest_first(const void *first, const void *second, void *data)
-{
-    const struct breakdown *table = data;
-    const struct cell *a = *(struct cell *const *)first;
-    const struct cell *b = *(struct cell *const *)second;
-    sb_total a_cost = a->sums[SUM_COST] + a->sums[SUM_STATED_COST];
-    sb_total b_cost = b->sums[SUM_COST] + b->sums[SUM_STATED_COST];
-    sb_total a_calls = a->sums[SUM_CALLS] + a->sums[SUM_TOOL_CALLS];
-    sb_total b_calls = b->sums[SUM_CALLS] + b->sums[SUM_TOOL_CALLS];
-    int order = 0;
-
-    if (a_cost != b_cost)
-        return a_cost > b_cost ? -1 : 1;
-    if (a_calls != b_calls)
-        return a_calls > b_calls ? -1 : 1;
-    for (size_t place = 0; !order && place < table->grouping.count; place++)
-        order = compare_text(breakdown_key(table, a, place), breakdown_key(table, b, place));
-    return order;
-}
-
-static int earliest_first(const void *first, const void *second)
-{
-    int64_t a = (*(struct cell *const *)first)->key.period;
-    int64_t b = (*(struct cell *const *)second)->key.period;
-
-    return (a > b) - (a < b);
-}
-
-static void sort_rows(struct breakdown *table, size_t limit)
-{
-    enum unit unit;
-
-    g_ptr_array_sort_with_data(table->rows, dearest_first, table);
-    if (limit && table->rows->len > limit) {
-        table->omitted = table->rows->len - limit;
-        g_ptr_array_set_size(table->rows, (int)limit);
-    }
-    if (grouping_unit(&table->grouping, &unit))
-        g_ptr_array_sort(table->rows, earliest_first); /* GLib's sort is stable. */
+    pass_clear(&pass);
 }
 
 struct breakdown *breakdown_read(struct ledger_reader *reader, struct grouping grouping,
                                  size_t limit)
 {
-    struct breakdown *table = g_new(struct breakdown, 1);
-    struct breakdown_pass pass = {table};
+    struct breakdown *table;
 
-    *table = (struct breakdown){
-        reader, grouping, .labels = labels_new(reader->db, &grouping),
-        .period_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
-    for (size_t place = 0; place < grouping.count; place++)
-        pass.by[grouping.by[place].dimension] = true;
-    if (pass.by[BY_RUN])
-        ledger_runs(reader);
-    pass.only_chosen_runs = pass.by[BY_RUN] && grouping.count == 1 && limit;
-    if (pass.only_chosen_runs)
-        runs_choose_dearest(reader->runs, limit);
-    fill_sums(&pass);
-    table->rows = g_ptr_array_new();
-    g_ptr_array_extend(table->rows, table->sums->cells, NULL, NULL);
-    finish_rows(table, pass.by[BY_RUN]);
-    sort_rows(table, limit);
-    if (pass.only_chosen_runs)
-        table->omitted = reader->runs->in_span - table->rows->len;
+    breakdown_read_all(reader, &(struct question){grouping, limit, .has_latency = true}, 1, &table);
     return table;
+}
+
+static sb_str name_of_period(const struct breakdown *table, enum unit unit, int64_t start_ns)
+{
+    if (!g_hash_table_contains(table->period_names, &start_ns))
+        g_hash_table_insert(table->period_names, g_memdup2(&start_ns, sizeof start_ns),
+                            period_name(table->reader->zone, unit, start_ns));
+    return sb_str_of(g_hash_table_lookup(table->period_names, &start_ns));
+}
+
+sb_str breakdown_key(const struct breakdown *table, const struct cell *row, size_t place)
+{
+    enum dimension dimension = table->grouping.by[place].dimension;
+    struct name_cache *names = table->reader->names;
+
+    if (row->key.is_rest && dimension > BY_MONTH)
+        return (sb_str){0};
+    switch (dimension) {
+    case BY_MODEL:
+        return names_text(names, row->key.model);
+    case BY_AGENT:
+        return names_text(names, row->key.agent);
+    case BY_RUN:
+        return row->key.run;
+    case BY_TOOL:
+        return names_text(names, row->key.tool);
+    case BY_SERVICE:
+        return names_text(names, row->key.service);
+    case BY_PROVIDER:
+        return names_text(names, row->key.provider);
+    case BY_COST_SOURCE:
+        return sb_str_of(sb_cost_source_name(row->key.source));
+    case BY_COST_NOTE:
+        return names_text(names, row->key.note);
+    case BY_LABEL:
+        return labels_value(table->tally->grouper.labels, row->key.labels, place);
+    default:
+        return name_of_period(table, (enum unit)dimension, row->key.period);
+    }
 }
 
 void breakdown_free(struct breakdown *table)
@@ -273,8 +154,8 @@ void breakdown_free(struct breakdown *table)
     if (!table)
         return;
     g_ptr_array_unref(table->rows);
+    g_array_unref(table->cells);
     g_hash_table_unref(table->period_names);
-    labels_free(table->labels);
-    cell_table_free(table->sums);
+    tally_free(table->tally);
     g_free(table);
 }

@@ -2,8 +2,7 @@
 #ifndef LEDGER_BREAKDOWN_H
 #define LEDGER_BREAKDOWN_H
 
-#include "ledger/cell_table.h"
-#include "ledger/labels.h"
+#include "ledger/cell.h"
 #include "ledger/reader.h"
 
 struct question {
@@ -20,12 +19,13 @@ struct question {
 struct breakdown {
     struct ledger_reader *reader;
     struct grouping grouping;
-    struct cell_table *sums;
-    struct labels *labels;
-    GHashTable *period_names;
     GPtrArray *rows; /* Of cells: in order of time, then the dearest first. */
     size_t omitted;  /* Rows past the limit. */
     struct cell rest; /* Their sums. */
+
+    struct tally *tally;
+    GArray *cells;
+    GHashTable *period_names;
 };
 
 /* Answers all the questions in one pass, which is much quicker than one pass for each. A total

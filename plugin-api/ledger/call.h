@@ -23,11 +23,14 @@ struct ledger_prices {
 #define ENTRY_COLUMNS                                                                              \
     "ts_ns, kind, duration_us, problem, cost_picousd, cost_source, flags, total_tokens,"           \
     " input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, subject, agent,"         \
-    " service, labels, agent_id"
+    " service, labels, agent_id, provider, parent_run"
 /* With those that only pricing needs. */
 #define CALL_COLUMNS                                                                               \
     ENTRY_COLUMNS ", key_low, key_high, reasoning_tokens, cache_write_1h_tokens, web_searches,"    \
-                  " reported_picousd, provider, service_tier, priced_as, details"
+                  " reported_picousd, service_tier, priced_as, details"
+#define ALL_COLUMNS \
+    CALL_COLUMNS ", agent_class, stop_reason, turns, event_id, tool_use_id, trace_id, span_id," \
+    " parent_span_id"
 
 enum entry_column {
     COLUMN_TS,
@@ -47,6 +50,8 @@ enum entry_column {
     COLUMN_SERVICE,
     COLUMN_LABELS,
     COLUMN_AGENT_ID,
+    COLUMN_PROVIDER,
+    COLUMN_PARENT_RUN,
 
     COLUMN_KEY_LOW,
     COLUMN_KEY_HIGH,
@@ -54,10 +59,18 @@ enum entry_column {
     COLUMN_CACHE_WRITE_1H,
     COLUMN_WEB_SEARCHES,
     COLUMN_REPORTED_COST,
-    COLUMN_PROVIDER,
     COLUMN_SERVICE_TIER,
     COLUMN_PRICED_AS,
     COLUMN_DETAILS,
+
+    COLUMN_AGENT_CLASS,
+    COLUMN_STOP_REASON,
+    COLUMN_TURNS,
+    COLUMN_EVENT_ID,
+    COLUMN_TOOL_USE_ID,
+    COLUMN_TRACE_ID,
+    COLUMN_SPAN_ID,
+    COLUMN_PARENT_SPAN_ID,
 };
 
 struct call_reader;

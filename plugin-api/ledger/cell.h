@@ -1,5 +1,4 @@
-/* A cell is the sums of some entries that have their key in common. Summaries
- * store cells, and reports add them up. */
+/* A cell is the sums of some entries that have their key in common: a row of a table. */
 #ifndef LEDGER_CELL_H
 #define LEDGER_CELL_H
 
@@ -36,25 +35,26 @@ enum timed {
     TIMED_KINDS
 };
 
-/* Ids of names, 0 for none. The numbers come first and together, to be hashed as one. */
+enum percentile {
+    P50,
+    P95,
+    P99,
+    PERCENTILES
+};
+
+/* What the table is not grouped by is 0. */
 struct cell_key {
-    int64_t model;
+    int64_t model; /* These six are ids of names, 0 for none. */
     int64_t tool;
     int64_t agent;
     int64_t service;
-    int64_t labels;
     int64_t provider;
+    int64_t note;
+    int64_t labels;  /* See labels_reduce(). */
     int64_t source;  /* SB_COST_... */
+    int64_t period;  /* Its start. */
     int64_t is_rest; /* See question.has_series. */
-    int64_t note;   /* Of guessed and unpriced calls. Format 1 has none. */
-    int64_t period; /* Not stored: for reports. */
     sb_str run;
-};
-
-/* Durations in no order, two bytes each. See duration_pack(). */
-struct durations {
-    uint8_t *bytes;
-    size_t len;
 };
 
 /* In a table by run. */
@@ -70,14 +70,8 @@ struct cell {
     struct cell_key key;
     struct run_outline run;
     sb_total sums[SUMS];
-    struct durations durations[TIMED_KINDS];
+    int64_t latency_us[TIMED_KINDS][PERCENTILES]; /* 0 for none. */
 };
-
-/* Whether the cell has no agent, but a run through which one might be found. */
-static inline bool cell_lacks_agent(const struct cell *cell)
-{
-    return cell->key.agent == 0 && cell->key.run.len > 0;
-}
 
 /* What rows are ranked by. */
 static inline sb_total cell_spend(const struct cell *cell)
@@ -90,29 +84,10 @@ static inline bool cell_is_doubtful(const struct cell *cell)
     return cell->sums[SUM_GUESSED] || cell->sums[SUM_UNPRICED];
 }
 
-/* Whether it ends in 16 hexadecimal digits, dashes aside, as a UUID or a span's id does. */
-bool run_id_is_random(sb_str id);
-
-/* The key of a cell's run. Two services may each have a run "1", but a random id
- * names one run in whichever services it turns up, as in a distributed trace. */
-static inline struct cell_key run_key(const struct cell *cell)
+static inline void cell_add(struct cell *total, const struct cell *cell)
 {
-    bool is_shared = cell->key.service && run_id_is_random(cell->key.run);
-
-    return (struct cell_key){.service = is_shared ? 0 : cell->key.service, .run = cell->key.run};
+    for (int sum = 0; sum < SUMS; sum++)
+        total->sums[sum] += cell->sums[sum];
 }
-
-/* Rounds a duration to three significant digits, in two bytes that sort as it does. */
-void duration_pack(int64_t microseconds, uint8_t bytes[2]);
-
-void durations_sort(struct durations durations);
-
-/* The least duration, in microseconds, that `percent` of them do not exceed. There must be some. */
-uint64_t durations_percentile(struct durations sorted, unsigned percent);
-
-void cell_encode(const struct cell *cell, GString *out);
-
-/* Takes one cell, which points into `rest`, from its start. False if that is malformed. */
-bool cell_decode(sb_str *rest, struct cell *cell);
 
 #endif

@@ -3,14 +3,25 @@
 #ifndef LEDGER_FILTER_H
 #define LEDGER_FILTER_H
 
-#include <glib.h>
+#include "ledger/grouping.h"
+
 #include <signalbus/host.h>
 
-struct ledger_filter;
+struct ledger_filter {
+    const sb_host *host;
+    sb_filter *condition;
+    struct grouping reads; /* Those of its fields that summaries have. */
+    bool reads_entries;    /* It has others too, and so is slow. */
+};
 
 /* Refuses a mistake, and by name a field that the ledger does not keep. Of `host`, only the
  * filter_... functions are used. The result is for one thread at a time. */
 struct ledger_filter *ledger_filter_new(const sb_host *host, const char *text, GError **error);
 void ledger_filter_free(struct ledger_filter *filter);
+
+static inline bool ledger_filter_matches(struct ledger_filter *filter, const sb_event *event)
+{
+    return filter->host->filter_matches(filter->condition, event);
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* Hashing for tables in memory. No hash is stored. */
+/* XXH3, and hashing for tables in memory. */
 #ifndef LEDGER_HASH_H
 #define LEDGER_HASH_H
 

@@ -16,8 +16,8 @@ int64_t labels_reduce(struct labels *labels, int64_t set_id);
 /* Whether one of the labels in the grouping has no value. */
 bool labels_lack_any(const struct labels *labels, int64_t reduced);
 
-/* `own`, with the values that it lacks taken from `inherited`. All three are reduced. */
-int64_t labels_inherit(struct labels *labels, int64_t own, int64_t inherited);
+/* `own`, with the values that it lacks taken from a set. It and the result are reduced. */
+int64_t labels_inherit(struct labels *labels, int64_t own, int64_t set_id);
 
 /* The value of the label at `place` in the grouping; null if it is missing or "". */
 sb_str labels_value(const struct labels *labels, int64_t reduced, size_t place);

@@ -1,11 +1,20 @@
 #include "ledger/late.h"
 
-#include "ledger/schema.h"
+#include "ledger/reprice.h"
 
-struct late_costs *late_costs_new(struct name_cache *names)
+struct late_costs {
+    struct db *db;
+    struct name_cache *names;
+    struct call_reader *calls;
+    const struct ledger_prices *prices;
+    int64_t tried_before_ns; /* The writer has tried these prices on earlier calls. */
+};
+
+struct late_costs *late_costs_new(struct db *db, struct name_cache *names,
+                                  const struct ledger_prices *prices)
 {
-    struct late_costs late = {names, call_reader_new(names),
-                              .quarters = g_hash_table_new(NULL, NULL)};
+    struct late_costs late = {db, names, call_reader_new(names), prices,
+                              reprice_tried_before(db, prices->digest)};
 
     return g_memdup2(&late, sizeof late);
 }
@@ -13,31 +22,35 @@ struct late_costs *late_costs_new(struct name_cache *names)
 void late_costs_free(struct late_costs *late)
 {
     call_reader_free(late->calls);
-    g_hash_table_unref(late->quarters);
     g_free(late);
-}
-
-static void *quarter_key(int64_t ts_ns)
-{
-    return GSIZE_TO_POINTER(ts_ns / QUARTER_NS);
 }
 
 void late_costs_apply(struct late_costs *late, sqlite3_stmt *row, struct entry_cost *cost)
 {
-    bool may_have_price = late->prices && cost->source == SB_COST_UNPRICED;
-
-    if (!may_have_price && (cost->note || !cost_is_doubtful(cost->source)))
+    if (cost->source != SB_COST_UNPRICED ||
+        sqlite3_column_int64(row, COLUMN_TS) < late->tried_before_ns)
         return;
-    const sb_model_call_complete *call = call_read(late->calls, row);
-    if (may_have_price)
-        call = late->prices->price(late->prices->data, call);
-    if (call->cost_source != cost->source)
-        g_hash_table_add(late->quarters, quarter_key(call->base.ts_ns));
+    const sb_model_call_complete *call =
+        late->prices->price(late->prices->data, call_read(late->calls, row));
+
     *cost = (struct entry_cost){call->cost_picousd, call->cost_source,
                                 names_id_for_reading(late->names, call_note(call))};
 }
 
-bool late_costs_outdate(const struct late_costs *late, int64_t ts_ns)
+bool late_costs_change(struct late_costs *late, struct span span)
 {
-    return g_hash_table_contains(late->quarters, quarter_key(ts_ns));
+    static const char unpriced[] = "SELECT " CALL_COLUMNS " FROM entry WHERE ts_ns >= ?"
+                                   " AND ts_ns < ? AND kind = 0 AND cost_source = 0";
+    g_autoptr(sqlite3_stmt) row =
+        db_query(late->db, unpriced, MAX(span.from_ns, late->tried_before_ns), span.to_ns);
+
+    while (db_step(late->db, row)) {
+        int64_t note = sqlite3_column_int64(row, COLUMN_PROBLEM);
+        struct entry_cost cost = {0, SB_COST_UNPRICED, note};
+
+        late_costs_apply(late, row, &cost);
+        if (cost.source != SB_COST_UNPRICED || cost.note != note)
+            return true;
+    }
+    return false;
 }

@@ -1,14 +1,18 @@
 #include "ledger/reader.h"
 
-#include "ledger/reprice.h"
-#include "ledger/scan.h"
-#include "ledger/schema.h"
+#include "ledger/members.h"
+#include "ledger/stretch.h"
+
+enum {
+    SAMPLED_LABEL_SETS = 2000
+};
 
 struct ledger_reader *ledger_begin(struct db *db, GTimeZone *zone, struct span span)
 {
-    struct ledger_reader reader = {db, names_new(db), zone, span};
+    struct ledger_reader reader = {
+        db, names_new(db), zone, span,
+        .stretches = g_ptr_array_new_with_free_func((GDestroyNotify)stretch_free)};
 
-    reader.late = late_costs_new(reader.names);
     schema_begin_reading(db);
     return g_memdup2(&reader, sizeof reader);
 }
@@ -17,35 +21,61 @@ bool ledger_end(struct ledger_reader *reader, GError **error)
 {
     bool ok = db_end(reader->db, error);
 
-    g_clear_pointer(&reader->runs, runs_free);
-    g_clear_pointer(&reader->notes, cell_table_free);
-    late_costs_free(reader->late);
+    g_ptr_array_unref(reader->stretches);
+    g_clear_pointer(&reader->late, late_costs_free);
     names_free(reader->names);
     g_free(reader);
     return ok;
 }
 
-static void ignore_cell(const struct cell *cell, void *data)
+void ledger_use_filter(struct ledger_reader *reader, struct ledger_filter *filter)
 {
+    reader->filter = filter;
+    for (guint i = 0; i < reader->stretches->len; i++)
+        g_array_set_size(((struct stretch *)reader->stretches->pdata[i])->filtered, 0);
 }
 
-bool ledger_use_prices(struct ledger_reader *reader, const struct ledger_prices *prices)
+void ledger_use_prices(struct ledger_reader *reader, const struct ledger_prices *prices)
 {
-    struct scan search = {reader->db, DETAIL_NOTES, ignore_cell, NULL, reader->late};
-    int64_t tried_before_ns = reprice_tried_before(reader->db, prices->digest);
-
-    if (tried_before_ns >= reader->span.to_ns)
-        return false;
-    reader->late->prices = prices;
-    scan_span(&search, MAX(tried_before_ns, reader->span.from_ns), reader->span.to_ns);
-    return g_hash_table_size(reader->late->quarters) > 0;
+    g_clear_pointer(&reader->late, late_costs_free);
+    reader->late = late_costs_new(reader->db, reader->names, prices);
+    g_ptr_array_set_size(reader->stretches, 0);
 }
 
-struct run_index *ledger_runs(struct ledger_reader *reader)
+void ledger_cancel_when(struct ledger_reader *reader, bool (*is_cancelled)(void *data), void *data)
 {
-    if (!reader->runs)
-        reader->runs = runs_read(reader->db, reader->late, reader->span);
-    return reader->runs;
+    reader->is_cancelled = is_cancelled;
+    reader->cancel_data = data;
+}
+
+bool ledger_goes_on(const struct ledger_reader *reader)
+{
+    if (reader->is_cancelled && reader->is_cancelled(reader->cancel_data))
+        db_fail(reader->db, SQLITE_INTERRUPT, "the query was cancelled");
+    return !ledger_has_failed(reader);
+}
+
+static int compare_names(const void *first, const void *second)
+{
+    return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+GStrv ledger_label_names(const struct ledger_reader *reader)
+{
+    static const char sets[] = "SELECT text FROM name WHERE text >= '{\"' AND text < '{#' LIMIT ?";
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) value = g_string_new(NULL);
+    sqlite3_stmt *row = db_query(reader->db, sets, SAMPLED_LABEL_SETS);
+    guint count;
+
+    while (db_step(reader->db, row)) {
+        for (sb_str set = db_bytes(row, 0); members_next(&set, name, value);)
+            g_hash_table_add(names, g_strdup(name->str));
+    }
+    g_autofree void **keys = g_hash_table_get_keys_as_array(names, &count);
+    qsort(keys, count, sizeof *keys, compare_names);
+    return g_strdupv((char **)keys);
 }
 
 struct span ledger_extent(const struct ledger_reader *reader)

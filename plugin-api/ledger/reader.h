@@ -3,19 +3,20 @@
 #ifndef LEDGER_READER_H
 #define LEDGER_READER_H
 
-#include "ledger/cell_table.h"
+#include "ledger/cell.h"
 #include "ledger/filter.h"
-#include "ledger/names.h"
-#include "ledger/runs.h"
+#include "ledger/late.h"
 
 struct ledger_reader {
     struct db *db;
     struct name_cache *names;
     GTimeZone *zone;
     struct span span;
-    struct late_costs *late;
-    struct cell_table *notes; /* By cost note, as a by-product of the total. May be NULL. */
-    struct run_index *runs;   /* NULL until ledger_runs() needs them. */
+    struct late_costs *late;      /* May be NULL. */
+    struct ledger_filter *filter; /* May be NULL. */
+    GPtrArray *stretches;
+    bool (*is_cancelled)(void *data);
+    void *cancel_data;
 };
 
 /* Starts the read transaction. `db` and `zone` must outlive the reader. */
@@ -32,7 +33,7 @@ static inline bool ledger_has_failed(const struct ledger_reader *reader)
 /* Has later queries count only the entries that pass `filter`, which must outlive the reader. */
 void ledger_use_filter(struct ledger_reader *reader, struct ledger_filter *filter);
 
-/* Has queries ask `is_cancelled` every few milliseconds, and fail with SQLITE_INTERRUPT once it
+/* Has queries ask `is_cancelled` after each block, and fail with SQLITE_INTERRUPT once it
  * says so. It may look at a clock, or at a flag that another thread sets. */
 void ledger_cancel_when(struct ledger_reader *reader, bool (*is_cancelled)(void *data), void *data);
 
@@ -40,10 +41,11 @@ void ledger_cancel_when(struct ledger_reader *reader, bool (*is_cancelled)(void 
 GStrv ledger_label_names(const struct ledger_reader *reader);
 
 /* Has later queries count the calls that are stored as unpriced at `prices`, which must outlive
- * the reader and never fail. Call it before ledger_runs(). False if that changes no cost. */
-bool ledger_use_prices(struct ledger_reader *reader, const struct ledger_prices *prices);
+ * the reader and never fail. */
+void ledger_use_prices(struct ledger_reader *reader, const struct ledger_prices *prices);
 
-struct run_index *ledger_runs(struct ledger_reader *reader);
+/* False once a query has failed or has been cancelled. */
+bool ledger_goes_on(const struct ledger_reader *reader);
 
 /* From the span's first entry to just after its last; empty if it has none. */
 struct span ledger_extent(const struct ledger_reader *reader);

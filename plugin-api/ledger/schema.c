@@ -42,8 +42,6 @@ static const char tables[] =
     "  PRIMARY KEY (ts_ns, key_low, key_high)) WITHOUT ROWID;\n"
     "CREATE TABLE old_key (high INT, low INT, day INT, PRIMARY KEY (high, low)) WITHOUT ROWID;\n"
     "CREATE TABLE new_keys (packed BLOB);\n"
-    "CREATE TABLE summary (start_ns INTEGER PRIMARY KEY, end_ns INT, lacks_agents INT,\n"
-    "  cells BLOB, cells_by_run BLOB);\n"
     "CREATE TABLE unsummarized (quarter INTEGER PRIMARY KEY, changed_s INT);\n"
     "CREATE TABLE retention (removed_before_ns INT);\n"
     "INSERT INTO retention VALUES (0);\n"
@@ -59,10 +57,19 @@ static const char columns_from_format_1[] =
     "DROP INDEX IF EXISTS loose_call; DROP INDEX IF EXISTS traced_run;\n"
     "ALTER TABLE entry RENAME misfit TO parent_run;\n"
     "ALTER TABLE entry RENAME adopted_span_ids TO details;\n"
-    "ALTER TABLE summary RENAME has_strays TO lacks_agents;\n"
-    "PRAGMA writable_schema = OFF";
+    "PRAGMA writable_schema = OFF;\n"
+    /* Summaries are made again. Their pages are freed without being written over. */
+    "INSERT OR IGNORE INTO unsummarized SELECT start_ns / " QUARTER ", 0 FROM summary;\n"
+    "PRAGMA secure_delete = FAST; DROP TABLE summary; PRAGMA secure_delete = ON";
 
 static const char tables_since_format_2[] =
+    "CREATE TABLE summary (start_ns INTEGER PRIMARY KEY, end_ns INT, runs INT, has_unpriced INT);\n"
+    "CREATE TABLE summary_part (start_ns INT, part INT, checksum INT, bytes BLOB,\n"
+    "  PRIMARY KEY (start_ns, part));\n"
+    "CREATE TRIGGER summary_removed AFTER DELETE ON summary BEGIN\n"
+    "  DELETE FROM summary_part WHERE start_ns = old.start_ns;\n"
+    "  INSERT OR IGNORE INTO unsummarized VALUES (old.start_ns / " QUARTER ", 0);\n"
+    "END;\n"
     "CREATE TABLE correction (made_ns INT, cause TEXT, since_ns INT, until_ns INT, model TEXT,\n"
     "  calls INT, old_picousd INT, new_picousd INT, PRIMARY KEY (made_ns, model)) WITHOUT ROWID;\n"
     "CREATE TABLE prices_tried (digest INT, before_ns INT);\n"
@@ -74,8 +81,8 @@ static const char tables_since_format_2[] =
 /* They hide the file's tables from one connection, and change nothing on disk. */
 static const char read_format_1[] =
     "CREATE TEMP VIEW entry AS SELECT *, failed AS problem, has_usage AS flags,\n"
-    "  adopted_span_ids AS details FROM main.entry;\n"
-    "CREATE TEMP VIEW summary AS SELECT *, has_strays AS lacks_agents FROM main.summary;\n"
+    "  misfit AS parent_run, adopted_span_ids AS details FROM main.entry;\n"
+    "CREATE TEMP VIEW summary (start_ns, end_ns, runs, has_unpriced) AS SELECT 0, 0, 0, 0 WHERE 0;\n"
     "CREATE TEMP VIEW prices_tried AS SELECT 0 AS digest, 0 AS before_ns";
 static const char forget_format_1[] =
     "DROP VIEW IF EXISTS temp.entry; DROP VIEW IF EXISTS temp.summary;\n"

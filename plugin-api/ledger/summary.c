@@ -1,11 +1,10 @@
 #include "ledger/summary.h"
 
-#include "ledger/cell_table.h"
-#include "ledger/scan.h"
-#include "ledger/schema.h"
+#include "ledger/hash.h"
+
+#include <signalbus/text.h>
 
 enum {
-    ENTRIES_PER_SUMMARY = 32768,
     ENTRIES_PER_TRANSACTION = 32768,
     COST_OF_A_QUARTER = 8, /* As much work as so many entries. */
 };
@@ -20,81 +19,51 @@ void summary_outdate(struct db *db, int64_t first_ns, int64_t last_ns)
     db_change(db, db_query(db, "REPLACE INTO unsummarized VALUES (?, unixepoch())", quarter));
 }
 
-static void add_entry(const struct cell *cell, void *sums)
+static int64_t checksum_of(sb_str bytes, const struct block *block)
 {
-    cell_table_add(sums, &cell->key, cell);
+    return (int64_t)(XXH3_64bits(bytes.ptr, bytes.len) ^ block->runs);
 }
 
-/* A tool call names no agent, so it takes its run's. False if some cell is left without. */
-static bool fill_in_agents(const GPtrArray *cells)
+static void store_summary(struct db *db, const struct block *block)
 {
-    g_autofree struct cell_key *runs = g_new(struct cell_key, cells->len);
-    g_autoptr(GHashTable) named = g_hash_table_new(cell_key_hash, cell_key_equal);
-    bool all_named = true;
+    static const char insert[] = "INSERT INTO summary VALUES (?, ?, ?, ?)";
+    static const char insert_part[] = "REPLACE INTO summary_part VALUES (?, ?, ?, ?)";
+    int64_t start_ns = block->span.from_ns;
 
-    /* Backwards, so that the first agent of a run is the one that stays. */
-    for (guint i = cells->len; i-- > 0;) {
-        struct cell *cell = cells->pdata[i];
+    db_change(db, db_query(db, insert, start_ns, block->span.to_ns, (int64_t)block->runs,
+                           block->has_unpriced));
+    for (int part = 0; part < PARTS; part++) {
+        sb_str bytes = sb_text_view(block->parts[part]);
+        sqlite3_stmt *row = db_query(db, insert_part, start_ns, part, checksum_of(bytes, block));
 
-        runs[i] = run_key(cell);
-        if (cell->key.agent && cell->key.run.len)
-            g_hash_table_insert(named, &runs[i], cell);
+        sqlite3_bind_blob64(row, 4, bytes.ptr, bytes.len, SQLITE_STATIC);
+        db_change(db, row);
     }
-    for (guint i = 0; i < cells->len; i++) {
-        struct cell *cell = cells->pdata[i];
-        const struct cell *other =
-            cell_lacks_agent(cell) ? g_hash_table_lookup(named, &runs[i]) : NULL;
-
-        if (other)
-            cell->key.agent = other->key.agent;
-        all_named &= !cell_lacks_agent(cell);
-    }
-    return all_named;
 }
 
-static void bind_cells(sqlite3_stmt *statement, int parameter, const GPtrArray *cells)
+void summary_read(struct db *db, const struct block *summary, enum block_part part, GString *out)
 {
-    GString *blob = g_string_new(NULL);
+    static const char select[] =
+        "SELECT checksum, bytes FROM summary_part WHERE start_ns = ? AND part = ?";
+    g_autoptr(sqlite3_stmt) row = db_query(db, select, summary->span.from_ns, part);
 
-    for (guint i = 0; i < cells->len; i++)
-        cell_encode(cells->pdata[i], blob);
-    size_t len = blob->len;
-    sqlite3_bind_blob64(statement, parameter, g_string_free(blob, false), len, g_free);
-}
-
-static void store_summary(struct db *db, int64_t start_ns, int64_t end_ns, const GPtrArray *by_run)
-{
-    bool lacks_agents = !fill_in_agents(by_run);
-    struct cell_table *merged = cell_table_new();
-    sqlite3_stmt *insert =
-        db_query(db, "INSERT INTO summary VALUES (?, ?, ?, ?, ?)", start_ns, end_ns, lacks_agents);
-
-    for (guint i = 0; i < by_run->len; i++) {
-        const struct cell *cell = by_run->pdata[i];
-        struct cell_key key = cell->key;
-
-        key.run = (sb_str){0};
-        cell_table_add(merged, &key, cell);
-    }
-    bind_cells(insert, 4, merged->cells);
-    bind_cells(insert, 5, by_run);
-    db_change(db, insert);
-    cell_table_free(merged);
+    if (db_step(db, row) && checksum_of(db_bytes(row, 1), summary) == sqlite3_column_int64(row, 0))
+        sb_text_add(out, db_bytes(row, 1).ptr, db_bytes(row, 1).len);
+    else
+        db_fail(db, SQLITE_CORRUPT, "a summary is damaged; delete the rows of the table summary");
 }
 
 /* Makes one summary, which starts at `from_ns`, and returns its end. */
 static int64_t summarize(struct db *db, int64_t from_ns, int64_t to_ns, int64_t *budget)
 {
-    struct cell_table *sums = cell_table_new();
-    struct scan scan = {db, DETAIL_RUNS, add_entry, sums};
-    int64_t room = ENTRIES_PER_SUMMARY;
-    int64_t end_ns = scan_entries(&scan, from_ns, to_ns, &room);
+    struct scan scan = {db, names_new(db), .may_add_names = true};
+    struct block block = block_build(scan, (struct span){from_ns, to_ns}, NULL, budget);
 
-    if (sums->cells->len > 0)
-        store_summary(db, from_ns, end_ns, sums->cells);
-    *budget -= ENTRIES_PER_SUMMARY - room;
-    cell_table_free(sums);
-    return end_ns;
+    if (block.runs > 0)
+        store_summary(db, &block);
+    block_clear(&block);
+    names_free(scan.names);
+    return block.span.to_ns;
 }
 
 /* Fills the gaps between the quarter's summaries. False if the budget ran out first. */

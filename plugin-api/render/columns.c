@@ -29,8 +29,7 @@ static struct value get_key(const struct column *column, const struct breakdown 
 static struct value get_run_fact(const struct column *column, const struct breakdown *table,
                                  const struct cell *row)
 {
-    const struct run_facts *run = runs_find(table->reader->runs, row);
-    int64_t name = !run ? 0 : column->which == BY_AGENT ? run->agent : run->service;
+    int64_t name = column->which == BY_AGENT ? row->run.agent : row->run.service;
 
     return text_value(names_text(table->reader->names, name));
 }
@@ -74,9 +73,10 @@ static struct value get_failure_rate(const struct column *column, const struct b
 static struct value get_latency(const struct column *column, const struct breakdown *table,
                                 const struct cell *row)
 {
-    struct durations all = row->durations[column->subject == OF_MODELS ? TIMED_CALLS : TIMED_TOOLS];
+    enum timed timed = column->subject == OF_MODELS ? TIMED_CALLS : TIMED_TOOLS;
+    int64_t microseconds = row->latency_us[timed][column->which];
 
-    return all.len ? (struct value){.amount = durations_percentile(all, column->which)} : null;
+    return (struct value){microseconds == 0, (sb_total)microseconds};
 }
 
 // clang-format off
@@ -94,16 +94,16 @@ static const struct column measures[] = {
     {"cache_write_tokens", NULL, VALUE_COUNT, get_sum, SUM_CACHE_WRITE, OF_MODELS},
     {"output_tokens", NULL, VALUE_COUNT, get_sum, SUM_OUTPUT, OF_MODELS},
     {"cache_share", "Cached", VALUE_SHARE, get_cache_share, 0, OF_MODELS, true},
-    {"p50_ms", "p50", VALUE_DURATION, get_latency, 50, OF_MODELS, true},
-    {"p95_ms", "p95", VALUE_DURATION, get_latency, 95, OF_MODELS, true},
-    {"p99_ms", "p99", VALUE_DURATION, get_latency, 99, OF_MODELS, true},
+    {"p50_ms", "p50", VALUE_DURATION, get_latency, P50, OF_MODELS, true},
+    {"p95_ms", "p95", VALUE_DURATION, get_latency, P95, OF_MODELS, true},
+    {"p99_ms", "p99", VALUE_DURATION, get_latency, P99, OF_MODELS, true},
     {"runs", "Runs", VALUE_COUNT, get_sum, SUM_RUNS, OF_RUNS, true},
     {"tool_calls", "Tool calls", VALUE_COUNT, get_sum, SUM_TOOL_CALLS, OF_TOOLS, true},
     {"tool_failures", "Failures", VALUE_COUNT, get_sum, SUM_TOOL_FAILURES, OF_TOOLS_ALONE},
     {"tool_failure_rate", "Tool fail rate", VALUE_SHARE, get_failure_rate, 0, OF_TOOLS, true},
-    {"tool_p50_ms", "Tool p50", VALUE_DURATION, get_latency, 50, OF_TOOLS_ALONE, true},
-    {"tool_p95_ms", "Tool p95", VALUE_DURATION, get_latency, 95, OF_TOOLS_ALONE, true},
-    {"tool_p99_ms", "Tool p99", VALUE_DURATION, get_latency, 99, OF_TOOLS_ALONE, true},
+    {"tool_p50_ms", "Tool p50", VALUE_DURATION, get_latency, P50, OF_TOOLS_ALONE, true},
+    {"tool_p95_ms", "Tool p95", VALUE_DURATION, get_latency, P95, OF_TOOLS_ALONE, true},
+    {"tool_p99_ms", "Tool p99", VALUE_DURATION, get_latency, P99, OF_TOOLS_ALONE, true},
 };
 
 static const struct column run_facts[] = {

@@ -32,7 +32,6 @@ static void note_retention(struct report *report)
 static void note_costs(struct report *report)
 {
     const sb_total *sums = report->total->sums;
-    const struct run_index *runs = report->reader->runs;
 
     if (sums[SUM_UNPRICED]) {
         GString *note = note_count(sums[SUM_UNPRICED], "unpriced call");
@@ -45,11 +44,11 @@ static void note_costs(struct report *report)
         add_note(report, note_count(sums[SUM_GUESSED], "call"),
                  " with a guessed cost. After a cure, `signalbus report --recompute` corrects what "
                  "is recorded.");
-    if (runs && runs->without_calls) {
-        GString *note = note_count(runs->without_calls, "run");
+    if (sums[SUM_BARE_RUNS]) {
+        GString *note = note_count(sums[SUM_BARE_RUNS], "run");
 
         sb_text_puts(note, " with a total but no model calls: ");
-        show_exact_money(note, runs->own_totals);
+        show_exact_money(note, sums[SUM_STATED_COST]);
         add_note(report, note, " is shown by run, and is not counted as spend.");
     }
 }

@@ -81,7 +81,6 @@ static void add_overview(struct report *report, const struct report_query *query
     size_t limit = row_limit(query);
     enum unit unit = report_unit(report, UNIT_DAY, OVERVIEW_PERIODS);
 
-    ledger_runs(report->reader);
     add_chapter(report, "models", NULL, grouping_of("model"), limit);
     add_chapter(report, "agents", NULL, grouping_of("agent"), limit);
     add_chapter(report, "tools", NULL, grouping_of("tool"), limit);
@@ -136,12 +135,9 @@ void report_read(struct report *report, struct ledger_reader *reader,
         .listings = g_ptr_array_new_with_free_func((GDestroyNotify)listing_free),
         .notes = g_ptr_array_new_with_free_func(g_free),
     };
+    if (query->ledger_prices)
+        ledger_use_prices(reader, query->ledger_prices);
     read_total(report);
-    if (report->total->sums[SUM_UNPRICED] && query->ledger_prices &&
-        ledger_use_prices(reader, query->ledger_prices))
-        read_total(report);
-    if (report->total->sums[SUM_RUNS] && !report->total->sums[SUM_CALLS])
-        ledger_runs(report->reader);
 
     if (report->is_overview)
         add_overview(report, query);

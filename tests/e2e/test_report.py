@@ -273,7 +273,7 @@ def test_it_says_when_there_is_no_ledger_or_several(host):
 
 def test_a_damaged_summary_is_an_error_and_not_a_wrong_total(host):
     host.run([call()])
-    query(host, "UPDATE summary SET cells = substr(cells, 1, 9)")
+    query(host, "UPDATE summary_part SET bytes = substr(bytes, 1, 9)")
     done = host.command("report", status=1)
     assert "summary is damaged" in done.stderr and done.stdout == ""
 

@@ -1,0 +1,170 @@
+#include "ledger/dearest.h"
+
+#include "ledger/best.h"
+
+struct candidate {
+    sb_total spend;
+    uint64_t hash;
+    uint32_t first_block;
+    uint32_t end_block; /* Just after its last; 0 until it has one. */
+};
+
+struct dearest {
+    bool only_open;
+    struct best best;
+    struct candidate *linked; /* By number in the links: runs that a later block may add to. */
+    size_t linked_count;
+
+    GArray *spends; /* These two are by run, in one block. */
+    GByteArray *is_selected;
+};
+
+/* The hash is the same in every report, so runs of equal cost keep their order. */
+static int dearest_first(const void *first, const void *second, void *unused)
+{
+    const struct candidate *a = first;
+    const struct candidate *b = second;
+
+    if (a->spend != b->spend)
+        return a->spend > b->spend ? -1 : 1;
+    return (a->hash > b->hash) - (a->hash < b->hash);
+}
+
+struct dearest *dearest_new(size_t limit, bool only_open)
+{
+    struct dearest dearest = {only_open,
+                              best_new(sizeof(struct candidate), limit, dearest_first, NULL),
+                              .spends = g_array_new(false, true, sizeof(sb_total)),
+                              .is_selected = g_byte_array_new()};
+
+    return g_memdup2(&dearest, sizeof dearest);
+}
+
+static void add_cells(struct dearest *dearest, struct cursor *cursor, struct selection selection)
+{
+    const struct packed *columns = cursor_cells(cursor, selection.kind)->columns;
+    bool is_own_total = selection.kind == ENTRY_RUN;
+    struct packed costs = columns[CELL_SUMS + (is_own_total ? SUM_STATED_COST : SUM_COST)];
+    struct packed runs = columns[CELL_RUN];
+    sb_total *spends = (void *)dearest->spends->data;
+    uint8_t *is_selected = dearest->is_selected->data;
+
+    for (size_t i = 0; i < selection.count; i++) {
+        size_t run = packed_at(runs, selection.rows[i]);
+        uint64_t cost = packed_at(costs, selection.rows[i]);
+
+        if (!is_own_total || (cost && !links_run_has_calls(cursor, run)))
+            spends[run] += cost;
+        is_selected[run] = true;
+    }
+}
+
+static bool is_wanted(const struct dearest *dearest, uint64_t flags)
+{
+    return flags & RUN_HAS_ID && !(dearest->only_open && flags & RUN_HAS_ENDED);
+}
+
+static void add_part(struct candidate *whole, const struct candidate *part)
+{
+    if (whole->end_block == 0) {
+        *whole = *part;
+        return;
+    }
+    whole->spend += part->spend;
+    whole->end_block = part->end_block;
+}
+
+static void offer_runs(struct dearest *dearest, struct cursor *cursor, uint32_t block)
+{
+    const struct links *links = links_of(cursor);
+    const struct block_table *runs = cursor_runs(cursor);
+
+    if (!dearest->linked) {
+        dearest->linked_count = links->by_hash.count;
+        dearest->linked = g_new0(struct candidate, dearest->linked_count + 1);
+    }
+    for (size_t run = 0; run < runs->count; run++) {
+        if (!dearest->is_selected->data[run])
+            continue;
+        struct candidate part = {g_array_index(dearest->spends, sb_total, run),
+                                 packed_at(runs->columns[RUN_HASH], run), block, block + 1};
+        uint32_t number = numbering_find(&links->by_hash, 0, part.hash);
+
+        if (number == NO_NUMBER && is_wanted(dearest, packed_at(runs->columns[RUN_FLAGS], run)))
+            best_offer(&dearest->best, &part);
+        else if (number != NO_NUMBER && is_wanted(dearest, links->runs[number][RUN_FLAGS]))
+            add_part(&dearest->linked[number], &part);
+    }
+}
+
+void dearest_add(struct dearest *dearest, struct pass *pass, size_t index)
+{
+    guint runs = (guint)cursor_runs(&pass->cursor)->count;
+
+    if (runs == 0)
+        return;
+    g_array_set_size(g_array_set_size(dearest->spends, 0), runs);
+    memset(g_byte_array_set_size(dearest->is_selected, runs)->data, 0, runs);
+    for (int kind = 0; kind < CELL_KINDS; kind++)
+        add_cells(dearest, &pass->cursor, pass->selections[kind]);
+    offer_runs(dearest, &pass->cursor, (uint32_t)index);
+}
+
+static void add_chosen(struct tally *tally, struct cursor *cursor, struct selection all,
+                       const struct numbering *chosen)
+{
+    struct packed hashes = cursor_runs(cursor)->columns[RUN_HASH];
+    struct packed runs = cursor_cells(cursor, all.kind)->columns[CELL_RUN];
+    g_autofree uint32_t *rows = g_new(uint32_t, all.count + 1);
+    size_t count = 0;
+
+    for (size_t i = 0; i < all.count; i++) {
+        uint64_t hash = packed_at(hashes, packed_at(runs, all.rows[i]));
+
+        rows[count] = all.rows[i];
+        count += numbering_find(chosen, 0, hash) != NO_NUMBER;
+    }
+    tally_add(tally, cursor, (struct selection){all.kind, rows, count}, 0);
+}
+
+static void read_chosen(const GArray *candidates, struct pass *pass, struct tally *tally)
+{
+    size_t blocks = pass->cursor.stretch->blocks->len;
+    g_autofree int *changes = g_new0(int, blocks + 1); /* In the number of runs under way. */
+    struct numbering chosen;
+    int under_way = 0;
+
+    numbering_init(&chosen);
+    for (guint i = 0; i < candidates->len; i++) {
+        const struct candidate *run = &g_array_index(candidates, struct candidate, i);
+
+        numbering_get(&chosen, 0, run->hash);
+        changes[run->first_block]++;
+        changes[run->end_block]--;
+    }
+    for (size_t block = 0; block < blocks; block++) {
+        under_way += changes[block];
+        if (under_way == 0 || !pass_seek(pass, block))
+            continue;
+        for (int kind = 0; kind < CELL_KINDS; kind++)
+            add_chosen(tally, &pass->cursor, pass->selections[kind], &chosen);
+    }
+    numbering_clear(&chosen);
+}
+
+size_t dearest_finish(struct dearest *dearest, struct pass *pass, struct tally *tally)
+{
+    for (size_t i = 0; i < dearest->linked_count; i++) {
+        if (dearest->linked[i].end_block)
+            best_offer(&dearest->best, &dearest->linked[i]);
+    }
+    g_autoptr(GArray) chosen = best_finish(&dearest->best);
+    size_t others = dearest->best.offered - chosen->len;
+
+    read_chosen(chosen, pass, tally);
+    g_free(dearest->linked);
+    g_array_unref(dearest->spends);
+    g_byte_array_unref(dearest->is_selected);
+    g_free(dearest);
+    return others;
+}

@@ -1,0 +1,119 @@
+#include "ledger/links.h"
+
+enum {
+    STRETCHES = 3, /* The day before, the span, and the day after. */
+    LOOK_AHEAD = 16,
+};
+
+struct linking {
+    struct links *links;
+    struct marks seen;
+};
+
+static void note_repeated(struct linking *linking, struct cursor *cursor)
+{
+    size_t count = cursor_runs(cursor)->count;
+    struct packed hashes = cursor->runs.columns[RUN_HASH];
+    struct marks seen = linking->seen;
+
+    for (size_t run = 0; run < count; run++) {
+        uint64_t hash = packed_at(hashes, run);
+
+        __builtin_prefetch(marks_word(seen, packed_at(hashes, MIN(run + LOOK_AHEAD, count - 1))));
+        if (marks_have(seen, hash))
+            numbering_get(&linking->links->by_hash, 0, hash);
+        marks_add(seen, hash);
+    }
+}
+
+static void merge_repeated(struct linking *linking, struct cursor *cursor)
+{
+    const struct links *links = linking->links;
+    size_t count = cursor_runs(cursor)->count;
+    struct packed hashes = cursor->runs.columns[RUN_HASH];
+
+    for (size_t run = 0; run < count; run++) {
+        uint32_t number = numbering_find(&links->by_hash, 0, packed_at(hashes, run));
+        uint64_t facts[RUN_COLUMNS];
+
+        if (number == NO_NUMBER)
+            continue;
+        cursor_read_run(cursor, run, facts);
+        run_merge(links->runs[number], facts);
+    }
+}
+
+static void visit_blocks(struct ledger_reader *reader, struct stretch **stretches,
+                         void (*visit)(struct linking *, struct cursor *), struct linking *linking)
+{
+    for (int i = 0; i < STRETCHES; i++) {
+        struct cursor cursor;
+
+        cursor_init(&cursor, reader, stretches[i]);
+        for (size_t block = 0; cursor_seek(&cursor, block); block++)
+            visit(linking, &cursor);
+        cursor_clear(&cursor);
+    }
+}
+
+static struct links *links_read(struct ledger_reader *reader, struct stretch *stretch)
+{
+    struct span span = stretch->span;
+    int64_t reach_ns = span.to_ns + MIN(NS_PER_DAY, INT64_MAX - MAX(span.to_ns, 0));
+    struct stretch *stretches[STRETCHES] = {
+        stretch_of(reader, (struct span){span.from_ns - NS_PER_DAY, span.from_ns}), stretch,
+        stretch_of(reader, (struct span){span.to_ns, reach_ns})};
+    struct links *links = g_new(struct links, 1);
+    struct linking linking = {
+        links, marks_new(stretches[0]->runs + stretches[1]->runs + stretches[2]->runs)};
+
+    numbering_init(&links->by_hash);
+    visit_blocks(reader, stretches, note_repeated, &linking);
+    g_free(linking.seen.words);
+    links->runs = g_malloc0_n(links->by_hash.count, sizeof *links->runs);
+    visit_blocks(reader, stretches, merge_repeated, &linking);
+    return links;
+}
+
+const struct links *links_of(const struct cursor *cursor)
+{
+    struct stretch *stretch = cursor->stretch;
+
+    if (!stretch->links)
+        stretch->links = links_read(cursor->reader, stretch);
+    return stretch->links;
+}
+
+void links_free(struct links *links)
+{
+    numbering_clear(&links->by_hash);
+    g_free(links->runs);
+    g_free(links);
+}
+
+void links_read_run(struct cursor *cursor, size_t run, uint64_t facts[RUN_COLUMNS])
+{
+    const struct links *links = links_of(cursor);
+
+    cursor_runs(cursor);
+    cursor_read_run(cursor, run, facts);
+    uint32_t number = numbering_find(&links->by_hash, 0, facts[RUN_HASH]);
+    if (number != NO_NUMBER)
+        memcpy(facts + RUN_AGENT, links->runs[number] + RUN_AGENT,
+               (RUN_COLUMNS - RUN_AGENT) * sizeof *facts);
+}
+
+uint64_t links_run_fact(struct cursor *cursor, size_t run, enum run_column column)
+{
+    uint64_t facts[RUN_COLUMNS];
+
+    if (!(packed_at(cursor_runs(cursor)->columns[RUN_FLAGS], run) & RUN_HAS_ID))
+        return packed_at(cursor->runs.columns[column], run);
+    links_read_run(cursor, run, facts);
+    return facts[column];
+}
+
+bool links_run_has_calls(struct cursor *cursor, size_t run)
+{
+    return links_run_fact(cursor, run, RUN_FLAGS) & RUN_HAS_CALLS;
+}

@@ -1,0 +1,25 @@
+/* One walk through the blocks of a span, with the reader's filter applied. */
+#ifndef LEDGER_PASS_H
+#define LEDGER_PASS_H
+
+#include "ledger/grouper.h"
+
+struct pass {
+    struct cursor cursor;
+    struct selection selections[CELL_KINDS]; /* The cells of the cursor's block that count. */
+
+    GArray *all_rows;
+    GArray *rows[CELL_KINDS];
+    GArray *groups;
+    struct grouper groupers[CELL_KINDS]; /* By what the filter reads. */
+    GByteArray *verdicts[CELL_KINDS];    /* By group. */
+    struct entry_event *event;
+};
+
+void pass_init(struct pass *pass, struct ledger_reader *reader, struct span span);
+void pass_clear(struct pass *pass);
+
+/* As cursor_seek(). */
+bool pass_seek(struct pass *pass, size_t index);
+
+#endif

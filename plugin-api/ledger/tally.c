@@ -1,0 +1,202 @@
+#include "ledger/tally.h"
+
+struct tally *tally_new(struct db *db, const struct grouping *grouping, bool has_latency)
+{
+    struct tally *tally = g_new(struct tally, 1);
+
+    *tally = (struct tally){*grouping, has_latency,
+                            .groups = g_array_new(false, false, sizeof(uint32_t)),
+                            .rows = g_array_new(false, false, sizeof(uint32_t)),
+                            .histogram = has_latency ? histogram_new() : NULL};
+    grouper_init(&tally->grouper, db, grouping);
+    return tally;
+}
+
+void tally_free(struct tally *tally)
+{
+    for (int timed = 0; timed < TIMED_KINDS; timed++) {
+        for (size_t group = 0; tally->latencies[timed] && group < tally->room; group++)
+            latency_clear(&tally->latencies[timed][group]);
+        g_free(tally->latencies[timed]);
+    }
+    for (int sum = 0; sum < SUMS; sum++)
+        g_free(tally->sums[sum]);
+    grouper_clear(&tally->grouper);
+    g_array_unref(tally->groups);
+    g_array_unref(tally->rows);
+    g_free(tally->histogram);
+    g_free(tally);
+}
+
+/* Models have no tool calls and tools no model calls; runs have neither model nor tool. */
+static bool takes_kind(const struct grouping *grouping, enum entry_kind kind)
+{
+    bool of_models = grouping_has(grouping, BY_MODEL) || grouping_has(grouping, BY_PROVIDER);
+    bool of_tools = grouping_has(grouping, BY_TOOL);
+
+    if (grouping_has(grouping, BY_COST_SOURCE) || grouping_has(grouping, BY_COST_NOTE))
+        return kind == ENTRY_CALL;
+    if (!of_models && !of_tools)
+        return true;
+    return kind == ENTRY_TOOL ? of_tools : kind != ENTRY_RUN && of_models;
+}
+
+static struct selection with_notes(struct tally *tally, struct packed notes, struct selection all)
+{
+    uint32_t *rows = (void *)g_array_set_size(tally->rows, (guint)all.count)->data;
+    size_t count = 0;
+
+    for (size_t i = 0; i < all.count && !packed_is_zero(notes); i++) {
+        rows[count] = all.rows[i];
+        count += packed_at(notes, all.rows[i]) != 0;
+    }
+    return (struct selection){all.kind, rows, count};
+}
+
+static void *grown(void *array, size_t size, size_t old_count, size_t count)
+{
+    if (!array)
+        return NULL;
+    char *bytes = g_realloc_n(array, count, size);
+
+    memset(bytes + old_count * size, 0, (count - old_count) * size);
+    return bytes;
+}
+
+static void make_room(struct tally *tally)
+{
+    size_t needed = tally_group_count(tally);
+    size_t room = needed + needed / 4;
+
+    if (needed <= tally->room)
+        return;
+    for (int sum = 0; sum < SUMS; sum++)
+        tally->sums[sum] = grown(tally->sums[sum], sizeof(sb_total), tally->room, room);
+    for (int timed = 0; timed < TIMED_KINDS; timed++)
+        tally->latencies[timed] =
+            grown(tally->latencies[timed], sizeof(struct latency), tally->room, room);
+    tally->room = room;
+}
+
+/* The cells that are being added, and where they go. */
+struct sorted {
+    struct selection selection;
+    const uint32_t *groups;
+    bool is_one;
+};
+
+static void add_column(sb_total *sums, struct packed column, struct sorted sorted)
+{
+    const uint32_t *rows = sorted.selection.rows;
+    sb_total total = 0;
+
+    if (!sorted.is_one) {
+        for (size_t i = 0; i < sorted.selection.count; i++)
+            sums[sorted.groups[i]] += packed_at(column, rows[i]);
+        return;
+    }
+    for (size_t i = 0; i < sorted.selection.count; i++)
+        total += packed_at(column, rows[i]);
+    sums[sorted.groups[0]] += total;
+}
+
+/* A run's total repeats its calls, so it counts only for a run that has none in any block. */
+static void add_own_totals(sb_total *sums, struct packed column, struct sorted sorted,
+                           struct cursor *cursor)
+{
+    struct packed runs = cursor_cells(cursor, ENTRY_RUN)->columns[CELL_RUN];
+
+    for (size_t i = 0; i < sorted.selection.count; i++) {
+        size_t row = sorted.selection.rows[i];
+        uint64_t value = packed_at(column, row);
+
+        if (value && !links_run_has_calls(cursor, packed_at(runs, row)))
+            sums[sorted.groups[sorted.is_one ? 0 : i]] += value;
+    }
+}
+
+static void add_sums(struct tally *tally, struct cursor *cursor, struct sorted sorted)
+{
+    const struct block_table *cells = cursor_cells(cursor, sorted.selection.kind);
+
+    for (int sum = 0; sum < SUMS; sum++) {
+        struct packed column = cells->columns[CELL_SUMS + sum];
+
+        if (packed_is_zero(column))
+            continue;
+        if (!tally->sums[sum])
+            tally->sums[sum] = g_new0(sb_total, tally->room);
+        if (sum == SUM_STATED_COST || sum == SUM_BARE_RUNS)
+            add_own_totals(tally->sums[sum], column, sorted, cursor);
+        else
+            add_column(tally->sums[sum], column, sorted);
+    }
+}
+
+static void add_durations(struct tally *tally, struct cursor *cursor, struct sorted sorted)
+{
+    struct selection selection = sorted.selection;
+    const struct block_table *cells = cursor_cells(cursor, selection.kind);
+    struct packed firsts = cells->columns[CELL_FIRST_DURATION];
+    struct packed counts = cells->columns[CELL_DURATIONS];
+    const char *codes = packed_is_zero(counts) ? NULL : cursor_durations(cursor);
+    enum timed timed = selection.kind == ENTRY_TOOL ? TIMED_TOOLS : TIMED_CALLS;
+
+    if (!codes)
+        return;
+    if (!tally->latencies[timed])
+        tally->latencies[timed] = g_new0(struct latency, tally->room);
+    struct latency *latencies = tally->latencies[timed];
+    if (sorted.is_one && selection.count == cells->count) {
+        size_t end = packed_at(firsts, cells->count - 1) + packed_at(counts, cells->count - 1);
+
+        latency_add_many(&latencies[sorted.groups[0]], codes + firsts.least * sizeof(duration_code),
+                         end - firsts.least);
+        return;
+    }
+    for (size_t i = 0; i < selection.count; i++)
+        latency_add(&latencies[sorted.groups[sorted.is_one ? 0 : i]],
+                    codes + packed_at(firsts, selection.rows[i]) * sizeof(duration_code),
+                    packed_at(counts, selection.rows[i]));
+}
+
+void tally_add(struct tally *tally, struct cursor *cursor, struct selection selection,
+               int64_t period)
+{
+    if (selection.count == 0 || !takes_kind(&tally->grouping, selection.kind))
+        return;
+    if (grouping_has(&tally->grouping, BY_COST_NOTE))
+        selection =
+            with_notes(tally, cursor_cells(cursor, ENTRY_CALL)->columns[CELL_NOTE], selection);
+    if (selection.count == 0)
+        return;
+    uint32_t *groups = (void *)g_array_set_size(tally->groups, (guint)selection.count)->data;
+    struct sorted sorted = {selection, groups,
+                            grouper_sort(&tally->grouper, cursor, selection, period, groups)};
+
+    make_room(tally);
+    add_sums(tally, cursor, sorted);
+    if (tally->has_latency)
+        add_durations(tally, cursor, sorted);
+}
+
+void tally_add_to(const struct tally *tally, uint32_t group, struct cell *cell)
+{
+    for (int sum = 0; sum < SUMS; sum++)
+        cell->sums[sum] += tally_sum(tally, group, sum);
+}
+
+struct cell tally_cell(struct tally *tally, uint32_t group)
+{
+    struct cell cell = {0};
+
+    grouper_describe(&tally->grouper, tally_series(tally, group), &cell);
+    cell.key.period = tally_period(tally, group);
+    tally_add_to(tally, group, &cell);
+    for (int timed = 0; timed < TIMED_KINDS; timed++) {
+        if (tally->latencies[timed])
+            latency_percentiles(&tally->latencies[timed][group], tally->histogram,
+                                cell.latency_us[timed]);
+    }
+    return cell;
+}
