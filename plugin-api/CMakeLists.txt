@@ -6,6 +6,7 @@ file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS signalb
 install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/signalbus)
 
 add_subdirectory(common)
+add_subdirectory(http)
 add_subdirectory(ledger)
 add_subdirectory(render)
 

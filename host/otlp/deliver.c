@@ -229,6 +229,8 @@ void request_deliver(const struct otlp_request *request, struct otlp_sink *sink)
     for (uint32_t i = 0; i < request->step_count; i++) {
         if (steps[i].role == ROLE_MODEL || steps[i].role == ROLE_TOOL)
             tell(&steps[i], sink);
+        else if (steps[i].role == ROLE_RELAYED)
+            relayed_deliver(request, &steps[i], sink);
     }
     /* After the calls that they add up. */
     for (uint32_t i = 0; i < request->step_count; i++) {

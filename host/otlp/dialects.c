@@ -244,6 +244,8 @@ const struct spelling span_spellings[] = {
     /* Not gen_ai.agent.id, which is the same in every run of an agent. */
     {NAME("gen_ai.agent.call.id"), FACT_RUN_ID},
 
+    {NAME("signalbus.event"), FACT_EVENT},
+
     {NAME("error.type"), FACT_ERROR_TYPE},
     {NAME("http.response.status_code"), FACT_HTTP_STATUS},
     {NAME("error.code"), FACT_HTTP_STATUS},

@@ -11,6 +11,7 @@ enum role {
     ROLE_MODEL,
     ROLE_TOOL,
     ROLE_RUN,
+    ROLE_RELAYED,  /* An event of another host. */
     ROLE_FRAMEWORK /* Any other work of a framework, such as a chain. It may stand in for a run. */
 };
 
@@ -47,6 +48,7 @@ enum fact {
     FACT_ERROR_TYPE,
     FACT_ERROR_TEXT, /* Only its presence is used. */
     FACT_HTTP_STATUS,
+    FACT_EVENT, /* The whole event, in the wire form. */
     FACT_COUNT
 };
 

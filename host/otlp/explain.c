@@ -10,6 +10,7 @@ static const char *const outcomes[] = {
     [ROLE_MODEL] = "model call",
     [ROLE_TOOL] = "tool call",
     [ROLE_RUN] = "run",
+    [ROLE_RELAYED] = "event of another signalbus",
     [ROLE_FRAMEWORK] = "framework span",
 };
 
@@ -26,6 +27,7 @@ static const char *const rules[] = {
     [RULE_NAMED_AS_AGENT] = "it has the name of its agent",
     [RULE_UNNAMED_AGENT] = "it names no agent, so it is a run unless it only wraps one",
     [RULE_FRAMEWORK] = "the outermost such span is the run of calls that have no other",
+    [RULE_RELAYED] = "it has the attribute signalbus.event",
     [RULE_BAD_ID] = "its trace id or span id is missing or malformed",
 };
 // clang-format on

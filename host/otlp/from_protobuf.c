@@ -1,7 +1,7 @@
 /* Reads OTLP's protobuf encoding. It enters only the messages that it needs,
  * none of them recursively, so a deeply nested value costs nothing. */
+#include "common/wire.h"
 #include "otlp/request.h"
-#include "otlp/wire.h"
 
 /* Traces and logs number their outer messages alike. */
 enum {

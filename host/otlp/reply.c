@@ -1,7 +1,7 @@
 /* The bodies of replies, in either encoding. */
 #include "common/json_writer.h"
+#include "common/wire.h"
 #include "otlp/otlp.h"
-#include "otlp/wire.h"
 
 #include <signalbus/text.h>
 

@@ -31,6 +31,7 @@ void request_clear(struct otlp_request *request)
 {
     options_unref(request->options);
     g_free(request->steps);
+    relayed_clear(request);
     g_free(request->ignored_scopes);
     g_array_unref(request->links);
     g_ptr_array_unref(request->blocks);
@@ -240,6 +241,8 @@ void request_add(struct otlp_request *request, struct item *item)
         step->rule = RULE_BAD_ID;
         request->counts.rejected++;
         request->rejection = BAD_ID;
+    } else if (item_has(item, FACT_EVENT) && relayed_take(request, item, step)) {
+        keep(request, step, item);
     } else {
         step_read(step, item, request);
         if (step->role == ROLE_NONE)

@@ -37,6 +37,7 @@ struct otlp_request {
     struct json_parser *parser; /* See request_parser(). */
     GString *scratch;           /* What request_parse() parsed last. */
     struct known_provider providers[8];
+    struct event_reader *reader; /* NULL until a span is relayed. */
 
     /* The resource and the scope that are being read. */
     sb_str service;
@@ -69,6 +70,12 @@ void request_add(struct otlp_request *request, struct item *item);
 void request_read_protobuf(struct otlp_request *request, enum otlp_signal signal, sb_str body);
 void request_read_json(struct otlp_request *request, struct json_parser *parser,
                        const struct json *root);
+
+/* Makes `step` a relayed one. False unless the item carries a whole event. */
+bool relayed_take(struct otlp_request *request, const struct item *item, struct step *step);
+void relayed_deliver(const struct otlp_request *request, const struct step *step,
+                     struct otlp_sink *sink);
+void relayed_clear(struct otlp_request *request);
 
 /* Appends the line of `signalbus explain` for one item. */
 void request_explain(const struct otlp_request *request, const struct item *item,

@@ -37,6 +37,7 @@ enum rule {
     RULE_UNNAMED_AGENT,
     RULE_FRAMEWORK,
     RULE_BAD_ID,
+    RULE_RELAYED,
 };
 
 /* Its text lives as long as its request. */
@@ -82,6 +83,7 @@ struct step {
         struct {
             int64_t turns;
         } run;
+        sb_str event; /* A relayed one's JSON. */
     };
 };
 

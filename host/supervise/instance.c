@@ -44,8 +44,10 @@ struct instance *instance_open(const struct context *context, struct spec *spec,
         .status.name = g_strdup(spec->name),
     };
     if (cursor_files_open(&instance->files, folder, error) && start_supervisor(instance, error) &&
-        backlog_open(instance, error))
+        backlog_open(instance, error)) {
+        roster_add(instance);
         return instance;
+    }
     g_prefix_error(error, "plugin %s: ", spec->name);
     instance_discard(instance);
     return NULL;
@@ -53,6 +55,7 @@ struct instance *instance_open(const struct context *context, struct spec *spec,
 
 void instance_close(struct instance *instance)
 {
+    roster_remove(instance);
     dismiss_supervisor(instance);
     if (instance->has_thread)
         pthread_join(instance->thread, NULL);
@@ -276,6 +279,14 @@ struct instance_status instance_figures(struct instance *instance)
 
     LOCKED(&instance->lock);
     return figures_of(instance, next_seq);
+}
+
+uint64_t instance_position(struct instance *instance)
+{
+    uint64_t next_seq = journal_head(instance->context->journal).seq;
+
+    LOCKED(&instance->lock);
+    return next_seq - figures_of(instance, next_seq).backlog;
 }
 
 struct instance_status instance_status(struct instance *instance)

@@ -93,6 +93,9 @@ bool instance_wait_stopped(struct instance *instance);
 /* The status without `name` and `last_error`, so with nothing to free. */
 struct instance_status instance_figures(struct instance *instance);
 
+/* The first event of its backlog, or else the next of the journal. */
+uint64_t instance_position(struct instance *instance);
+
 /* Free it with instance_status_clear(). */
 struct instance_status instance_status(struct instance *instance);
 void instance_status_clear(struct instance_status *status);

@@ -108,4 +108,11 @@ uint64_t backlog_shed_target(struct instance *instance);
 /* Sets aside the events before `target`. */
 void backlog_shed(struct instance *instance, uint64_t target);
 
+/* roster.c */
+void roster_add(struct instance *instance);
+void roster_remove(struct instance *instance);
+
+/* instance_position() of the one with that name; 0 if there is none. */
+uint64_t roster_position(const char *name);
+
 #endif

@@ -107,6 +107,16 @@ static void relay_prices(struct instance *instance, const struct child *child)
     link_send(child->link_fd, LINK_PRICES, digest, body);
 }
 
+static void relay_position(struct instance *instance, const struct child *child)
+{
+    const GString *name = child->message.body;
+    uint64_t seq =
+        name->len > 0 ? roster_position(name->str) : journal_head(instance->context->journal).seq;
+
+    LOCKED(&instance->lock);
+    link_send(child->link_fd, LINK_POSITION, seq, (sb_str){0});
+}
+
 void relay_message(struct instance *instance, struct child *child)
 {
     const struct message *message = &child->message;
@@ -129,6 +139,9 @@ void relay_message(struct instance *instance, struct child *child)
         break;
     case LINK_ASK_PRICES:
         relay_prices(instance, child);
+        break;
+    case LINK_ASK_POSITION:
+        relay_position(instance, child);
         break;
     case LINK_ANSWER:
         question_answered(instance, message);

@@ -78,6 +78,9 @@ void emit_clear(struct worker *worker);
 void pricing_init(struct worker *worker);
 void pricing_clear(struct worker *worker);
 
+/* position.c */
+void position_init(struct worker *worker);
+
 /* send.c */
 /* Sends a message, and waits for the host's reply in `worker->message`. */
 bool send_and_wait(struct worker *worker, enum link_type type, uint64_t number, sb_str body);

@@ -12,22 +12,24 @@ enum link_type {
     LINK_QUESTION, /* number: its id. body: a path, then names and values, each with a NUL. */
     LINK_EMITTED,  /* The reply to LINK_EMIT. number: EMITTED_... bits. */
     LINK_PRICES,   /* The reply to LINK_ASK_PRICES. number: their digest. body: them, if new. */
+    LINK_POSITION, /* The reply to LINK_ASK_POSITION. number: as sb_host.position returns it. */
 
     /* From the worker. */
-    LINK_OUTPUT,      /* body: a path that the plugin may write to. */
-    LINK_PREPARED,    /* On trial: it has come through init, and waits for the decision. */
-    LINK_READY,       /* body: the paths that it serves, with newlines between. */
-    LINK_COMMITTED,   /* number: the oldest offset that it still needs. */
-    LINK_EMIT,        /* number: 1 if reserved. body: see struct emitted. */
-    LINK_ANSWER,      /* number: the question's id. body: "STATUS TYPE\n" and the document. */
-    LINK_FAILED,      /* number: the event's hops, or LINK_NO_EVENT. body: what happened. */
-    LINK_RETRYING,    /* The same. */
-    LINK_RESUMED,     /* The retrying is over. */
-    LINK_LOST,        /* number: of events that damage to the journal has cost. */
-    LINK_LOG,         /* body: a message for the host's log. */
-    LINK_ASK_PRICES,  /* number: the digest of those that it has. */
-    LINK_DESCRIPTION, /* body: a GVariant of DESCRIPTION_TYPE. */
-    LINK_END,         /* Last of all. number: an enum ending. body: what happened. */
+    LINK_OUTPUT,       /* body: a path that the plugin may write to. */
+    LINK_PREPARED,     /* On trial: it has come through init, and waits for the decision. */
+    LINK_READY,        /* body: the paths that it serves, with newlines between. */
+    LINK_COMMITTED,    /* number: the oldest offset that it still needs. */
+    LINK_EMIT,         /* number: 1 if reserved. body: see struct emitted. */
+    LINK_ANSWER,       /* number: the question's id. body: "STATUS TYPE\n" and the document. */
+    LINK_FAILED,       /* number: the event's hops, or LINK_NO_EVENT. body: what happened. */
+    LINK_RETRYING,     /* The same. */
+    LINK_RESUMED,      /* The retrying is over. */
+    LINK_LOST,         /* number: of events that damage to the journal has cost. */
+    LINK_LOG,          /* body: a message for the host's log. */
+    LINK_ASK_PRICES,   /* number: the digest of those that it has. */
+    LINK_ASK_POSITION, /* body: the name of an instance, or nothing for the journal. */
+    LINK_DESCRIPTION,  /* body: a GVariant of DESCRIPTION_TYPE. */
+    LINK_END,          /* Last of all. number: an enum ending. body: what happened. */
 };
 
 enum {

@@ -197,6 +197,7 @@ void worker_run(struct control *control)
     callbacks_init(&worker);
     settle_init(&worker);
     pricing_init(&worker);
+    position_init(&worker);
     do_job(&worker);
     pricing_clear(&worker);
     settle_clear(&worker);

@@ -213,6 +213,10 @@ struct sb_host {
     /* 1 if the filter holds. One that has terms reads their values, and no event. [check] */
     int32_t (*condition_holds)(const sb_host *host, const sb_condition *condition,
                                const sb_event *event);
+    /* Since 1.1. The instance of that name is done with every event whose `seq` is under the
+     * result. Given NULL, it is the `seq` that the journal gives out next. 0 on failure, as when
+     * there is no such instance. Call it from `begin` on. */
+    uint64_t (*position)(const sb_host *host, const char *instance);
 };
 
 #endif

@@ -5,6 +5,8 @@
  */
 #include "webhook.h"
 
+#include "http/http.h"
+
 #define SLACK_RATE_LIMIT "20/m"
 
 // clang-format off
@@ -15,12 +17,10 @@ static const sb_option options[] = {
     {"text", SB_OPT_TEXT, .help = "A template for the message, such as {agent_name} spent {cost_usd}."},
     {"body", SB_OPT_TEXT, .help = "A template for a JSON body of your own."},
     {"summary_body", SB_OPT_TEXT, .help = "With body: the rate limit's summary, with {count} and {message}."},
-    {"header", SB_OPT_TEXT, SB_OPT_FAMILY | SB_OPT_SECRET, .help = "A header to send, such as header.Authorization."},
+    HTTP_OPTIONS,
     {"batch", SB_OPT_INT, .fallback = "1", .help = "The most events in one request."},
     {"rate_limit", SB_OPT_TEXT, .help = "The most requests, such as 5/s or 100/1h; the rest become a summary. By default " SLACK_RATE_LIMIT " for slack, and otherwise off."},
-    {"request_timeout", SB_OPT_DURATION, .help = "How long a request may take; by default 10s, or less under a short timeout."},
     {"retry_500_for", SB_OPT_DURATION, .fallback = "10m", .help = "How long one request may keep getting a 500 before it is set aside."},
-    {"ca_file", SB_OPT_PATH, .help = "PEM certificates to trust for HTTPS."},
     {0},
 };
 // clang-format on

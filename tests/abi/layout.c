@@ -235,6 +235,7 @@ AT(sb_host, filter_free, 336);
 AT(sb_host, condition_new, 344);
 AT(sb_host, condition_term, 352);
 AT(sb_host, condition_holds, 360);
+AT(sb_host, position, 368);
 
 AT(sb_function, flags, 8);
 AT(sb_term, function, 8);

@@ -23,9 +23,11 @@ MESSAGES = {
         8: ("endTimeUnixNano", "time"),
         9: ("attributes", ["KeyValue"]),
         11: ("events", ["Event"]),
+        13: ("links", ["Link"]),
         15: ("status", "Status"),
     },
     "Event": {1: ("timeUnixNano", "time"), 2: ("name", "text"), 3: ("attributes", ["KeyValue"])},
+    "Link": {1: ("traceId", "id"), 2: ("spanId", "id")},
     "Status": {2: ("message", "text"), 3: ("code", "int")},
     "LogRecord": {
         1: ("timeUnixNano", "time"),

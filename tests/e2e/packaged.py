@@ -7,6 +7,7 @@ Each command gets a mount namespace, so nothing is installed. What it sees as /e
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, Host
@@ -67,6 +68,13 @@ class PackagedHost(Host):
     def write_config(self, name, text):
         """Saves a file in conf.d."""
         (self.folder / CONFIG).with_name("conf.d").joinpath(name).write_text(text)
+
+    def show(self, path):
+        """Lets the service read a file of the test's, and returns its path there."""
+        name = f"var/opt/{Path(path).name}"
+        (self.folder / name).touch()
+        self.shown[name] = path
+        return f"/{name}"
 
     def command_line(self, name):
         """The daemon runs as the service's user, and other commands as the administrator."""

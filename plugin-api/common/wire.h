@@ -1,6 +1,6 @@
 /* Walks the fields of a protobuf message, checking every length. */
-#ifndef HOST_OTLP_WIRE_H
-#define HOST_OTLP_WIRE_H
+#ifndef COMMON_WIRE_H
+#define COMMON_WIRE_H
 
 #include <glib.h>
 #include <signalbus/base.h>
