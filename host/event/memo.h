@@ -7,7 +7,8 @@
 
 enum memo_type {
     MEMO_LINKS = 1,   /* An array of struct span_link. */
-    MEMO_COPY = 2,    /* The record of a call that is a copy of the one with the memo's key. */
+    MEMO_COPY = 2,    /* The record of a call that is a copy of the one with the memo's key,
+                         or with key 0 of one that is forgotten. */
     MEMO_HELD = 3,    /* The record of a span that may turn out to be a run. */
     MEMO_VERSION = 4, /* The last amendment that came as input for the event with the memo's key. */
 };

@@ -75,7 +75,7 @@ static uint64_t counts_of(const struct event *event)
     return hash_64(&input, sizeof input, 0);
 }
 
-static struct identity identify(const struct event *event)
+struct identity identity_of(const struct event *event)
 {
     const sb_model_call_complete *call = &event->call;
     const sb_model_call_failed *failed = &event->model_failed;
@@ -148,6 +148,6 @@ bool call_note_take(const struct event *event, void *room)
     if (kind_is_model_call(base->kind))
         note->sum = call_sum_of(event);
     if (note->is_remembered)
-        note->identity = kind_is_model_call(base->kind) ? identify(event) : (struct identity){0};
+        note->identity = kind_is_model_call(base->kind) ? identity_of(event) : (struct identity){0};
     return true;
 }

@@ -16,6 +16,9 @@ struct identity {
     uint64_t reporter; /* Its service, library and process. Never 0. */
 };
 
+/* For a ModelCallComplete or a ModelCallFailed. */
+struct identity identity_of(const struct event *event);
+
 struct call_note {
     uint64_t run; /* The key of its agent_id; 0 if it has none. */
     bool is_remembered;

@@ -40,6 +40,7 @@ struct report {
     uint32_t input_revision; /* Of the last amendment to it that came as input. */
     uint8_t kind;
     bool is_withdrawn; /* By that amendment. */
+    bool is_late;      /* Its call was forgotten before it came, so it is never shown. */
 
     /* Only for a lead. */
     bool is_shown; /* Totals have it. */
@@ -93,6 +94,7 @@ struct run {
     bool is_shown : 1;
     bool is_withdrawn : 1; /* By an amendment that came as input. */
     bool is_overdue : 1;   /* No more spans are waited for. */
+    bool lacks_calls : 1;  /* One came as a late copy. */
     bool is_stale : 1;     /* It is in `stale_runs`. */
 };
 
@@ -184,6 +186,10 @@ struct report *report_add_lead(struct calls *calls, const struct record *form,
 /* Remembers a copy that is not delivered. */
 struct report *report_add_copy(struct calls *calls, const struct record *record,
                                const struct call_note *note, struct report *lead);
+
+/* Remembers a copy of a forgotten call, so that its amendments are dropped too. */
+void report_add_late(struct calls *calls, const struct record *record,
+                               const struct call_note *note);
 
 /* Puts all the copies of `loser` under `lead`. */
 void report_regroup(struct calls *calls, struct report *loser, struct report *lead);

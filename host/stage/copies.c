@@ -55,6 +55,19 @@ void copies_unite(struct calls *calls, struct report *copy, const struct event *
     }
 }
 
+/* A call that has been forgotten cannot be amended, but its copy must not count again. */
+static bool drop_if_late(struct calls *calls, const struct call_note *note)
+{
+    const struct record *record = calls->passage->record;
+
+    if (!calls->passage->was_reported)
+        return false;
+    report_add_late(calls, record, note);
+    memo_append(calls->passage->added, MEMO_COPY, (sb_key){0},
+                (sb_str){(const char *)record, record->size});
+    return true;
+}
+
 bool copies_absorb(struct calls *calls, const struct call_note *note)
 {
     const struct record *record = calls->passage->record;
@@ -72,7 +85,7 @@ bool copies_absorb(struct calls *calls, const struct call_note *note)
     };
 
     if (!search_find(&search))
-        return false;
+        return !search.knows_key && drop_if_late(calls, note);
     const struct event *event = passage_event(calls->passage);
     struct report *copy = report_add_copy(calls, record, note, search.best);
 

@@ -1,94 +1,29 @@
 /* The stage that drops an event whose key was seen before, also before a restart. */
-#include "base/error.h"
-#include "base/log.h"
 #include "event/memo.h"
-#include "stage/idlog.h"
-#include "stage/stage.h"
-
-#include <inttypes.h>
-
-enum {
-    QUIET_STRIDE = 1 << 20 /* How far the log of ids may lag when there are none to save. */
-};
-
-struct deduplicator {
-    struct journal *journal;
-    struct seen *seen;
-    uint64_t window;
-    GArray *new_keys; /* Not yet in a snapshot. Those from `kept_keys` on may still be undone. */
-    guint kept_keys;
-    uint64_t end; /* Of the last append. */
-
-    /* For the thread that saves. */
-    struct idlog *idlog; /* NULL if ids are not stored. */
-    GArray *unsaved_keys;
-    uint64_t unsaved_end;
-    uint64_t saved_end;
-    struct complaint save_failures;
-};
-
-static void close_stage(void *state)
-{
-    struct deduplicator *self = state;
-
-    seen_free(self->seen);
-    idlog_close(self->idlog);
-    g_array_unref(self->new_keys);
-    g_array_unref(self->unsaved_keys);
-    g_free(self);
-}
-
-static bool load_ids(struct deduplicator *self, const char *state_dir, GError **error)
-{
-    uint64_t identity = journal_access(self->journal).shared->identity;
-
-    self->idlog =
-        idlog_open(state_dir, self->window, identity, self->seen, &self->saved_end, error);
-    if (!self->idlog)
-        return false;
-    self->saved_end = MIN(self->saved_end, journal_head(self->journal).offset);
-    journal_keep_from(self->journal, self->saved_end);
-    return true;
-}
+#include "stage/key_store.h"
 
 static void *open_stage(const struct stage_setup *setup, GError **error)
 {
-    struct deduplicator *self = g_new(struct deduplicator, 1);
+    struct key_store *store = key_store_open(setup, "ids", error);
 
-    *self = (struct deduplicator){
-        .journal = setup->journal,
-        .seen = seen_new(setup->dedup_window),
-        .window = setup->dedup_window,
-        .new_keys = g_array_new(false, false, sizeof(sb_key)),
-        .unsaved_keys = g_array_new(false, false, sizeof(sb_key)),
-    };
-    if (!self->seen)
-        error_set(error, "dedup_window: there is no memory for %" PRIu64 " ids", self->window);
-    if (!self->seen || (setup->state_dir && !load_ids(self, setup->state_dir, error)))
-        g_clear_pointer(&self, close_stage);
-    return self;
+    if (store && store->idlog)
+        journal_keep_from(store->journal, store->saved_end);
+    return store;
 }
 
 static void prefetch_keys(void *state, sb_str records)
 {
-    const struct deduplicator *self = state;
+    const struct key_store *store = state;
 
     RECORD_FOR_EACH (record, records.ptr, records.ptr + records.len) {
         if (record->traits & EVENT_DEDUPLICATE)
-            seen_prefetch(self->seen, record->key);
+            seen_prefetch(store->seen, record->key);
     }
 }
 
-static bool is_new(struct deduplicator *self, const struct record *record, int64_t now_ns)
+static bool is_new(struct key_store *store, const struct record *record, int64_t now_ns)
 {
-    sb_key key = record->key;
-
-    if (!(record->traits & EVENT_DEDUPLICATE) || self->window == 0)
-        return true;
-    if (!seen_add(self->seen, key, now_ns))
-        return false;
-    g_array_append_val(self->new_keys, key);
-    return true;
+    return !(record->traits & EVENT_DEDUPLICATE) || key_store_add(store, record->key, now_ns);
 }
 
 static void admit(void *state, struct passage *passage, const void *note)
@@ -96,38 +31,13 @@ static void admit(void *state, struct passage *passage, const void *note)
     passage->is_duplicate = !is_new(state, passage->record, passage->now_ns);
 }
 
-static void keep(void *state, uint64_t end)
-{
-    struct deduplicator *self = state;
-
-    if (!self->idlog)
-        g_array_set_size(self->new_keys, 0);
-    self->kept_keys = self->new_keys->len;
-    self->end = end;
-}
-
-/* Events that were not journalled must count as new when they are sent again. */
-static void undo(void *state)
-{
-    struct deduplicator *self = state;
-
-    for (guint i = self->kept_keys; i < self->new_keys->len; i++)
-        seen_remove(self->seen, g_array_index(self->new_keys, sb_key, i));
-    g_array_set_size(self->new_keys, self->kept_keys);
-}
-
 static void report(void *state, struct stage_figures *figures)
 {
-    const struct deduplicator *self = state;
+    const struct key_store *store = state;
 
-    figures->window = self->window;
-    figures->ids = seen_count(self->seen);
-    figures->oldest_id_ns = seen_oldest_ns(self->seen);
-}
-
-static uint64_t recall_from(void *state)
-{
-    return ((const struct deduplicator *)state)->saved_end;
+    figures->window = store->window;
+    figures->ids = seen_count(store->seen);
+    figures->oldest_id_ns = seen_oldest_ns(store->seen);
 }
 
 static void notice(void *state, const struct record *record, int64_t now_ns)
@@ -146,49 +56,28 @@ static void recall(void *state, struct passage *passage)
         is_new(state, record, passage->now_ns);
 }
 
-static void snapshot(void *state)
-{
-    struct deduplicator *self = state;
-
-    g_array_append_vals(self->unsaved_keys, self->new_keys->data, self->new_keys->len);
-    g_array_set_size(self->new_keys, 0);
-    self->kept_keys = 0;
-    self->unsaved_end = self->end;
-}
-
 static void save(void *state)
 {
-    struct deduplicator *self = state;
-    g_autoptr(GError) error = NULL;
-    GArray *keys = self->unsaved_keys;
+    struct key_store *store = state;
+    uint64_t before = store->saved_end;
 
-    if (!self->idlog || (keys->len == 0 && self->unsaved_end - self->saved_end < QUIET_STRIDE))
-        return;
-    /* An id must never outlast a crash that its event did not. */
-    journal_sync(self->journal, self->unsaved_end);
-    if (idlog_append(self->idlog, keys, self->unsaved_end, &error)) {
-        g_array_set_size(keys, 0);
-        self->saved_end = self->unsaved_end;
-        journal_keep_from(self->journal, self->saved_end);
-        return;
-    }
-    log_complain(&self->save_failures, "%s", error->message);
-    if (keys->len > self->window)
-        g_array_remove_range(keys, 0, keys->len - (guint)self->window);
+    key_store_save(store);
+    if (store->saved_end != before)
+        journal_keep_from(store->journal, store->saved_end);
 }
 
 const struct stage stage_deduplicate = {
     .kinds = BATCH_ALL_KINDS,
     .open = open_stage,
-    .close = close_stage,
+    .close = key_store_close,
     .prefetch = prefetch_keys,
     .admit = admit,
     .notice = notice,
-    .keep = keep,
-    .undo = undo,
+    .keep = key_store_keep,
+    .undo = key_store_undo,
     .report = report,
-    .recall_from = recall_from,
+    .recall_from = key_store_recall_from,
     .recall = recall,
-    .snapshot = snapshot,
+    .snapshot = key_store_snapshot,
     .save = save,
 };

@@ -78,9 +78,9 @@ static void load_turn(struct idlog *log, uint64_t turn, struct seen *seen)
     }
 }
 
-static bool open_file(struct idlog *log, const char *folder, int index, GError **error)
+static bool open_file(struct idlog *log, const char *folder, const char *name, int index, GError **error)
 {
-    g_autofree char *path = g_strdup_printf("%s/ids.%d", folder, index);
+    g_autofree char *path = g_strdup_printf("%s/%s.%d", folder, name, index);
     const struct block_head *head = &log->block.head;
 
     if ((log->fds[index] = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
@@ -94,13 +94,13 @@ static bool open_file(struct idlog *log, const char *folder, int index, GError *
     return true;
 }
 
-struct idlog *idlog_open(const char *folder, uint64_t window, uint64_t journal_identity,
+struct idlog *idlog_open(const char *folder, const char *name, uint64_t window, uint64_t journal_identity,
                          struct seen *seen, uint64_t *covered, GError **error)
 {
     struct idlog *log = g_new(struct idlog, 1);
 
     *log = (struct idlog){{-1, -1}, window, journal_identity};
-    if (!open_file(log, folder, 0, error) || !open_file(log, folder, 1, error)) {
+    if (!open_file(log, folder, name, 0, error) || !open_file(log, folder, name, 1, error)) {
         idlog_close(log);
         return NULL;
     }

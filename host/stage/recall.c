@@ -49,6 +49,8 @@ static void recall_copy(struct calls *calls, const struct call_note *note, sb_ke
     struct report *copy = report_find(calls, record->key);
     struct report *former = report_lead(calls, copy);
 
+    if (lead_key.low == 0)
+        report_add_late(calls, record, note);
     if (!lead)
         return;
     if (!former)

@@ -126,6 +126,25 @@ struct report *report_add_copy(struct calls *calls, const struct record *record,
     return copy;
 }
 
+void report_add_late(struct calls *calls, const struct record *record,
+                               const struct call_note *note)
+{
+    struct call_note unfindable = *note;
+    struct run *run = run_open(calls, note->run, record);
+
+    if (run) {
+        RUN_CHANGE(calls, run);
+        run->lacks_calls = true;
+        run_mark_stale(calls, run);
+    }
+    unfindable.identity = (struct identity){0};
+    struct report *late = report_add_lead(calls, record, &unfindable, NULL);
+    if (late) {
+        late->is_shown = false;
+        late->is_late = true;
+    }
+}
+
 void report_regroup(struct calls *calls, struct report *loser, struct report *lead)
 {
     struct report *last = loser;

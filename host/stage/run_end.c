@@ -20,7 +20,10 @@ static bool has_lost_calls(const struct calls *calls, const struct event *event)
     const struct run *unowned =
         recent_find(&calls->runs, run_key_of(event->base.service, event->base.trace_id));
 
-    return unowned && unowned->sum.calls > 0 && !recent_at(&calls->history, unowned->first_member);
+    if (!unowned)
+        return false;
+    return unowned->lacks_calls ||
+           (unowned->sum.calls > 0 && !recent_at(&calls->history, unowned->first_member));
 }
 
 static bool may_lack_calls(const struct calls *calls, const struct run *run,
@@ -30,9 +33,12 @@ static bool may_lack_calls(const struct calls *calls, const struct run *run,
         return calls->blind_until_ns &&
                calls->blind_until_ns - run->start_ns > -calls->session_timeout_ns &&
                run->end_ns >= calls->blind_until_ns;
+    if (run->lacks_calls)
+        return true;
     if (event_is_traced(event))
         return run->start_ns < calls->blind_until_ns ||
-               (calls->history.has_forgotten && has_lost_calls(calls, event));
+               ((calls->history.has_forgotten || calls->blind_until_ns) &&
+                has_lost_calls(calls, event));
     return (calls->blind_until_ns || calls->runs.has_forgotten) &&
            run->sum.calls < event->run.turns;
 }

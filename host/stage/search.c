@@ -258,6 +258,7 @@ static void search_key(struct search *search, uint64_t key, bool is_id)
          alias = recent_search(history, alias->entry.next_in_bucket, key), i++) {
         const struct report *copy = recent_at(history, alias->target);
 
+        search->knows_key |= report_lead(search->calls, copy) != NULL;
         if (!copy || copy->reporter == self->reporter ||
             !(is_id ? times_meet(copy, self) : is_inside(copy, self) || is_inside(self, copy)))
             continue;

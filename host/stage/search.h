@@ -14,6 +14,7 @@ struct search {
     const struct report *lead; /* Of the copies that it is among, or else `self`. */
     struct report self;
 
+    bool knows_key; /* A report that is remembered has one of its keys, whether it fits or not. */
     struct report *best; /* A lead. */
     int64_t best_distance;
     enum merge_mode mode;

@@ -139,6 +139,11 @@ static void take_place(struct seen *seen, int64_t now_ns)
         seen->era_start_ns[seen->era & ERA_MASK] = now_ns;
 }
 
+bool seen_has(const struct seen *seen, sb_key key)
+{
+    return find(seen, key) != NULL;
+}
+
 bool seen_add(struct seen *seen, sb_key key, int64_t now_ns)
 {
     if (find(seen, key))

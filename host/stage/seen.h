@@ -19,6 +19,8 @@ void seen_free(struct seen *seen);
 /* Starts to load the key's part of the table, for a call that is soon to come. */
 void seen_prefetch(const struct seen *seen, sb_key key);
 
+bool seen_has(const struct seen *seen, sb_key key);
+
 /* False if the key is there already. */
 bool seen_add(struct seen *seen, sb_key key, int64_t now_ns);
 void seen_remove(struct seen *seen, sb_key key);

@@ -48,6 +48,7 @@ struct passage {
     bool is_withheld;        /* It is taken, but neither journalled nor seen by a later stage. */
     bool is_copy;            /* Withheld, as another report of a call. */
     bool withholds_previous; /* The record before it, which added none, is not journalled either. */
+    bool was_reported;       /* Its fingerprint says that another has told of this call. */
     bool is_uncounted;       /* No sender gave it. */
 
     bool is_read;
@@ -123,6 +124,7 @@ struct stage {
 };
 
 extern const struct stage stage_deduplicate;
+extern const struct stage stage_fingerprints;
 extern const struct stage stage_calls;
 extern const struct stage stage_cost_quality;
 

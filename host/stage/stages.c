@@ -55,6 +55,7 @@ static const struct stage *const list[] = {
     &(const struct stage){PLAIN_KINDS, .prepare = transform},
     &(const struct stage){COSTED_KINDS, .prepare = give_price},
     &(const struct stage){BATCH_ALL_KINDS, .prepare = give_key},
+    &stage_fingerprints,
     &stage_deduplicate,
     &stage_calls,
     &stage_cost_quality,
@@ -181,7 +182,7 @@ static void move_passage(struct passage *passage, const struct record *record)
     passage->record = record;
     passage->replacement = NULL;
     passage->is_duplicate = passage->is_withheld = passage->is_copy = false;
-    passage->withholds_previous = passage->is_read = false;
+    passage->withholds_previous = passage->was_reported = passage->is_read = false;
     passage->is_uncounted = record->kind == EVENT_MEMO;
 }
 

@@ -66,6 +66,8 @@ static void update_call(struct calls *calls, struct report *copy, const struct e
     const struct record *old = report_form(calls, lead);
     struct call_note note;
 
+    if (lead->is_late)
+        return;
     if (!now) {
         if (is_all_withdrawn(calls, lead))
             report_amend(calls, lead, NULL, NULL);

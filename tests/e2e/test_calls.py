@@ -393,6 +393,47 @@ def test_past_the_memory_nothing_is_lost_and_a_total_says_so(host):
     ]
 
 
+def reported(number, service, response="msg_01XFDUDYJgAACzvnptvVoYEL", **fields):
+    told = {"id": number, "service": service, "response_id": response, "ts": 1.79e9}
+    return {**growing(100), "agent_id": service, **told, **fields}
+
+
+def crowd_out():
+    return [call(id=f"filler-{number}", note="x" * 200) for number in range(4000)]
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_copy_of_a_forgotten_call_still_counts_once(host, is_killed):
+    host.configure(ARCHIVE, "call_memory = 1MiB").start().post([reported(1, "proxy"), *crowd_out()])
+    late = reported(2, "shop", ts=1.79e9 + 500)
+    amendment = {"type": "Amendment", "service": "shop", "amends": 2, "revision": 1, "was": late}
+    own = reported(3, "shop", response="another")
+    rest = [{**amendment, "now": {**late, "agent_name": "a"}}, own]
+    for events in [late], [*rest, {"type": RUN, "service": "shop", "agent_id": "shop"}]:
+        if is_killed:
+            host.kill()
+            host.start()
+        host.post(events)
+    events = final(served(host))
+    assert [one["id"] for one in of_type(events, CALL) if one["model"] == MODEL] == ["1", "3"]
+    assert of_type(events, RUN)[0]["cost_source"] == "guessed"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({}, {"service": "proxy"}),
+        ({}, {"ts": 1.79e9 + 3600}),
+        ({}, {"usage": {"input_tokens": 7, "output_tokens": 100}}),
+        ({"response": "chatcmpl-7"}, {"response": "chatcmpl-7"}),
+    ],
+)
+def test_a_forgotten_call_hides_no_other_under_its_id(host, first, second):
+    calls = [reported(1, "proxy", **first), reported(2, **{"service": "shop", **second})]
+    events = run_file(host, [calls[0], *crowd_out(), calls[1]], "call_memory = 1MiB")
+    assert summed(events, "model")[MODEL][0] == 2
+
+
 def test_an_amendment_of_a_forgotten_call_goes_through_once(host):
     first, amendment = run_file(host, [growing(1), growing(100)])
     filler = [call(id=number, note="x" * 200) for number in range(6000)]

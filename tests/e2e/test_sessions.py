@@ -77,6 +77,20 @@ def test_a_session_that_also_came_by_otlp_counts_once(host, name, order):
     assert_no_text_is_kept(host)
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["files first", "otlp first"])
+def test_sessions_count_once_long_after_their_calls_are_forgotten(host, order):
+    first, second = ["files", "otlp.jsonl.gz"][::order]
+    host.configure(PLUGINS, "call_memory = 1MiB").start()
+    host.command("emit", *(DATA / name / first for name in CURRENT))
+    host.post([call(id=number, note="x" * 200) for number in range(4000)])
+    host.stop()
+    host.start().command("emit", *(DATA / name / second for name in CURRENT))
+    host.drain()
+    usage = reported_usage(host)
+    del usage["test-model"]
+    assert usage == true_usage([made for name in CURRENT for made in calls_of(name)])
+
+
 def test_a_count_from_the_start_of_a_stream_makes_a_guess(host):
     calls = of_type(read(host, b"", DATA / "claude-code-2.1.50/files"), "ModelCallComplete")
     assert [event["cost_note"] for event in calls] == ["missing count: output_tokens"] * 9
