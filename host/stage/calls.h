@@ -12,7 +12,8 @@
  *     recall.c     all of this again from the journal, after a restart
  *
  * All state is in two tables of fixed size. Anything that is gone from them is left as it was
- * delivered. A form is an event as it stands, stored as a record.
+ * delivered, and only stage_fingerprints still knows its copies.
+ * A form is an event as it stands, stored as a record.
  */
 #ifndef HOST_STAGE_CALLS_H
 #define HOST_STAGE_CALLS_H

@@ -45,8 +45,14 @@ static struct standing standing_of_asker(const struct books *books, const struct
     struct standing standing = {&books->rule, subject, at_least_zero(own->spent),
                                 (uint32_t)MAX(own->unpriced_calls, 0),
                                 at_least_zero(provisional->spent)};
+    bool holds_it = holds_provisional_spend(&books->rule, subject);
+    /* A run that is known by its own spend has that of its sub-agents in it. */
+    bool is_known_run = rule_needs_run(&books->rule) && !holds_it && own->spent > 0;
 
-    if (holds_provisional_spend(&books->rule, subject)) {
+    if (standing.provisional > 0 && !is_known_run)
+        standing.provisional += at_least_zero(
+            accounts_find(&books->waiting, books_delegated_id(books, subject))->spent);
+    if (holds_it) {
         standing.spent = MAX(standing.spent, standing.provisional);
     } else {
         standing.spent += standing.provisional;

@@ -83,6 +83,11 @@ uint64_t books_trace_id(const struct books *books, const struct subject *subject
     return hash_text(key, hash_text(subject->trace, hash_number(subject->period, books->seed)));
 }
 
+uint64_t books_delegated_id(const struct books *books, const struct subject *subject)
+{
+    return ~books_trace_id(books, subject);
+}
+
 uint64_t books_unlabelled_id(const struct books *books, const sb_event *event, sb_str run)
 {
     int64_t period = rule_period_of(&books->rule, event->ts_ns);

@@ -38,6 +38,8 @@ uint64_t books_account_id(const struct books *books, const struct subject *subje
 uint64_t books_service_id(const struct books *books, const struct subject *subject);
 /* In `waiting`: the provisional spend of its trace. */
 uint64_t books_trace_id(const struct books *books, const struct subject *subject);
+/* In `waiting`: what that trace's sub-agents spent, which ended while it had provisional spend. */
+uint64_t books_delegated_id(const struct books *books, const struct subject *subject);
 /* In `waiting`: the calls of a run that lack the label, in the service and period of `event`. */
 uint64_t books_unlabelled_id(const struct books *books, const sb_event *event, sb_str run);
 /* In `accounts`: the mark that unpriced calls were announced in the period of `ts_ns`. */

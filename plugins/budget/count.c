@@ -72,7 +72,11 @@ static bool take_over_alert(const struct posting *posting, uint64_t id, uint16_t
 static struct standing standing_of(const struct books *books, const struct subject *subject,
                                    const struct account *account)
 {
-    return (struct standing){&books->rule, subject, at_least_zero(account->spent),
+    signed_total spent = account->spent;
+
+    if (subject->is_provisional && rule_needs_run(&books->rule))
+        spent += accounts_find(&books->waiting, books_delegated_id(books, subject))->spent;
+    return (struct standing){&books->rule, subject, at_least_zero(spent),
                              (uint32_t)MAX(account->unpriced_calls, 0)};
 }
 
@@ -161,6 +165,27 @@ static void post_as_provisional(const struct posting *posting, const struct subj
     }
 }
 
+/* A sub-agent ends before the run above it is known. That run shows only as provisional spend in
+ * the same trace, so while there is any, the sub-agent's calls still count for the trace. */
+static void post_as_delegated(const struct posting *posting, const struct subject *subject)
+{
+    struct books *books = posting->books;
+    struct accounts *waiting = &books->waiting;
+    const struct rule *rule = &books->rule;
+    uint64_t id = books_delegated_id(books, subject);
+
+    if (accounts_find(waiting, books_trace_id(books, subject))->spent <= 0) {
+        if (accounts_find(waiting, id)->spent != 0)
+            *accounts_use(waiting, id) = (struct account){0};
+    } else if (rule_needs_run(rule) || subject->key.len == 0) {
+        struct account *delegated = accounts_use(waiting, id);
+
+        charge(posting, delegated);
+        delegated->spent = MAX(delegated->spent, 0);
+        delegated->open_until = (uint32_t)waiting->now;
+    }
+}
+
 static void post(struct posting *posting, const sb_event *event, int sign)
 {
     struct subjects *subjects = &posting->subjects;
@@ -172,6 +197,8 @@ static void post(struct posting *posting, const sb_event *event, int sign)
         post_to_account(posting, &subjects->at[i]);
     if (subjects->at[0].is_provisional)
         post_as_provisional(posting, &subjects->at[0]);
+    else if (subjects->at[0].trace.len && posting->books->rule.by != BY_AGENT)
+        post_as_delegated(posting, &subjects->at[0]);
 }
 
 static void start_posting(struct posting *posting, const sb_host *host, struct books *books)

@@ -15,7 +15,7 @@ static sb_str key_of(const struct rule *rule, const struct names *names)
     return names->agent.len == 0 && names->service.ptr ? names->service : names->agent;
 }
 
-static bool needs_run(const struct rule *rule)
+bool rule_needs_run(const struct rule *rule)
 {
     return rule->per_run || rule->by == BY_RUN;
 }
@@ -27,7 +27,7 @@ static bool is_provisional(const struct rule *rule, const struct names *names, s
 
     if (rule->by == BY_AGENT && names->agent.len == 0)
         return run.len > 0;
-    return awaits_run && (needs_run(rule) || (rule->by == BY_LABEL && names->field.len == 0));
+    return awaits_run && (rule_needs_run(rule) || (rule->by == BY_LABEL && names->field.len == 0));
 }
 
 static void set_run(const struct rule *rule, struct subject *subject, sb_str run)
@@ -42,7 +42,7 @@ static void set_run(const struct rule *rule, struct subject *subject, sb_str run
 static void add_runs_above(const struct rule *rule, const struct names *names,
                            struct subjects *subjects)
 {
-    if (!needs_run(rule) || rule->by == BY_AGENT || subjects->at[0].lacks_run)
+    if (!rule_needs_run(rule) || rule->by == BY_AGENT || subjects->at[0].lacks_run)
         return;
     for (size_t i = 1; i < MOST_SUBJECTS; i++) {
         sb_str run = names->runs[i];
@@ -70,7 +70,7 @@ static void choose(const struct rule *rule, const struct names *names, int64_t t
         .trace = names->trace,
         .ts_ns = ts_ns,
         .period = rule_period_of(rule, ts_ns),
-        .lacks_run = needs_run(rule) && run.len == 0,
+        .lacks_run = rule_needs_run(rule) && run.len == 0,
         .is_provisional = is_provisional(rule, names, run),
     };
     set_run(rule, &subjects->at[0], run);

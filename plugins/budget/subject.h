@@ -27,6 +27,8 @@ struct subjects {
     size_t count;
 };
 
+bool rule_needs_run(const struct rule *rule);
+
 void subjects_of_call(const sb_host *host, const struct rule *rule,
                       const sb_model_call_complete *call, struct subjects *subjects);
 void subjects_of_run(const sb_host *host, const struct rule *rule, const sb_agent_run_complete *run,

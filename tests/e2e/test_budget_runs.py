@@ -125,6 +125,37 @@ def test_a_traced_sub_agent_counts_for_its_parent(host):
     assert sums == {"boss": 9, "helper": 3}
 
 
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_a_sub_agent_that_has_ended_counts_for_its_running_parent(host, is_whole):
+    configure_by_run(host).start()
+    export(host, chat(10, cost=3.0, parent=1))
+    helper = [chat(11, cost=6.0, parent=2), agent(2, "helper", parent=1)]
+    for spans in [helper] if is_whole else [helper[:1], helper[1:]]:
+        export(host, *spans)
+    assert spent(host, trace_id=TRACE) == spent(host, run="mine", trace_id=TRACE) == 9
+    export(host, chat(12, cost=2.0, parent=1))
+    settle(host)
+    assert alerts(host, "key", "spent_usd") == [(TRACE, 11)]
+    end_run(host, "boss")
+    assert spent(host, run=run_ids(host)["boss"], trace_id=TRACE) == 11
+    assert spent(host, trace_id=TRACE) == 0
+
+
+def test_a_sub_agent_that_has_ended_counts_for_the_label_to_come(host):
+    configure(host, limit=10, by="labels.team").start()
+    export(host, chat(10, cost=3.0, parent=1))
+    export(host, chat(11, cost=6.0, parent=2), agent(2, "helper", parent=1))
+    assert spent(host, **{"labels.team": "search"}, trace_id=TRACE, **THEN) == 9
+
+
+def test_runs_that_follow_each_other_in_a_trace_have_their_own_limits(host):
+    configure_by_run(host).start()
+    for number in 2, 3:
+        export(host, chat(10 + number, cost=6.0, parent=number))
+        assert spent(host, trace_id=TRACE) == 6
+        export(host, agent(number, "worker", parent=1))
+
+
 @pytest.mark.parametrize(
     ("rule", "ids"),
     [

@@ -65,7 +65,7 @@ static void the_log_gives_back_a_whole_window(void)
         struct seen *seen = seen_new(WINDOW);
         uint64_t covered = 1;
         uint64_t forgotten = 0;
-        struct idlog *log = idlog_open(folder, WINDOW, 7, seen, &covered, NULL);
+        struct idlog *log = idlog_open(folder, "ids", WINDOW, 7, seen, &covered, NULL);
 
         for (uint64_t n = added - MIN(added, WINDOW); n < added; n++)
             forgotten += seen_add(seen, key_of(n), 0);
