@@ -190,7 +190,7 @@ struct report *report_add_copy(struct calls *calls, const struct record *record,
 
 /* Remembers a copy of a forgotten call, so that its amendments are dropped too. */
 void report_add_late(struct calls *calls, const struct record *record,
-                               const struct call_note *note);
+                     const struct call_note *note);
 
 /* Puts all the copies of `loser` under `lead`. */
 void report_regroup(struct calls *calls, struct report *loser, struct report *lead);

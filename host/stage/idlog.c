@@ -78,7 +78,8 @@ static void load_turn(struct idlog *log, uint64_t turn, struct seen *seen)
     }
 }
 
-static bool open_file(struct idlog *log, const char *folder, const char *name, int index, GError **error)
+static bool open_file(struct idlog *log, const char *folder, const char *name, int index,
+                      GError **error)
 {
     g_autofree char *path = g_strdup_printf("%s/%s.%d", folder, name, index);
     const struct block_head *head = &log->block.head;
@@ -94,8 +95,9 @@ static bool open_file(struct idlog *log, const char *folder, const char *name, i
     return true;
 }
 
-struct idlog *idlog_open(const char *folder, const char *name, uint64_t window, uint64_t journal_identity,
-                         struct seen *seen, uint64_t *covered, GError **error)
+struct idlog *idlog_open(const char *folder, const char *name, uint64_t window,
+                         uint64_t journal_identity, struct seen *seen, uint64_t *covered,
+                         GError **error)
 {
     struct idlog *log = g_new(struct idlog, 1);
 

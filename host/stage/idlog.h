@@ -12,8 +12,9 @@ struct idlog;
 
 /* Adds the stored keys to `seen`. `*covered` is the offset up to which the log
  * has the keys of that journal; the rest are still in the journal itself. */
-struct idlog *idlog_open(const char *folder, const char *name, uint64_t window, uint64_t journal_identity,
-                         struct seen *seen, uint64_t *covered, GError **error);
+struct idlog *idlog_open(const char *folder, const char *name, uint64_t window,
+                         uint64_t journal_identity, struct seen *seen, uint64_t *covered,
+                         GError **error);
 void idlog_close(struct idlog *log);
 
 /* Appends and syncs an array of sb_key, which takes the log up to `covered`. */

@@ -126,8 +126,7 @@ struct report *report_add_copy(struct calls *calls, const struct record *record,
     return copy;
 }
 
-void report_add_late(struct calls *calls, const struct record *record,
-                               const struct call_note *note)
+void report_add_late(struct calls *calls, const struct record *record, const struct call_note *note)
 {
     struct call_note unfindable = *note;
     struct run *run = run_open(calls, note->run, record);

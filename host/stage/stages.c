@@ -143,13 +143,14 @@ void stages_prepare(const struct stage_tools *tools, struct event *event, GStrin
     if (event->base.kind == SB_KIND_AMENDMENT)
         prepare_forms(tools, &event->amendment, records, notes);
     UNROLLED
-    for (uint16_t i = 0; i < STAGE_COUNT; i++) {
+    for (uint32_t i = 0; i < STAGE_COUNT; i++) {
         if (!(list[i]->kinds & 1U << event->base.kind))
             continue;
         if (list[i]->prepare)
             list[i]->prepare(tools, event);
         if (list[i]->take_note)
-            add_note(notes, (struct note_head){(uint32_t)records->len, i, is_previewed}, event);
+            add_note(notes, (struct note_head){(uint32_t)records->len, (uint16_t)i, is_previewed},
+                     event);
     }
     record_append(records, event);
 }
