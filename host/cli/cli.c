@@ -1,22 +1,38 @@
 #include "cli/cli.h"
 
 #include "base/log.h"
+#include "base/paths.h"
 #include "common/suggest.h"
 #include "config/config.h"
 
 #include <signalbus/base.h>
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const struct command *const commands[] = {
     &command_run,  &command_serve,  &command_check,  &command_plugins, &command_new_plugin,
     &command_emit, &command_tail,   &command_status, &command_reload,  &command_replay,
-    &command_skip, &command_backup, &command_report, &command_prices,  &command_explain,
+    &command_skip, &command_backup, &command_report, &command_prices,  &command_explain, &command_guard,
 };
 
 int cli_fail(int status, const GError *error)
 {
     log_line("%s", error->message);
     return status;
+}
+
+void cli_exec_bundled(const char *name, char **arguments)
+{
+    g_autofree char *program = paths_bundled(name);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    g_strv_builder_add(builder, program);
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    signal(SIGPIPE, SIG_DFL);
+    execv(program, argv);
+    log_line("cannot run %s: %s", program, g_strerror(errno));
 }
 
 static int print_help(FILE *out, int status)

@@ -34,10 +34,13 @@ enum {
 
 extern const struct command command_run, command_serve, command_check, command_plugins,
     command_new_plugin, command_emit, command_tail, command_status, command_reload, command_replay,
-    command_skip, command_backup, command_report, command_prices, command_explain;
+    command_skip, command_backup, command_report, command_prices, command_explain, command_guard;
 
 /* Runs the command that `argv` names, and returns the exit status. */
 int cli_main(int argc, char **argv);
+
+/* Becomes a program that is installed with the plugins. It returns only after logging why not. */
+void cli_exec_bundled(const char *name, char **arguments);
 
 /* Logs the error, and returns `status`. */
 int cli_fail(int status, const GError *error);

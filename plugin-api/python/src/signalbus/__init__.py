@@ -15,6 +15,7 @@ from ._events import (
     ToolCallStarted,
     Usage,
 )
+from ._guard import Stopped
 from ._runner import Retry, run, serve
 from ._sender import Stats
 
@@ -31,6 +32,7 @@ __all__ = [
     "Retry",
     "SignalBus",
     "Stats",
+    "Stopped",
     "ToolCallComplete",
     "ToolCallStarted",
     "Usage",

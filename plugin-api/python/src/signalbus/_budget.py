@@ -17,6 +17,8 @@ class Budget:
     """Each budget that applies, as the host describes it."""
     error: str | None = None
     """Why there was no answer, if `allowed` is only the caller's `if_unreachable`."""
+    reason: str | None = None
+    """Why the host refuses, in a sentence."""
 
     def __bool__(self) -> bool:
         return self.allowed
@@ -30,4 +32,4 @@ def ask(connection: Connection, subject: Mapping[str, object], timeout: float) -
         return Budget(allowed=True)
     if status not in (200, 429) or answer.get("allowed") is not (status == 200):
         raise connection.unexpected(status)
-    return Budget(status == 200, answer.get("budgets", []))
+    return Budget(status == 200, answer.get("budgets", []), reason=answer.get("reason"))

@@ -2,13 +2,14 @@
 
 import asyncio
 import functools
+import logging
 import os
 import time
 import weakref
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal, Protocol
 
-from . import _budget
+from . import _budget, _guard
 from ._budget import Budget
 from ._connection import Connection, HostError
 from ._encode import encode, fields_of
@@ -69,6 +70,7 @@ class Client:
         )
         self._service = service or os.environ.get("SIGNALBUS_SERVICE") or None
         self._labels = {**_labels_from_environment(), **(labels or {})}
+        self._is_unguarded = False
         self._stamp = stamp = functools.partial(_stamp, self._service, self._labels)
         self._sender = Sender(
             self._connection,
@@ -183,6 +185,47 @@ class Client:
             if_unreachable=if_unreachable,
             timeout=timeout,
         )
+
+    def guard(
+        self,
+        agent_id: str | None = None,
+        *,
+        tool_name: str | None = None,
+        input: object = None,
+        if_unreachable: IfUnreachable = "allow",
+        timeout: float = 2.0,
+        **asker: Any,
+    ) -> None:
+        """Raises Stopped if a budget or an alert stops this run. Call it before each step.
+
+        With `tool_name` it first emits a ToolCallStarted, with a digest in place of `input`.
+        `asker` takes the other fields of `budget`.
+        """
+        if tool_name is not None:
+            digest = _guard.digest(agent_id, input)
+            self.emit(
+                "ToolCallStarted", **asker, agent_id=agent_id, tool_name=tool_name, input=digest
+            )
+        answer = self.budget(
+            agent_id=agent_id, if_unreachable=if_unreachable, timeout=timeout, **asker
+        )
+        if not answer:
+            raise _guard.Stopped(answer)
+        if answer.error and not self._is_unguarded:
+            logging.getLogger("signalbus").warning("going on unguarded: %s", answer.error)
+        self._is_unguarded = answer.error is not None
+
+    async def guard_async(self, agent_id: str | None = None, **arguments: Any) -> None:
+        """As `guard`, without blocking the event loop."""
+        await asyncio.to_thread(self.guard, agent_id, **arguments)
+
+    def guard_runner(self, runner: object, **arguments: Any) -> "Client":
+        """Has a lauren-ai runner ask before each turn's tools, and returns this client.
+
+        A refused run ends with the stop_reason "budget_exceeded". `arguments` go to `guard`.
+        """
+        _guard.guard_runner(runner, functools.partial(self.guard_async, **arguments))
+        return self
 
 
 _forwarders: weakref.WeakKeyDictionary[Bus, dict[str, Callable[..., Awaitable[None]]]]
