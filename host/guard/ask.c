@@ -90,7 +90,8 @@ static bool set_up(const struct exchange *exchange, GError **error)
     CURL *curl = exchange->curl;
 
     if (!uri || !g_uri_get_host(uri) || g_uri_get_userinfo(uri) || g_uri_get_query(uri))
-        return error_set(error, "expected a URL such as http://127.0.0.1:4318, with no user or query");
+        return error_set(error,
+                         "expected a URL such as http://127.0.0.1:4318, with no user or query");
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_reply);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange->reply);
@@ -161,9 +162,9 @@ static bool converse(struct exchange *exchange, const struct hook *hook, char **
     const struct asking *asking = exchange->asking;
     g_autoptr(GString) event = event_of(asking, hook);
     g_autoptr(GString) question = question_of(asking, hook);
-    bool is_told = !hook->is_before_tool ||
-                   (request(exchange, "/v1/events", event->str, (int)(asking->timeout_ms / 2), NULL) &&
-                    exchange->status == 200);
+    bool is_told = !hook->is_before_tool || (request(exchange, "/v1/events", event->str,
+                                                     (int)(asking->timeout_ms / 2), NULL) &&
+                                             exchange->status == 200);
 
     if (!request(exchange, question->str, NULL, clock_until(exchange->deadline_ms), error) ||
         !read_answer(exchange, reason, error))

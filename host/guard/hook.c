@@ -53,12 +53,14 @@ static bool read_members(struct hook *hook, struct json_parser *parser, const st
 bool hook_read(struct hook *hook, sb_str text, GError **error)
 {
     struct json_parser *parser = json_parser_new();
-    const char *cause = "it has no session_id or no hook_event_name";
+    const char *cause;
     const struct json *root = json_parse(parser, text, &cause);
 
     *hook = (struct hook){0};
     bool ok = root && read_members(hook, parser, root);
     json_parser_free(parser);
+    if (root)
+        cause = "it has no session_id or no hook_event_name";
     return ok || error_set(error, "expected the JSON of a coding CLI's hook on stdin: %s", cause);
 }
 

@@ -47,8 +47,9 @@ static bool parse_options(struct options *options, int argc, char **argv, GError
 
     g_set_prgname("signalbus guard");
     g_option_context_set_summary(
-        context, "A hook for Claude Code, Codex and Gemini CLI. It reads the hook's JSON on stdin,\n"
-                 "and blocks the session if a budget is used up or an alert stops it.");
+        context,
+        "A hook for Claude Code, Codex and Gemini CLI. It reads the hook's JSON on stdin,\n"
+        "and blocks the session if a budget is used up or an alert stops it.");
     g_option_context_add_main_entries(context, entries, NULL);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return false;
@@ -73,7 +74,8 @@ static bool read_labels(struct asking *asking, GError **error)
         if (!halves[0])
             continue;
         if (!halves[1] || !g_utf8_validate(*pair, -1, NULL))
-            return error_set(error, "SIGNALBUS_LABELS: expected pairs such as team=search,env=prod");
+            return error_set(error,
+                             "SIGNALBUS_LABELS: expected pairs such as team=search,env=prod");
         g_strv_builder_add_many(labels, g_strstrip(halves[0]), g_strstrip(halves[1]), NULL);
     }
     asking->labels = g_strv_builder_end(labels);
@@ -84,7 +86,8 @@ static bool read_labels(struct asking *asking, GError **error)
 static bool read_settings(struct asking *asking, struct options *options, GError **error)
 {
     if (!options->url)
-        options->url = g_strdup(variable("SIGNALBUS_URL") ? variable("SIGNALBUS_URL") : DEFAULT_URL);
+        options->url =
+            g_strdup(variable("SIGNALBUS_URL") ? variable("SIGNALBUS_URL") : DEFAULT_URL);
     while (g_str_has_suffix(options->url, "/"))
         *strrchr(options->url, '/') = '\0';
     if (g_str_has_suffix(options->url, "/v1/events"))

@@ -80,7 +80,9 @@ def test_a_budget_blocks_prompts_and_sub_agents_but_no_stop_hook(host):
 def test_the_token_and_labels_are_sent_and_no_proxy_is_used(host, dead):
     token = "0123456789abcdef0123"
     host.configure("[plugin budget]\nlimit = 1\nby = labels.team", f"token = {token}").start()
-    host.post([call(labels={"team": "a"}, cost_usd=1)], headers={"Authorization": f"Bearer {token}"})
+    host.post(
+        [call(labels={"team": "a"}, cost_usd=1)], headers={"Authorization": f"Bearer {token}"}
+    )
     assert "SIGNALBUS_TOKEN" in guard(host.port, CLAUDE)["systemMessage"]
     variables = {"SIGNALBUS_TOKEN": token, "http_proxy": url(dead.getsockname()[1])}
     assert guard(host.port, CLAUDE, SIGNALBUS_LABELS="team=b", **variables) == ""
@@ -169,16 +171,19 @@ def test_a_looping_lauren_ai_agent_is_stopped(host, caplog, streams):
         end = {"stop_reason": "tool_use", "usage": TokenUsage(10, 10)}
         if streams:
             delta = ToolCallDelta(f"t{n}", "find", '{"order":"A"}')
-            tester.mock.queue_stream([CompletionChunk(tool_call_delta=delta), CompletionChunk(**end)])
+            tester.mock.queue_stream(
+                [CompletionChunk(tool_call_delta=delta), CompletionChunk(**end)]
+            )
         else:
             calls = [lauren_ai.ToolCall(f"t{n}", "find", {"order": "A"})]
             tester.mock.queue_response(lauren_ai.Completion(f"m{n}", "m", "", calls, **end))
     configure(host, LOOPS).start()
-    Client(url(host.port), exit_timeout=0).forward(bus).guard_runner(tester._runner, timeout=30)
+    client = Client(url(host.port)).forward(bus).guard_runner(tester._runner, timeout=30)
 
     async def stream():
         async for _ in await tester._runner.run_stream(Support(), "Where is A?"):
             pass
 
     asyncio.run(stream() if streams else tester.run_async("Where is A?"))
+    assert client.flush(30)
     assert (len(runs), ends) == (5, ["budget_exceeded"]) and "Alert rule is firing" in caplog.text

@@ -2,10 +2,15 @@
 package's service does."""
 
 import contextlib
+import json
+import os
 import re
+import subprocess
+import time
 
 import pytest
-from harness import ROOT, call, wait_for
+import signalbus
+from harness import BUILD, ROOT, call, wait_for
 from packaged import PackagedHost
 from webhook_server import STALL, Reply, WebhookServer
 
@@ -85,6 +90,48 @@ def test_paging(cook, server):
     *pages, summary = server.delivered
     assert [page["text"] for page in pages] == ["sql failed in run r1"] * 3
     assert summary["count"] == 47 and "SECRET" not in str(server.delivered)
+
+
+def test_failing_tool_alert(cook, server):
+    host = cook("Slack, when a tool fails too often")
+    failure = {"type": "ToolCallComplete", "tool_name": "sql", "success": False, "error": "SECRET"}
+    host.post([failure | {"ts": time.time() - 700}] * 50 + [failure | {"success": True}])
+    fired, resolved = (message["text"] for message in delivered(server, 2))
+    assert "firing for tool_name sql" in fired and "resolved for tool_name sql" in resolved
+    assert "SECRET" not in str(server.delivered)
+
+
+def test_quiet_service_alert(cook, server):
+    host = cook("Slack, when a service goes quiet")
+    host.post([call(service="shop", ts=time.time() - 601), call(service="search")])
+    assert "service shop: no event for 10m" in delivered(server, 1)[0]["text"]
+
+
+def test_stopping_a_loop(cook):
+    host = cook("Stop an agent that loops")
+    client = signalbus.Client(f"http://127.0.0.1:{host.port}")
+    names = {"client": client, "run_id": "r1", "name": "sql", "arguments": {"q": HOSTILE}}
+    for _ in range(4):
+        exec(block("Stop an agent that loops", "python"), names)
+    with pytest.raises(signalbus.Stopped, match="Alert loops is firing"):
+        exec(block("Stop an agent that loops", "python"), names)
+
+
+def test_guarding_a_coding_cli(cook):
+    host = cook("Stop an agent that loops")
+    hooks = json.loads(block("Guard a coding CLI", "json"))["hooks"]
+    env = {"PATH": f"{BUILD}:{os.defpath}", "SIGNALBUS_URL": f"http://127.0.0.1:{host.port}"}
+
+    def is_blocked(event):
+        hook = {"hook_event_name": event, "session_id": "s", "tool_name": "Read", "tool_input": {}}
+        command = hooks[event][0]["hooks"][0]["command"]
+        answer = subprocess.check_output(
+            command, shell=True, env=env, input=json.dumps(hook).encode()
+        )
+        return b"Stopped by signalbus" in answer
+
+    assert [is_blocked("PreToolUse") for _ in range(5)] == [False] * 4 + [True]
+    assert is_blocked("UserPromptSubmit")
 
 
 def test_plugin_alerts(cook, server):

@@ -101,6 +101,26 @@ def test_a_looping_session_is_stopped(cli, tmp_path):
         assert not re.search(f"{SECRET}|notes", host.read("events.jsonl"))
 
 
+def test_a_sub_agent_is_stopped_under_the_id_of_its_session_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{BUILD}:{os.environ['PATH']}")
+    helper = {"description": "x", "prompt": prompt("sub"), "subagent_type": "general-purpose"}
+    agent = ("Agent", helper | {"run_in_background": False})
+    with (
+        cli_server({"main": [agent]}) as server,
+        contextlib.closing(Host(tmp_path / "host")) as host,
+    ):
+        host.configure(block("ini") + ARCHIVE, http="127.0.0.1:4318").start()
+        cli = claude_code(tmp_path, server.url)
+        server.tasks["sub"] = [cli.step] * TRIES
+        run(tmp_path, [*cli.first, prompt("main")], cli.env)
+        assert sum(call["task"] == "sub" for call in server.calls) == cli.model_calls
+        host.command("emit", tmp_path / ".claude/projects")
+        host.drain()
+        events = host.read_json("events.jsonl")
+    (stopped,) = (event["by"]["agent_id"] for event in events if event["type"] == "AlertFired")
+    assert {event["agent_id"] for event in events if event.get("parent_agent_id")} == {stopped}
+
+
 def test_a_session_goes_on_without_the_daemon(cli):
     output, calls = cli.say(cli.first, "loop")
     assert calls == TRIES + 1 and "Stopped by signalbus" not in output

@@ -38,7 +38,9 @@ def bill(model, number):
         "output": 100 + number,
         "reasoning": 0 if model.startswith("claude") else 40,
     }
-    cost = sum(call[count] * Decimal(rate) for count, rate in zip(COUNTS, RATES[model], strict=True))
+    cost = sum(
+        call[count] * Decimal(rate) for count, rate in zip(COUNTS, RATES[model], strict=True)
+    )
     return {**call, "cost_usd": str(cost / 10**6)}
 
 
