@@ -225,6 +225,11 @@ sb_status exporter_send(struct exporter *exporter, bool only_full)
     return SB_OK;
 }
 
+static const char *note_of_keeping(const sb_host *host)
+{
+    return host->durable ? ", and are kept for a later try" : "";
+}
+
 sb_status exporter_send_last(struct exporter *exporter, int64_t patience_ms)
 {
     const GQueue *ready = &exporter->spool->stages[STAGE_READY];
@@ -232,8 +237,9 @@ sb_status exporter_send_last(struct exporter *exporter, int64_t patience_ms)
 
     while (ready->length > 0) {
         if (MAX(exporter->not_before_ms, clock_ms()) >= deadline_ms)
-            return exporter->host->fail(exporter->host, SB_FAIL, "%u spans were not sent: %s",
-                                        ready->length, exporter->cause);
+            return exporter->host->fail(exporter->host, SB_FAIL, "%u spans were not sent%s: %s",
+                                        ready->length, note_of_keeping(exporter->host),
+                                        exporter->cause);
         g_usleep((gulong)clock_until(exporter->not_before_ms) * 1000);
         int64_t left_ms = MAX(deadline_ms - clock_ms(), 1);
         send_request(exporter, MIN(left_ms, http_timeout_ms(exporter->http)));
@@ -254,6 +260,6 @@ sb_status exporter_report(struct exporter *exporter)
         return SB_OK;
     exporter->has_refused = false;
     return host->fail(host, SB_FAIL, "%u spans were refused%s: %s",
-                      exporter->spool->stages[STAGE_REFUSED].length,
-                      host->durable ? ", and are kept for a later try" : "", exporter->refusal);
+                      exporter->spool->stages[STAGE_REFUSED].length, note_of_keeping(host),
+                      exporter->refusal);
 }

@@ -87,7 +87,8 @@ static void write_slack_item(GString *out, const struct form *form, const sb_hos
     }
     g_autoptr(GString) plain = g_string_new(NULL);
     words_describe(plain, event,
-                   event->kind ? (sb_value){0} : host->get(host, form->message, event));
+                   event->kind ? (sb_value){0} : host->get(host, form->message, event),
+                   form->batch <= 1);
     add_plain_as_markup(out, plain);
 }
 

@@ -120,10 +120,25 @@ static sb_str say_what_happened(GString *out, const sb_event *event)
     }
 }
 
-void words_describe(GString *out, const sb_event *event, sb_value message)
+static void say_lines(GString *out, sb_str text)
+{
+    for (const char *end; (end = memchr(text.ptr, '\n', text.len));) {
+        size_t len = (size_t)(end - text.ptr);
+
+        sb_text_escape(out, (sb_str){text.ptr, len}, SB_ESCAPE_LINE);
+        sb_text_puts(out, "\n");
+        text = (sb_str){end + 1, text.len - len - 1};
+    }
+    sb_text_escape(out, text, SB_ESCAPE_LINE);
+}
+
+void words_describe(GString *out, const sb_event *event, sb_value message, bool is_alone)
 {
     if (event->kind == SB_KIND_CUSTOM && message.kind == SB_VALUE_TEXT && message.text.len) {
-        say_cut(out, "", message.text, LONGEST_MESSAGE);
+        if (is_alone && message.text.len <= LONGEST_MESSAGE)
+            say_lines(out, message.text);
+        else
+            say_cut(out, "", message.text, LONGEST_MESSAGE);
         return;
     }
     sb_str run = say_what_happened(out, event);

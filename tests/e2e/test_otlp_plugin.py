@@ -231,3 +231,12 @@ def test_tls_with_a_client_certificate(host):
 def test_a_span_with_a_broken_event_is_read_by_the_conventions(host, text):
     request = export([chat(1, {"signalbus.event": text}, cost=0.5)])
     assert "Total: $0.5" in host.configure("[plugin cost-logger]").run([request]).stdout
+
+
+@pytest.mark.parametrize(
+    "line", ["batch = 0", "hold = soon", "compression = zip", "memory = 2GiB", "key_file = key.pem"]
+)
+def test_check_points_at_the_mistake(host, line):
+    host.configure(f"[plugin otlp]\nurl = http://localhost\n{line}")
+    error = host.command("check", status=2).stderr
+    assert "signalbus.ini:7: " in error and line.split()[0] in error

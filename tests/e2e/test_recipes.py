@@ -11,7 +11,10 @@ import time
 import pytest
 import signalbus
 from harness import BUILD, ROOT, call, wait_for
+from ledger_tools import DAY, NOON
 from packaged import PackagedHost
+from relay_tools import accepted
+from shifted_clock import ShiftedClock
 from webhook_server import STALL, Reply, WebhookServer
 
 PAGE = (ROOT / "docs/recipes.md").read_text()
@@ -138,6 +141,26 @@ def test_plugin_alerts(cook, server):
     host = cook("Hear when a plugin fails", "[plugin broken]\nuse = exec\ncommand = false\non = T")
     host.post([{"type": "T"}])
     assert delivered(server, 1)[0]["text"].startswith("plugin broken: failed")
+
+
+def test_digest(host, cook, server, plugins):
+    clock = ShiftedClock(host, plugins)
+    host.env |= {name: host.show(host.env[name]) for name in ("LD_PRELOAD", "SHIFTED_CLOCK")}
+    clock.jump(NOON - int(time.time()))
+    cook("Yesterday's spend in Slack", "format = slack").post([call(model=HOSTILE, cost_usd=2)])
+    time.sleep(0.6)
+    clock.wait(DAY)
+    (message,) = delivered(server, 1)
+    assert message["text"].startswith("Spend on Tuesday 1 December: $2.00 in 1 call")
+    assert '\nBy model: "\\n$(id) %n &lt;!channel&gt; +$2.00\n' in message["text"]
+
+
+def test_spans(host, cook, server):
+    host.env |= {"OTLP_URL": server.url, "OTLP_TOKEN": "key"}
+    cook("Priced spans to a tracing backend").post([call(cost_usd=2)])
+    (span,) = wait_for(lambda: accepted(server))
+    assert span["gen_ai.usage.cost"] == 2
+    assert server.requests[-1].headers["Authorization"] == "Bearer key"
 
 
 def test_audit_log(cook):

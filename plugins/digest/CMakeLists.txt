@@ -1,0 +1,1 @@
+add_plugin(digest SOURCES digest.c figures.c schedule.c write.c LIBRARIES signalbus-ledger)
