@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "common/suggest.h"
+#include "daemon/pages.h"
 #include "daemon/reload_prices.h"
 #include "daemon/status.h"
 #include "server/protocols.h"
@@ -167,6 +168,8 @@ static bool dispatch(struct daemon *daemon, char **words, int fd, GString *reply
         return edit_backlog(daemon, words[1], history_since(words[2]), reply, error);
     else if (is_command(words, "backup", 0))
         hold_for_backup(daemon, fd, reply);
+    else if (is_command(words, "page", 1))
+        return pages_fetch_for_owner(daemon, words[1], reply, error);
     else if (is_command(words, "tail", 2))
         return tail(daemon, words, fd, reply, error);
     else

@@ -12,6 +12,7 @@ struct daemon {
     const char *config_path;
     int64_t started_ms;
     struct context context;
+    struct page_folders page_folders;
     struct server *server;
     struct follower *_Atomic follower; /* A command may come before it has started. */
     struct quota descriptors;          /* For connections and followed files. */

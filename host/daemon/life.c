@@ -7,6 +7,7 @@
 #include "daemon/commands.h"
 #include "daemon/inputs.h"
 #include "daemon/notify.h"
+#include "daemon/pages.h"
 #include "daemon/queries.h"
 #include "daemon/sighup.h"
 #include "supervise/child.h"
@@ -142,12 +143,12 @@ static void log_ready(struct daemon *daemon)
 
 static bool start(struct daemon *daemon, struct blueprint *blueprint, GError **error)
 {
+    struct server_hooks hooks = {queries_answer, commands_run, daemon, pages_exist, pages_answer};
     LOCKED(&daemon->admin);
     if (!open_state(daemon, blueprint, error) ||
         !follow_renames(daemon->context.folder, blueprint->specs, error) ||
         !fleet_open(daemon->instances, &daemon->context, blueprint->specs, error) ||
-        !fleet_start(daemon->instances, false, error) ||
-        !inputs_start(daemon, (struct server_hooks){queries_answer, commands_run, daemon}, error))
+        !fleet_start(daemon->instances, false, error) || !inputs_start(daemon, hooks, error))
         return false;
     daemon_retire_absent(daemon);
     log_ready(daemon);
@@ -281,6 +282,7 @@ enum daemon_ending daemon_run(const char *config_path, GError **error)
         .config_path = config_path,
         .started_ms = clock_ms(),
         .context.lock_fd = -1,
+        .context.page_folders = &daemon.page_folders,
         .reloading = PTHREAD_MUTEX_INITIALIZER,
         .admin = PTHREAD_MUTEX_INITIALIZER,
         .saving = PTHREAD_MUTEX_INITIALIZER,
@@ -311,6 +313,7 @@ enum daemon_ending daemon_run(const char *config_path, GError **error)
     journal_close(daemon.context.journal);
     file_lock_close(&daemon.context.lock_fd);
     g_free(daemon.context.folder);
+    page_folders_clear(&daemon.page_folders);
     policy_unref(daemon.policy);
     return ending;
 }

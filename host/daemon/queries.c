@@ -170,3 +170,12 @@ void queries_answer(struct request *request, void *daemon)
     else
         answer_from_plugin(request, answers);
 }
+
+GString *queries_words(const struct request *request)
+{
+    struct choice choice = {0};
+    GString *words = words_of(request, &choice);
+
+    g_free(choice.only);
+    return words;
+}

@@ -7,4 +7,7 @@
 /* It waits up to two seconds from the request's arrival for the plugins. */
 void queries_answer(struct request *request, void *daemon);
 
+/* Its path and parameters, as question_ask() takes them. */
+GString *queries_words(const struct request *request);
+
 #endif

@@ -37,16 +37,11 @@ static bool names_loopback(const char *header)
     return loopback_is_host(host);
 }
 
-/* Any web page can make the browser send requests to the loopback. Browsers mark
- * those, but for a page whose own name was made to resolve there, which then
- * shows in Host. */
-static bool check_not_from_page(struct request *request)
+/* A page whose own name was made to resolve to the loopback shows in Host. */
+static bool check_host(struct request *request)
 {
-    const char *site = request->headers[HEADER_FETCH_SITE];
     const char *host = request->headers[HEADER_HOST];
 
-    if (request->headers[HEADER_ORIGIN] || (site && !g_str_equal(site, "none")))
-        return request_refuse(request, HTTP_STATUS_FORBIDDEN, "web pages may not use this port");
     if (host && !names_loopback(host))
         return request_refuse(request, HTTP_STATUS_FORBIDDEN,
                               "expected localhost or a loopback address in Host; for other "
@@ -54,10 +49,37 @@ static bool check_not_from_page(struct request *request)
     return true;
 }
 
+/* Any web page can make the browser send requests to the loopback. Browsers mark those. */
+static bool check_not_from_page(struct request *request)
+{
+    const char *site = request->headers[HEADER_FETCH_SITE];
+
+    if (request->headers[HEADER_ORIGIN] || (site && !g_str_equal(site, "none")))
+        return request_refuse(request, HTTP_STATUS_FORBIDDEN, "web pages may not use this port");
+    return true;
+}
+
+/* Another port of this machine counts as the same site, and so its requests carry the cookies. */
+static bool check_not_loaded_by_stranger(struct request *request)
+{
+    const char *site = request->headers[HEADER_FETCH_SITE];
+    bool is_own = !site || g_str_equal(site, "none") || g_str_equal(site, "same-origin");
+    bool is_visit = g_strcmp0(request->headers[HEADER_FETCH_MODE], "navigate") == 0;
+
+    if (request->headers[HEADER_ORIGIN] || !(is_own || is_visit))
+        return request_refuse(request, HTTP_STATUS_FORBIDDEN,
+                              "other sites may link to this page, but not load it");
+    return true;
+}
+
 /* No page can speak gRPC, and so that port needs no guard against them. */
 bool guard_admit(struct request *request)
 {
-    if (request->policy->token)
+    bool has_token = request->policy->token != NULL;
+
+    if (request->route->is_page)
+        return check_not_loaded_by_stranger(request) && (has_token || check_host(request));
+    if (has_token)
         return check_token(request);
-    return request->input == INPUT_GRPC || check_not_from_page(request);
+    return request->input == INPUT_GRPC || (check_not_from_page(request) && check_host(request));
 }

@@ -42,7 +42,9 @@ static void write_head(GString *out, const struct request *request, struct http_
         write_header(out, "Connection", manner.stays_open ? "keep-alive" : "close");
     if (status == HTTP_STATUS_SERVICE_UNAVAILABLE)
         write_header(out, "Retry-After", "1");
-    if (status == HTTP_STATUS_UNAUTHORIZED)
+    for (char **line = request->reply_headers; line && *line; line++)
+        g_string_append_printf(out, "%s\r\n", *line);
+    if (status == HTTP_STATUS_UNAUTHORIZED && !request->route->is_page)
         write_header(out, "WWW-Authenticate", "Bearer");
     if (status == HTTP_STATUS_METHOD_NOT_ALLOWED)
         write_header(out, "Allow", request->route->decode ? "POST" : "GET, HEAD");

@@ -34,6 +34,7 @@ void request_free(struct request *request)
     g_free(request->query);
     g_free(request->refusal);
     g_free(request->own_reply_type);
+    g_strfreev(request->reply_headers);
     g_string_free(request->reply, true);
     g_free(request);
 }
@@ -64,7 +65,9 @@ void request_add_header(struct request *request, sb_str name, sb_str value)
         [HEADER_AUTHORIZATION] = "authorization",
         [HEADER_CONTENT_ENCODING] = "content-encoding",
         [HEADER_CONTENT_TYPE] = "content-type",
+        [HEADER_COOKIE] = "cookie",
         [HEADER_EXPECT] = "expect",
+        [HEADER_FETCH_MODE] = "sec-fetch-mode",
         [HEADER_FETCH_SITE] = "sec-fetch-site",
         [HEADER_HOST] = "host",
         [HEADER_ORIGIN] = "origin",
@@ -112,7 +115,7 @@ static bool check_method(struct request *request, const char *method)
 
 bool request_admit(struct request *request, const struct connection *connection, const char *method)
 {
-    request->route = route_find(request->path ? request->path : "", request->input);
+    request->route = route_find(request);
     if (connection->refusal)
         return refuse_for_now(request, connection->refusal);
     return guard_admit(request) && check_method(request, method);
@@ -268,7 +271,8 @@ void request_run(struct request *request)
         start_decoding(request, decode_and_append, request->body.len);
     } else if (!route->may_block) {
         answer(&request->task);
-    } else if (!pool_add(server->queries, &request->task, answer)) {
+    } else if (!pool_add(route->is_page ? server->pages : server->queries, &request->task,
+                         answer)) {
         refuse_for_now(request, NO_THREAD);
         finish(request);
     }

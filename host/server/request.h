@@ -20,7 +20,9 @@ enum header {
     HEADER_AUTHORIZATION,
     HEADER_CONTENT_ENCODING, /* Or grpc-encoding. */
     HEADER_CONTENT_TYPE,
+    HEADER_COOKIE,
     HEADER_EXPECT,
+    HEADER_FETCH_MODE,
     HEADER_FETCH_SITE,
     HEADER_HOST,
     HEADER_ORIGIN,
@@ -42,6 +44,7 @@ struct request {
     char *refusal;   /* Why, if request_refuse() decided it. Then `reply` is still empty. */
     const char *reply_type;
     char *own_reply_type;
+    char **reply_headers; /* Further lines, without their ends. May be NULL. */
     GString *reply;
 
     void (*answered)(struct request *request); /* On the loop, after request_run(). */
@@ -72,6 +75,7 @@ struct route {
 
     enum otlp_signal signal;
     bool is_public; /* It needs no token. */
+    bool is_page;   /* It is for browsers, and its plugin checks who asks. */
     bool may_block; /* Its `answer` needs a thread. */
 };
 
@@ -103,7 +107,7 @@ void request_run(struct request *request);
 char *request_unescape(const char *start, const char *end);
 
 /* routes.c: never NULL, but the route of any other path has none. */
-const struct route *route_find(const char *path, enum input_id input);
+const struct route *route_find(const struct request *request);
 
 /* guard.c: the part of request_admit() that asks who sent it. */
 bool guard_admit(struct request *request);

@@ -99,6 +99,13 @@ static void answer_query(struct request *request)
     hooks->answer_query(request, hooks->data);
 }
 
+static void answer_page(struct request *request)
+{
+    const struct server_hooks *hooks = &request->server->hooks;
+
+    hooks->answer_page(request, hooks->data);
+}
+
 // clang-format off
 #define OTLP(which) .decode = decode_otlp, .acknowledge = acknowledge_otlp, .signal = (which), .write_error = write_otlp_error
 
@@ -111,14 +118,22 @@ static const struct route routes[] = {
     {"/metrics",    .answer = answer_query, .may_block = true},
     {NULL,          .answer = answer_query, .may_block = true},
 };
+
+static const struct route page_route = {.answer = answer_page, .may_block = true, .is_page = true};
 // clang-format on
 
-const struct route *route_find(const char *path, enum input_id input)
+const struct route *route_find(const struct request *request)
 {
+    const struct server_hooks *hooks = &request->server->hooks;
+    const char *path = request->path ? request->path : "";
+    enum input_id input = request->input;
     const struct route *route = routes;
 
     while (route->path &&
            g_strcmp0(input == INPUT_GRPC ? route->grpc_path : route->path, path) != 0)
         route++;
+    if (!route->path && input == INPUT_HTTP && hooks->has_pages &&
+        hooks->has_pages(path, hooks->data))
+        return &page_route;
     return route;
 }

@@ -8,6 +8,7 @@ enum {
     MUCH_INPUT = 24 << 10,
     MOST_DECODERS = 8,
     MOST_QUERIES = 32,
+    MOST_PAGES = 4,
     FAREWELL_MS = 2000,
     POLL_US = 1000
 };
@@ -192,6 +193,7 @@ struct server *server_start(struct intake *intake, struct policy *policy, struct
         .decoders = pool_new(MIN(processors_allowed(), MOST_DECODERS)),
         .large_decoder = pool_new(1),
         .queries = pool_new(MOST_QUERIES),
+        .pages = pool_new(MOST_PAGES),
         .commands = pool_new(SERVER_MOST_COMMANDS),
         .memory.limit = policy->max_buffered,
         .descriptors = descriptors,
@@ -246,6 +248,7 @@ void server_stop(struct server *server)
     pool_free(server->decoders);
     pool_free(server->large_decoder);
     pool_free(server->queries);
+    pool_free(server->pages);
     pool_free(server->commands);
     loop_stop(server->loop);
     each_listener(server, free_listener);

@@ -23,11 +23,14 @@ enum {
 
 struct request;
 
-/* What the daemon does for the server. Both may block, and run on threads of their own. */
+/* What the daemon does for the server. All but `has_pages` may block, and run on threads of
+ * their own. */
 struct server_hooks {
     void (*answer_query)(struct request *request, void *data); /* /metrics and plugins' paths. */
     void (*run_command)(const char *line, int fd, void *data); /* See protocols.h. */
     void *data;
+    bool (*has_pages)(const char *path, void *data); /* Whether a plugin has; may be NULL. */
+    void (*answer_page)(struct request *request, void *data);
 };
 
 struct server {
@@ -37,6 +40,7 @@ struct server {
     struct pool *decoders;
     struct pool *large_decoder; /* One thread, since decoding takes a multiple of a body's size. */
     struct pool *queries;
+    struct pool *pages; /* Apart, so that slow pages keep no thread from /v1/budget. */
     struct pool *commands;
     struct quota memory;
     struct quota *descriptors;

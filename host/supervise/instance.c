@@ -56,6 +56,7 @@ struct instance *instance_open(const struct context *context, struct spec *spec,
 void instance_close(struct instance *instance)
 {
     roster_remove(instance);
+    question_await_askers(instance);
     dismiss_supervisor(instance);
     if (instance->has_thread)
         pthread_join(instance->thread, NULL);

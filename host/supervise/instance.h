@@ -8,6 +8,7 @@
 
 #include "input/intake.h"
 #include "supervise/lifecycle.h"
+#include "supervise/page_folders.h"
 #include "worker/spec.h"
 
 /* What all instances of a host share. */
@@ -16,7 +17,8 @@ struct context {
     struct intake *intake;
     char *folder; /* Of the instances' own folders; NULL under `run`. */
     int lock_fd;
-    atomic_bool stopping; /* Ends each wait for a start. */
+    struct page_folders *page_folders; /* NULL under `run`. */
+    atomic_bool stopping;              /* Ends each wait for a start. */
 };
 
 struct instance_status {

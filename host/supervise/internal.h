@@ -67,6 +67,7 @@ struct instance {
     GPtrArray *outputs;
     GList *questions;
     uint64_t questions_asked;
+    unsigned askers; /* Between question_ask() and the end of answer_wait(). */
 };
 
 /* instance.c */
@@ -94,6 +95,8 @@ void health_check_recovery(struct instance *instance);
 
 /* question.c */
 void question_answered(struct instance *instance, const struct message *message);
+void question_needs_look_up(struct instance *instance, const struct child *child);
+void question_await_askers(struct instance *instance);
 
 /* backlog.c */
 bool backlog_open(struct instance *instance, GError **error);

@@ -11,6 +11,8 @@ static void relay_ready(struct instance *instance, const struct child *child)
     LOCKED(&instance->lock);
     g_strfreev(instance->paths);
     instance->paths = g_strsplit(child->message.body->str, "\n", -1);
+    if (instance->context->page_folders)
+        page_folders_add(instance->context->page_folders, instance->paths);
     instance->strict = false;
     instance->is_ready = true;
     instance->status.state = state_when_ready(instance->status.state);
@@ -145,6 +147,9 @@ void relay_message(struct instance *instance, struct child *child)
         break;
     case LINK_ANSWER:
         question_answered(instance, message);
+        break;
+    case LINK_LOOK_UP:
+        question_needs_look_up(instance, child);
         break;
     case LINK_FAILED:
         lifecycle_note_progress(&instance->lifecycle);

@@ -34,6 +34,7 @@ static void set_child(struct instance *instance, struct child *child)
 {
     LOCKED(&instance->lock);
     instance->child = child;
+    g_clear_list(&instance->questions, NULL); /* They were put to another worker. */
     instance->is_ready = false;
     if (child)
         control_request(child->control, instance->requests);

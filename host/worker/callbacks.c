@@ -52,6 +52,20 @@ static sb_status api_serve(const sb_host *host, const char *path, sb_callback fu
     return SB_OK;
 }
 
+static sb_status api_serve_pages(const sb_host *host, const char *folder, sb_callback function,
+                                 void *user)
+{
+    struct callback responder = {function, user};
+
+    if (!folder || !function || !g_regex_match_simple("^/(?!v1/)[a-z0-9_-]+/\\z", folder, 0, 0))
+        return host->fail(host, SB_FAIL,
+                          "serve_pages() needs a folder such as /name/, not /v1/, and a callback");
+    g_hash_table_insert(worker_of(host)->callbacks.responders,
+                        g_strconcat(PAGES_MARK, folder, NULL),
+                        g_memdup2(&responder, sizeof responder));
+    return SB_OK;
+}
+
 static const char *next_word(const char *word)
 {
     return word + strlen(word) + 1;
@@ -72,12 +86,44 @@ static const char *api_parameter(const sb_host *host, const char *name)
     return NULL;
 }
 
+static const char *api_request(const sb_host *host, const char *part)
+{
+    g_autofree char *name = g_strconcat(REQUEST_PART_MARK, part, NULL);
+
+    return api_parameter(host, name);
+}
+
+static sb_status api_respond_header(const sb_host *host, const char *name, const char *value)
+{
+    if (!g_regex_match_simple("^[A-Za-z0-9-]+\\z", name, G_REGEX_RAW, 0) ||
+        g_regex_match_simple("[\\x00-\\x1f\\x7f]", value, G_REGEX_RAW, 0))
+        return host->fail(host, SB_FAIL, "respond_header() needs a plain name and one line");
+    g_string_append_printf(worker_of(host)->callbacks.answer_headers, ANSWER_HEADER_MARK "%s: %s",
+                           name, value);
+    return SB_OK;
+}
+
+static sb_str api_look_up(const sb_host *host, const char *target)
+{
+    struct worker *worker = worker_of(host);
+    const struct question *question = worker->callbacks.question;
+
+    if (!question || !send_and_wait(worker, LINK_LOOK_UP, question->id, sb_str_of(target)) ||
+        !worker->message.number)
+        return (sb_str){0};
+    g_string_truncate(worker->callbacks.looked_up, 0);
+    sb_text_add(worker->callbacks.looked_up, worker->message.body->str, worker->message.body->len);
+    return sb_text_view(worker->callbacks.looked_up);
+}
+
 static void api_respond(const sb_host *host, int32_t http_status, const char *content_type,
                         const char *body, size_t len)
 {
     GString *answer = worker_of(host)->callbacks.answer;
 
-    g_string_printf(answer, "%d %s\n", http_status, content_type);
+    g_string_printf(answer, "%d %s", http_status, content_type);
+    g_string_truncate(answer, strcspn(answer->str, "\r\n"));
+    sb_text_puts(answer, "\n");
     sb_text_add(answer, body, len);
 }
 
@@ -138,6 +184,9 @@ void callbacks_queue_question(struct worker *worker)
                                 clock_ms() + LONGEST_CATCH_UP_MS,
                                 g_string_new_len(body->str, (gssize)body->len)};
 
+    /* Pages do not wait for the events before them. */
+    if (g_str_has_prefix(body->str, PAGES_MARK))
+        question.head = 0;
     worker->callbacks.questions_read++;
     g_queue_push_tail(&worker->callbacks.questions, g_memdup2(&question, sizeof question));
 }
@@ -154,10 +203,13 @@ static void answer(struct worker *worker, struct question *question)
         g_hash_table_lookup(worker->callbacks.responders, question->words->str);
 
     g_string_assign(worker->callbacks.answer, "500 text/plain\nthe plugin gave no answer\n");
+    g_string_truncate(worker->callbacks.answer_headers, 0);
     worker->callbacks.question = question;
     if (responder)
         call(worker, *responder);
     worker->callbacks.question = NULL;
+    g_string_insert(worker->callbacks.answer, (gssize)strcspn(worker->callbacks.answer->str, "\n"),
+                    worker->callbacks.answer_headers->str);
     link_send(worker->orders.link_fd, LINK_ANSWER, question->id,
               sb_text_view(worker->callbacks.answer));
     question_free(question);
@@ -193,9 +245,15 @@ void callbacks_init(struct worker *worker)
     worker->plugin.api.serve = api_serve;
     worker->plugin.api.parameter = api_parameter;
     worker->plugin.api.respond = api_respond;
+    worker->plugin.api.serve_pages = api_serve_pages;
+    worker->plugin.api.request = api_request;
+    worker->plugin.api.respond_header = api_respond_header;
+    worker->plugin.api.look_up = api_look_up;
     worker->callbacks.timers = g_array_new(false, false, sizeof(struct timer));
     worker->callbacks.responders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     worker->callbacks.answer = g_string_new(NULL);
+    worker->callbacks.answer_headers = g_string_new(NULL);
+    worker->callbacks.looked_up = g_string_new(NULL);
     worker->callbacks.next_timer_ms = CLOCK_NEVER;
 }
 
@@ -204,5 +262,7 @@ void callbacks_clear(struct worker *worker)
     g_array_unref(worker->callbacks.timers);
     g_hash_table_unref(worker->callbacks.responders);
     g_string_free(worker->callbacks.answer, true);
+    g_string_free(worker->callbacks.answer_headers, true);
+    g_string_free(worker->callbacks.looked_up, true);
     g_queue_clear_full(&worker->callbacks.questions, question_free);
 }

@@ -29,6 +29,8 @@ struct callbacks {
     uint64_t questions_read;
     const struct question *question; /* The one that is being answered. */
     GString *answer;
+    GString *answer_headers;
+    GString *looked_up;
 };
 
 struct worker {

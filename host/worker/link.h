@@ -8,11 +8,12 @@
 
 enum link_type {
     /* From the host. */
-    LINK_SECTION,  /* First of all: the instance's section, packed. */
-    LINK_QUESTION, /* number: its id. body: a path, then names and values, each with a NUL. */
-    LINK_EMITTED,  /* The reply to LINK_EMIT. number: EMITTED_... bits. */
-    LINK_PRICES,   /* The reply to LINK_ASK_PRICES. number: their digest. body: them, if new. */
-    LINK_POSITION, /* The reply to LINK_ASK_POSITION. number: as sb_host.position returns it. */
+    LINK_SECTION,   /* First of all: the instance's section, packed. */
+    LINK_QUESTION,  /* number: its id. body: a path, then names and values, each with a NUL. */
+    LINK_EMITTED,   /* The reply to LINK_EMIT. number: EMITTED_... bits. */
+    LINK_PRICES,    /* The reply to LINK_ASK_PRICES. number: their digest. body: them, if new. */
+    LINK_POSITION,  /* The reply to LINK_ASK_POSITION. number: as sb_host.position returns it. */
+    LINK_LOOKED_UP, /* The reply to LINK_LOOK_UP. number: 1 if there is a body. */
 
     /* From the worker. */
     LINK_OUTPUT,       /* body: a path that the plugin may write to. */
@@ -20,7 +21,8 @@ enum link_type {
     LINK_READY,        /* body: the paths that it serves, with newlines between. */
     LINK_COMMITTED,    /* number: the oldest offset that it still needs. */
     LINK_EMIT,         /* number: 1 if reserved. body: see struct emitted. */
-    LINK_ANSWER,       /* number: the question's id. body: "STATUS TYPE\n" and the document. */
+    LINK_ANSWER,       /* number: the question's id. body: see ANSWER_HEADER_MARK. */
+    LINK_LOOK_UP,      /* number: the id of the question that it is for. body: the target. */
     LINK_FAILED,       /* number: the event's hops, or LINK_NO_EVENT. body: what happened. */
     LINK_RETRYING,     /* The same. */
     LINK_RESUMED,      /* The retrying is over. */
@@ -35,6 +37,15 @@ enum link_type {
 enum {
     LINK_NO_EVENT = 256
 };
+
+/* Before a folder of pages, where it stands for a path: in LINK_READY, and in a question. */
+#define PAGES_MARK "pages "
+
+/* Before the name of a part of the request, in a question. No parameter has this byte. */
+#define REQUEST_PART_MARK "\xff"
+
+/* An answer is "STATUS TYPE", any headers with this before each, a newline, and the document. */
+#define ANSWER_HEADER_MARK "\r"
 
 enum ending {
     ENDED_WELL,

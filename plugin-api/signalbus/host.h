@@ -217,6 +217,28 @@ struct sb_host {
      * result. Given NULL, it is the `seq` that the journal gives out next. 0 on failure, as when
      * there is no such instance. Call it from `begin` on. */
     uint64_t (*position)(const sb_host *host, const char *instance);
+
+    /* Since 1.1. Pages for people's browsers. */
+
+    /* Answers GET requests for `folder`, such as "/console/", and for all paths under it.
+     * The host's token plays no part here: ANYONE WHO CAN REACH THE PORT CAN ASK, so check a
+     * login of your own. Other sites may link to these pages, but not load them. The host
+     * waits 12 seconds for an answer. Call it from `init`. */
+    sb_status (*serve_pages)(const sb_host *host, const char *folder, sb_callback responder,
+                             void *user);
+    /* In such a responder: one of these parts of the request, or NULL if it has none. [call]
+     *   "path"    Decoded.
+     *   "query"   As it came.
+     *   "cookie"  The header.
+     *   "scheme"  "http" or "https", as the daemon's port speaks.
+     *   "sender"  "owner" for a command of the daemon's own user, on its socket. */
+    const char *(*request)(const sb_host *host, const char *part);
+    /* In such a responder: adds a header to the answer. It refuses control characters. */
+    sb_status (*respond_header)(const sb_host *host, const char *name, const char *value);
+    /* In such a responder: for "status", what `signalbus status --json` prints; for a target
+     * such as "/v1/budget?all=1", the body that the daemon's port gives, within a second.
+     * `ptr` is NULL if the request for the page is no longer waiting. [call] */
+    sb_str (*look_up)(const sb_host *host, const char *target);
 };
 
 #endif

@@ -92,6 +92,21 @@ static int32_t write_answer(const sb_host *host, const struct books *books,
     return reached ? 429 : 200;
 }
 
+sb_status answer_rule(const sb_host *host, void *user)
+{
+    const struct books *books = user;
+    g_autoptr(GString) body = g_string_new(NULL);
+    struct json_writer json = {body};
+
+    json_begin_object(&json, NULL);
+    json_put_string(&json, "by", books->rule.by_name);
+    json_put_string(&json, "period", books->rule.period_name);
+    json_end_object(&json);
+    json_end_line(&json);
+    host->respond(host, 200, "application/json", body->str, body->len);
+    return SB_OK;
+}
+
 sb_status answer_question(const sb_host *host, void *user)
 {
     g_autoptr(GString) body = g_string_new(NULL);

@@ -42,6 +42,8 @@ static sb_status start(const sb_host *host, struct books *books)
                  books) != SB_OK ||
         host->on(host, SB_AMENDMENT, count_amendment, books) != SB_OK)
         return SB_FAIL;
+    if (host->serve(host, "/v1/budget/rule", answer_rule, books) != SB_OK)
+        return SB_FAIL;
     return host->serve(host, "/v1/budget", answer_question, books);
 }
 

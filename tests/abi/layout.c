@@ -236,6 +236,10 @@ AT(sb_host, condition_new, 344);
 AT(sb_host, condition_term, 352);
 AT(sb_host, condition_holds, 360);
 AT(sb_host, position, 368);
+AT(sb_host, serve_pages, 376);
+AT(sb_host, request, 384);
+AT(sb_host, respond_header, 392);
+AT(sb_host, look_up, 400);
 
 AT(sb_function, flags, 8);
 AT(sb_term, function, 8);
