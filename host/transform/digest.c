@@ -8,7 +8,7 @@
 
 enum {
     PREFIX_LENGTH = sizeof DIGEST_PREFIX - 1,
-    SLOT_PAIRS = 1024,
+    SLOT_PAIRS = 256,
     LONGEST_REMEMBERED = 47
 };
 

@@ -14,6 +14,7 @@
 
 enum {
     LARGEST_FILE = 64 << 20,
+    MOST_COLUMNS = 16384,
     SAMPLED_ROWS = 1000
 };
 
@@ -28,43 +29,74 @@ struct lookup_table {
     GHashTable *pairs;
 };
 
-/* The first three cells of a row that are not empty. */
-struct row {
-    GString *cells[3];
-    struct csv_place places[3];
-    int positions[3]; /* Among all the row's cells, from 0. */
-    int filled;       /* How many are not empty, up to 3. */
-    int width;
+struct cell {
+    GString *text;
+    struct csv_place place;
 };
+
+struct row {
+    GArray *cells; /* Those from `width` on are spare. */
+    int width;
+    int filled; /* How many are not empty. */
+};
+
+/* Which cells of a row count. */
+struct layout {
+    int key;
+    int value;
+    int titled; /* How many columns a header has, if it names those two. Otherwise 0. */
+};
+
+static void cell_clear(void *cell)
+{
+    g_string_free(((struct cell *)cell)->text, true);
+}
 
 static void row_init(struct row *row)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(row->cells); i++)
-        row->cells[i] = g_string_new(NULL);
+    row->cells = g_array_new(false, false, sizeof(struct cell));
+    g_array_set_clear_func(row->cells, cell_clear);
 }
 
 static void row_clear(struct row *row)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(row->cells); i++)
-        g_string_free(row->cells[i], true);
+    g_array_unref(row->cells);
 }
 
 #define AUTO_ROW __attribute__((cleanup(row_clear))) struct row
+
+static struct cell *cell_at(const struct row *row, int column)
+{
+    return &g_array_index(row->cells, struct cell, column);
+}
+
+static bool is_filled(const struct row *row, int column)
+{
+    return column < row->width && cell_at(row, column)->text->len > 0;
+}
+
+/* The first cell that is not empty from `column` on, or the row's width. */
+static int next_filled(const struct row *row, int column)
+{
+    while (column < row->width && !is_filled(row, column))
+        column++;
+    return column;
+}
 
 static bool read_row(struct csv_reader *reader, struct row *row, GError **error)
 {
     row->filled = row->width = 0;
     do {
-        int next = MIN(row->filled, 2);
+        if (row->width == MOST_COLUMNS)
+            return csv_refuse(reader->place, error, "the row has more than 16,384 columns");
+        if (row->width == (int)row->cells->len)
+            g_array_append_vals(row->cells, &(struct cell){g_string_new(NULL)}, 1);
+        struct cell *cell = cell_at(row, row->width++);
 
-        if (!csv_read_cell(reader, row->cells[next], error))
+        if (!csv_read_cell(reader, cell->text, error))
             return false;
-        if (row->cells[next]->len > 0 && row->filled <= 2) {
-            row->places[next] = reader->cell_place;
-            row->positions[next] = row->width;
-            row->filled++;
-        }
-        row->width++;
+        cell->place = reader->cell_place;
+        row->filled += cell->text->len > 0;
     } while (!reader->has_row_ended);
     return true;
 }
@@ -109,73 +141,113 @@ static bool find_separator(const char *text, char *separator, GError **error)
                       "add a first line such as " SEPARATOR_LINE ";");
 }
 
-static bool is_title(const GString *cell, const char *field)
+/* The column whose title is the field's name or the last step of that, or -1. */
+static int find_title(const struct row *row, const char *field)
 {
     const char *dot = strrchr(field, '.');
 
-    return g_ascii_strcasecmp(cell->str, field) == 0 ||
-           (dot && g_ascii_strcasecmp(cell->str, dot + 1) == 0);
+    for (int column = 0; column < row->width; column++) {
+        const char *title = cell_at(row, column)->text->str;
+
+        if (g_ascii_strcasecmp(title, field) == 0 ||
+            (dot && g_ascii_strcasecmp(title, dot + 1) == 0))
+            return column;
+    }
+    return -1;
 }
 
-static bool add_pair(struct lookup_table *table, const struct row *row, GError **error)
+static struct layout find_layout(const struct row *first, struct table_titles titles)
 {
-    sb_str key = sb_text_view(row->cells[0]);
-    sb_str value = sb_text_view(row->cells[1]);
+    int key = find_title(first, titles.key);
+    int value = find_title(first, titles.value);
+
+    if (key >= 0 && value >= 0 && key != value)
+        return (struct layout){key, value, first->width};
+    key = next_filled(first, 0);
+    return (struct layout){key, next_filled(first, key + 1)};
+}
+
+static bool check_row(const struct row *row, struct layout layout, GError **error)
+{
+    int first = next_filled(row, 0);
+
+    if (row->width == 1)
+        return csv_refuse(cell_at(row, 0)->place, error,
+                          "expected a key, the separator and a value");
+    for (int column = first; column < row->width; column = next_filled(row, column + 1)) {
+        if (column != layout.key && column != layout.value && column >= layout.titled)
+            return csv_refuse(cell_at(row, column)->place, error,
+                              "expected two columns, or a header that names the two fields; "
+                              "quote a cell that holds the separator");
+    }
+    return is_filled(row, layout.key) || !is_filled(row, layout.value) ||
+           csv_refuse(cell_at(row, layout.value)->place, error, "the row has no key");
+}
+
+static bool add_pair(struct lookup_table *table, sb_str key, const struct cell *key_cell,
+                     sb_str value, GError **error)
+{
     const struct pair *first = g_hash_table_lookup(table->pairs, &key);
 
     if (first && !sb_str_equal(first->value, value)) {
         g_autofree char *cause =
             g_strdup_printf("this key has another value on line %d", first->line);
 
-        return csv_refuse(row->places[0], error, cause);
+        return csv_refuse(key_cell->place, error, cause);
     }
     if (first)
         return true;
     struct pair *pair = g_malloc(sizeof *pair + key.len + value.len);
     *pair = (struct pair){
-        {pair->text, key.len}, {pair->text + key.len, value.len}, row->places[0].line};
+        {pair->text, key.len}, {pair->text + key.len, value.len}, key_cell->place.line};
     memcpy(mempcpy(pair->text, key.ptr, key.len), value.ptr, value.len);
     g_hash_table_add(table->pairs, pair);
     return true;
 }
 
-/* `columns` has the positions of the first pair, which the others must share. */
-static bool check_row(const struct row *row, const int columns[2], GError **error)
+/* An accent may be a character of its own or a part of its letter, in the file and in events. */
+static bool add_row(struct lookup_table *table, const struct cell *key, const struct cell *value,
+                    GError **error)
 {
-    if (row->filled > 2)
-        return csv_refuse(row->places[2], error,
-                          "expected two columns; quote a cell that holds the separator");
-    if (row->width == 1)
-        return csv_refuse(row->places[0], error, "expected a key, the separator and a value");
-    for (int i = 0; i < row->filled; i++) {
-        if (row->positions[i] != columns[i])
-            return csv_refuse(row->places[i], error,
-                              i == 0 ? "the row has no key" : "the value is in another column");
-    }
-    return true;
+    if (g_str_is_ascii(key->text->str) && g_str_is_ascii(value->text->str))
+        return add_pair(table, sb_text_view(key->text), key, sb_text_view(value->text), error);
+    g_autofree char *joined = g_utf8_normalize(key->text->str, -1, G_NORMALIZE_NFC);
+    g_autofree char *apart = g_utf8_normalize(key->text->str, -1, G_NORMALIZE_NFD);
+    g_autofree char *text = g_utf8_normalize(value->text->str, -1, G_NORMALIZE_NFC);
+
+    return add_pair(table, sb_text_view(key->text), key, sb_str_of(text), error) &&
+           add_pair(table, sb_str_of(joined), key, sb_str_of(text), error) &&
+           add_pair(table, sb_str_of(apart), key, sb_str_of(text), error);
 }
 
-/* A title, a note or a key with no value adds nothing. */
+/* A comment, or the fence round text that was copied from Markdown. */
+static bool is_note(const struct row *row)
+{
+    const char *text = cell_at(row, 0)->text->str;
+
+    return row->filled == 1 && (*text == '#' || g_str_has_prefix(text, "```"));
+}
+
+/* Titles come before the first row that has two cells. A key with no value adds nothing. */
 static bool read_pairs(struct lookup_table *table, struct csv_reader *reader,
                        struct table_titles titles, GError **error)
 {
     AUTO_ROW row;
-    int columns[2] = {0};
+    struct layout layout = {0};
 
     row_init(&row);
     while (*reader->at) {
         if (!read_row(reader, &row, error))
             return false;
-        bool is_first = columns[1] == 0;
-        if (row.filled == 0 || (row.filled == 1 && (is_first || row.cells[0]->str[0] == '#')))
+        bool is_first = layout.key == layout.value;
+        if (row.filled < (is_first ? 2 : 1) || is_note(&row))
             continue;
-        if (is_first)
-            memcpy(columns, row.positions, sizeof columns);
-        if (!check_row(&row, columns, error))
+        if (is_first && (layout = find_layout(&row, titles)).titled)
+            continue;
+        if (!check_row(&row, layout, error))
             return false;
-        bool is_header =
-            is_first && is_title(row.cells[0], titles.key) && is_title(row.cells[1], titles.value);
-        if (row.filled == 2 && !is_header && !add_pair(table, &row, error))
+        if (is_filled(&row, layout.value) &&
+            !add_row(table, cell_at(&row, layout.key), cell_at(&row, layout.value), error))
             return false;
     }
     return g_hash_table_size(table->pairs) > 0 ||

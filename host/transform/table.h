@@ -7,7 +7,8 @@
 
 struct lookup_table;
 
-/* The fields that the columns stand for. A first row that names both is a header. */
+/* The fields that the columns stand for. A first row that names both is a header, and picks them.
+ */
 struct table_titles {
     const char *key;
     const char *value;

@@ -225,6 +225,7 @@ SAVED = {
     "old mac": PLAIN.replace("\n", "\r").encode()[:-1],
     "unicode text": 'shop\t"Sales, ""EU"""\r\ncafé\tFood\r\n7\tSeven\r\n'.encode("utf-16"),
     "semicolons": 'Teams, 2027;;\n;;\nshop;Sales, "EU";\ncafé ; Food;\n7;Seven;\nx;;\n'.encode(),
+    "wide": 'Team,n,Service\n"Sales, ""EU""",1,shop\nFood,,cafe\u0301\nSeven,3,7\n,4,x'.encode(),
     "named separator": 'sep=;\n# note\n"shop";"Sales, ""EU"""\ncafé;Food\n7;Seven'.encode(),
 }
 
@@ -241,6 +242,7 @@ def test_a_table_as_spreadsheets_save_it(host, form):
 
 BAD_TABLES = {
     b"a,b\nc,d,e\n": "2:5: expected two columns",
+    b"service,team\nc,d,e\n": "2:5: expected two columns",
     b"a,b\nc\n": "2:1: expected a key, the separator",
     b"a,b\n,d\n": "2:2: the row has no key",
     b"a,b\nc,d\na,e\n": "3:1: this key has another value on line 1",
