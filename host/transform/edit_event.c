@@ -227,7 +227,8 @@ bool edit_event(struct editor *editor, const struct edit *edits, size_t count, s
 {
     bool has_changed = false;
 
-    for (const struct edit *edit = edits; edit < edits + count; edit++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct edit *edit = &edits[i];
         bool is_built_in = edit->target.kinds & 1U << event->base.kind;
         bool may_be_unknown = event->base.extra.ptr || edit->may_add_member;
 

@@ -197,7 +197,7 @@ static bool find_next(struct masker *masker, const struct finder *finder, sb_str
 {
     if (range->end >= text.len)
         return false;
-    if (finder->regex)
+    if (!finder->ready || finder->ready->pattern)
         return matcher_find(masker->matcher, finder->regex, text, range->end, range);
     return finder->ready->find(text, range->end, range);
 }
@@ -240,7 +240,7 @@ static sb_str put_marks(struct masker *masker, sb_str text)
     for (guint i = 0; i < masker->matches->len; i++) {
         const struct match *match = &g_array_index(masker->matches, struct match, i);
         size_t start = match->range.start;
-        bool may_end_escape = memchr("nrtu", text.ptr[start], 4);
+        bool may_end_escape = text.ptr[start] && strchr("nrtu", text.ptr[start]);
 
         while (may_end_escape && start > done && text.ptr[start - 1] == '\\')
             start--;

@@ -200,6 +200,7 @@ static bool add_pair(struct lookup_table *table, sb_str key, const struct cell *
     struct pair *pair = g_malloc(sizeof *pair + key.len + value.len);
     *pair = (struct pair){
         {pair->text, key.len}, {pair->text + key.len, value.len}, key_cell->place.line};
+    g_assert(key.ptr && value.ptr);
     memcpy(mempcpy(pair->text, key.ptr, key.len), value.ptr, value.len);
     g_hash_table_add(table->pairs, pair);
     return true;

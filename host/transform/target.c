@@ -52,9 +52,9 @@ static bool place_built_in(struct target *target, GError **error)
     return true;
 }
 
-static bool is_plain(sb_str step)
+static bool is_plain(const char *step)
 {
-    return g_str_is_ascii(step.ptr) && !strchr(step.ptr, '/');
+    return g_str_is_ascii(step) && !strchr(step, '/');
 }
 
 bool target_read(struct target *target, const char *name, const char *const *types, GError **error)
@@ -78,7 +78,7 @@ bool target_read(struct target *target, const char *name, const char *const *typ
     if (g_str_equal(steps[0], "type"))
         return error_set(error, "type cannot be changed");
     target->last_step = sb_str_of(target->name.ptr + target->name.len - strlen(steps[count - 1]));
-    target->has_plain_name = is_plain(target->last_step);
+    target->has_plain_name = is_plain(steps[count - 1]);
     return !target->field || place_built_in(target, error);
 }
 

@@ -33,7 +33,7 @@ static const char *read_escape(const char *at, const char *end, gunichar *meanin
         *meaning = (gunichar)read_hex(at + 1, end, 4);
         return g_unichar_validate(*meaning) ? at + 5 : NULL;
     }
-    const char *letter = memchr(letters, *at, strlen(letters));
+    const char *letter = *at ? strchr(letters, *at) : NULL;
     if (letter)
         *meaning = (gunichar)meanings[letter - letters];
     return letter ? at + 1 : NULL;
