@@ -133,8 +133,8 @@ sb_status count_event(const sb_host *host, const sb_event *event, void *user)
 
     if (watch->rule.takes_all_types && is_alert(event))
         return SB_OK;
-    int64_t time =
-        timeline_place(&watch->timeline, (amendment ? amended_event(amendment) : event)->ts_ns);
+    const sb_event *dated = amendment ? amended_event(amendment) : event;
+    int64_t time = timeline_place(&watch->timeline, dated->ts_ns, host->durable);
 
     if (watch->timeline.age > watch->next_chore)
         judge_chores(watch);

@@ -2,12 +2,15 @@
 
 import json
 import math
+import os
 import random
+import re
+import subprocess
 from datetime import datetime
 from fractions import Fraction
 
 import pytest
-from harness import call
+from harness import BUILD, ROOT, call, lines
 
 START = 1_780_000_200  # A multiple of ten minutes.
 FAR_FUTURE = "2250-01-01T00:00:00Z"
@@ -117,6 +120,26 @@ def test_events_from_the_far_future_break_nothing(host, place, name):
     assert (fired, resolved) == ("Fired", "Resolved") and when <= 9
 
 
+def test_an_archive_recovers_from_a_stray_date(host):
+    events = [tool(0), tool(30 * 86400)] + [tool(second, False) for second in range(1, 50)]
+    configure(host, FAILING).run([*events, tool(1000, name="other")])
+    assert [kind for kind, _, _ in story(host)] == ["Fired", "Resolved"]
+
+
+def test_the_manuals_example(host):
+    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/alerts.md").read_text(), re.DOTALL)[1]
+    (host.folder / "events.jsonl").write_bytes(lines([tool(0, False)] * 10))
+    env = host.env | {"PATH": f"{BUILD}:{os.defpath}"}
+    output = subprocess.check_output(["sh", "-ec", script], cwd=host.folder, env=env)
+    assert json.loads(output)["by"] == {"tool_name": "sql"}
+
+
+def test_a_filter_picks_alerts_by_their_key(host):
+    configure(host, FAILING, 'when = by.tool_name == "sql"')
+    host.run([tool(0, False, name) for name in ("sql", "web")] * 10)
+    assert story(host) == [("Fired", "sql", 0)]
+
+
 def test_an_archive_that_is_all_in_the_future_works(host):
     later = 100 * 365 * 86400
     configure(host, QUIET).run([beat(later, "a"), beat(later + 700, "b")])
@@ -165,10 +188,10 @@ def test_equal_inputs_are_one_key_and_none_is_repeated(host):
         '{"a":"PELICAN","b":[1,{"c":2,"d":"\\"}"}]}',
         '{ "b": [1, {"d":"\\"}", "c":2}], "a":"PELICAN" }',
     ]
-    lines = [json.dumps(start(i, input="X")).replace('"X"', inputs[i % 2]) for i in range(5)]
+    equal = [json.dumps(start(i, input="X")).replace('"X"', inputs[i % 2]) for i in range(5)]
     others = [start(5, "r2", input={"b": order}) for order in ([1, 2], [2, 1]) * 4]
     unknown = [start(5, "r3", input={})] * 9 + [start(5, None)] * 9
-    configure(host, LOOPS).run("\n".join(lines + list(map(json.dumps, others + unknown))))
+    configure(host, LOOPS).run("\n".join(equal + list(map(json.dumps, others + unknown))))
     (fired,) = alerts(host)
     assert fired["by"] == {"agent_id": "r1", "tool_name": "read"}
     assert fired["key"].startswith("agent_id r1, tool_name read, input #")
@@ -275,7 +298,7 @@ def test_firing_keys_are_bounded_too(host):
 
 
 @pytest.mark.parametrize(
-    ("lines", "cause"),
+    ("rule", "cause"),
     [
         (
             "fire = cuont > 5",
@@ -300,6 +323,6 @@ def test_firing_keys_are_bounded_too(host):
         ("window = 0\nfire = count > 1", "window: expected 1s or more"),
     ],
 )
-def test_check_points_at_the_mistake(host, lines, cause):
-    stderr = configure(host, lines).command("check", status=2).stderr
+def test_check_points_at_the_mistake(host, rule, cause):
+    stderr = configure(host, rule).command("check", status=2).stderr
     assert f"signalbus.ini:7: [plugin rule]: {cause}" in stderr

@@ -85,11 +85,14 @@ def test_windows_and_alarms_survive_kills(host):
     assert [kind for kind, _, _ in settle(host)] == ["Fired", "Resolved"]
 
 
-@pytest.mark.parametrize("rule", [FAILING, QUIET], ids=["fire", "silence"])
+# Nothing is due within a minute of an event, so the real time that a test takes does not matter.
+@pytest.mark.parametrize(
+    "rule", [FAILING + "\nwindow = 502m", "by = service\nsilence = 1002m"], ids=["fire", "silence"]
+)
 def test_kills_change_no_alert(make_host, long, rule):
     rng = random.Random(5)
     events = []
-    for second in range(0, 30000, 3):
+    for second in range(0, 3_000_000, 300):
         name = f"t{rng.randrange(3) if rng.random() < 0.99 else 3 + rng.randrange(3)}"
         events.append(tool(second, rng.random() < 0.83, name, service=name, id=str(second)))
     plain, killed = configure(make_host("plain"), rule), configure(make_host("killed"), rule)
