@@ -36,6 +36,9 @@ static void read_session(const struct feed *feed, const struct json *root,
     if (session->format && session->format != format)
         *session = (struct session){0};
     session->format = format;
+    /* A trial ends here, and lacks what the earlier records said, such as the model. */
+    if (!feed->source->refused)
+        return;
     if (!session_read(session, &feed->decoder->reader, root, sink, &refusal))
         feed_refuse(feed, refusal.field, refusal.cause);
 }

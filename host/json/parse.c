@@ -58,20 +58,55 @@ static inline bool is_escape_letter(char c)
            c == 'b' || c == 'f';
 }
 
-/* Checks the escapes from `at` up to `quote`. Returns the next backslash after
- * them, or `end`; NULL if one is bad. */
+/* Checks the escapes that start before `stop`. `at` is in no escape, or at the start of one. */
+static bool check_escapes(const char *at, const char *stop)
+{
+    for (; at < stop && (at = find_backslash(at, stop)) < stop; at += 2) {
+        if (!is_escape_letter(at[1]))
+            return false;
+        for (int i = 2; at[1] == 'u' && i < 6; i++) {
+            if (!g_ascii_isxdigit(at[i]))
+                return false;
+        }
+    }
+    return true;
+}
+
+typedef char block __attribute__((vector_size(16)));
+
+/* True if each backslash in the block has one of the usual letters after it. */
+static inline bool has_only_usual_escapes(const char *at)
+{
+    block here;
+    block next;
+    uint64_t halves[2];
+
+    memcpy(&here, at, sizeof here);
+    memcpy(&next, at + 1, sizeof next);
+    block odd = (here == '\\') & ~((next == 'n') | (next == '"') | (next == 't') | (next == '\\'));
+    memcpy(halves, &odd, sizeof halves);
+    return (halves[0] | halves[1]) == 0;
+}
+
+/* The first of a row of backslashes always starts an escape. */
+static const char *before_backslashes(const char *at)
+{
+    while (at[-1] == '\\')
+        at--;
+    return at;
+}
+
+/* Checks the escapes from `at` up to `quote`. Returns the next backslash after them, or `end`;
+ * NULL if one is bad. Source code in a string has too many to look at one by one. */
 __attribute__((noinline)) static const char *skip_escapes(const char *at, const char *quote,
                                                           const char *end)
 {
-    for (; at < quote; at = find_backslash(at + 2, end)) {
-        if (!is_escape_letter(at[1]))
+    for (; quote - at >= (ptrdiff_t)sizeof(block); at += sizeof(block)) {
+        if (!has_only_usual_escapes(at) &&
+            !check_escapes(before_backslashes(at), at + sizeof(block)))
             return NULL;
-        for (int i = 2; at[1] == 'u' && i < 6; i++) {
-            if (!g_ascii_isxdigit(at[i]))
-                return NULL;
-        }
     }
-    return at;
+    return check_escapes(before_backslashes(at), quote) ? find_backslash(quote, end) : NULL;
 }
 
 static inline const char *take_string(struct walk *walk)

@@ -234,3 +234,32 @@ def test_sessions_that_codex_has_compressed_are_read(host):
     subprocess.run(["zstd", "-qr", "--rm", host.folder / "logs"], check=True)
     read(host, b"", "logs")
     assert reported_usage(host) == true_usage(calls_of("codex"))
+
+
+def test_a_long_session_brings_no_warning_of_a_model_that_it_names(host):
+    def record(kind, payload):
+        return {"timestamp": TIME, "type": kind, "payload": payload}
+
+    def count(number):
+        info = {"total_token_usage": {"input_tokens": 100 * number, "output_tokens": number}}
+        return record("event_msg", {"type": "token_count", "info": info, "more": "x" * 2000})
+
+    head = [record("session_meta", {"id": "s"}), record("turn_context", {"model": "gpt-5"})]
+    (host.folder / "long.jsonl").write_bytes(lines([*head, *map(count, range(1, 2000))]))
+    assert host.configure(PLUGINS).command("run", "long.jsonl").stderr == ""
+
+
+def test_escapes_are_checked_at_any_place_in_a_long_text(host):
+    chance = random.Random(1)
+    parts = ["\\\\", "\\n", '\\"', "\\u00e9", "\\r", "q", "u", "text "] * 8 + ["\\q", "\\u0x"]
+    texts = ["".join(chance.choices(parts, k=chance.randrange(40))) for _ in range(1500)]
+    events = [f'{{"type":"Note","id":{n},"text":"{text}"}}\n' for n, text in enumerate(texts)]
+
+    def is_json(line):
+        try:
+            return bool(json.loads(line))
+        except ValueError:
+            return False
+
+    taken = [int(event["id"]) for event in read(host, "".join(events), status=1)]
+    assert taken == [number for number, line in enumerate(events) if is_json(line)]
