@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(signalbus-report ${sources})
-target_link_libraries(signalbus-report PRIVATE host-price signalbus-render)
+target_link_libraries(signalbus-report PRIVATE host-expr host-price signalbus-render)
 set_target_properties(signalbus-report PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS signalbus-report DESTINATION ${CMAKE_INSTALL_LIBDIR}/signalbus)

@@ -1,6 +1,8 @@
 #include "report/job.h"
+#include "expr/host_filter.h"
 
 #include "base/error.h"
+#include "common/clock.h"
 #include "common/suggest.h"
 #include "common/zone.h"
 #include "report/locate.h"
@@ -10,7 +12,7 @@
 static const struct report_format formats[] = {
     {report_write_table, true},
     {report_write_json},
-    {report_write_csv_and_log, false, "day,model,agent"},
+    {report_write_csv_and_log, .has_one_table = true},
     {report_write_html, true},
 };
 static const char *const format_names[] = {"table", "json", "csv", "html", NULL};
@@ -20,6 +22,10 @@ static struct {
     char *plugin;
     char *file;
     char **by;
+    char **where;
+    gboolean compare;
+    char *run;
+    char *service;
     char *since;
     char *until;
     char *timezone;
@@ -35,7 +41,11 @@ static const GOptionEntry options[] = {
     {"config", 'c', 0, G_OPTION_ARG_FILENAME, &given.config, "The INI file (default: $SIGNALBUS_CONFIG or /etc/signalbus/signalbus.ini)", "FILE"},
     {"plugin", 0, 0, G_OPTION_ARG_FILENAME, &given.plugin, "Which ledger of the config, if it has several", "NAME"},
     {"file", 0, 0, G_OPTION_ARG_FILENAME, &given.file, "Read this ledger, not the config's", "FILE"},
-    {"by", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.by, "Group by any of model, agent, run, tool, service, labels.NAME, hour, day, week, month", "A,B"},
+    {"by", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.by, "Group by any of model, agent, run, tool, service, provider, cost_source, labels.NAME, hour, day, week, month", "A,B"},
+    {"where", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.where, "Count only what passes a filter, such as 'labels.team == \"search\"'", "FILTER"},
+    {"compare", 0, 0, G_OPTION_ARG_NONE, &given.compare, "Show the change from the period before --since, with its causes first", NULL},
+    {"run", 0, 0, G_OPTION_ARG_FILENAME, &given.run, "List the steps of one run; a unique start of its id is enough", "ID"},
+    {"service", 0, 0, G_OPTION_ARG_FILENAME, &given.service, "With --run: the service, if several have a run of that id", "NAME"},
     {"since", 0, 0, G_OPTION_ARG_STRING, &given.since, "From a date, a month, a time, today, yesterday, or a while ago such as 7d", "WHEN"},
     {"until", 0, 0, G_OPTION_ARG_STRING, &given.until, "Up to the same; a date or a month is included whole", "WHEN"},
     {"timezone", 0, 0, G_OPTION_ARG_STRING, &given.timezone, "The zone of days and times (default: [host] timezone)", "ZONE"},
@@ -70,6 +80,23 @@ static bool read_options(int argc, char **argv, GError **error)
     return true;
 }
 
+static bool check_question(GError **error)
+{
+    if (given.run && (given.by || given.where || given.compare))
+        return error_set(error, "--run lists all of one run, with no --by, --where or --compare");
+    if (given.run && !*given.run)
+        return error_set(error, "--run: expected the id of a run");
+    if (given.service && !given.run)
+        return error_set(error,
+                         "--service goes with --run; else write --where 'service == \"NAME\"'");
+    if (given.compare && !given.since)
+        return error_set(error, "--compare needs --since, such as --since 7d");
+    if ((given.recompute || given.reprice) && (given.where || given.run))
+        return error_set(error, "--recompute prices all calls between --since and --until, "
+                                "with no --where or --run");
+    return true;
+}
+
 static bool choose_format(struct report_job *job, GError **error)
 {
     const char *name = given.format ? given.format : format_names[0];
@@ -86,6 +113,7 @@ static bool choose_format(struct report_job *job, GError **error)
 static bool choose_grouping(struct report_job *job, GError **error)
 {
     struct grouping *grouping = &job->query.grouping;
+    enum unit unit;
 
     for (char **list = given.by; list && *list; list++) {
         if (!g_utf8_validate(*list, -1, NULL))
@@ -93,9 +121,25 @@ static bool choose_grouping(struct report_job *job, GError **error)
         if (!grouping_parse(grouping, *list, error))
             return false;
     }
-    if (grouping->count == 0 && job->format->default_by)
-        *grouping = grouping_of(job->format->default_by);
+    if (given.compare && grouping_unit(grouping, &unit))
+        return error_set(error, "--compare sets two periods side by side; leave %s out of --by",
+                         unit_name(unit));
+    if (grouping->count == 0 && job->format->has_one_table && !given.run)
+        *grouping = grouping_of(given.compare ? "model,agent" : "day,model,agent");
     return true;
+}
+
+static bool choose_filter(struct report_job *job, GError **error)
+{
+    if (!given.where)
+        return true;
+    if (given.where[1])
+        return error_set(error, "--where is given twice; join the two with \"and\"");
+    host_offer_filters(&job->language);
+    job->query.where = given.where[0];
+    job->filter = ledger_filter_new(&job->language, given.where[0], error);
+    g_prefix_error(error, "--where: ");
+    return job->filter != NULL;
 }
 
 static bool read_when(const char *option, const char *text, GTimeZone *zone, struct span *span,
@@ -119,6 +163,10 @@ static bool choose_span(struct report_job *job, GError **error)
     if (!read_when("since", given.since, job->zone, &since, error) ||
         !read_when("until", given.until, job->zone, &until, error))
         return false;
+    if (given.compare && since.from_ns < clock_wall_ns())
+        until.to_ns = MIN(until.to_ns, clock_wall_ns());
+    if (given.compare && until.to_ns == INT64_MAX)
+        return error_set(error, "--compare: --since is in the future");
     job->span = (struct span){since.from_ns, until.to_ns};
     return since.from_ns < until.to_ns || error_set(error, "--since must come before --until");
 }
@@ -152,7 +200,7 @@ static struct prices *load_default_prices(GError **error)
 
 bool job_prepare(struct report_job *job, int argc, char **argv, GError **error)
 {
-    if (!read_options(argc, argv, error))
+    if (!read_options(argc, argv, error) || !check_question(error) || !choose_filter(job, error))
         return false;
     job->prices_again = given.recompute || given.reprice;
     job->cause = given.recompute ? REPRICE_ALL : REPRICE_UNPRICED;
@@ -162,6 +210,9 @@ bool job_prepare(struct report_job *job, int argc, char **argv, GError **error)
         return false;
     job->query.sink = stdout;
     job->query.top = (size_t)given.top;
+    job->query.compares = given.compare;
+    job->query.run = given.run;
+    job->query.service = given.service;
     job->query.is_for_people = job->format->is_for_people;
     /* What is recorded can be reported without prices. */
     if (job->config)
@@ -176,6 +227,7 @@ void job_clear(struct report_job *job)
     g_clear_pointer(&job->prices, prices_unref);
     g_clear_error(&job->prices_error);
     g_clear_pointer(&job->zone, g_time_zone_unref);
+    ledger_filter_free(job->filter);
     g_free(job->path);
     config_free(job->config);
 }

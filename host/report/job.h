@@ -8,7 +8,7 @@
 struct report_format {
     void (*write)(struct report *report, GString *out);
     bool is_for_people;
-    const char *default_by; /* For a format that holds one table, and so no overview. */
+    bool has_one_table; /* And so no overview. */
 };
 
 struct report_job {
@@ -18,6 +18,8 @@ struct report_job {
     GTimeZone *zone;
     struct span span;
     struct report_query query;
+    sb_host language;             /* It has the functions for filters alone. */
+    struct ledger_filter *filter; /* May be NULL. */
 
     struct prices *prices; /* NULL without a config, and with `prices_error`. */
     GError *prices_error;

@@ -11,6 +11,25 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static bool check_one_run(const struct timeline *run, const char *id, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    if (!run || run->matches->len == 1)
+        return true;
+    if (run->matches->len == 0)
+        return error_set(error, "no run's id starts with \"%s\"; `--by run` lists them", id);
+    for (guint i = 0; i < run->matches->len; i++) {
+        const struct run_name *match = &g_array_index(run->matches, struct run_name, i);
+
+        show_name(g_string_append(list, i ? ", " : ""), match->id, "id");
+        if (match->service.len)
+            show_name(g_string_append(list, " in the service "), match->service, "service");
+    }
+    return error_set(error, "several runs fit \"%s\", among them %s; %s", id, list->str,
+                     "give more of the id, or --service");
+}
+
 /* One transaction gives every table the same entries, and holds up no writer. */
 static bool print_report(const struct report_job *job, struct db *db,
                          const struct report_query *query, GError **error)
@@ -19,11 +38,13 @@ static bool print_report(const struct report_job *job, struct db *db,
     struct ledger_reader *reader = ledger_begin(db, job->zone, job->span);
     struct report report;
 
+    ledger_use_filter(reader, job->filter);
     report_read(&report, reader, query);
-    if (!ledger_has_failed(reader))
+    bool is_found = ledger_has_failed(reader) || check_one_run(report.timeline, query->run, error);
+    if (is_found && !ledger_has_failed(reader))
         job->format->write(&report, out);
     report_clear(&report);
-    if (!ledger_end(reader, error))
+    if (!ledger_end(reader, is_found ? error : NULL) || !is_found)
         return false;
     fwrite(out->str, 1, out->len, stdout);
     return true;

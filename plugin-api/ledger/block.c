@@ -60,8 +60,8 @@ static uint32_t find_run(struct builder *builder, const struct scanned *entry)
 
     if (number == builder->runs->len) {
         const uint64_t run[RUN_COLUMNS] = {hash};
-        const uint64_t id[ID_COLUMNS] = {builder->id_text->len, entry->run.len, (uint64_t)scope,
-                                         [ID_STARTED_NS] = INT64_MAX};
+        const uint64_t id[ID_COLUMNS] = {builder->id_text->len, entry->run.len,
+                                         (uint64_t)scope, [ID_STARTED_NS] = INT64_MAX};
 
         g_array_append_vals(builder->runs, run, 1);
         g_array_append_vals(builder->ids, id, 1);

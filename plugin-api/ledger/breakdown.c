@@ -1,5 +1,6 @@
 #include "ledger/breakdown.h"
 
+#include "common/clock.h"
 #include "ledger/dearest.h"
 #include "ledger/rows.h"
 
@@ -13,6 +14,20 @@ struct answer {
     struct tally *tally;     /* The table's or, with `dearest`, that of the total. */
 };
 
+static struct span find_whole_periods(const struct ledger_reader *reader,
+                                      const struct grouping *grouping)
+{
+    int64_t first_ns = ledger_next_time(reader, 0);
+    int64_t end_ns = MIN(reader->span.to_ns, clock_wall_ns());
+    enum unit unit;
+
+    if (!grouping_unit(grouping, &unit) || first_ns == INT64_MAX)
+        return (struct span){INT64_MIN, INT64_MAX};
+    int64_t first_day_ns = period_at(reader->zone, UNIT_DAY, first_ns).from_ns;
+    int64_t from_ns = reader->span.from_ns > 0 ? reader->span.from_ns : INT64_MIN;
+    return (struct span){MAX(from_ns, first_day_ns), period_at(reader->zone, unit, end_ns).from_ns};
+}
+
 struct breakdown *breakdown_new(struct ledger_reader *reader, const struct question *question)
 {
     struct breakdown table = {
@@ -22,6 +37,8 @@ struct breakdown *breakdown_new(struct ledger_reader *reader, const struct quest
         .period_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
         .cells = g_array_new(false, false, sizeof(struct cell)),
         .rows = g_ptr_array_new(),
+        .time_text = g_string_new(NULL),
+        .whole_periods = find_whole_periods(reader, &question->grouping),
     };
 
     return g_memdup2(&table, sizeof table);
@@ -149,6 +166,13 @@ sb_str breakdown_key(const struct breakdown *table, const struct cell *row, size
     }
 }
 
+sb_str breakdown_time(const struct breakdown *table, const char *pattern, int64_t ts_ns)
+{
+    g_autofree char *text = period_format(table->reader->zone, pattern, ts_ns);
+
+    return sb_str_of(g_string_assign(table->time_text, text)->str);
+}
+
 void breakdown_free(struct breakdown *table)
 {
     if (!table)
@@ -156,6 +180,7 @@ void breakdown_free(struct breakdown *table)
     g_ptr_array_unref(table->rows);
     g_array_unref(table->cells);
     g_hash_table_unref(table->period_names);
+    g_string_free(table->time_text, true);
     tally_free(table->tally);
     g_free(table);
 }

@@ -28,9 +28,9 @@ struct ledger_prices {
 #define CALL_COLUMNS                                                                               \
     ENTRY_COLUMNS ", key_low, key_high, reasoning_tokens, cache_write_1h_tokens, web_searches,"    \
                   " reported_picousd, service_tier, priced_as, details"
-#define ALL_COLUMNS \
-    CALL_COLUMNS ", agent_class, stop_reason, turns, event_id, tool_use_id, trace_id, span_id," \
-    " parent_span_id"
+#define ALL_COLUMNS                                                                                \
+    CALL_COLUMNS ", agent_class, stop_reason, turns, event_id, tool_use_id, trace_id, span_id,"    \
+                 " parent_span_id"
 
 enum entry_column {
     COLUMN_TS,

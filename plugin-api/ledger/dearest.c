@@ -32,10 +32,9 @@ static int dearest_first(const void *first, const void *second, void *unused)
 
 struct dearest *dearest_new(size_t limit, bool only_open)
 {
-    struct dearest dearest = {only_open,
-                              best_new(sizeof(struct candidate), limit, dearest_first, NULL),
-                              .spends = g_array_new(false, true, sizeof(sb_total)),
-                              .is_selected = g_byte_array_new()};
+    struct dearest dearest = {
+        only_open, best_new(sizeof(struct candidate), limit, dearest_first, NULL),
+        .spends = g_array_new(false, true, sizeof(sb_total)), .is_selected = g_byte_array_new()};
 
     return g_memdup2(&dearest, sizeof dearest);
 }

@@ -86,7 +86,10 @@ const sb_event *entry_event_of_key(struct entry_event *event, enum entry_kind ki
                      .service = names_text(names, key->service)};
 
     if (kind == ENTRY_CALL) {
-        event->call = (sb_model_call_complete){base, model, .agent_name = agent, provider,
+        event->call = (sb_model_call_complete){base,
+                                               model,
+                                               .agent_name = agent,
+                                               provider,
                                                .cost_source = key->source,
                                                .cost_note = names_text(names, key->note)};
     } else if (kind == ENTRY_FAILED_CALL) {

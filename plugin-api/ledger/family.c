@@ -71,8 +71,8 @@ static bool fits(const struct cursor *cursor, size_t run, const struct search *s
     if (!search->is_whole)
         id.len = MIN(id.len, search->id.len);
     return sb_str_equal(id, search->id) &&
-           (!search->service || id_value(cursor, ID_SCOPE, run) == run_scope(
-                                    cursor_run_id(cursor, run), search->service));
+           (!search->service || id_value(cursor, ID_SCOPE, run) ==
+                                    run_scope(cursor_run_id(cursor, run), search->service));
 }
 
 static void add_matches(struct family *family, const struct search *search)

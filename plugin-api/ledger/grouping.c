@@ -2,9 +2,9 @@
 
 #define GROUPING_ERROR g_quark_from_static_string("grouping")
 
-const char *const dimension_names[] = {"hour",     "day",         "week",        "month", "model",
-                                       "agent",    "run",         "tool",        "service",
-                                       "provider", "cost_source", "labels.NAME", NULL};
+const char *const dimension_names[] = {"hour",        "day",         "week", "month",   "model",
+                                       "agent",       "run",         "tool", "service", "provider",
+                                       "cost_source", "labels.NAME", NULL};
 
 bool dimension_parse(const char *name, struct by *by)
 {
@@ -62,6 +62,12 @@ bool grouping_has(const struct grouping *grouping, enum dimension dimension)
             return true;
     }
     return false;
+}
+
+bool grouping_is_of_calls(const struct grouping *grouping)
+{
+    return grouping_has(grouping, BY_MODEL) || grouping_has(grouping, BY_PROVIDER) ||
+           grouping_has(grouping, BY_COST_SOURCE) || grouping_has(grouping, BY_COST_NOTE);
 }
 
 bool grouping_unit(const struct grouping *grouping, enum unit *unit)

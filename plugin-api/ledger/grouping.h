@@ -57,6 +57,9 @@ static inline const char *unit_name(enum unit unit)
 
 bool grouping_has(const struct grouping *grouping, enum dimension dimension);
 
+/* Whether it has what only model calls have. */
+bool grouping_is_of_calls(const struct grouping *grouping);
+
 /* Whether it has a unit of time, and which. */
 bool grouping_unit(const struct grouping *grouping, enum unit *unit);
 

@@ -8,16 +8,18 @@
 struct labels {
     struct db *db;
     struct grouping grouping;
-    struct numbering sets;   /* By what was reduced before, and the id of a set that adds to it. */
-    GArray *by_set;          /* Of uint32_t: reduced numbers. */
-    GHashTable *by_values;   /* To a reduced number plus one. */
-    GPtrArray *values;       /* For each place in the grouping: a size_t, that much text, a NUL. */
+    struct numbering sets; /* By what was reduced before, and the id of a set that adds to it. */
+    GArray *by_set;        /* Of uint32_t: reduced numbers. */
+    GHashTable *by_values; /* To a reduced number plus one. */
+    GPtrArray *values;     /* For each place in the grouping: a size_t, that much text, a NUL. */
     GByteArray *lacks_any;
 };
 
 struct labels *labels_new(struct db *db, const struct grouping *grouping)
 {
-    struct labels labels = {db, *grouping, .by_set = g_array_new(false, false, sizeof(uint32_t)),
+    struct labels labels = {db,
+                            *grouping,
+                            .by_set = g_array_new(false, false, sizeof(uint32_t)),
                             g_hash_table_new(g_bytes_hash, g_bytes_equal),
                             g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
                             g_byte_array_new()};

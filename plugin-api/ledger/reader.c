@@ -1,7 +1,10 @@
 #include "ledger/reader.h"
 
+#include "common/json_writer.h"
 #include "ledger/members.h"
 #include "ledger/stretch.h"
+
+#define LABEL_SETS " FROM name WHERE text >= '{\"' AND text < '{#'"
 
 enum {
     SAMPLED_LABEL_SETS = 2000
@@ -62,7 +65,7 @@ static int compare_names(const void *first, const void *second)
 
 GStrv ledger_label_names(const struct ledger_reader *reader)
 {
-    static const char sets[] = "SELECT text FROM name WHERE text >= '{\"' AND text < '{#' LIMIT ?";
+    static const char sets[] = "SELECT text" LABEL_SETS " LIMIT ?";
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GString) value = g_string_new(NULL);
@@ -76,6 +79,16 @@ GStrv ledger_label_names(const struct ledger_reader *reader)
     g_autofree void **keys = g_hash_table_get_keys_as_array(names, &count);
     qsort(keys, count, sizeof *keys, compare_names);
     return g_strdupv((char **)keys);
+}
+
+bool ledger_has_label(const struct ledger_reader *reader, const char *name)
+{
+    sqlite3_stmt *find = db_query(reader->db, "SELECT 1" LABEL_SETS " AND instr(text, ?)");
+    g_autoptr(GString) key = g_string_new(NULL);
+
+    json_put_key(&(struct json_writer){key}, sb_str_of(name));
+    db_bind_text(find, 1, sb_text_view(key));
+    return db_number(reader->db, find, false);
 }
 
 struct span ledger_extent(const struct ledger_reader *reader)

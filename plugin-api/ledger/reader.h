@@ -40,6 +40,8 @@ void ledger_cancel_when(struct ledger_reader *reader, bool (*is_cancelled)(void 
 /* The names of the labels in use, sorted; of very many sets of labels, only a sample. */
 GStrv ledger_label_names(const struct ledger_reader *reader);
 
+bool ledger_has_label(const struct ledger_reader *reader, const char *name);
+
 /* Has later queries count the calls that are stored as unpriced at `prices`, which must outlive
  * the reader and never fail. */
 void ledger_use_prices(struct ledger_reader *reader, const struct ledger_prices *prices);

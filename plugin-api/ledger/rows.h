@@ -5,9 +5,6 @@
 #include "ledger/breakdown.h"
 #include "ledger/tally.h"
 
-/* A table with an empty tally, and no rows. */
-struct breakdown *breakdown_new(struct ledger_reader *reader, const struct question *question);
-
 /* Chooses the rows and puts them in order. */
 void rows_choose(struct breakdown *table, const struct question *question);
 

@@ -31,7 +31,7 @@ void tally_free(struct tally *tally)
 /* Models have no tool calls and tools no model calls; runs have neither model nor tool. */
 static bool takes_kind(const struct grouping *grouping, enum entry_kind kind)
 {
-    bool of_models = grouping_has(grouping, BY_MODEL) || grouping_has(grouping, BY_PROVIDER);
+    bool of_models = grouping_is_of_calls(grouping);
     bool of_tools = grouping_has(grouping, BY_TOOL);
 
     if (grouping_has(grouping, BY_COST_SOURCE) || grouping_has(grouping, BY_COST_NOTE))

@@ -1,5 +1,5 @@
 /* The report's one table as CSV. It has no total row, so a column can be added up. */
-#include "render/report.h"
+#include "render/sheet.h"
 #include "render/show.h"
 
 /* A spreadsheet takes a cell that starts with one of these as a formula. */
@@ -32,32 +32,38 @@ static void write_text(GString *out, sb_str text)
     g_string_append_c(out, '"');
 }
 
-/* Without a row, it writes the names. */
-static void write_line(GString *out, const struct breakdown *table, const GArray *columns,
-                       const struct cell *row)
+static void write_names(GString *out, const GArray *columns)
 {
     for (size_t i = 0; i < columns->len; i++) {
-        const struct column *column = column_at(columns, i);
-        struct value value = row ? column_value(column, table, row)
-                                 : (struct value){.text = sb_str_of(column->name)};
+        sb_text_puts(out, i ? "," : "");
+        write_text(out, sb_str_of(column_at(columns, i)->name));
+    }
+    sb_text_puts(out, "\n");
+}
+
+static void write_row(GString *out, const struct sheet *sheet, size_t row)
+{
+    for (size_t i = 0; i < sheet->columns->len; i++) {
+        struct value value = sheet_value(sheet, row, i);
 
         sb_text_puts(out, i ? "," : "");
         if (value.text.len)
             write_text(out, value.text);
         else if (!value.is_null)
-            show_plain(out, column->type, value.amount);
+            show_plain(out, column_at(sheet->columns, i)->type, value);
     }
     sb_text_puts(out, "\n");
 }
 
 void report_write_csv(struct report *report, GString *out)
 {
-    const struct breakdown *table = g_array_index(report->chapters, struct chapter, 0).table;
-    g_autoptr(GArray) columns = columns_for_programs(table);
+    struct sheet sheet = report->steps ? sheet_of_listing(report->steps, false)
+                                       : sheet_of_chapter(report, report_chapter(report, 0), false);
 
-    write_line(out, table, columns, NULL);
-    for (size_t i = 0; i < table->rows->len; i++) {
-        write_line(out, table, columns, breakdown_row(table, i));
+    write_names(out, sheet.columns);
+    for (size_t row = 0; row < sheet.rows; row++) {
+        write_row(out, &sheet, row);
         report_drain(report, out);
     }
+    sheet_clear(&sheet);
 }

@@ -35,7 +35,7 @@ static const struct column change_columns[] = {
     {"new_cost_usd", "After", VALUE_MONEY},
 };
 
-static struct listing *listing_new(struct listing listing)
+struct listing *listing_new(struct listing listing)
 {
     listing.values = g_array_new(false, false, sizeof(struct value));
     return g_memdup2(&listing, sizeof listing);
@@ -44,6 +44,7 @@ static struct listing *listing_new(struct listing listing)
 void listing_free(struct listing *listing)
 {
     g_array_unref(listing->values);
+    g_clear_pointer(&listing->text, g_string_chunk_free);
     g_free(listing);
 }
 
@@ -67,17 +68,17 @@ static void describe_note(GString *out, const struct value *row)
     g_string_append_printf(out, "). Cure: %s.", row[NOTE_CURE].text.ptr);
 }
 
-struct listing *listing_of_cost_notes(struct ledger_reader *reader, const struct cell *total,
-                                      size_t limit)
+struct question question_of_notes(size_t limit)
 {
-    static const struct grouping by_note = {{{BY_COST_NOTE, "cost_note"}}, 1};
+    return (struct question){{{{BY_COST_NOTE, "cost_note"}}, 1}, limit};
+}
+
+struct listing *listing_of_notes(const struct breakdown *table)
+{
     struct listing *listing =
         listing_new((struct listing){"cost_notes", "Why costs are guessed or unpriced",
                                      note_columns, NOTE_COLUMNS, .describe = describe_note});
 
-    if (!cell_is_doubtful(total))
-        return listing;
-    struct breakdown *table = breakdown_read(reader, by_note, limit);
     for (size_t i = 0; i < table->rows->len; i++) {
         const struct cell *sums = breakdown_row(table, i);
         sb_str note = breakdown_key(table, sums, 0);
@@ -92,7 +93,6 @@ struct listing *listing_of_cost_notes(struct ledger_reader *reader, const struct
         g_array_append_vals(listing->values, row, NOTE_COLUMNS);
     }
     listing->omitted = table->omitted;
-    breakdown_free(table);
     return listing;
 }
 

@@ -8,18 +8,22 @@
 struct listing {
     const char *name; /* For programs. */
     const char *title;
-    const struct column *columns; /* Of these, only `name`, `heading` and `type` are set. */
+    const struct column *columns; /* Of these, `get`, `which` and `subject` are not set. */
     size_t column_count;
     GArray *values; /* Of struct value, row by row. Their text is borrowed. */
     size_t omitted;
     /* Appends a row as a line for people, without a newline. */
     void (*describe)(GString *out, const struct value *row);
+    GStringChunk *text; /* What is not borrowed. May be NULL. */
 };
 
-/* Why costs are guessed or unpriced, and the cures: the dearest `limit` reasons, or all for 0.
- * `total` is that of the reader's span. It lives no longer than the reader. */
-struct listing *listing_of_cost_notes(struct ledger_reader *reader, const struct cell *total,
-                                      size_t limit);
+/* One with no rows yet. */
+struct listing *listing_new(struct listing listing);
+
+/* Why costs are guessed or unpriced, and the cures: the question for the dearest `limit` reasons,
+ * and the listing of its answer, which lives no longer than the reader. */
+struct question question_of_notes(size_t limit);
+struct listing *listing_of_notes(const struct breakdown *table);
 
 /* What pricing again changed, by model. It lives no longer than `work`. */
 struct listing *listing_of_changes(const struct repricing *work);

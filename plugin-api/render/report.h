@@ -2,7 +2,8 @@
 #ifndef RENDER_REPORT_H
 #define RENDER_REPORT_H
 
-#include "ledger/breakdown.h"
+#include "ledger/comparison.h"
+#include "ledger/timeline.h"
 #include "render/by.h"
 #include "render/listing.h"
 
@@ -16,7 +17,12 @@ struct report_query {
     bool is_for_people;
     FILE *sink; /* Where a long text goes while it is written. NULL keeps it all in memory. */
 
+    bool compares; /* With the span before. The reader's must have a start and an end. */
+
     /* Each of these may be NULL. */
+    const char *where; /* The reader's filter, as it was typed. */
+    const char *run;   /* For a report of one run; see timeline_read(). */
+    const char *service;
     const struct prices *prices;
     /* With `prices`: a sentence to free if they are too old for that call, else NULL. */
     char *(*age_warning)(const struct prices *prices, int64_t newest_call_ns);
@@ -30,6 +36,7 @@ struct chapter {
     const char *name; /* For programs. */
     char *title;
     struct breakdown *table;
+    struct comparison *comparison; /* If it is not NULL, `table` is its own. */
 };
 
 struct report {
@@ -42,8 +49,19 @@ struct report {
     const struct cell *total;
     GArray *chapters;
     GPtrArray *listings;
-    GPtrArray *notes; /* Plain sentences, with no text from events. */
+    GPtrArray *notes; /* Plain sentences. What is between backticks is a command. */
+
+    /* Each of these may be NULL. */
+    const char *where;
+    struct comparison *change; /* Of the total. */
+    struct timeline *timeline; /* With it there are no chapters, and no `overall`. */
+    struct listing *steps;
 };
+
+static inline struct chapter *report_chapter(const struct report *report, size_t index)
+{
+    return &g_array_index(report->chapters, struct chapter, index);
+}
 
 /* A failure shows at ledger_end(). */
 void report_read(struct report *report, struct ledger_reader *reader,
@@ -53,7 +71,11 @@ void report_clear(struct report *report);
 /* The finest unit, from `finest` on, that cuts the entries into about `most` periods or fewer. */
 enum unit report_unit(const struct report *report, enum unit finest, int64_t most);
 
-/* Such as "2026-12-01 00:00 to 2026-12-31 23:59, UTC". Free it. */
+/* Such as "2026-11-01 00:00 to 2026-11-30 23:59". Free it. */
+char *report_describe_earlier(const struct report *report);
+
+/* With the filter, if there is one. Such as "2026-12-01 00:00 to 2026-12-31 23:59, UTC". Free it.
+ */
 char *report_describe_span(const struct report *report);
 
 /* Formats. Each appends to `out`, and calls report_drain() as it goes. */

@@ -23,11 +23,15 @@ static void show_scaled(GString *out, sb_total amount, int scale)
         g_string_truncate(out, out->len - 2);
 }
 
-void show_plain(GString *out, enum value_type type, sb_total amount)
+void show_plain(GString *out, enum value_type type, struct value value)
 {
+    sb_total amount = value.amount;
+
+    if (value.is_negative)
+        sb_text_puts(out, "-");
     if (type == VALUE_COUNT)
         sb_text_uint(out, amount);
-    else if (type == VALUE_MONEY)
+    else if (type == VALUE_MONEY || type == VALUE_CHANGE)
         sb_text_usd(out, amount, 2);
     else
         show_scaled(out, amount, type == VALUE_SHARE ? 6 : 3);
@@ -137,11 +141,17 @@ void show_amount(GString *out, enum value_type type, struct value value, int dec
         show_count(out, value.amount);
     } else if (type == VALUE_MONEY) {
         show_money(out, value.amount, decimals);
+    } else if (type == VALUE_CHANGE) {
+        sb_text_puts(out, value.is_negative ? "-" : value.amount ? "+" : "");
+        show_money(out, value.amount, decimals);
     } else if (type == VALUE_SHARE) {
         show_percent(out, (unsigned)value.amount);
+    } else if (value.amount < 1000000) {
+        show_scaled(out, value.amount, 3);
+        sb_text_puts(out, " ms");
     } else {
-        show_scaled(out, value.amount, value.amount < 1000000 ? 3 : 6);
-        sb_text_puts(out, value.amount < 1000000 ? " ms" : " s");
+        show_scaled(out, (value.amount + 500) / 1000, 3);
+        sb_text_puts(out, " s");
     }
 }
 
@@ -149,7 +159,7 @@ void show_value(GString *out, const struct column *column, struct value value, i
 {
     if (column->type == VALUE_TEXT)
         show_name(out, value.text, column->name);
-    else if (value.is_null && g_str_equal(column->name, "cost_usd"))
+    else if (value.is_null && value.is_partial)
         sb_text_puts(out, "unpriced");
     else
         show_amount(out, column->type, value, decimals);

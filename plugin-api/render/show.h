@@ -7,7 +7,7 @@
 #include <signalbus/text.h>
 
 /* For programs: a value that is neither text nor null, with every digit and no unit. */
-void show_plain(GString *out, enum value_type type, sb_total amount);
+void show_plain(GString *out, enum value_type type, struct value value);
 
 /* The rest are for people. */
 

@@ -86,16 +86,16 @@ def test_the_overview_has_every_part(host):
     assert text.startswith("2026-12-01 12:00 to 2026-12-01 12:00, UTC\n\nSpend    $0.001\n")
     titles = ["By model", "By agent", "By tool", "Dearest runs", "By day"]
     assert [line for line in text.split("\n") if line in titles] == titles
-    assert re.search(r"\nr1 +Coder +\$0.001 +1 +0 +1.23 s", text)
+    assert re.search(r"\nr1 +Coder +2026-12-01 11:59:58 +\$0.001 +1.23\d s +1 +0 +1.23 s", text)
 
 
 def test_a_table_ends_with_its_total(host):
     host.run([call(ts=NOON, cost_usd=1234.5), call(ts=NOON, model="unheard-of", cost_usd=0)])
     assert host.command("report", "--by", "model").stdout.split("\n")[2:6] == [
-        "MODEL            COST  CALLS  UNPRICED  TOKENS",
-        "test-model  $1,234.50      1         0       0",
-        "unheard-of   unpriced      1         1       0",
-        "Total       $1,234.50      2         1       0",
+        "MODEL             COST  CALLS  UNPRICED  NO USAGE  TOKENS",
+        "test-model   $1,234.50      1         0         0       0",
+        "unheard-of    unpriced      1         1         1       0",
+        "Total       >$1,234.50      2         1         1       0",
     ]
 
 
