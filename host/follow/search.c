@@ -64,7 +64,10 @@ static GArray *files_in_use(void)
     struct stat info;
 
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        if (fstat((int)g_ascii_strtoll(name, NULL, 10), &info) == 0 && S_ISREG(info.st_mode))
+        /* By its path, since the descriptor is another thread's to close. */
+        g_autofree char *link = g_build_filename("/proc/self/fd", name, NULL);
+
+        if (stat(link, &info) == 0 && S_ISREG(info.st_mode))
             g_array_append_vals(ids, &(struct file_id){info.st_dev, info.st_ino}, 1);
     }
     return ids;
