@@ -1,6 +1,7 @@
 #include "event/declared.h"
 
 #include "base/error.h"
+#include "base/lock.h"
 #include "event/event.h"
 
 #define HEALTH_FIELDS "plugin, error, backlog, message"
@@ -100,17 +101,16 @@ static struct catalog *catalog_new(const char *declarations)
 /* There is one catalog for each distinct text, and a process sees few, so none is freed. */
 void declared_use(const char *declarations)
 {
-    static GMutex lock;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static GHashTable *catalogs;
+    LOCKED(&lock);
     const char *text = g_intern_string(declarations ? declarations : "");
 
-    g_mutex_lock(&lock);
     if (!catalogs)
         catalogs = g_hash_table_new(NULL, NULL);
     if (!g_hash_table_contains(catalogs, text))
         g_hash_table_insert(catalogs, (char *)text, catalog_new(text));
     in_force = g_hash_table_lookup(catalogs, text);
-    g_mutex_unlock(&lock);
 }
 
 bool declared_use_for_plugin(const char *declarations, const char *own, GError **error)

@@ -278,6 +278,7 @@ static bool read_forms(struct event_reader *reader, const struct json *root,
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         const struct json *value = json_member(reader->json, root, names[i]);
         struct event *form = &reader->forms->events[i];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no form is an amendment. */
         struct event_reader inner = {reader->json, reader->zone, reader->forms->labels[i],
                                      reader->form_extras[i]};
 

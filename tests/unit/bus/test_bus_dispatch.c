@@ -229,13 +229,13 @@ static void each_built_in_name_has_its_kind(void)
 {
     const char *names[] = {SB_MODEL_CALL_STARTED, SB_MODEL_CALL_COMPLETE, SB_TOOL_CALL_STARTED,
                            SB_TOOL_CALL_COMPLETE, SB_AGENT_RUN_COMPLETE,  SB_MODEL_CALL_FAILED,
-                           "OfALaterVersion"};
-    atomic_int calls[7] = {0};
+                           SB_AMENDMENT,          "OfALaterVersion"};
+    atomic_int calls[8] = {0};
     sb_bus *bus = sb_bus_new(0);
 
-    for (uint32_t i = 0; i < 7; i++)
+    for (uint32_t i = 0; i < 8; i++)
         sb_bus_on(bus, names[i], count_call, &calls[i]);
-    for (uint32_t i = 0; i < 7; i++) {
+    for (uint32_t i = 0; i < 8; i++) {
         sb_bus_emit(bus, &(sb_event){.kind = i + 1, .type = sb_str_of(names[i])});
         CU_ASSERT_EQUAL(calls[i], 1);
     }
