@@ -26,6 +26,7 @@ enum {
 struct usage_store {
     sb_usage usage;
     size_t text_used;
+    bool input_held_cache; /* As it was sent. The cached tokens have been taken out. */
     sb_unit units[USAGE_MAX_UNITS];
     sb_label conditions[USAGE_MAX_CONDITIONS];
     sb_usage_part parts[USAGE_MAX_PARTS];
@@ -38,6 +39,7 @@ static inline sb_usage *usage_start(struct usage_store *store)
 {
     store->usage = (sb_usage){.size = sizeof(sb_usage)};
     store->text_used = 0;
+    store->input_held_cache = false;
     return &store->usage;
 }
 

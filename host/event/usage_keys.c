@@ -166,6 +166,7 @@ static const struct usage_key usage_keys[] = {
     {NAME("audio.output_tokens"), MEANS_AUDIO + MODAL_OUTPUT},
     {NAME("video.output_tokens"), MEANS_VIDEO + MODAL_OUTPUT},
     {NAME("image.output_tokens"), MEANS_IMAGE + MODAL_OUTPUT},
+    {NAME("cache_input_tokens"), MEANS_CACHE_READ},
     {NAME("compaction.input_tokens"), MEANS_COMPACTION_INPUT},
     {NAME("compaction.output_tokens"), MEANS_COMPACTION_OUTPUT},
     {NAME("prompt"), MEANS_PROMPT},

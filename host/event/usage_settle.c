@@ -275,6 +275,8 @@ bool usage_settle(struct usage_reading *reading)
     if (is_pydantic_ai(numbers))
         numbers->signs |= SIGN_CACHE_INSIDE | SIGN_ESTIMATE;
     const char *contradicted = usage_separate(reading, numbers, rule, usage);
+    store->input_held_cache = usage->input_tokens < usage_number(numbers, MEANS_INPUT) ||
+                              usage->input_tokens < usage_number(numbers, MEANS_PROMPT);
     if (contradicted)
         usage_doubt(store, COST_CONTRADICTION, sb_str_of(contradicted));
     /* No model answers without input: this is the last chunk of a stream, say. */

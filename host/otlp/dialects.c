@@ -209,6 +209,7 @@ const struct spelling span_spellings[] = {
     {NAME("langfuse.observation.usage_details"), FACT_USAGE_TEXT},
     {NAME("langsmith.metadata.usage_metadata"), FACT_USAGE_TEXT},
     {NAME("mlflow.chat.tokenUsage"), FACT_USAGE_TEXT},
+    {NAME(USAGE_KEY), FACT_USAGE_TEXT},
     {NAME("ai.response.providerMetadata"), FACT_METADATA_TEXT},
 
     {NAME("gen_ai.tool.name"), FACT_TOOL_NAME},

@@ -71,6 +71,7 @@ enum {
     QUIRK_NICKNAMES = 1 << 14,      /* Its agent_name is a nickname for one run. */
     QUIRK_STREAM_EVENTS = 1 << 15,  /* It logs each event of a reply's stream, and its warm-up. */
     QUIRK_NAMED_AS_MODEL = 1 << 16, /* The span is named PROVIDER/MODEL. */
+    QUIRK_OF_FRAMEWORK = 1 << 17,   /* The scope is a framework's, and so is each of its spans. */
 };
 
 /* One value of a FACT_MARK attribute. */
@@ -103,6 +104,9 @@ struct synonym {
 /* The row for every key that ends with one of `kind_key_ends`. */
 #define KIND_KEY "span.type"
 
+/* The row for every key that ends as it does. */
+#define USAGE_KEY "response.usage"
+
 /* Each table ends with a zeroed row. */
 extern const struct spelling span_spellings[];
 extern const struct spelling log_spellings[]; /* For log records, besides those of spans. */
@@ -114,6 +118,7 @@ extern const struct synonym stop_reasons[];
 extern const sb_str process_keys[]; /* Resource attributes that tell processes apart. */
 extern const sb_str kind_key_ends[];
 extern const sb_str framework_words[]; /* A name with one of these in it is no provider's. */
+extern const sb_str graph_libraries[]; /* As a span names one for its provider. */
 extern const sb_str api_names[];       /* What may follow a provider's name and a dot. */
 extern const sb_str foreign_models[];  /* How the names start of models that OpenAI never serves. */
 extern const sb_str method_verbs[];    /* How the methods start that name spans. */

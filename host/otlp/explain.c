@@ -17,6 +17,7 @@ static const char *const outcomes[] = {
 static const char *const rules[] = {
     [RULE_UNKNOWN] = "no attribute marks it as a call or a run",
     [RULE_MARK] = "its mark says so",
+    [RULE_NAMES_TOOL] = "it is a step that names a tool",
     [RULE_COUNTS] = "it has a model and token counts",
     [RULE_OWN_EVENTS] = "it repeats a log event of the same program",
     [RULE_NO_OUTCOME] = "it has neither usage nor an error",

@@ -109,6 +109,16 @@ static inline bool seems_a_count(sb_str key)
     return !memmem(key.ptr, key.len, "max", strlen("max")) && !text_starts_with(key, "llm.");
 }
 
+/* The conventions were late to name cache counts, so producers put them under their own prefix. */
+static unsigned find_cache_rank(sb_str key)
+{
+    const char *usage = memmem(key.ptr, key.len, ".usage.cache", strlen(".usage.cache"));
+
+    if (!usage || key.len > TEXT_MAX_NAME)
+        return 0;
+    return RANK_USAGE + (unsigned)(usage - key.ptr + strlen(".usage."));
+}
+
 static inline bool names_a_kind(sb_str key)
 {
     if (!ends_with(key, "ype") && !ends_with(key, "kind"))
@@ -134,9 +144,10 @@ static inline unsigned dialect_rank(struct item *item, sb_str key)
         return is_bare_usage(key) ? RANK_USAGE : RANK_UNKNOWN;
     if (names_a_kind(key))
         return find_rank(sb_str_of(KIND_KEY));
-    if (seems_a_count(key))
-        item->has_foreign_count = true;
-    return 0;
+    if (!seems_a_count(key))
+        return 0;
+    item->has_foreign_count = true;
+    return ends_with(key, USAGE_KEY) ? find_rank(sb_str_of(USAGE_KEY)) : find_cache_rank(key);
 }
 
 /* A bit for each rule that reads the attribute. */

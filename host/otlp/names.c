@@ -55,8 +55,10 @@ sb_str name_of_span(struct otlp_request *request, const struct item *item)
 {
     sb_str name = name_of_fact(request, item, FACT_ENTITY_NAME);
 
-    if (name.ptr || item->is_log)
+    if (item->is_log)
         return name;
+    if (name.ptr)
+        return without_method(name);
     name = without_method(without_operation(item->name, item));
     return is_sentence(name) ? sb_str_of("") : text_mend(request->text, name, TEXT_MAX_NAME);
 }

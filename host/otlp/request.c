@@ -155,7 +155,7 @@ void request_start_scope(struct otlp_request *request, sb_str name)
     request->scope = name;
     request->library =
         name.len > 0 ? text_mend(request->text, name, TEXT_MAX_NAME) : sb_str_of("otlp");
-    request->scope_quirks = 0;
+    request->scope_quirks = text_starts_among(name, framework_words) ? QUIRK_OF_FRAMEWORK : 0;
     for (const struct scope_quirks *row = scope_quirks; row->prefix; row++) {
         if (text_starts_with(name, row->prefix))
             request->scope_quirks |= row->quirks;

@@ -32,13 +32,25 @@ static bool is_instant(const struct item *item)
     return item->status != STATUS_ERROR && item->end_ns - item->start_ns < NS_PER_MS;
 }
 
+/* In a graph, any node may be called an agent. */
+static bool may_be_node(const struct step *step, const struct item *item)
+{
+    return step_has_parent(step) && text_is_among(item_text(item, FACT_PROVIDER), graph_libraries);
+}
+
 /* Every span inside an agent may carry the agent's name, but only its own has that name too. */
 static void weigh_run(struct step *step, const struct item *item, struct otlp_request *request,
                       bool is_in_graph)
 {
     bool is_run = step->role == ROLE_RUN;
 
-    if (item->is_log || (is_run && step->agent_name.ptr && item_has(item, FACT_AGENT_NAME)))
+    if (is_run && !is_in_graph && may_be_node(step, item)) {
+        step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
+        if (!step->agent_name.ptr)
+            step->agent_name = name_of_span(request, item);
+        return;
+    }
+    if (item->is_log || (is_run && !is_in_graph && item_has(item, FACT_AGENT_NAME)))
         return;
     if (step->quirks & QUIRK_INNER && step_has_parent(step)) {
         step_decide(step, ROLE_NONE, RULE_INNER);
@@ -69,7 +81,7 @@ static void weigh_unmarked(struct step *step, const struct item *item)
         step_decide(step, ROLE_MODEL, RULE_COUNTS);
     else if (has_tokens || item->has_foreign_count)
         step_decide(step, ROLE_NONE, RULE_UNREAD_COUNTS);
-    else if (item->has_mark_key && !item->is_log)
+    else if (!item->is_log && (item->has_mark_key || step->quirks & QUIRK_OF_FRAMEWORK))
         step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
 }
 
@@ -77,6 +89,8 @@ void step_read_role(struct step *step, const struct item *item, struct otlp_requ
 {
     if (step->quirks & QUIRK_OWN_EVENTS && (!item->is_log || step->quirks & QUIRK_OF_ITS_SPAN))
         step_decide(step, ROLE_NONE, RULE_OWN_EVENTS);
+    else if (step->quirks & QUIRK_INNER && item_has(item, FACT_TOOL_NAME))
+        step_decide(step, ROLE_TOOL, RULE_NAMES_TOOL);
     else if (item->mark)
         step_decide(step, item->mark->role, RULE_MARK);
     else

@@ -26,6 +26,7 @@ enum usage_grade {
 enum rule {
     RULE_UNKNOWN,
     RULE_MARK,
+    RULE_NAMES_TOOL,
     RULE_COUNTS,
     RULE_OWN_EVENTS,
     RULE_NO_OUTCOME,

@@ -91,11 +91,14 @@ static bool may_hold_usage(sb_str metadata)
     return false;
 }
 
-/* With a total, which shows whether the input holds the cache, it can stand for the span's own. */
+/* With a total, which shows whether the input holds the cache, it can stand for the span's own.
+ * So can a framework's summary, whose key for cache reads does not show that. */
 static void take_object(struct usage_reading *reading, struct otlp_request *request,
                         const struct item *item, const struct json *usage)
 {
-    bool is_own = item->usage_count == 0 && json_member(request->parser, usage, "total_tokens");
+    bool is_own =
+        json_member(request->parser, usage, "total_tokens") &&
+        (item->usage_count == 0 || json_member(request->parser, usage, "cache_read_tokens"));
 
     usage_take_object(reading, is_own ? &reading->own : &reading->raw, request->parser, usage);
 }

@@ -19,6 +19,8 @@ const sb_str framework_words[] = {
     NAME("spring"), NAME("pydantic"), NAME("mirascope"), NAME("beeai"), NAME("letta"), {0},
 };
 
+const sb_str graph_libraries[] = {NAME("langgraph"), {0}};
+
 const sb_str api_names[] = {
     NAME("chat"), NAME("messages"), NAME("responses"), NAME("completion"), NAME("completions"),
     NAME("embedding"), NAME("embeddings"), NAME("generative-ai"), {0},
@@ -32,7 +34,8 @@ const sb_str method_verbs[] = {
     NAME("_"), NAME("run"), NAME("arun"), NAME("execute"), NAME("aexecute"), NAME("invoke"),
     NAME("ainvoke"), NAME("call"), NAME("acall"), NAME("kickoff"), NAME("akickoff"),
     NAME("forward"), NAME("aforward"), NAME("stream"), NAME("astream"), NAME("workflow"),
-    NAME("agent"), NAME("tool"), {0},
+    NAME("agent"), NAME("tool"), NAME("on"), NAME("generate"), NAME("agenerate"), NAME("reply"),
+    NAME("step"), NAME("astep"), {0},
 };
 
 const sb_str response_id_starts[] = {

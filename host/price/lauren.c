@@ -23,7 +23,8 @@ void lauren_correct_usage(struct event *event, sb_str priced_as)
         usage_doubt(&event->store, COST_MISSING_COUNT, sb_str_of("input_tokens"));
         if (usage->output_tokens == 0) /* Its stand-in for a stream that gave no usage. */
             event->call.usage = NULL;
-    } else if (usage->cache_read_tokens > 0 && !came_by_anthropic_api(event, priced_as)) {
+    } else if (usage->cache_read_tokens > 0 && !event->store.input_held_cache &&
+               !came_by_anthropic_api(event, priced_as)) {
         usage->input_tokens -= usage->cache_read_tokens;
     }
 }

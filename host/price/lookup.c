@@ -135,7 +135,8 @@ static struct match search_undated(const struct table *table, const struct provi
     return match;
 }
 
-struct match lookup_in(const struct table *table, const struct provider *provider, const char *name)
+static struct match search_dated(const struct table *table, const struct provider *provider,
+                                 const char *name)
 {
     struct match match = provider ? search(table, provider, name) : (struct match){0};
 
@@ -147,13 +148,23 @@ struct match lookup_in(const struct table *table, const struct provider *provide
     return match.model ? match : search_undated(table, provider, dashed ? dashed : name);
 }
 
+/* A router's name for the model, such as openai/gpt-5, may repeat the provider. */
+struct match lookup_in(const struct table *table, const struct provider *provider, const char *name)
+{
+    struct match match = search_dated(table, provider, name);
+
+    if (match.model || !provider || lookup_take_provider(table, &name, "/:") != provider)
+        return match;
+    return search_dated(table, provider, name);
+}
+
 static struct match lookup_by_family(const struct table *table, const char *name)
 {
     sb_str text = {name, strlen(name)};
 
     for (uint32_t i = 0; i < table->provider_count; i++) {
         if (rule_accepts(&table->providers[i].model_match, text))
-            return lookup_in(table, &table->providers[i], name);
+            return search_dated(table, &table->providers[i], name);
     }
     return (struct match){0};
 }

@@ -37,8 +37,7 @@ def check_calls(calls, truth):
     assert Counter(got) == Counter(billed)
 
 
-def check_cost(host, calls, truth):
-    rows = json.loads(host.command("report", "--by", "agent", "--format", "json").stdout)["rows"]
+def check_cost(rows, calls, truth):
     assert sum(row["calls"] for row in rows) == len(calls)
     if truth["total"]["cost_usd"] and shows(truth, "cache_counts"):
         assert {call["cost_source"] for call in calls} <= {"computed", "reported"}
@@ -58,15 +57,18 @@ def check_runs(runs, calls, truth):
     assert not runs or sum(run["turns"] for run in runs) == len(calls)
 
 
-def check(host, requests, truth):
-    """Gives the requests to a fresh host."""
+def replay(host, requests):
+    """What a fresh host makes of the requests: its events in the end, and its report's rows."""
     host.configure(PLUGINS).run(requests)
-    events = final(host.read_json("events.jsonl"))
+    report = host.command("report", "--by", "service,agent", "--format", "json").stdout
+    return final(host.read_json("events.jsonl")), json.loads(report)["rows"]
+
+
+def check(events, rows, truth):
     calls = of_type(events, "ModelCallComplete")
     check_calls(calls, truth)
-    check_cost(host, calls, truth)
+    check_cost(rows, calls, truth)
     check_runs(of_type(events, "AgentRunComplete"), calls, truth)
     tools = [tool["tool"] for tool in truth["tools"]] if shows(truth, "tools") else []
     assert sorted(t["tool_name"] for t in of_type(events, "ToolCallComplete")) == sorted(tools)
     assert not any("Oslo" in json.dumps(event) for event in events)
-    return events

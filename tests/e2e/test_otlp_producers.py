@@ -1,11 +1,12 @@
 """Recordings of real frameworks and CLIs: exact in calls, cost, runs and names, in any order."""
 
+import functools
 import random
 
 import pytest
-from otlp_sender import of_type
+from otlp_sender import of_type, send
 from otlp_wire import one_by_one
-from producer_checks import RECORDINGS, check, load
+from producer_checks import RECORDINGS, check, load, replay
 
 NAMES = sorted(path.name for path in RECORDINGS.iterdir())
 
@@ -23,15 +24,30 @@ def twice(requests):
     return shuffled(requests) + requests
 
 
-@pytest.mark.parametrize("order", [list, singly, shuffled, twice])
-@pytest.mark.parametrize("name", NAMES)
-def test_a_recording_gives_what_was_billed(host, name, order):
+@functools.cache
+def recording(name):
+    """With its name before that of each service, so that one host can take all recordings."""
     requests, truth = load(RECORDINGS / name)
-    check(host, order(requests), truth)
+    for request in requests:
+        for group in request.get("resourceSpans") or request["resourceLogs"]:
+            pairs = group["resource"]["attributes"]
+            [service] = [pair["value"] for pair in pairs if pair["key"] == "service.name"]
+            service["stringValue"] = f"{name}/{service['stringValue']}"
+    return requests, truth
+
+
+@pytest.mark.parametrize("order", [list, singly, shuffled, twice])
+def test_each_recording_gives_what_was_billed(host, order):
+    results = replay(host, [request for name in NAMES for request in order(recording(name)[0])])
+    for name in NAMES:
+        print("Checking", name)
+        own = [[one for one in part if one["service"].startswith(f"{name}/")] for part in results]
+        check(*own, recording(name)[1])
 
 
 def calls_of(host, name):
-    return of_type(check(host, *load(RECORDINGS / name)), "ModelCallComplete")
+    events, _ = replay(host, recording(name)[0])
+    return of_type(events, "ModelCallComplete")
 
 
 def test_a_span_completes_the_log_record_that_came_before_it(host):
@@ -51,3 +67,17 @@ def test_a_fallback_price_for_an_unknown_model_is_a_guess(host):
 
 def test_codex_says_which_tier_it_used(host):
     assert [call["service_tier"] for call in calls_of(host, "codex-priority")] == ["priority"]
+
+
+def test_a_budget_stops_an_agent_whose_run_has_not_ended(host):
+    requests, _ = load(RECORDINGS / "openai-agents-openinference-flushed")
+    host.configure("[plugin budget]\nby = agent\nlimit = 0.001\n").start()
+    at = int(requests[0]["resourceSpans"][0]["scopeSpans"][0]["spans"][0]["endTimeUnixNano"])
+    answers = []
+    for request in requests:
+        send(host, request)
+        host.drain()
+        query = f"/v1/budget?agent=forecaster&service=support&at={at // 10**9}"
+        answers.append(host.request("GET", query)[0])
+    assert answers == sorted(answers)
+    assert (answers[0], answers[-3]) == (200, 429)

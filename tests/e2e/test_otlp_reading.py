@@ -76,6 +76,10 @@ def test_the_provider_is_whoever_bills(host, sent, provider, source):
     [
         ({KIND: "AGENT"}, "forecaster._execute_core", "forecaster"),
         ({KIND: "CHAIN"}, "forecaster.run_sync", "forecaster"),
+        ({KIND: "AGENT"}, "forecaster.on_messages", "forecaster"),
+        ({KIND: "CHAIN", "traceloop.entity.name": "forecaster.workflow"}, "span", "forecaster"),
+        ({"acme.span.type": "Agent"}, "forecaster", "forecaster"),
+        ({"acme.spanType": '"WORKFLOW"'}, "forecaster", "forecaster"),
         ({KIND: "AGENT"}, "support.runbooks", "support.runbooks"),
         ({KIND: "CHAIN"}, "Is it warm in Oslo?.run", ""),
         ({"gen_ai.operation.name": "invoke_agent"}, "invoke_agent forecaster", "forecaster"),
@@ -102,6 +106,25 @@ def test_graph_nodes_are_no_runs_but_a_graph_inside_one_is(host):
     runs = {run["agent_name"]: run for run in found(host, "AgentRunComplete", spans)}
     assert {name: run["turns"] for name, run in runs.items()} == {"team": 1, "helper": 1}
     assert runs["helper"]["parent_agent_id"] == runs["team"]["agent_id"]
+
+
+@pytest.mark.parametrize(("scope", "names"), [("haystack", ["answer"]), ("flask", [])])
+def test_a_span_with_no_mark_is_a_run_only_if_a_framework_made_it(host, scope, names):
+    spans = [chat(2, parent=1), span(1, name="answer")]
+    runs = found(host, "AgentRunComplete", spans, scope=scope)
+    assert [run["agent_name"] for run in runs] == names
+
+
+def test_a_call_that_is_written_onto_a_frameworks_span_counts(host):
+    [call] = calls(host, [span(1, {"traceloop.span.kind": "workflow", **LLM, **COUNTS})])
+    assert call["usage"]["input_tokens"] == 100
+
+
+@pytest.mark.parametrize(("provider", "source"), [("openai", "computed"), ("mistral", "unpriced")])
+def test_a_models_name_may_repeat_its_provider(host, provider, source):
+    pairs = {"gen_ai.system": provider, "gen_ai.request.model": "openai/gpt-5-mini"}
+    [call] = calls(host, [chat(1, {**pairs, **usage(100, 10, read=0)})])
+    assert call["cost_source"] == source
 
 
 def test_labels_come_from_the_span_its_run_and_its_resource(host):
@@ -138,6 +161,45 @@ def test_codex_fails_once_and_its_warm_up_is_no_call(host):
     ]
     events = run_requests(host, [export(records, "logs")])
     assert [event["type"] for event in events] == ["ModelCallStarted", "ModelCallFailed"]
+
+
+def test_a_cache_count_is_read_under_any_prefix(host):
+    own = {"acme.usage.cache_input_tokens": 60, "acme.usage.budget_tokens": 9}
+    [call] = calls(host, [chat(1, {**usage(100, 10), **own})])
+    assert (call["usage"]["cache_read_tokens"], call["cost_source"]) == (60, "computed")
+
+
+# At $3 a million tokens of input, $6 of cache writes for an hour, and $15 of output.
+@pytest.mark.parametrize(
+    ("written", "more", "cost"),
+    [
+        (1000, {"cache_creation.ephemeral_1h_input_tokens": 1000}, 0.009),
+        (0, {"compaction.input_tokens": 2000, "compaction.output_tokens": 100}, 0.0135),
+    ],
+)
+def test_the_anthropic_sdks_own_counts_are_billed(host, written, more, cost):
+    own = {f"anthropic.usage.{key}": count for key, count in more.items()}
+    [call] = calls(host, [chat(1, {**usage(2000, 0, read=0, write=written), **own})])
+    assert (call["cost_usd"], call["cost_source"]) == (cost, "computed")
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "more", "cost"),
+    [
+        (
+            "claude_code.api_request",
+            "claude-sonnet-4-5",
+            {"cache_creation_tokens": 1000, "cache_creation_1h_tokens": 1000},
+            0.0105,
+        ),
+        ("gemini_cli.api_response", "gemini-2.5-flash", {"tool_token_count": 1100}, 0.00088),
+        ("codex.sse_event", "gpt-5-mini", {"tool_token_count": 1100}, 0.00045),
+    ],
+)
+def test_the_clis_own_counts_are_billed_as_each_means_them(host, name, model, more, cost):
+    counts = {"input_token_count": 1000, "output_token_count": 100, "cache_read_tokens": 0}
+    [call] = calls(host, [log(name, {"model": model, **counts, **more})], signal="logs")
+    assert (call["cost_usd"], call["cost_source"]) == (cost, "computed")
 
 
 def test_status_names_a_bounded_number_of_scopes_that_were_not_understood(host):

@@ -320,12 +320,18 @@ def test_a_run_with_an_unpriced_call_is_a_guess(host):
 
 
 CACHED = {"input_tokens": 2000, "cache_read_tokens": 1000, "output_tokens": 100}
+RAW = {
+    "input_tokens": 100_000,
+    "input_tokens_details": {"cached_tokens": 40_000},
+    "output_tokens": 100,
+}
 
 
 @pytest.mark.parametrize(
     ("model", "usage", "uncached", "expected"),
     [
         ("gpt-4o-mini-2024-07-18", CACHED, 1000, ("0.000285", "computed")),
+        ("gpt-5", RAW, 60_000, ("0.081", "computed")),
         ("claude-sonnet-4-5", CACHED, 2000, ("0.0078", "computed")),
         ("anthropic/claude-sonnet-4.5", CACHED, 1000, ("0.0048", "guessed")),
         ("gpt-4o", {**CACHED, "input_tokens": 10}, 10, ("0.002275", "computed")),

@@ -21,6 +21,7 @@ INSTALLED = ROOT / "build/live"
 DROPPED = re.compile(
     r"^(input\.value|llm\.(input_m|tools|prompt)|gen_ai\.(prompt|input\.|system_i|tool\.def))"
     r"|llm_request|[.:_]input$|nputs$|^events$|stacktrace|^(host|os|process)\.(?!pid)|^code\.|^vcs\."
+    r"|schema|[._]parameters$"
 )
 PROSE = re.compile(r"""(?<![\\\w])(\w+[,.:]? ){6}[^"'\\]*""")
 PATH = re.compile(r"""(?<![\w/:.])/(tmp|home|root|usr|opt|work)/[^\s"'\\]*""")
@@ -74,11 +75,12 @@ def run_program(program, folder):
             **client_settings(models),
         }
         subprocess.run(command, env=settings, cwd=folder, timeout=400, check=True)
+    calls = models.calls[int(header(program, "omits", "0")) :]
     return receiver.bodies, {
-        "calls": models.calls,
+        "calls": calls,
         "runs": [{"agent": name} for name in header(program, "runs", "forecaster").split()],
         "tools": [{"tool": name} for name in header(program, "tools", "get_weather").split()],
-        "total": {"cost_usd": str(sum(Decimal(call["cost_usd"]) for call in models.calls))},
+        "total": {"cost_usd": str(sum(Decimal(call["cost_usd"]) for call in calls))},
         "observable": {"cache_counts": not header(program, "lacks")},
     }
 
@@ -95,7 +97,7 @@ def scrub(value):
 
 def releases(program):
     installed = INSTALLED / program.stem
-    names = [re.sub(r"\[.*|(?<=.)[@<].*", "", name) for name in header(program, "install").split()]
+    names = [re.sub(r"\[.*|(?<=.)[@<>].*", "", name) for name in header(program, "install").split()]
     for name in names:
         if program.suffix == ".py":
             pattern = f"lib/*/site-packages/{name.replace('-', '_')}-*.dist-info"

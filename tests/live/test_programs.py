@@ -6,7 +6,7 @@ import os
 import pytest
 from harness import Host
 from otlp_wire import decode
-from producer_checks import RECORDINGS, check
+from producer_checks import RECORDINGS, check, replay
 from recorder import PROGRAMS, header, run_program, save
 
 FOUND = sorted(path for path in PROGRAMS.glob("*.*") if header(path, "install"))
@@ -19,4 +19,4 @@ def test_a_program_is_reported_as_it_was_billed(tmp_path, program):
     if os.environ.get("RECORD"):
         save(RECORDINGS / program.stem, program, bodies, truth)
     with contextlib.closing(Host(tmp_path / "host")) as host:
-        check(host, [decode(body, signal) for signal, body in bodies], truth)
+        check(*replay(host, [decode(body, signal) for signal, body in bodies]), truth)

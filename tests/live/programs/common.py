@@ -2,7 +2,8 @@
 
 Comments at the head of a program say what to `install` for it, and, where those are not
 forecaster and get_weather, which `runs` and `tools` it exports. `lacks` says that it exports no
-cache counts, and `answer` is what the model must say to it.
+cache counts, `omits` how many of its first calls have no span, and `answer` is what the model must
+say to it.
 """
 
 from opentelemetry import trace
@@ -13,8 +14,10 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 QUESTION = "What is the weather in Oslo?"
 
 
-def start_tracing():
+def start_tracing(*processors):
     provider = TracerProvider()
+    for processor in processors:
+        provider.add_span_processor(processor)
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     trace.set_tracer_provider(provider)
     return provider

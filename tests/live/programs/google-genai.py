@@ -1,5 +1,6 @@
 # install: google-genai<3 opentelemetry-instrumentation-google-genai
 # runs:
+# tools:
 from common import QUESTION, get_weather, start_tracing
 from google import genai
 from opentelemetry.instrumentation.google_genai import GoogleGenAiSdkInstrumentor
