@@ -32,10 +32,14 @@ static bool is_instant(const struct item *item)
     return item->status != STATUS_ERROR && item->end_ns - item->start_ns < NS_PER_MS;
 }
 
-/* In a graph, any node may be called an agent. */
-static bool may_be_node(const struct step *step, const struct item *item)
+/* Any node of a graph may be called an agent, and so may a turn, which has no name at all. */
+static bool may_be_step(const struct step *step, const struct item *item)
 {
-    return step_has_parent(step) && text_is_among(item_text(item, FACT_PROVIDER), graph_libraries);
+    if (!step_has_parent(step))
+        return false;
+    if (!step->agent_name.ptr && sb_str_equal(item->name, sb_str_of("invoke_agent")))
+        return true;
+    return text_is_among(item_text(item, FACT_PROVIDER), graph_libraries);
 }
 
 /* Every span inside an agent may carry the agent's name, but only its own has that name too. */
@@ -44,7 +48,7 @@ static void weigh_run(struct step *step, const struct item *item, struct otlp_re
 {
     bool is_run = step->role == ROLE_RUN;
 
-    if (is_run && !is_in_graph && may_be_node(step, item)) {
+    if (is_run && !is_in_graph && may_be_step(step, item)) {
         step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
         if (!step->agent_name.ptr)
             step->agent_name = name_of_span(request, item);

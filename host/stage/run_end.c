@@ -113,6 +113,13 @@ static bool survey_span(struct calls *calls, const struct span *span, void *data
     return false;
 }
 
+/* Of a span that has no calls and may be no agent's. A failure is always worth telling. */
+static bool is_step(struct calls *calls, const struct span *span, const struct event *event)
+{
+    return !sb_str_equal(event->run.stop_reason, sb_str_of("error")) &&
+           owner_of_span(calls, span, SB_KIND_AGENT_RUN_COMPLETE, 0, 0).run;
+}
+
 /* A span with no calls of its own may be a mere wrapper round the run. */
 static bool counts_as_run(struct calls *calls, const struct run *run, const struct event *event)
 {
@@ -127,7 +134,7 @@ static bool counts_as_run(struct calls *calls, const struct run *run, const stru
         return false;
     span_walk(calls, span, survey_span, &survey);
     if (event->traits & EVENT_RUN_IF_NEAREST)
-        return run->is_overdue && !survey.has_run;
+        return run->is_overdue && !survey.has_run && !is_step(calls, span, event);
     /* Another host has judged a run that comes with its total. */
     bool has_own_total =
         event->run.cost_source != SB_COST_UNPRICED && !(event->traits & EVENT_INFERRED);
