@@ -4,11 +4,8 @@
 #include "common/clock.h"
 
 enum {
-    RUNS_SIZE = 12 << 20,
     MOST_ROUNDS = 2 * DEEPEST_TRACE /* Runs that name each other as parents might never settle. */
 };
-
-static const uint64_t LARGEST_MEMORY = UINT64_C(8) << 30; /* A quarter of what refs can count. */
 
 static GArray *new_refs(void)
 {
@@ -18,9 +15,10 @@ static GArray *new_refs(void)
 static void close_stage(void *state)
 {
     struct calls *calls = state;
-    GArray *arrays[] = {calls->stale_spans,  calls->stale_reports, calls->stale_runs,
-                        calls->waiting,      calls->was.labels,    calls->now.labels,
-                        calls->other.labels, calls->owner.labels,  calls->kept_stale_runs};
+    GArray *arrays[] = {calls->stale_spans,   calls->stale_reports, calls->stale_runs,
+                        calls->waiting,       calls->was.labels,    calls->now.labels,
+                        calls->other.labels,  calls->owner.labels,  calls->kept_stale_runs,
+                        calls->growth.awaited};
 
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
@@ -37,7 +35,6 @@ static void *open_stage(const struct stage_setup *setup, GError **error)
 {
     struct calls *calls = g_new0(struct calls, 1);
     struct draft *drafts[] = {&calls->was, &calls->now, &calls->other, &calls->owner};
-    size_t size = CLAMP(setup->call_memory, RECENT_LEAST_SIZE, LARGEST_MEMORY);
 
     calls->journal = setup->journal;
     calls->session_timeout_ns = MIN(setup->session_timeout_ms, INT64_MAX / NS_PER_MS) * NS_PER_MS;
@@ -52,9 +49,9 @@ static void *open_stage(const struct stage_setup *setup, GError **error)
         drafts[i]->labels = g_array_new(false, false, sizeof(sb_label));
     for (size_t i = 0; i < G_N_ELEMENTS(calls->packed); i++)
         calls->packed[i] = g_string_new(NULL);
-    if (recent_init(&calls->history, size) && recent_init(&calls->runs, MAX(RUNS_SIZE, size / 2)))
+    if (growth_init(calls, setup->call_memory))
         return calls;
-    error_set(error, "call_memory: there is not that much memory");
+    error_set(error, "there is not the memory to remember calls");
     close_stage(calls);
     return NULL;
 }
@@ -319,8 +316,7 @@ static void keep(void *state, uint64_t end)
 {
     struct calls *calls = state;
 
-    recent_keep(&calls->history);
-    recent_keep(&calls->runs);
+    growth_keep(calls);
     calls->parcel_start = calls->history.end.ref;
     g_array_set_size(calls->kept_stale_runs, 0);
     g_array_append_vals(calls->kept_stale_runs, calls->stale_runs->data, calls->stale_runs->len);
@@ -331,8 +327,7 @@ static void undo(void *state)
     struct calls *calls = state;
     GArray *kept = calls->kept_stale_runs;
 
-    recent_undo(&calls->history);
-    recent_undo(&calls->runs);
+    growth_undo(calls);
     calls->parcel_start = calls->history.end.ref;
     g_array_set_size(calls->stale_spans, 0);
     g_array_set_size(calls->stale_reports, 0);

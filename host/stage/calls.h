@@ -10,8 +10,9 @@
  *     waiting.c    sessions and held spans, which a quiet spell settles
  *     versions.c   amendments that come as input
  *     recall.c     all of this again from the journal, after a restart
+ *     growth.c     how much is remembered
  *
- * All state is in two tables of fixed size. Anything that is gone from them is left as it was
+ * All state is in two tables of bounded size. Anything that is gone from them is left as it was
  * delivered, and only stage_fingerprints still knows its copies.
  * A form is an event as it stands, stored as a record.
  */
@@ -105,9 +106,17 @@ struct draft {
     GArray *labels;
 };
 
+struct growth {
+    GArray *awaited; /* Spans that were named as parents before they came, oldest first. */
+    guint passed;    /* So many of those no longer matter. */
+    guint kept;      /* Its length, for undoing. */
+    int doublings_left;
+};
+
 struct calls {
     struct recent history;
     struct recent runs;
+    struct growth growth;
     struct journal *journal;
     struct passage *passage; /* The current one. */
     int64_t session_timeout_ns;
@@ -341,6 +350,17 @@ void version_admit(struct calls *calls);
 
 /* Takes a MEMO_VERSION. */
 void version_recall(struct calls *calls, const struct record *memo);
+
+/* growth.c */
+
+/* Makes both tables. False if there is not the memory. */
+bool growth_init(struct calls *calls, uint64_t call_memory);
+
+void growth_await(struct calls *calls, const struct span *span);
+
+/* These keep or take back the changes to both tables. No pointer into them outlives the first. */
+void growth_keep(struct calls *calls);
+void growth_undo(struct calls *calls);
 
 /* recall.c */
 

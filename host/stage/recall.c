@@ -141,6 +141,5 @@ void calls_recall(void *state, struct passage *passage)
     /* Runs stay stale, since a crash may have come before the amendment of their totals. */
     g_array_set_size(calls->stale_spans, 0);
     g_array_set_size(calls->stale_reports, 0);
-    recent_keep(&calls->history);
-    recent_keep(&calls->runs);
+    growth_keep(calls);
 }

@@ -22,6 +22,18 @@ static size_t mapped_size(const struct recent *recent)
     return (size_t)recent->capacity * RECENT_UNIT + recent->bucket_count * sizeof(uint32_t);
 }
 
+static bool map(struct recent *recent)
+{
+    void *memory =
+        mmap(NULL, mapped_size(recent), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (memory == MAP_FAILED)
+        return false;
+    recent->units = memory;
+    recent->buckets = (uint32_t *)(recent->units + recent->capacity);
+    return true;
+}
+
 bool recent_init(struct recent *recent, size_t size)
 {
     size_t bucket_count = size / BYTES_PER_BUCKET;
@@ -31,13 +43,45 @@ bool recent_init(struct recent *recent, size_t size)
         .capacity = (uint32_t)((size - bucket_count * sizeof(uint32_t)) / RECENT_UNIT),
         .bucket_count = (uint32_t)bucket_count,
     };
-    void *memory =
-        mmap(NULL, mapped_size(recent), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
+    if (!map(recent))
         return false;
-    recent->units = memory;
-    recent->buckets = (uint32_t *)(recent->units + recent->capacity);
     recent->undo = g_string_new(NULL);
+    return true;
+}
+
+/* Shares one former bucket's entries between its two halves, still with the newest first. */
+static void split_bucket(struct recent *recent, uint32_t bucket, uint32_t ref)
+{
+    uint32_t *ends[] = {&recent->buckets[2 * bucket], &recent->buckets[2 * bucket + 1]};
+
+    for (struct recent_entry *entry; (entry = recent_at(recent, ref)) && entry->ref == ref;) {
+        size_t half = (size_t)(recent_bucket(recent, entry->key) - recent->buckets) % 2;
+
+        *ends[half] = ref;
+        ends[half] = &entry->next_in_bucket;
+        ref = entry->next_in_bucket;
+    }
+    *ends[0] = *ends[1] = 0;
+}
+
+bool recent_double(struct recent *recent)
+{
+    struct recent old = *recent;
+    struct recent doubled = old;
+    uint32_t newer = MIN(old.live, old.end.index);
+    uint32_t older = old.live - newer; /* From before the table last wrapped round. */
+
+    doubled.capacity *= 2;
+    doubled.bucket_count *= 2;
+    doubled.end.index = doubled.kept.index = old.live;
+    if (!map(&doubled))
+        return false;
+    *recent = doubled;
+    memcpy(recent->units, old.units + old.capacity - older, (size_t)older * RECENT_UNIT);
+    memcpy(recent->units + older, old.units + old.end.index - newer, (size_t)newer * RECENT_UNIT);
+    for (uint32_t bucket = 0; bucket < old.bucket_count; bucket++)
+        split_bucket(recent, bucket, old.buckets[bucket]);
+    munmap(old.units, mapped_size(&old));
     return true;
 }
 

@@ -45,6 +45,10 @@ struct recent {
 bool recent_init(struct recent *recent, size_t size);
 void recent_clear(struct recent *recent);
 
+/* Only when there is nothing to undo. Refs stay good, and pointers do not. False if there is not
+ * the memory. */
+bool recent_double(struct recent *recent);
+
 /* Room that is found only by its ref. It is not zeroed. */
 void *recent_add_room(struct recent *recent, size_t size, uint32_t *ref);
 

@@ -66,6 +66,7 @@ static struct span *await(struct calls *calls, uint64_t key, uint64_t trace)
         return old;
     struct span *span = add(calls, key, trace);
     recent_push(&calls->history, &trace_open(calls, trace)->awaited, span->entry.ref);
+    growth_await(calls, span);
     if (old) {
         HISTORY_CHANGE(calls, old);
         old->has_arrived = true;

@@ -393,6 +393,23 @@ def test_past_the_memory_nothing_is_lost_and_a_total_says_so(host):
     ]
 
 
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_long_run_on_a_busy_host_keeps_its_calls(host, is_killed):
+    host.configure("[plugin jsonl]\nfile = events.jsonl\non = AgentRunComplete").start()
+    send(host, export([chat(3, cost=1, parent=2)]))
+    for thousand in range(12):
+        numbers = range(thousand * 1000, thousand * 1000 + 1000)
+        host.post([call(id=number, note="x" * 2000) for number in numbers])
+        if thousand == 1:
+            send(host, export([span(2, parent=1)]))
+    if is_killed:
+        host.kill()
+        host.start()
+    send(host, export([chat(4, cost=2, parent=1), agent(1, "a")]))
+    (run,) = final(served(host))
+    assert run["total_cost_usd"] == 3 and run["cost_source"] != "guessed"
+
+
 def reported(number, service, response="msg_01XFDUDYJgAACzvnptvVoYEL", **fields):
     told = {"id": number, "service": service, "response_id": response, "ts": 1.79e9}
     return {**growing(100), "agent_id": service, **told, **fields}
