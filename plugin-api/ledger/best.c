@@ -10,8 +10,7 @@ void best_offer(struct best *best, const void *item)
     GArray *items = best->items;
 
     best->offered++;
-    if (best->is_full &&
-        best->compare(item, items->data + (best->limit - 1) * best->size, best->data) >= 0)
+    if (best->is_full && best->compare(item, best_to_beat(best), best->data) >= 0)
         return;
     g_array_append_vals(items, item, 1);
     if (items->len == 2 * best->limit) {

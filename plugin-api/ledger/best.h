@@ -17,6 +17,12 @@ struct best {
 
 struct best best_new(size_t size, size_t limit, GCompareDataFunc compare, void *data);
 
+/* NULL while any item would be kept. */
+static inline const void *best_to_beat(const struct best *best)
+{
+    return best->is_full ? best->items->data + (best->limit - 1) * best->size : NULL;
+}
+
 void best_offer(struct best *best, const void *item);
 
 /* Sorts those that are kept. Unref the array. */

@@ -77,23 +77,35 @@ static void offer_runs(struct dearest *dearest, struct cursor *cursor, uint32_t 
 {
     const struct links *links = links_of(cursor);
     const struct block_table *runs = cursor_runs(cursor);
+    struct packed hashes = runs->columns[RUN_HASH];
+    struct packed flags = runs->columns[RUN_FLAGS];
+    const sb_total *spends = (const void *)dearest->spends->data;
+    const uint8_t *is_selected = dearest->is_selected->data;
+    const struct candidate *to_beat = best_to_beat(&dearest->best);
+    sb_total least = to_beat ? to_beat->spend : 0;
+    size_t passed_over = 0;
 
     if (!dearest->linked) {
         dearest->linked_count = links->by_hash.count;
         dearest->linked = g_new0(struct candidate, dearest->linked_count + 1);
     }
     for (size_t run = 0; run < runs->count; run++) {
-        if (!dearest->is_selected->data[run])
-            continue;
-        struct candidate part = {g_array_index(dearest->spends, sb_total, run),
-                                 packed_at(runs->columns[RUN_HASH], run), block, block + 1};
-        uint32_t number = numbering_find(&links->by_hash, 0, part.hash);
+        uint64_t hash = packed_at(hashes, run);
+        uint32_t number = links_find(links, hash);
 
-        if (number == NO_NUMBER && is_wanted(dearest, packed_at(runs->columns[RUN_FLAGS], run)))
-            best_offer(&dearest->best, &part);
-        else if (number != NO_NUMBER && is_wanted(dearest, links->runs[number][RUN_FLAGS]))
-            add_part(&dearest->linked[number], &part);
+        if (!is_selected[run] ||
+            !is_wanted(dearest, number == NO_NUMBER ? packed_at(flags, run)
+                                                    : links->runs[number][RUN_FLAGS]))
+            continue;
+        if (number != NO_NUMBER)
+            add_part(&dearest->linked[number],
+                     &(struct candidate){spends[run], hash, block, block + 1});
+        else if (spends[run] >= least)
+            best_offer(&dearest->best, &(struct candidate){spends[run], hash, block, block + 1});
+        else
+            passed_over++;
     }
+    dearest->best.offered += passed_over;
 }
 
 void dearest_add(struct dearest *dearest, struct pass *pass, size_t index)

@@ -17,6 +17,7 @@ void family_init(struct family *family, struct ledger_reader *reader, GStringChu
     family->text = text;
     family->members = g_array_new(false, false, sizeof(struct member));
     cursor_init(&family->cursor, reader, stretch_of(reader, reader->span));
+    family->has_match = g_new0(bool, family->cursor.stretch->blocks->len + 1);
     numbering_init(&family->by_hash);
 }
 
@@ -25,6 +26,7 @@ void family_clear(struct family *family)
     cursor_clear(&family->cursor);
     numbering_clear(&family->by_hash);
     g_array_unref(family->members);
+    g_free(family->has_match);
 }
 
 static int64_t id_value(const struct cursor *cursor, enum id_column column, size_t run)
@@ -83,8 +85,10 @@ static void add_matches(struct family *family, const struct search *search)
         size_t count = may_have(cursor, search) ? cursor_ids(cursor)->count : 0;
 
         for (size_t run = 0; run < count; run++) {
-            if (fits(cursor, run, search))
-                add_member(family, run, 0);
+            if (!fits(cursor, run, search))
+                continue;
+            add_member(family, run, 0);
+            family->has_match[block] = true;
             if (family->members->len == MOST_MATCHES)
                 return;
         }
@@ -187,8 +191,9 @@ GArray *family_locate(struct family *family)
         g_array_append_val(wanted, mark);
     }
     for (size_t block = 0; cursor_seek(&family->cursor, block); block++) {
-        struct span span =
-            has_any_mark(&family->cursor, wanted) ? locate_in_block(family) : (struct span){0};
+        bool has_member = family->members->len == 1 ? family->has_match[block]
+                                                    : has_any_mark(&family->cursor, wanted);
+        struct span span = has_member ? locate_in_block(family) : (struct span){0};
 
         if (span.from_ns < span.to_ns)
             g_array_append_val(spans, span);

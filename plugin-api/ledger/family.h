@@ -22,6 +22,7 @@ struct family {
     GStringChunk *text;
     struct numbering by_hash;
     GArray *members; /* By number. */
+    bool *has_match; /* By block: whether the search found a run in it. */
 };
 
 /* Ids are kept in `text`. */

@@ -4,14 +4,17 @@ enum {
     PER_DECADE = 900, /* 100 to 999 */
     CODES = 11 << 10, /* Enough for three years. */
     CODES_PER_RANGE = 32,
-    MOST_LISTED = 32768,
+    MOST_LISTED = 4096,
+};
+
+struct histogram {
+    uint32_t by_code[CODES];
 };
 
 /* The sums of ranges lead to a rank in a few hundred steps. */
-struct histogram {
+struct ranges {
     uint64_t total;
-    uint64_t by_range[CODES / CODES_PER_RANGE];
-    uint64_t by_code[CODES];
+    uint64_t counts[CODES / CODES_PER_RANGE];
 };
 
 static const unsigned percents[PERCENTILES] = {[P50] = 50, [P95] = 95, [P99] = 99};
@@ -43,79 +46,114 @@ struct histogram *histogram_new(void)
     return g_new0(struct histogram, 1);
 }
 
-static void count_codes(struct histogram *histogram, const char *codes, size_t count)
+static size_t code_at(const char *codes, size_t index)
 {
-    for (size_t i = 0; i < count; i++) {
-        duration_code code;
+    duration_code code;
 
-        memcpy(&code, codes + i * sizeof code, sizeof code);
-        histogram->by_code[GUINT16_FROM_LE(code)]++;
-        histogram->by_range[GUINT16_FROM_LE(code) / CODES_PER_RANGE]++;
-    }
-    histogram->total += count;
+    memcpy(&code, codes + index * sizeof code, sizeof code);
+    return GUINT16_FROM_LE(code);
 }
 
-static void count_listed(struct latency *latency, struct histogram *histogram)
+static void count_codes(struct histogram *histogram, const char *codes, size_t count)
 {
-    count_codes(histogram, (const char *)latency->codes, latency->count);
+    for (size_t i = 0; i < count; i++)
+        histogram->by_code[code_at(codes, i)]++;
+}
+
+static void count_listed(struct latency *latency)
+{
+    count_codes(latency->counted, (const char *)latency->codes, latency->count);
     latency->count = 0;
 }
 
 void latency_add_many(struct latency *latency, const char *codes, size_t count)
 {
+    size_t needed = latency->count + count + FEW_CODES;
+
     if (count == 0)
         return;
-    if (latency->count + count + FEW_CODES > MOST_LISTED) {
+    if (needed > MOST_LISTED) {
         if (!latency->counted)
             latency->counted = histogram_new();
-        count_listed(latency, latency->counted);
+        count_listed(latency);
         count_codes(latency->counted, codes, count);
         return;
     }
-    if (latency->count + count + FEW_CODES > latency->room) {
-        latency->room = 1U << g_bit_storage(latency->count + count + FEW_CODES - 1);
+    if (needed > latency->room) {
+        latency->room = (uint32_t)MIN(MAX(needed, 4 * (size_t)latency->count), MOST_LISTED);
         latency->codes = g_renew(duration_code, latency->codes, latency->room);
     }
     memcpy(latency->codes + latency->count, codes, count * sizeof(duration_code));
     latency->count += (uint32_t)count;
 }
 
-static void find_percentiles(const struct histogram *histogram, int64_t *microseconds)
+static void find_percentiles(const struct histogram *histogram, const struct ranges *ranges,
+                             uint16_t *found)
 {
     uint64_t before_range = 0;
     size_t range = 0;
 
     for (int i = 0; i < PERCENTILES; i++) {
-        uint64_t rank = (histogram->total * percents[i] + 99) / 100;
+        uint64_t rank = (ranges->total * percents[i] + 99) / 100;
 
-        for (; before_range + histogram->by_range[range] < rank; range++)
-            before_range += histogram->by_range[range];
+        for (; before_range + ranges->counts[range] < rank; range++)
+            before_range += ranges->counts[range];
         size_t code = range * CODES_PER_RANGE;
         for (uint64_t before = before_range; before + histogram->by_code[code] < rank; code++)
             before += histogram->by_code[code];
-        microseconds[i] = duration_decode((int64_t)code);
+        found[i] = (uint16_t)code;
     }
 }
 
-void latency_percentiles(struct latency *latency, struct histogram *spare,
-                         int64_t microseconds[PERCENTILES])
+static void finish_counted(struct latency *latency)
 {
-    if (latency->counted) {
-        count_listed(latency, latency->counted);
-        find_percentiles(latency->counted, microseconds);
-        return;
+    struct ranges ranges = {0};
+
+    count_listed(latency);
+    for (size_t range = 0; range < G_N_ELEMENTS(ranges.counts); range++) {
+        for (size_t i = 0; i < CODES_PER_RANGE; i++)
+            ranges.counts[range] += latency->counted->by_code[range * CODES_PER_RANGE + i];
+        ranges.total += ranges.counts[range];
     }
-    count_codes(spare, (const char *)latency->codes, latency->count);
-    find_percentiles(spare, microseconds);
-    for (uint32_t i = 0; i < latency->count; i++) {
-        spare->by_code[GUINT16_FROM_LE(latency->codes[i])] = 0;
-        spare->by_range[GUINT16_FROM_LE(latency->codes[i]) / CODES_PER_RANGE] = 0;
+    find_percentiles(latency->counted, &ranges, latency->percentiles);
+}
+
+static void finish_listed(struct latency *latency, struct histogram *spare)
+{
+    const char *codes = (const char *)latency->codes;
+    struct ranges ranges = {latency->count};
+
+    for (size_t i = 0; i < ranges.total; i++) {
+        size_t code = code_at(codes, i);
+
+        spare->by_code[code]++;
+        ranges.counts[code / CODES_PER_RANGE]++;
     }
-    spare->total = 0;
+    find_percentiles(spare, &ranges, latency->percentiles);
+    for (size_t range = 0; range < G_N_ELEMENTS(ranges.counts); range++) {
+        if (ranges.counts[range])
+            memset(spare->by_code + range * CODES_PER_RANGE, 0, CODES_PER_RANGE * sizeof(uint32_t));
+    }
+}
+
+void latency_finish(struct latency *latency, struct histogram *spare)
+{
+    if (latency->counted)
+        finish_counted(latency);
+    else if (latency->count)
+        finish_listed(latency, spare);
+    latency_clear(latency);
+}
+
+int64_t latency_percentile(const struct latency *latency, enum percentile which)
+{
+    return duration_decode(latency->percentiles[which]);
 }
 
 void latency_clear(struct latency *latency)
 {
-    g_free(latency->codes);
-    g_free(latency->counted);
+    g_clear_pointer(&latency->codes, g_free);
+    g_clear_pointer(&latency->counted, g_free);
+    latency->count = 0;
+    latency->room = 0;
 }

@@ -9,12 +9,13 @@ typedef uint16_t duration_code;
 
 duration_code duration_encode(int64_t microseconds);
 
-/* Start it as zeros. It takes two bytes for each duration, and never more than 160 KB. */
+/* Start it as zeros. It lists the first few thousand durations, and then counts them by code. */
 struct latency {
     duration_code *codes;
     uint32_t count;
     uint32_t room;
     struct histogram *counted; /* Those that are no longer in `codes`. */
+    uint16_t percentiles[PERCENTILES];
 };
 
 enum {
@@ -37,10 +38,12 @@ static inline void latency_add(struct latency *latency, const char *codes, size_
 /* An empty histogram. Free it. */
 struct histogram *histogram_new(void);
 
-/* Sets the nearest-rank percentiles in microseconds, or 0 if there is no duration.
+/* Finds the percentiles and frees the rest, unless that is done. Add nothing afterwards.
  * `spare` is empty before and after. */
-void latency_percentiles(struct latency *latency, struct histogram *spare,
-                         int64_t microseconds[PERCENTILES]);
+void latency_finish(struct latency *latency, struct histogram *spare);
+
+/* By the nearest rank, in microseconds; 0 if there was no duration. */
+int64_t latency_percentile(const struct latency *latency, enum percentile which);
 
 void latency_clear(struct latency *latency);
 

@@ -33,7 +33,7 @@ static void merge_repeated(struct linking *linking, struct cursor *cursor)
     struct packed hashes = cursor->runs.columns[RUN_HASH];
 
     for (size_t run = 0; run < count; run++) {
-        uint32_t number = numbering_find(&links->by_hash, 0, packed_at(hashes, run));
+        uint32_t number = links_find(links, packed_at(hashes, run));
         uint64_t facts[RUN_COLUMNS];
 
         if (number == NO_NUMBER)
@@ -70,6 +70,9 @@ static struct links *links_read(struct ledger_reader *reader, struct stretch *st
     numbering_init(&links->by_hash);
     visit_blocks(reader, stretches, note_repeated, &linking);
     g_free(linking.seen.words);
+    links->marks = marks_new(links->by_hash.count);
+    for (uint32_t number = 0; number < links->by_hash.count; number++)
+        marks_add(links->marks, links->by_hash.pairs[number].value);
     links->runs = g_malloc0_n(links->by_hash.count, sizeof *links->runs);
     visit_blocks(reader, stretches, merge_repeated, &linking);
     return links;
@@ -87,6 +90,7 @@ const struct links *links_of(const struct cursor *cursor)
 void links_free(struct links *links)
 {
     numbering_clear(&links->by_hash);
+    g_free(links->marks.words);
     g_free(links->runs);
     g_free(links);
 }
@@ -97,7 +101,7 @@ void links_read_run(struct cursor *cursor, size_t run, uint64_t facts[RUN_COLUMN
 
     cursor_runs(cursor);
     cursor_read_run(cursor, run, facts);
-    uint32_t number = numbering_find(&links->by_hash, 0, facts[RUN_HASH]);
+    uint32_t number = links_find(links, facts[RUN_HASH]);
     if (number != NO_NUMBER)
         memcpy(facts + RUN_AGENT, links->runs[number] + RUN_AGENT,
                (RUN_COLUMNS - RUN_AGENT) * sizeof *facts);

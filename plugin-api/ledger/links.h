@@ -8,8 +8,15 @@
 
 struct links {
     struct numbering by_hash; /* It also has a few runs that are in one block. */
+    struct marks marks;       /* Of those, to tell most others apart sooner. */
     uint64_t (*runs)[RUN_COLUMNS];
 };
+
+/* NO_NUMBER for a run that is in one block. */
+static inline uint32_t links_find(const struct links *links, uint64_t hash)
+{
+    return marks_have(links->marks, hash) ? numbering_find(&links->by_hash, 0, hash) : NO_NUMBER;
+}
 
 /* Those of the cursor's stretch, which are read once. */
 const struct links *links_of(const struct cursor *cursor);

@@ -16,6 +16,8 @@ struct ledger_reader *ledger_begin(struct db *db, GTimeZone *zone, struct span s
         db, names_new(db), zone, span,
         .stretches = g_ptr_array_new_with_free_func((GDestroyNotify)stretch_free)};
 
+    /* Queries read most pages once, and fresh memory for each costs more than the reading. */
+    db_script(db, "PRAGMA cache_size = -1024");
     schema_begin_reading(db);
     return g_memdup2(&reader, sizeof reader);
 }

@@ -49,7 +49,7 @@ static const char tables[] =
     "CREATE TRIGGER entry_removed AFTER DELETE ON entry" OUTDATE_SUMMARY;
 
 /* Format 2 stores what is new in columns that format 1 leaves empty for that kind. So the
- * usual call is no larger, and a migration touches no entry, however many there are. */
+ * usual call is no larger, and a migration touches no entry. */
 static const char columns_from_format_1[] =
     "PRAGMA writable_schema = ON;\n" /* Or a user's own broken view would stop the renaming. */
     "ALTER TABLE entry RENAME failed TO problem;\n"

@@ -88,16 +88,22 @@ struct sorted {
 static void add_column(sb_total *sums, struct packed column, struct sorted sorted)
 {
     const uint32_t *rows = sorted.selection.rows;
-    sb_total total = 0;
+    const uint32_t *groups = sorted.groups;
+    size_t count = sorted.selection.count;
 
     if (!sorted.is_one) {
-        for (size_t i = 0; i < sorted.selection.count; i++)
-            sums[sorted.groups[i]] += packed_at(column, rows[i]);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            sums[groups[i]] += packed_at(column, rows[i]);
         return;
     }
-    for (size_t i = 0; i < sorted.selection.count; i++)
+    sb_total total = (sb_total)column.least * count;
+    size_t varying = column.width ? count : 0;
+    column.least = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < varying; i++)
         total += packed_at(column, rows[i]);
-    sums[sorted.groups[0]] += total;
+    sums[groups[0]] += total;
 }
 
 /* A run's total repeats its calls, so it counts only for a run that has none in any block. */
@@ -160,6 +166,24 @@ static void add_durations(struct tally *tally, struct cursor *cursor, struct sor
                     packed_at(counts, selection.rows[i]));
 }
 
+static void finish_latencies(struct tally *tally, uint32_t group)
+{
+    for (int timed = 0; timed < TIMED_KINDS; timed++) {
+        if (tally->latencies[timed])
+            latency_finish(&tally->latencies[timed][group], tally->histogram);
+    }
+}
+
+/* So the next period uses the same memory again. */
+static void finish_earlier_periods(struct tally *tally, int64_t period)
+{
+    for (; tally->finished < tally_group_count(tally); tally->finished++) {
+        if (tally_period(tally, tally->finished) == period)
+            return;
+        finish_latencies(tally, tally->finished);
+    }
+}
+
 void tally_add(struct tally *tally, struct cursor *cursor, struct selection selection,
                int64_t period)
 {
@@ -170,6 +194,7 @@ void tally_add(struct tally *tally, struct cursor *cursor, struct selection sele
             with_notes(tally, cursor_cells(cursor, ENTRY_CALL)->columns[CELL_NOTE], selection);
     if (selection.count == 0)
         return;
+    finish_earlier_periods(tally, period);
     uint32_t *groups = (void *)g_array_set_size(tally->groups, (guint)selection.count)->data;
     struct sorted sorted = {selection, groups,
                             grouper_sort(&tally->grouper, cursor, selection, period, groups)};
@@ -193,10 +218,11 @@ struct cell tally_cell(struct tally *tally, uint32_t group)
     grouper_describe(&tally->grouper, tally_series(tally, group), &cell);
     cell.key.period = tally_period(tally, group);
     tally_add_to(tally, group, &cell);
+    finish_latencies(tally, group);
     for (int timed = 0; timed < TIMED_KINDS; timed++) {
-        if (tally->latencies[timed])
-            latency_percentiles(&tally->latencies[timed][group], tally->histogram,
-                                cell.latency_us[timed]);
+        for (int which = 0; tally->latencies[timed] && which < PERCENTILES; which++)
+            cell.latency_us[timed][which] =
+                latency_percentile(&tally->latencies[timed][group], which);
     }
     return cell;
 }

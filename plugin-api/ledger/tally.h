@@ -13,6 +13,7 @@ struct tally {
     sb_total *sums[SUMS];
     struct latency *latencies[TIMED_KINDS];
     size_t room;
+    uint32_t finished; /* The groups before it are of periods that are over. */
 
     GArray *groups; /* These three are room to work in. */
     GArray *rows;
@@ -22,7 +23,7 @@ struct tally {
 struct tally *tally_new(struct db *db, const struct grouping *grouping, bool has_latency);
 void tally_free(struct tally *tally);
 
-/* Adds those of the cells that belong in the table. */
+/* Adds those of the cells that belong in the table. Periods come in order. */
 void tally_add(struct tally *tally, struct cursor *cursor, struct selection selection,
                int64_t period);
 

@@ -101,8 +101,21 @@ int decimals_brief(sb_total picousd)
     return decimals;
 }
 
+static bool is_short_and_plain(sb_str name)
+{
+    for (size_t i = 0; i < name.len; i++) {
+        if (!g_ascii_isprint(name.ptr[i]) || name.ptr[i] == '\\')
+            return false;
+    }
+    return name.len > 0 && name.len <= LONGEST_NAME;
+}
+
 void show_name(GString *out, sb_str name, const char *what)
 {
+    if (is_short_and_plain(name)) {
+        sb_text_add(out, name.ptr, name.len);
+        return;
+    }
     g_autoptr(GString) escaped = g_string_new(NULL);
 
     if (name.len == 0)

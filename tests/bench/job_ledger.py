@@ -1,10 +1,16 @@
 """Recording into the ledger, and reports over a month of ten times as many calls."""
 
+import importlib
+import importlib.util
 import random
+import sqlite3
 import subprocess
+import time
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from harness import BINARY
 from measure import Bench, seconds
@@ -25,7 +31,24 @@ REPORTS = (
     "--by run",
     "--format table",
     "--format html",
+    "--where model=='model-7'",
+    "--where labels.team=='team-1'",
+    "--compare --since 2026-12-17 --until 2026-12-30",
 )
+SUMS = "count(*), sum(cost), sum(input), sum(cache_read), sum(output)"
+# Each report gives more figures than its query: all have percentiles, a total and the runs' agents.
+DUCKDB_QUERIES = {
+    "--by day,model": f"SELECT ts::DATE, model, {SUMS} FROM calls GROUP BY ALL ORDER BY 1, 4 DESC",
+    "--by model": f"SELECT model, {SUMS}, quantile_disc(duration_us, [0.5, 0.95, 0.99])"
+    " FROM calls GROUP BY ALL ORDER BY 3 DESC",
+    "--by run": f"SELECT run, {SUMS} FROM calls GROUP BY ALL ORDER BY 3 DESC LIMIT 50",
+}
+DUCKDB_TABLE = """
+    CREATE TABLE calls AS SELECT epoch_ms(ts::BIGINT) AS ts, model, agent_id AS run, agent_name, service,
+        labels.team, (cost_usd * 1e12)::BIGINT AS cost, usage.input_tokens AS input,
+        usage.cache_read_tokens AS cache_read, usage.output_tokens AS output,
+        (duration_ms * 1000)::BIGINT AS duration_us
+    FROM read_json(?, format = 'newline_delimited')"""
 
 
 def month_of_calls(count: int, models: int, with_ids: bool = False) -> Iterator[str]:
@@ -81,19 +104,52 @@ def time_intake(bench: Bench) -> None:
         bench.show(title, count / bench.run_seconds(SECTIONS, file), "events/s")
 
 
+def query_seconds(connection: Any, sql: str) -> float:
+    started = time.perf_counter()
+    assert connection.execute(sql).fetchall()
+    return time.perf_counter() - started
+
+
+def rate(measure: partial[float]) -> float:
+    return 1 / measure()
+
+
+def compare_with_duckdb(bench: Bench, report: list[str | Path], calls: Path) -> None:
+    """DuckDB has its file open and uses every core; each report is a new process on one."""
+    if not importlib.util.find_spec("duckdb"):
+        print("  DuckDB is not installed: pip install duckdb")
+        return
+    file = bench.folder / "host" / "calls.duckdb"
+    with closing(importlib.import_module("duckdb").connect(file)) as connection:
+        connection.execute(DUCKDB_TABLE, [str(calls)])
+        connection.execute("CHECKPOINT")
+        for options, sql in DUCKDB_QUERIES.items():
+            ours = partial(seconds, [*report, *options.split()])
+            theirs = partial(query_seconds, connection, sql)
+            measures = {f"report {options}": ours, "  DuckDB": theirs}
+            bench.side_by_side({k: partial(rate, v) for k, v in measures.items()}, "a second")
+
+
+def a_run_of(ledger: Path) -> str:
+    with closing(sqlite3.connect(ledger)) as db:
+        middle_ns = (MONTH_START_MS + MONTH_MS // 2) * 1_000_000
+        found = db.execute("SELECT agent_id FROM model_calls WHERE ts_ns > ? LIMIT 1", [middle_ns])
+        return str(found.fetchone()[0])
+
+
 def time_reports(bench: Bench) -> None:
     count = 10 * bench.events
     host = bench.host(SECTIONS)
-    command: list[str | Path] = [BINARY, "run", "-c", host.ini]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as process:
-        assert process.stdin
-        process.stdin.writelines(month_of_calls(count, 500))
-    assert process.returncode == 0
-    size = (host.folder / "ledger.db").stat().st_size
-    bench.show(f"ledger of {count:,} calls of 500 models", size / count, "B/call")
-    for options in REPORTS:
-        report: list[str | Path] = [BINARY, "report", "-c", host.ini, *options.split()]
-        bench.show(f"report {options}", bench.median(partial(seconds, report)), "s")
+    calls = write(host.folder / "calls.jsonl", month_of_calls(count, 500))
+    subprocess.run([BINARY, "run", "-c", host.ini, calls], check=True)
+    ledger = host.folder / "ledger.db"
+    bench.show(f"ledger of {count:,} calls of 500 models", ledger.stat().st_size / count, "B/call")
+    report: list[str | Path] = [BINARY, "report", "-c", host.ini]
+    for options in (*REPORTS, f"--run {a_run_of(ledger)[:10]}"):
+        measure = partial(seconds, [*report, *options.split()])
+        bench.show(f"report {options}", bench.median(measure), "s")
+    compare_with_duckdb(bench, report, calls)
+    calls.unlink()
 
 
 def run(bench: Bench) -> None:
