@@ -1,4 +1,8 @@
+import contextlib
+import shutil
+
 import pytest
+from browser import Browser
 from harness import ROOT, Host, compile_plugin
 
 
@@ -36,3 +40,18 @@ def plugins(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plugins")
     sources = (ROOT / "tests/e2e/plugins").glob("*.c")
     return {path.stem: compile_plugin(path, folder / f"{path.stem}.so") for path in sources}
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    program = shutil.which("chromium") or pytest.skip("needs chromium")
+    with contextlib.closing(Browser(program, tmp_path_factory.mktemp("browser"))) as started:
+        yield started
+
+
+@pytest.fixture
+def browser(chromium):
+    """The one browser of all tests, with no cookies, in a window 1280 pixels wide."""
+    chromium.reset()
+    yield chromium
+    chromium.open("about:blank")

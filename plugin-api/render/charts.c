@@ -1,70 +1,116 @@
 #include "render/charts.h"
 
-#include "render/markup.h"
-
 enum {
-    COLOURS = 6, /* The dearest models get one each, and the others share grey. */
-    MOST_BARS = 8,
-    MOST_PERIODS = 72,
-    MOST_TIME_LABELS = 7,
+    MOST_TIME_LABELS = 8,
     GRID_LINES = 4,
+    NAME_PLACE = 1, /* In the grouping of a series. */
 };
 
-/* One column of the chart over time. */
-struct stack {
-    int64_t start_ns;
-    sb_total parts[COLOURS + 1];
+/* One colour, over all periods. */
+struct series {
+    sb_str name;
     sb_total cost;
 };
 
-static double percent(sb_total part, sb_total whole)
+/* One column. */
+struct stack {
+    struct span period;
+    struct cell parts[CHART_COLOURS + 1];
+    struct cell whole;
+    bool is_partial;
+};
+
+struct chart {
+    const struct page *page;
+    struct axis axis;
+    const struct breakdown *table;
+    struct series series[CHART_COLOURS + 1]; /* The last is for the rest. */
+    size_t series_count;
+    GArray *stacks;
+    struct cell outside; /* What is dated off the axis. */
+    sb_total top;
+};
+
+struct question chart_question(struct axis axis, struct by by)
 {
-    return whole ? 100 * (double)part / (double)whole : 0;
+    struct grouping grouping = {{{(enum dimension)axis.unit, unit_name(axis.unit)}, by}, 2};
+
+    return (struct question){grouping, CHART_COLOURS, .has_series = true};
 }
 
-static size_t colour_of(const struct breakdown *models, int64_t model)
+/* It gives a new name the next colour. */
+static size_t colour_of(struct chart *chart, const struct cell *row)
 {
-    for (size_t i = 0; i < MIN(COLOURS, models->rows->len); i++) {
-        if (breakdown_row(models, i)->key.model == model)
-            return i;
+    if (row->key.is_rest)
+        return CHART_COLOURS;
+    sb_str name = breakdown_key(chart->table, row, NAME_PLACE);
+    size_t colour = 0;
+
+    while (colour < chart->series_count &&
+           (name.len != chart->series[colour].name.len ||
+            (name.len && !sb_str_equal(name, chart->series[colour].name))))
+        colour++;
+    if (colour == chart->series_count && colour < CHART_COLOURS)
+        chart->series[chart->series_count++] = (struct series){name};
+    return colour;
+}
+
+static int dearest_first(const void *first, const void *second)
+{
+    const struct series *a = first;
+    const struct series *b = second;
+
+    return (a->cost < b->cost) - (a->cost > b->cost);
+}
+
+static void choose_colours(struct chart *chart)
+{
+    for (size_t i = 0; i < chart->table->rows->len; i++) {
+        const struct cell *row = breakdown_row(chart->table, i);
+        size_t colour = colour_of(chart, row);
+
+        chart->series[colour].cost += row->sums[SUM_COST];
     }
-    return COLOURS;
+    qsort(chart->series, chart->series_count, sizeof *chart->series, dearest_first);
 }
 
 /* Periods without calls get a column too, so that time runs evenly. */
-static GArray *read_stacks(struct report *report, enum unit unit, const struct breakdown *models)
+static void fill_stacks(struct chart *chart)
 {
-    g_autofree char *by = g_strconcat(unit_name(unit), ",model", NULL);
-    struct breakdown *table = breakdown_read(report->reader, grouping_of(by), 0);
-    GArray *stacks = g_array_new(false, false, sizeof(struct stack));
+    const struct breakdown *table = chart->table;
     size_t next = 0;
 
-    for (int64_t at_ns = report->seen.from_ns; at_ns < report->seen.to_ns;) {
-        struct span period = period_at(report->reader->zone, unit, at_ns);
-        struct stack stack = {period.from_ns};
+    for (int64_t at_ns = chart->axis.span.from_ns; at_ns < chart->axis.span.to_ns;) {
+        struct stack stack = {period_at(chart->page->zone, chart->axis.unit, at_ns)};
 
-        for (; next < table->rows->len && breakdown_row(table, next)->key.period < period.to_ns;
-             next++) {
+        for (; next < table->rows->len; next++) {
             const struct cell *row = breakdown_row(table, next);
 
-            stack.parts[colour_of(models, row->key.model)] += row->sums[SUM_COST];
-            stack.cost += row->sums[SUM_COST];
+            if (row->key.period >= stack.period.to_ns)
+                break;
+            if (row->key.period < stack.period.from_ns) {
+                cell_add(&chart->outside, row);
+                continue;
+            }
+            cell_add(&stack.parts[colour_of(chart, row)], row);
+            cell_add(&stack.whole, row);
+            stack.is_partial = breakdown_is_partial(table, row);
         }
-        g_array_append_val(stacks, stack);
-        at_ns = period.to_ns;
+        g_array_append_val(chart->stacks, stack);
+        chart->top = MAX(chart->top, stack.whole.sums[SUM_COST]);
+        at_ns = stack.period.to_ns;
     }
-    breakdown_free(table);
-    return stacks;
+    for (; next < table->rows->len; next++)
+        cell_add(&chart->outside, breakdown_row(table, next));
 }
 
 /* A round amount, of which GRID_LINES reach the tallest column. */
-static sb_total grid_step(const GArray *stacks)
+static sb_total grid_step(sb_total tallest)
 {
     static const unsigned steps[] = {10, 15, 20, 25, 30, 40, 50, 60, 80};
-    sb_total tallest = 0;
 
-    for (guint i = 0; i < stacks->len; i++)
-        tallest = MAX(tallest, g_array_index(stacks, struct stack, i).cost);
+    if (tallest == 0)
+        return SB_PICO_PER_USD / GRID_LINES;
     for (sb_total scale = 1;; scale *= 10) {
         for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
             if (steps[i] * scale * GRID_LINES >= tallest)
@@ -73,9 +119,11 @@ static sb_total grid_step(const GArray *stacks)
     }
 }
 
-static void write_scale(GString *out, sb_total step)
+sb_total chart_begin_plot(GString *out, sb_total tallest)
 {
-    sb_text_puts(out, "<div class=scale>");
+    sb_total step = grid_step(tallest);
+
+    sb_text_puts(out, "<div class=plot><div class=scale aria-hidden=true>");
     for (int line = GRID_LINES; line >= 0; line--) {
         sb_text_puts(out, "<span>");
         show_money(out, step * (unsigned)line, decimals_exact(step));
@@ -84,122 +132,161 @@ static void write_scale(GString *out, sb_total step)
         sb_text_puts(out, "</span>");
     }
     sb_text_puts(out, "</div>");
+    return step * GRID_LINES;
 }
 
-static void write_stack(GString *out, const struct stack *stack, const char *name, sb_total top)
+static void write_series_name(const struct chart *chart, size_t colour)
 {
-    g_string_append_printf(out, "\n<div class=stack title=\"%s: ", name);
-    show_money(out, stack->cost, decimals_brief(stack->cost));
-    sb_text_puts(out, "\">");
-    for (size_t colour = 0; colour <= COLOURS; colour++) {
-        if (stack->parts[colour])
-            g_string_append_printf(out, "<i class=c%zu style=\"height:%.2f%%\"></i>", colour,
-                                   percent(stack->parts[colour], top));
-    }
+    GString *out = chart->page->out;
+
+    g_string_append_printf(out, "<i class=c%zu></i><span>", colour);
+    if (colour < CHART_COLOURS)
+        markup_name(out, chart->series[colour].name, chart->table->grouping.by[NAME_PLACE].name);
+    else
+        sb_text_puts(out, "others");
+    sb_text_puts(out, "</span>");
 }
 
-static void write_stacks(GString *out, const GArray *stacks, GTimeZone *zone, enum unit unit)
+/* It shows while its column has the pointer or the focus. */
+static void write_tip(const struct chart *chart, const struct stack *stack)
+{
+    static const char *const names[] = {"%a %b %-d, %H:%M", "%a %b %-d, %Y", "Week from %b %-d, %Y",
+                                        "%B %Y"};
+    GString *out = chart->page->out;
+    struct rounded costs[CHART_COLOURS + 1];
+
+    for (size_t colour = 0; colour <= CHART_COLOURS; colour++)
+        costs[colour].picousd = stack->parts[colour].sums[SUM_COST];
+    rounded_together(costs, G_N_ELEMENTS(costs));
+    sb_text_puts(out, "<div class=tip><p><span>");
+    markup_time(out, chart->page->zone, names[chart->axis.unit], stack->period.from_ns);
+    sb_text_puts(out, stack->is_partial ? " (partial)</span> <b>" : "</span> <b>");
+    markup_cost_and_doubts(out, stack->whole.sums);
+    sb_text_puts(out, "</b></p>");
+    for (size_t colour = 0; colour <= CHART_COLOURS; colour++) {
+        const sb_total *sums = stack->parts[colour].sums;
+
+        if (!sums[SUM_COST] && !sums[SUM_UNPRICED])
+            continue;
+        sb_text_puts(out, "<p>");
+        write_series_name(chart, colour);
+        markup_cost(g_string_append(out, " "), sums, costs[colour]);
+        sb_text_puts(out, "</p>");
+    }
+    sb_text_puts(out, "</div>");
+}
+
+static bool is_unsure(const sb_total *sums)
+{
+    return sums[SUM_UNPRICED] || sums[SUM_GUESSED] || sums[SUM_STATED_COST];
+}
+
+static void write_parts(const struct chart *chart, const struct stack *stack)
+{
+    GString *out = chart->page->out;
+
+    for (size_t colour = 0; colour <= CHART_COLOURS; colour++) {
+        sb_total cost = stack->parts[colour].sums[SUM_COST];
+
+        if (cost)
+            g_string_append_printf(out, "<i class=c%zu style=\"height:%.2f%%\"></i>", colour,
+                                   percent_of(cost, chart->top));
+    }
+    if (stack->whole.sums[SUM_UNPRICED] && !stack->whole.sums[SUM_COST])
+        sb_text_puts(out, "<u class=void></u>");
+    if (is_unsure(stack->whole.sums))
+        sb_text_puts(out, "<u></u>");
+}
+
+static void write_time_label(const struct chart *chart, guint index, int64_t start_ns)
 {
     static const char *const labels[] = {"%H:%M", "%b %-d", "%b %-d", "%b %Y"};
-    sb_total step = grid_step(stacks);
-    guint every = (stacks->len + MOST_TIME_LABELS - 1) / MOST_TIME_LABELS;
+    guint count = chart->stacks->len;
+    guint every = (count + MOST_TIME_LABELS - 1) / MOST_TIME_LABELS;
+    enum unit unit = chart->axis.unit;
+    GString *out = chart->page->out;
 
-    g_string_append_printf(out, "<div class=plot role=img aria-label=\"Spend by %s\">",
-                           unit_name(unit));
-    write_scale(out, step);
-    sb_text_puts(out, "<div class=stacks>");
-    for (guint i = 0; i < stacks->len; i++) {
-        const struct stack *stack = &g_array_index(stacks, struct stack, i);
-        g_autofree char *name = period_name(zone, unit, stack->start_ns);
-        const char *pattern = unit == UNIT_HOUR && stacks->len > 24 ? "%a %H:%M" : labels[unit];
-        g_autofree char *label = period_format(zone, pattern, stack->start_ns);
-
-        write_stack(out, stack, name, step * GRID_LINES);
-        if (i % every == 0)
-            g_string_append_printf(out, "<span%s>%s</span>", i / every % 2 ? " class=minor" : "",
-                                   label);
-        sb_text_puts(out, "</div>");
-    }
-    sb_text_puts(out, "</div></div>\n");
+    if (index % every)
+        return;
+    g_string_append_printf(out, "<time%s>", index / every % 2 && count > 4 ? " class=minor" : "");
+    markup_time(out, chart->page->zone, unit == UNIT_HOUR && count > 25 ? "%a %H:%M" : labels[unit],
+                start_ns);
+    sb_text_puts(out, "</time>");
 }
 
-static void write_legend(GString *out, const struct breakdown *models)
+static void write_stack(const struct chart *chart, guint index)
 {
-    sb_text_puts(out, "<ul class=legend>");
-    for (size_t i = 0; i < MIN(COLOURS + 1, models->rows->len); i++) {
-        if (breakdown_row(models, i)->sums[SUM_COST] == 0)
-            break;
-        g_string_append_printf(out, "<li><i class=c%zu></i><bdi>", i);
-        if (i < COLOURS)
-            markup_name(out, breakdown_key(models, breakdown_row(models, i), 0), "model");
-        else
-            sb_text_puts(out, "others");
-        sb_text_puts(out, "</bdi></li>");
+    const struct stack *stack = &g_array_index(chart->stacks, struct stack, index);
+    const struct page *page = chart->page;
+    g_autofree char *address =
+        page->links ? page->links->to_period(page->data, chart->axis.unit, stack->period) : NULL;
+
+    g_string_append_printf(page->out, "\n<a tabindex=0 class=\"stack%s%s\"",
+                           stack->is_partial ? " partial" : "",
+                           2 * index < chart->stacks->len ? " early" : "");
+    if (address)
+        markup_text(g_string_append(page->out, " href=\""), address);
+    sb_text_puts(page->out, address ? "\">" : ">");
+    write_parts(chart, stack);
+    write_tip(chart, stack);
+    write_time_label(chart, index, stack->period.from_ns);
+    sb_text_puts(page->out, "</a>");
+}
+
+static void write_legend(const struct chart *chart)
+{
+    GString *out = chart->page->out;
+    bool has_unsure = false;
+    bool has_partial = false;
+
+    for (guint i = 0; i < chart->stacks->len; i++) {
+        const struct stack *stack = &g_array_index(chart->stacks, struct stack, i);
+
+        has_unsure |= is_unsure(stack->whole.sums);
+        has_partial |= stack->is_partial;
     }
+    sb_text_puts(out, "<ul class=legend>");
+    for (size_t colour = 0; colour <= CHART_COLOURS; colour++) {
+        if (chart->series[colour].cost == 0)
+            continue;
+        sb_text_puts(out, "<li>");
+        write_series_name(chart, colour);
+    }
+    if (has_partial)
+        g_string_append_printf(out, "<li class=\"faint partial\"><i class=c6></i>partial %s",
+                               unit_name(chart->axis.unit));
+    if (has_unsure)
+        sb_text_puts(out, "<li class=faint><u></u>has guessed or unpriced costs");
     sb_text_puts(out, "</ul>");
 }
 
-static void write_over_time(struct report *report, const struct breakdown *models, GString *out)
+static void write_outside(GString *out, const sb_total *sums)
 {
-    enum unit unit = report_unit(report, UNIT_HOUR, MOST_PERIODS);
-    g_autoptr(GArray) stacks = read_stacks(report, unit, models);
-
-    g_string_append_printf(out, "<section><h2>Spend over time <small>per %s</small></h2>",
-                           unit_name(unit));
-    write_stacks(out, stacks, report->reader->zone, unit);
-    write_legend(out, models);
-    sb_text_puts(out, "</section>\n");
+    if (!sums[SUM_CALLS])
+        return;
+    show_count_of(g_string_append(out, "<p class=more>Not drawn, being dated far from the rest: "),
+                  sums[SUM_CALLS], "call");
+    markup_cost(g_string_append(out, ", "), sums, rounded_alone(sums[SUM_COST]));
+    sb_text_puts(out, ". The totals include that.</p>");
 }
 
-static void write_bar(GString *out, const struct cell *row, const char *class, sb_total whole,
-                      sb_total longest)
+void chart_over_time(const struct page *page, const char *title, struct axis axis,
+                     const struct breakdown *series)
 {
-    markup_cost(g_string_append(out, "</bdi><b>"), row);
-    sb_text_puts(out, "</b><small>");
-    if (row->sums[SUM_COST])
-        markup_value(out, &(struct column){"share", .type = VALUE_SHARE},
-                     share_value(row->sums[SUM_COST], whole));
-    g_string_append_printf(out, "</small><div><i class=%s style=\"width:%.2f%%\"></i></div></li>\n",
-                           class, percent(row->sums[SUM_COST], longest));
-}
+    g_autoptr(GArray) stacks = g_array_new(false, false, sizeof(struct stack));
+    g_autofree char *remark = g_strdup_printf("per %s, by %s", unit_name(axis.unit),
+                                              series->grouping.by[NAME_PLACE].name);
+    struct chart chart = {page, axis, series, .stacks = stacks};
 
-static void write_bars(GString *out, const struct breakdown *table, sb_total whole)
-{
-    static const char *const classes[COLOURS + 1] = {"c0", "c1", "c2", "c3", "c4", "c5", "c6"};
-    const struct by *by = &table->grouping.by[0];
-    size_t shown = table->rows->len > MOST_BARS ? MOST_BARS - 1 : table->rows->len;
-    struct cell others = {0};
-
-    for (size_t i = shown; i < table->rows->len; i++) {
-        for (int sum = 0; sum < SUMS; sum++)
-            others.sums[sum] += breakdown_row(table, i)->sums[sum];
-    }
-    sb_total longest =
-        MAX(others.sums[SUM_COST], shown ? breakdown_row(table, 0)->sums[SUM_COST] : 0);
-    g_string_append_printf(out, "<section><h2>Spend by %s</h2><ul class=bars>\n", by->name);
-    for (size_t i = 0; i < shown; i++) {
-        markup_name(g_string_append(out, "<li><bdi>"),
-                    breakdown_key(table, breakdown_row(table, i), 0), by->name);
-        write_bar(out, breakdown_row(table, i),
-                  by->dimension == BY_MODEL ? classes[MIN(i, COLOURS)] : "plain", whole, longest);
-    }
-    if (shown < table->rows->len) {
-        show_count(g_string_append(out, "<li><bdi class=faint>"), table->rows->len - shown);
-        write_bar(g_string_append(out, " more"), &others, classes[COLOURS], whole, longest);
-    }
-    sb_text_puts(out, "</ul></section>\n");
-}
-
-void charts_write(struct report *report, GString *out)
-{
-    struct breakdown *models = breakdown_read(report->reader, grouping_of("model"), 0);
-    struct breakdown *agents = breakdown_read(report->reader, grouping_of("agent"), 0);
-
-    write_over_time(report, models, out);
-    sb_text_puts(out, "<div class=pair>");
-    write_bars(out, models, report->total->sums[SUM_COST]);
-    write_bars(out, agents, report->total->sums[SUM_COST]);
-    sb_text_puts(out, "</div>\n");
-    breakdown_free(agents);
-    breakdown_free(models);
+    choose_colours(&chart);
+    fill_stacks(&chart);
+    html_begin_section(page, title, remark);
+    chart.top = chart_begin_plot(page->out, chart.top);
+    sb_text_puts(page->out, "<div class=stacks>");
+    for (guint i = 0; i < stacks->len; i++)
+        write_stack(&chart, i);
+    sb_text_puts(page->out, "</div></div>\n");
+    write_legend(&chart);
+    write_outside(page->out, chart.outside.sums);
+    sb_text_puts(page->out, "</section>\n");
 }

@@ -1,18 +1,13 @@
 """Each format of `signalbus report`, with ordinary and with hostile names."""
 
 import csv
-import html
 import io
-import json
-import os
 import re
-import shutil
-import subprocess
 import unicodedata
 
 import pytest
 from harness import call
-from ledger_tools import DAY, LEDGER, NOON, grouped, run_end, tool
+from ledger_tools import LEDGER, NOON, grouped, run_end, tool
 
 HOSTILE = [
     "<script>document.title='broken'</script>",
@@ -34,18 +29,6 @@ HOSTILE = [
 ]
 EVERY_NAME = "model,agent,run,service,labels.team"
 
-# Loads the report in a frame of a given width, and writes down what the browser made of it.
-PROBE = """<iframe width={width} height=800 srcdoc="{page}" onload="
-  const page = this.contentDocument, all = selector => [...page.querySelectorAll(selector)];
-  document.body.textContent = JSON.stringify({{
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    foreign: all('script, img, link, a').length,
-    headings: all('h2').map(heading => heading.firstChild.textContent.trim()),
-    names: all('td.name').map(cell => cell.textContent),
-    heights: all('.stack').map(stack => [...stack.querySelectorAll('i')].reduce(
-      (sum, part) => sum + part.getBoundingClientRect().height, 0)),
-  }})"></iframe>"""
-
 
 @pytest.fixture
 def host(host):
@@ -64,19 +47,6 @@ def hostile(host):
     ]
     host.run([event for events in for_each for event in events])
     return host
-
-
-def rendered(host, width, *options):
-    chromium = shutil.which("chromium") or pytest.skip("needs chromium")
-    page = host.command("report", "--format", "html", *options).stdout
-    probe = host.folder / "probe.html"
-    probe.write_text("<meta charset=utf-8>" + PROBE.format(width=width, page=html.escape(page)))
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-    flags += ["--disable-background-networking", "--disable-component-update"]
-    flags += [f"--user-data-dir={host.folder / 'browser'}"] + ["--no-sandbox"] * (os.geteuid() == 0)
-    command = [chromium, *flags, "--dump-dom", probe.as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=90).stdout
-    return json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
 
 
 def test_the_overview_has_every_part(host):
@@ -126,21 +96,3 @@ def test_csv_has_no_formula_whatever_the_separator(hostile):
     for separator in ",;":
         for row in csv.reader(io.StringIO(text), delimiter=separator):
             assert not any(re.match(r"\s*[-=+@]", cell) for cell in row)
-
-
-def test_the_page_shows_hostile_names_as_text_on_a_narrow_screen(hostile):
-    page = rendered(hostile, 360)
-    assert page["foreign"] == 0 and page["overflow"] == 0
-    assert set(HOSTILE[:3]) <= set(page["names"])
-
-
-def test_the_pages_columns_are_in_proportion(host):
-    host.run([call(ts=NOON + day * DAY, cost_usd=cost) for day, cost in [(0, 1), (1, 4), (5, 2)]])
-    page = rendered(host, 1280, "--by", "service")
-    assert page["headings"] == ["Spend over time", "Spend by model", "Spend by agent", "By service"]
-    assert [round(height / page["heights"][0]) for height in page["heights"]] == [1, 4, 0, 0, 0, 2]
-
-
-def test_the_page_without_data(host):
-    host.run([])
-    assert rendered(host, 1280)["headings"] == ["Nothing to report"]

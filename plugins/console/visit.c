@@ -1,0 +1,170 @@
+#include "visit.h"
+
+#include "common/clock.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_READING_MS = 10000
+};
+
+bool visit_refuse(GError **error, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    g_propagate_error(error, g_error_new_valist(G_URI_ERROR, G_URI_ERROR_BAD_QUERY, format, args));
+    va_end(args);
+    return false;
+}
+
+char *visit_days_ago(const struct visit *visit, int days)
+{
+    GTimeZone *zone = visit->console->zone;
+    int64_t noon_ns = period_at(zone, UNIT_DAY, clock_wall_ns()).from_ns + NS_PER_DAY / 2;
+
+    return period_format(zone, "%F", noon_ns - days * NS_PER_DAY);
+}
+
+static bool is_overdue(void *visit)
+{
+    return clock_ms() >= ((struct visit *)visit)->deadline_ms;
+}
+
+void visit_begin_reading(struct visit *visit, struct db *db, struct span span)
+{
+    visit->reader = ledger_begin(db, visit->console->zone, span);
+    ledger_cancel_when(visit->reader, is_overdue, visit);
+    if (visit->filter)
+        ledger_use_filter(visit->reader, visit->filter);
+}
+
+bool visit_read_other(struct visit *visit, struct span span, GError **error)
+{
+    struct db *db = visit->reader->db;
+
+    if (!ledger_end(g_steal_pointer(&visit->reader), error))
+        return false;
+    visit_begin_reading(visit, db, span);
+    return true;
+}
+
+static bool read_time(const struct visit *visit, const char *name, struct span *span,
+                      GError **error)
+{
+    const char *text = parameters_get(visit->parameters, name);
+
+    if (!text || g_str_equal(text, "all") || period_parse(text, visit->console->zone, span))
+        return true;
+    return visit_refuse(error, "%s: found \"%s\", expected " PERIOD_EXPECTED, name, text);
+}
+
+static bool read_filter(struct visit *visit, GError **error)
+{
+    g_autofree char *text = parameters_filter(visit->parameters);
+    g_autoptr(GError) cause = NULL;
+
+    if (*text)
+        visit->filter = ledger_filter_new(visit->host, text, &cause);
+    return !cause || visit_refuse(error, "filter: %s", cause->message);
+}
+
+bool visit_begin_range(struct visit *visit, struct db *db, GError **error)
+{
+    struct span since = {0};
+    struct span until = {.to_ns = INT64_MAX};
+
+    if (!parameters_get(visit->parameters, "since") &&
+        !parameters_get(visit->parameters, "until")) {
+        g_autofree char *date = visit_days_ago(visit, DEFAULT_DAYS - 1);
+
+        parameters_set(visit->parameters, "since", date);
+    }
+    if (!read_time(visit, "since", &since, error) || !read_time(visit, "until", &until, error) ||
+        !read_filter(visit, error))
+        return false;
+    if (since.from_ns >= until.to_ns)
+        return visit_refuse(error, "since must come before until");
+    visit_begin_reading(visit, db, (struct span){since.from_ns, until.to_ns});
+    return true;
+}
+
+static bool has_entries(struct db *db, GTimeZone *zone, GError **error)
+{
+    struct ledger_reader *reader = ledger_begin(db, zone, (struct span){0, INT64_MAX});
+    bool found = ledger_next_time(reader, 0) < INT64_MAX;
+
+    return ledger_end(reader, error) && found;
+}
+
+static void write_view(struct visit *visit, struct db *db, GError **error)
+{
+    const struct view *view = visit->view;
+
+    if (!visit->is_csv && !has_entries(db, visit->console->zone, error)) {
+        if (!*error)
+            welcome_write(visit, true);
+        return;
+    }
+    bool ok = (visit->is_csv ? view->write_csv : view->write)(visit, db, error);
+    if (visit->reader)
+        ledger_end(g_steal_pointer(&visit->reader), ok ? error : NULL);
+    g_clear_pointer(&visit->filter, ledger_filter_free);
+}
+
+/* The file is opened each time, so that one which was restored or moved away is not kept. */
+static void open_and_write(struct visit *visit, GError **error)
+{
+    const char *path = visit->console->ledger_path;
+
+    if (access(path, F_OK) != 0 && errno == ENOENT) {
+        visit->is_csv = false;
+        welcome_write(visit, false);
+        return;
+    }
+    struct db *db = schema_open(path, error);
+    if (!db)
+        return;
+    write_view(visit, db, error);
+    db_close(db);
+}
+
+/* Nothing of a view that was cut short may pass for a result. */
+static void write_failure(struct visit *visit, const GError *error)
+{
+    GString *out = g_string_truncate(visit->page.out, 0);
+    bool is_mistake = error->domain == G_URI_ERROR;
+    bool is_slow = !is_mistake && is_overdue(visit);
+
+    visit->status = is_mistake ? 400 : is_slow ? 503 : 500;
+    visit->is_csv = false;
+    visit->is_live = false;
+    if (visit->view->has_range && visit->parameters)
+        toolbar_write(visit);
+    html_begin_section(&visit->page,
+                       is_mistake ? "That cannot be shown"
+                       : is_slow  ? "That takes too long"
+                                  : "The ledger cannot be read",
+                       NULL);
+    sb_text_puts(out, "<p role=alert>");
+    if (is_slow)
+        markup_sentence(out,
+                        "Choose a shorter range, or use `signalbus report`, which has no limit.");
+    else
+        markup_prose(out, sb_str_of(error->message));
+    sb_text_puts(out, "</p></section>\n");
+}
+
+void visit_answer(struct visit *visit)
+{
+    g_autoptr(GError) error = NULL;
+
+    visit->status = 200;
+    visit->deadline_ms = clock_ms() + MIN(LONGEST_READING_MS, visit->host->timeout_ms / 2);
+    visit->parameters = parameters_parse(visit->host->request(visit->host, "query"), &error);
+    if (visit->parameters)
+        open_and_write(visit, &error);
+    if (error)
+        write_failure(visit, error);
+}
