@@ -195,12 +195,23 @@ static void lose_content(struct visit *visit)
     files_touch(&follower->known.files, file);
 }
 
+/* A log that was empty has no content to lose, yet it may have been filled and truncated unseen. */
+static void search_if_changed_while_empty(struct visit *visit)
+{
+    const struct followed *file = visit->file;
+    bool was_empty = file->modified_ns != 0 && file->size == 0;
+
+    if (file->role == ROLE_MATCHED && was_empty && !file_is_unchanged(file, &visit->info))
+        g_hash_table_add(visit->follower->known.files.vacated, g_strdup(file->path));
+}
+
 bool recognise_quickly(struct follower *follower, struct followed *file)
 {
     __attribute__((cleanup(end))) struct visit visit;
 
     if (!begin(&visit, follower, file))
         return true;
+    search_if_changed_while_empty(&visit);
     if (!file->content || outputs_have_inode(&follower->known.outputs, file->id))
         return false;
     if (!still_holds(&visit)) {

@@ -414,3 +414,13 @@ def test_the_first_line_after_a_large_hole_counts(host):
         log.seek(16 << 20)
         log.write(lines(numbered(0, 3)))
     expect(host.start(), range(3))
+
+
+def test_an_empty_log_is_filled_and_copied_away_unseen(host):
+    log = read_once(host, 2)
+    rotate(log, "olddir")
+    expect(host, range(2))
+    host.stop()
+    append(log, numbered(2, 4))
+    rotate(log, "olddir")
+    expect(host.start(), range(4))
