@@ -190,10 +190,10 @@ static void prefetch_key(const struct recent *table, uint64_t key, enum prefetch
 {
     if (!key)
         return;
-    if (depth == PREFETCH_BUCKET)
-        __builtin_prefetch(recent_bucket(table, key), 1);
-    else
-        __builtin_prefetch(recent_at(table, *recent_bucket(table, key)));
+    const uint32_t *bucket = recent_bucket(table, key);
+
+    __builtin_prefetch(depth == PREFETCH_BUCKET ? bucket : recent_at(table, *bucket));
+    __asm__ volatile(""); /* GCC drops calls to a function that only prefetches. */
 }
 
 static void prefetch_note(void *state, const struct record *record, const void *room,
