@@ -24,6 +24,7 @@ static const char *const rules[] = {
     [RULE_NO_REPLY] = "it has no usage, error or reply, so it only prepares a request",
     [RULE_STREAM_EVENT] = "it is a warm-up, or a failure that the end of its stream repeats",
     [RULE_UNREAD_COUNTS] = "it counts tokens, but no known dialect makes it a model call",
+    [RULE_STOCK_WRAPPER] = "it is a framework's wrapper round its agents, with the default name",
     [RULE_INNER] = "it is a node of a graph, or a step of a run",
     [RULE_NAMED_AS_AGENT] = "it has the name of its agent",
     [RULE_UNNAMED_AGENT] = "it names no agent, so it is a run unless it only wraps one",

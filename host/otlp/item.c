@@ -84,27 +84,20 @@ static inline unsigned find_usage_rank(sb_str key)
     return 0;
 }
 
-static inline bool ends_with(sb_str text, const char *end)
-{
-    size_t len = strlen(end);
-
-    return text.len >= len && memcmp(text.ptr + text.len - len, end, len) == 0;
-}
-
 /* The coding CLIs give their counts no prefix. */
 static bool is_bare_usage(sb_str key)
 {
     if (sb_str_equal(key, sb_str_of("speed")))
         return true;
-    return (ends_with(key, "_tokens") || ends_with(key, "_token_count")) &&
+    return (text_ends_with(key, "_tokens") || text_ends_with(key, "_token_count")) &&
            !memchr(key.ptr, '.', key.len) && !text_starts_with(key, "max_");
 }
 
 /* LiteLLM repeats each reply under llm.PROVIDER, beside the span that we read. */
 static inline bool seems_a_count(sb_str key)
 {
-    if (!ends_with(key, "okens") && !ends_with(key, ".usage") && !ends_with(key, "_usage") &&
-        !ends_with(key, "Usage"))
+    if (!text_ends_with(key, "okens") && !text_ends_with(key, ".usage") &&
+        !text_ends_with(key, "_usage") && !text_ends_with(key, "Usage"))
         return false;
     return !memmem(key.ptr, key.len, "max", strlen("max")) && !text_starts_with(key, "llm.");
 }
@@ -121,7 +114,7 @@ static unsigned find_cache_rank(sb_str key)
 
 static inline bool names_a_kind(sb_str key)
 {
-    if (!ends_with(key, "ype") && !ends_with(key, "kind"))
+    if (!text_ends_with(key, "ype") && !text_ends_with(key, "kind"))
         return false;
     for (const sb_str *end = kind_key_ends; end->ptr; end++) {
         if (key.len >= end->len &&
@@ -144,10 +137,12 @@ static inline unsigned dialect_rank(struct item *item, sb_str key)
         return is_bare_usage(key) ? RANK_USAGE : RANK_UNKNOWN;
     if (names_a_kind(key))
         return find_rank(sb_str_of(KIND_KEY));
+    if (text_ends_with(key, ".tool.name"))
+        return find_rank(sb_str_of("tool.name"));
     if (!seems_a_count(key))
         return 0;
     item->has_foreign_count = true;
-    return ends_with(key, USAGE_KEY) ? find_rank(sb_str_of(USAGE_KEY)) : find_cache_rank(key);
+    return text_ends_with(key, USAGE_KEY) ? find_rank(sb_str_of(USAGE_KEY)) : find_cache_rank(key);
 }
 
 /* A bit for each rule that reads the attribute. */

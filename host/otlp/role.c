@@ -32,9 +32,11 @@ static bool is_instant(const struct item *item)
     return item->status != STATUS_ERROR && item->end_ns - item->start_ns < NS_PER_MS;
 }
 
-/* Any node of a graph may be called an agent, and so may a turn, which has no name at all. */
-static bool may_be_step(const struct step *step, const struct item *item)
+/* Some producers call anything an agent: what starts one, a turn with no name, a graph's node. */
+static bool may_be_no_agent(const struct step *step, const struct item *item)
 {
+    if (text_ends_with(step->agent_name, "Runner"))
+        return true;
     if (!step_has_parent(step))
         return false;
     if (!step->agent_name.ptr && sb_str_equal(item->name, sb_str_of("invoke_agent")))
@@ -48,7 +50,7 @@ static void weigh_run(struct step *step, const struct item *item, struct otlp_re
 {
     bool is_run = step->role == ROLE_RUN;
 
-    if (is_run && !is_in_graph && may_be_step(step, item)) {
+    if (is_run && !is_in_graph && may_be_no_agent(step, item)) {
         step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
         if (!step->agent_name.ptr)
             step->agent_name = name_of_span(request, item);
@@ -56,6 +58,10 @@ static void weigh_run(struct step *step, const struct item *item, struct otlp_re
     }
     if (item->is_log || (is_run && !is_in_graph && item_has(item, FACT_AGENT_NAME)))
         return;
+    if (!is_run && text_is_among(item->name, stock_wrappers)) {
+        step_decide(step, ROLE_NONE, RULE_STOCK_WRAPPER);
+        return;
+    }
     if (step->quirks & QUIRK_INNER && step_has_parent(step)) {
         step_decide(step, ROLE_NONE, RULE_INNER);
         return;
@@ -89,11 +95,18 @@ static void weigh_unmarked(struct step *step, const struct item *item)
         step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
 }
 
+static bool is_plain_step(const struct step *step, const struct item *item)
+{
+    if (item->mark)
+        return step->quirks & QUIRK_INNER;
+    return step->quirks & QUIRK_OF_FRAMEWORK && !item->is_log && !item_has(item, FACT_MODEL);
+}
+
 void step_read_role(struct step *step, const struct item *item, struct otlp_request *request)
 {
     if (step->quirks & QUIRK_OWN_EVENTS && (!item->is_log || step->quirks & QUIRK_OF_ITS_SPAN))
         step_decide(step, ROLE_NONE, RULE_OWN_EVENTS);
-    else if (step->quirks & QUIRK_INNER && item_has(item, FACT_TOOL_NAME))
+    else if (item_has(item, FACT_TOOL_NAME) && is_plain_step(step, item))
         step_decide(step, ROLE_TOOL, RULE_NAMES_TOOL);
     else if (item->mark)
         step_decide(step, item->mark->role, RULE_MARK);

@@ -38,4 +38,11 @@ sb_str text_from_id(char *out, const void *id, size_t size);
 /* False unless `text` is 2 * `size` hexadecimal digits. */
 bool text_to_id(sb_str text, void *id, size_t size);
 
+static inline bool text_ends_with(sb_str text, const char *end)
+{
+    size_t len = strlen(end);
+
+    return text.len >= len && memcmp(text.ptr + text.len - len, end, len) == 0;
+}
+
 #endif

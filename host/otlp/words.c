@@ -21,6 +21,8 @@ const sb_str framework_words[] = {
 
 const sb_str graph_libraries[] = {NAME("langgraph"), {0}};
 
+const sb_str stock_wrappers[] = {NAME("Agent workflow"), {0}};
+
 const sb_str api_names[] = {
     NAME("chat"), NAME("messages"), NAME("responses"), NAME("completion"), NAME("completions"),
     NAME("embedding"), NAME("embeddings"), NAME("generative-ai"), {0},
