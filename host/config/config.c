@@ -168,15 +168,30 @@ static bool read_host(struct config *config, bool lenient, GError **error)
     return check_sections(config, error);
 }
 
-static void read_event_types(struct config *config)
+static const char *list_names(const GPtrArray *sections)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (guint i = 0; i < sections->len; i++) {
+        const struct section *section = sections->pdata[i];
+
+        g_string_append_printf(names, "%s%s", i ? " " : "", section->name);
+    }
+    return g_intern_string(names->str);
+}
+
+/* Tells each section what its values may name. */
+static void share_names(struct config *config)
 {
     g_autoptr(GPtrArray) plugins = config_sections(config, "plugin");
+    const char *instances = list_names(plugins);
 
     config->event_types = plugin_files_event_types(plugins);
     for (guint i = 0; i < config->sections->len; i++) {
         struct section *section = config->sections->pdata[i];
 
         section->event_types = config->event_types;
+        section->instances = instances;
     }
 }
 
@@ -195,7 +210,7 @@ static struct config *load(const char *path, bool lenient, GError **error)
     }
     for (const char *const *kind = plain_kinds; *kind; kind++)
         add_if_absent(config, *kind, path);
-    read_event_types(config);
+    share_names(config);
     return config;
 }
 

@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 /* A file's name need not be UTF-8, so it travels as bytes. */
-#define PACKED_TYPE "(ssayisa(ssi))"
+#define PACKED_TYPE "(ssayissa(ssi))"
 
 static void entry_free(void *data)
 {
@@ -21,6 +21,7 @@ struct section *section_new(const char *kind, const char *name, const char *file
                               g_strdup(file),
                               line,
                               g_ptr_array_new_with_free_func(entry_free),
+                              "",
                               ""};
 
     return g_memdup2(&section, sizeof section);
@@ -109,8 +110,8 @@ GBytes *section_pack(const struct section *section)
         g_variant_builder_add(&entries, "(ssi)", entry->key, entry->value, entry->line);
     }
     g_autoptr(GVariant) packed = g_variant_ref_sink(
-        g_variant_new("(ss^ayisa(ssi))", section->kind, section->name, section->file, section->line,
-                      section->event_types, &entries));
+        g_variant_new("(ss^ayissa(ssi))", section->kind, section->name, section->file,
+                      section->line, section->event_types, section->instances, &entries));
     return g_variant_get_data_as_bytes(packed);
 }
 
@@ -119,13 +120,14 @@ struct section *section_unpack(GBytes *bytes)
     g_autoptr(GVariant) packed =
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(PACKED_TYPE), bytes, false));
     g_autoptr(GVariantIter) entries = NULL;
-    const char *kind, *name, *file, *event_types, *key, *value;
+    const char *kind, *name, *file, *event_types, *instances, *key, *value;
     int line;
 
-    g_variant_get(packed, "(&s&s^&ayi&sa(ssi))", &kind, &name, &file, &line, &event_types,
-                  &entries);
+    g_variant_get(packed, "(&s&s^&ayi&s&sa(ssi))", &kind, &name, &file, &line, &event_types,
+                  &instances, &entries);
     struct section *section = section_new(kind, name, file, line);
     section->event_types = g_intern_string(event_types);
+    section->instances = g_intern_string(instances);
     while (g_variant_iter_next(entries, "(&s&si)", &key, &value, &line))
         section_add(section, key, value, line);
     return section;

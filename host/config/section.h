@@ -18,6 +18,7 @@ struct section {
     int line;
     GPtrArray *entries;
     const char *event_types; /* The config's, which its values may name. Interned. */
+    const char *instances;   /* Likewise the names of its plugins, with spaces between. */
 };
 
 struct section *section_new(const char *kind, const char *name, const char *file, int line);

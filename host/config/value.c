@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "common/decimal.h"
 #include "common/quantity.h"
+#include "common/suggest.h"
 #include "event/types.h"
 
 #include <signalbus/format.h>
@@ -21,6 +22,7 @@ static const struct {
     [SB_OPT_SIZE] = {"size", "a size such as 512KiB, 64MiB or 10GiB"},
     [SB_OPT_CHOICE] = {"choice", "one of "},
     [SB_OPT_TYPES] = {"types", "event types"},
+    [SB_OPT_INSTANCE] = {"plugin", "the name of another [plugin NAME]"},
 };
 // clang-format on
 
@@ -117,6 +119,24 @@ static bool parse_scalar(const sb_option *option, const char *text, sb_value *va
     }
 }
 
+static bool check_instance(const char *name, const struct section *section, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(section->instances, " ", -1);
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+
+    for (char **other = names; *other; other++) {
+        if (!g_str_equal(*other, section->name))
+            g_ptr_array_add(others, *other);
+    }
+    if (g_ptr_array_find_with_equal_func(others, name, g_str_equal, NULL))
+        return true;
+    if (others->len == 0)
+        return error_set(error, "expected %s, and there is none", types[SB_OPT_INSTANCE].expected);
+    g_ptr_array_add(others, NULL);
+    g_autofree char *advice = suggest_advice(name, (const char *const *)others->pdata);
+    return error_set(error, "expected %s; %s", types[SB_OPT_INSTANCE].expected, advice);
+}
+
 bool value_parse(const sb_option *option, const char *text, const struct section *section,
                  sb_value *value, GError **error)
 {
@@ -126,6 +146,8 @@ bool value_parse(const sb_option *option, const char *text, const struct section
     if (!parse_scalar(option, text, value))
         return error_set(error, "expected %s%s", types[option->type].expected,
                          option->type == SB_OPT_CHOICE ? value_type_name(option) : "");
+    if (option->type == SB_OPT_INSTANCE && !check_instance(text, section, error))
+        return false;
     if (option->type == SB_OPT_TYPES) {
         g_auto(GStrv) list = event_types_parse(text, error);
 

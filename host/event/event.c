@@ -86,6 +86,19 @@ sb_key event_amended_key(const sb_amendment *amendment)
     return key_of(amendment->base.service, form->type, amendment->amends);
 }
 
+void event_name_forms(const sb_amendment *amendment)
+{
+    struct event *forms[] = {(struct event *)amendment->was, (struct event *)amendment->now};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        if (!forms[i])
+            continue;
+        forms[i]->base.id = amendment->amends;
+        forms[i]->base.key = event_amended_key(amendment);
+        forms[i]->traits |= EVENT_HAS_KEY | EVENT_DEDUPLICATE;
+    }
+}
+
 void event_key_from_id(struct event *event)
 {
     sb_event *base = &event->base;

@@ -84,6 +84,9 @@ void event_key_from_id(struct event *event);
 /* The key of the event that an amendment with at least one form is about. */
 sb_key event_amended_key(const sb_amendment *amendment);
 
+/* Gives the forms of an amendment that was just read the id and the key of their event. */
+void event_name_forms(const sb_amendment *amendment);
+
 /* The built-in kind that `type` names, whatever its case, `_`, `-` or `.`;
  * otherwise SB_KIND_CUSTOM. */
 uint32_t event_kind_of(sb_str type);

@@ -34,6 +34,7 @@ void filter_free(struct filter *filter)
     g_clear_pointer(&filter->children, g_ptr_array_unref);
     g_clear_pointer(&filter->glob, g_pattern_spec_free);
     term_free(filter->term);
+    filter_free(filter->argument);
     path_free(filter->left.path);
     path_free(filter->right.path);
     g_free((char *)filter->left.constant.text.ptr);

@@ -12,10 +12,9 @@ struct filter;
 struct filter *filter_compile(const char *text, const char *const *types, GError **error);
 void filter_free(struct filter *filter);
 
-/* The same with `functions`, which may be NULL. See sb_host.condition_new. */
+/* The same with `functions`, which may be NULL. See sb_host.filter_new. */
 struct filter *filter_compile_terms(const char *text, const char *const *types,
                                     const sb_function *functions, GError **error);
-sb_term *filter_term(const struct filter *filter, size_t index);
 
 /* A NULL filter matches everything. */
 bool filter_matches(const struct filter *filter, const sb_event *event, struct scratch *scratch);

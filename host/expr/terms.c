@@ -19,7 +19,6 @@ void term_free(sb_term *term)
 {
     if (!term)
         return;
-    filter_free((struct filter *)term->filter);
     path_free((sb_field *)term->field);
     g_free((char *)term->text.ptr);
     g_free(term);
@@ -37,13 +36,13 @@ static bool refuse_function(const struct parser *parser)
     return error_set(parser->error, "expected a function, found \"%s\"; %s", name, advice);
 }
 
-static bool read_filter(struct parser *parser, sb_term *term)
+static bool read_filter(struct parser *parser, struct filter *node)
 {
     const sb_function *functions = g_steal_pointer(&parser->functions);
 
-    term->filter = (const sb_condition *)parser_read_to_bracket(parser);
+    node->argument = parser_read_to_bracket(parser);
     parser->functions = functions;
-    return term->filter != NULL;
+    return node->argument != NULL;
 }
 
 static bool read_field(struct parser *parser, sb_term *term)
@@ -63,20 +62,21 @@ static bool read_field(struct parser *parser, sb_term *term)
     return parser_accept(parser, ")") || error_set(parser->error, "expected \")\"");
 }
 
-static bool read_argument(struct parser *parser, const sb_function *function, sb_term *term)
+static bool read_argument(struct parser *parser, const sb_function *function, struct filter *node)
 {
     bool takes_filter = function->flags & SB_FUNCTION_OF_FILTER;
     bool takes_field = function->flags & SB_FUNCTION_OF_FIELD;
 
     if ((takes_filter || takes_field) && parser_accept(parser, "("))
-        return takes_filter ? read_filter(parser, term) : read_field(parser, term);
+        return takes_filter ? read_filter(parser, node) : read_field(parser, node->term);
     return function->flags & SB_FUNCTION_ALONE ||
            error_set(parser->error, "expected %s(%s)", function->name,
                      takes_filter ? "FILTER" : "FIELD");
 }
 
-static bool read_term(struct parser *parser, sb_term *term)
+static bool read_term(struct parser *parser, struct filter *node)
 {
+    sb_term *term = node->term;
     const sb_function *function = parser->functions;
 
     while (function->name && !parser_accept(parser, function->name))
@@ -86,7 +86,7 @@ static bool read_term(struct parser *parser, sb_term *term)
     const char *start = parser->culprit;
 
     term->function = (uint64_t)(function - parser->functions);
-    if (!read_argument(parser, function, term))
+    if (!read_argument(parser, function, node))
         return false;
     term->text = sb_str_of(g_strchomp(g_strndup(start, (size_t)(parser->at - start))));
     return true;
@@ -146,12 +146,12 @@ static bool read_test(struct parser *parser, struct filter *node)
     struct number number;
 
     if (path_length(parser->at) || !*parser->at) {
-        if (!read_term(parser, node->term) || !read_operator(parser, node) ||
+        if (!read_term(parser, node) || !read_operator(parser, node) ||
             !read_number(parser, &number))
             return false;
     } else {
         if (!read_number(parser, &number) || !read_operator(parser, node) ||
-            !read_term(parser, node->term))
+            !read_term(parser, node))
             return false;
         node->mask = mirrored(node->mask);
     }
@@ -168,23 +168,4 @@ struct filter *term_parse_test(struct parser *parser)
     if (!read_test(parser, node))
         g_clear_pointer(&node, filter_free);
     return node;
-}
-
-/* Counts `*index` down by the terms that it passes. */
-static sb_term *find_term(const struct filter *node, size_t *index)
-{
-    sb_term *found = NULL;
-
-    if (node->term && *index == 0)
-        return node->term;
-    if (node->term)
-        --*index;
-    for (guint i = 0; node->children && i < node->children->len && !found; i++)
-        found = find_term(node->children->pdata[i], index);
-    return found;
-}
-
-sb_term *filter_term(const struct filter *filter, size_t index)
-{
-    return find_term(filter, &index);
 }

@@ -38,6 +38,7 @@ struct filter {
     unsigned mask;
     GPatternSpec *glob;
     sb_term *term;
+    struct filter *argument; /* Of the term, if that takes a filter. */
     /* The right side is a bare word, and no event has yet shown whether it is a field. */
     atomic_bool is_word_in_doubt;
 };

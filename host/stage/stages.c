@@ -103,17 +103,13 @@ static void add_note(GString *notes, struct note_head head, const struct event *
         sb_text_end(notes, at + note_span(stage));
 }
 
-static void prepare_form(const struct stage_tools *tools, const sb_amendment *amendment,
-                         struct event *form)
+static void prepare_form(const struct stage_tools *tools, struct event *form)
 {
     if (!form)
         return;
     give_time(tools, form);
     if (COSTED_KINDS & 1U << form->base.kind)
         give_price(tools, form);
-    form->base.id = amendment->amends;
-    form->base.key = event_amended_key(amendment);
-    form->traits |= EVENT_HAS_KEY | EVENT_DEDUPLICATE;
 }
 
 /* An amendment may overtake its event. So that event goes first, as a duplicate if it has not. */
@@ -124,8 +120,9 @@ G_GNUC_NO_INLINE static void prepare_forms(const struct stage_tools *tools,
     struct event *stand_in = (struct event *)(amendment->now ? amendment->now : amendment->was);
     sb_str service = stand_in->base.service;
 
-    prepare_form(tools, amendment, (struct event *)amendment->was);
-    prepare_form(tools, amendment, (struct event *)amendment->now);
+    prepare_form(tools, (struct event *)amendment->was);
+    prepare_form(tools, (struct event *)amendment->now);
+    event_name_forms(amendment);
     stand_in->base.service = amendment->base.service;
     stand_in->is_stand_in = true;
     stages_prepare(tools, stand_in, records, notes);

@@ -143,30 +143,11 @@ static sb_str api_render(const sb_host *host, const sb_template *tmpl, const sb_
     return sb_text_view(plugin->rendered);
 }
 
-static const sb_condition *api_condition_new(const sb_host *host, const char *text,
-                                             const sb_function *functions)
+static sb_filter *api_filter_new(const sb_host *host, const char *text,
+                                 const sb_function *functions, char *problem, size_t size)
 {
-    struct plugin *plugin = plugin_of(host);
-    g_autoptr(GError) error = NULL;
-    struct filter *filter =
-        filter_compile_terms(text, (const char *const *)plugin->types, functions, &error);
-
-    if (filter)
-        g_ptr_array_add(plugin->filters, filter);
-    else
-        fail_to_compile(host, text, error);
-    return (const sb_condition *)filter;
-}
-
-static sb_term *api_condition_term(const sb_host *host, const sb_condition *filter, size_t index)
-{
-    return filter_term((const struct filter *)filter, index);
-}
-
-static int32_t api_condition_holds(const sb_host *host, const sb_condition *filter,
-                                   const sb_event *event)
-{
-    return filter_matches((const struct filter *)filter, event, plugin_of(host)->scratch);
+    return host_filter_new(text, (const char *const *)plugin_of(host)->types, functions, problem,
+                           size);
 }
 
 static int32_t api_rules_out(const sb_host *host,
@@ -194,11 +175,9 @@ void plugin_init(struct plugin *plugin, struct control *control)
         .template_new = api_template_new,
         .render = api_render,
         .rules_out = api_rules_out,
-        .condition_new = api_condition_new,
-        .condition_term = api_condition_term,
-        .condition_holds = api_condition_holds,
     };
     host_offer_filters(&plugin->api);
+    plugin->api.filter_new = api_filter_new;
     plugin->options = g_array_new(true, true, sizeof(sb_option));
     plugin->cause = g_string_new(NULL);
     plugin->json = g_string_new(NULL);
@@ -206,7 +185,6 @@ void plugin_init(struct plugin *plugin, struct control *control)
     plugin->scratch = scratch_new();
     plugin->fields = g_ptr_array_new_with_free_func((GDestroyNotify)path_free);
     plugin->templates = g_ptr_array_new_with_free_func((GDestroyNotify)template_free);
-    plugin->filters = g_ptr_array_new_with_free_func((GDestroyNotify)filter_free);
 }
 
 void plugin_clear(struct plugin *plugin)
@@ -217,7 +195,6 @@ void plugin_clear(struct plugin *plugin)
     scratch_free(plugin->scratch);
     g_ptr_array_unref(plugin->fields);
     g_ptr_array_unref(plugin->templates);
-    g_ptr_array_unref(plugin->filters);
     filter_free(plugin->when);
     g_strfreev(plugin->types);
     settings_free(plugin->settings);

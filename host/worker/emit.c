@@ -12,15 +12,14 @@ enum {
 
 static const char NO_ROOM[] = "the journal has no room for more events yet";
 
-static bool validate(struct worker *worker, sb_str json, struct refusal *refusal)
+bool emit_read(struct worker *worker, sb_str json, struct event *event, struct refusal *refusal)
 {
-    struct event event;
     const struct json *root = NULL;
 
     *refusal = (struct refusal){NULL, "the event is larger than the limit of 8 MiB"};
     if (json.len <= EVENT_MAX_BYTES)
         root = json_parse(worker->emit_reader.json, json, &refusal->cause);
-    return root && event_read(&worker->emit_reader, root, &event, refusal);
+    return root && event_read(&worker->emit_reader, root, event, refusal);
 }
 
 /* The same cause gives the same ids, however often it is delivered. */
@@ -60,6 +59,7 @@ static sb_status api_emit_json(const sb_host *host, const char *json, size_t len
     GString *out = worker->transaction.emits;
     size_t start = out->len;
     struct refusal refusal;
+    struct event event;
 
     if (worker->control->phase == PHASE_CHECK)
         return host->fail(host, SB_FAIL, "emit cannot be called from check");
@@ -69,7 +69,7 @@ static sb_status api_emit_json(const sb_host *host, const char *json, size_t len
     if (header.hops > EVENT_MAX_HOPS)
         return host->fail(host, SB_FAIL, "emit: a chain of emits ends after %d steps",
                           EVENT_MAX_HOPS);
-    if (!validate(worker, (sb_str){json, len}, &refusal)) {
+    if (!emit_read(worker, (sb_str){json, len}, &event, &refusal)) {
         g_autofree char *reason = refusal_text(refusal);
 
         return host->fail(host, SB_FAIL, "emit: %s", reason);

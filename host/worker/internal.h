@@ -75,6 +75,8 @@ void handlers_clear(struct worker *worker);
 /* emit.c */
 void emit_init(struct worker *worker);
 void emit_clear(struct worker *worker);
+/* Reads an event that the plugin wrote. It lives until the next call. */
+bool emit_read(struct worker *worker, sb_str json, struct event *event, struct refusal *refusal);
 
 /* pricing.c */
 void pricing_init(struct worker *worker);

@@ -29,7 +29,6 @@ struct plugin {
     uint64_t topics;
     GPtrArray *fields;
     GPtrArray *templates;
-    GPtrArray *filters;
 
     /* For the current callback. */
     GString *cause;

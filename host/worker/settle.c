@@ -1,5 +1,6 @@
 /* Events that a plugin fails after their handler has returned. No copy of them
- * is kept: the next commit reads them again from where the last one stood. */
+ * is kept: the next commit reads them again from where the last one stood.
+ * One that is older than that comes back from the plugin. */
 #include "base/error.h"
 #include "worker/internal.h"
 
@@ -33,6 +34,30 @@ static void api_settle(const sb_host *host, sb_key key, sb_status status)
         g_hash_table_add(worker->late_failures, failure);
     }
     control_set_phase(worker->control, worker->control->phase);
+}
+
+static sb_status api_set_aside(const sb_host *host, sb_key key, uint64_t seq, sb_str json)
+{
+    struct worker *worker = worker_of(host);
+    struct transaction *transaction = &worker->transaction;
+    struct refusal refusal;
+    struct event event;
+
+    if (worker->control->phase == PHASE_CHECK)
+        return host->fail(host, SB_FAIL, "set_aside cannot be called from check");
+    if (!emit_read(worker, json, &event, &refusal)) {
+        g_autofree char *reason = refusal_text(refusal);
+
+        return host->fail(host, SB_FAIL, "set_aside: %s", reason);
+    }
+    if (event.base.kind == SB_KIND_AMENDMENT)
+        event_name_forms(&event.amendment);
+    event.base.key = key;
+    event.base.seq = seq;
+    if (transaction->progress.handled > 0)
+        transaction->progress.handled--;
+    transaction_set_aside(transaction, &event);
+    return SB_OK;
 }
 
 static bool set_aside_if_failed(struct event *event, void *data)
@@ -99,6 +124,7 @@ bool settle_late_failures(struct worker *worker)
 void settle_init(struct worker *worker)
 {
     worker->plugin.api.settle = api_settle;
+    worker->plugin.api.set_aside = api_set_aside;
     worker->late_failures = g_hash_table_new_full(key_hash, key_equal, g_free, NULL);
 }
 

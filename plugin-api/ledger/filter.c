@@ -52,7 +52,8 @@ static bool add_field(struct ledger_filter *filter, const char *name, GError **e
 struct ledger_filter *ledger_filter_new(const sb_host *host, const char *text, GError **error)
 {
     char problem[LONGEST_PROBLEM];
-    struct ledger_filter filter = {host, host->filter_new(text, problem, sizeof problem)};
+    struct ledger_filter filter = {host,
+                                   host->filter_new(host, text, NULL, problem, sizeof problem)};
 
     if (!filter.condition) {
         g_set_error_literal(error, FILTER_ERROR, 0, problem);

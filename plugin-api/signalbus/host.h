@@ -14,14 +14,13 @@
 #ifndef SIGNALBUS_HOST_H
 #define SIGNALBUS_HOST_H
 
-#include "condition.h"
 #include "event-types.h"
+#include "filter.h"
 #include "value.h"
 
 typedef struct sb_host sb_host;
 typedef struct sb_template sb_template;
 typedef struct sb_file sb_file;
-typedef struct sb_filter sb_filter;
 
 /* SB_OK acknowledges the event (unless the plugin has `flush`). SB_FAIL reports
  * it and sets it aside. SB_RETRY calls this handler again after a pause. */
@@ -91,7 +90,8 @@ struct sb_host {
     /* Writes one line to stderr, under the instance's name. [check] */
     void (*log)(const sb_host *host, const char *format, ...) SB_PRINTF(2, 3);
     /* Records why the current callback fails, and returns `status`. A message
-     * that starts with "OPTION: " is reported at that option's line. [check] */
+     * that starts with "OPTION: " is reported at that option's value, and one that starts with
+     * "OPTION: column N: " at its Nth character. [check] */
     sb_status (*fail)(const sb_host *host, sb_status status, const char *format, ...)
         SB_PRINTF(3, 4);
     /* Makes the pause after the coming SB_RETRY at least this long. */
@@ -190,29 +190,24 @@ struct sb_host {
      * that changes it restarts the instance. [check] [instance] */
     const char *timezone;
 
-    /* Since 1.1. Filters in the language of `when`, on events of any type. These may be
-     * called at any time and on any thread, with one thread at a time for each filter. */
+    /* Since 1.1. Filters in the language of `when`. These may be called at any time and on any
+     * thread, with one thread at a time for each filter. */
 
-    /* NULL if `text` is malformed; then `problem` gets up to `size` bytes that say why. */
-    sb_filter *(*filter_new)(const char *text, char *problem, size_t size);
-    /* The name of a field that it reads, counted from 0; NULL past the last. */
+    /* Compiles a filter of the types in the instance's `on`, or else of any. Given `functions`, it
+     * compares those with numbers instead, and fields stand only in their arguments. NULL if `text`
+     * is malformed; then `problem` gets up to `size` bytes that say where and why. [check] */
+    sb_filter *(*filter_new)(const sb_host *host, const char *text, const sb_function *functions,
+                             char *problem, size_t size);
+    /* The name of a field that it compares, counted from 0; NULL past the last. [check] */
     const char *(*filter_field)(const sb_filter *filter, size_t index);
-    /* 1 if it holds. The event may be one that you made; its text ends with a NUL. */
+    /* Likewise, one use of a function. It lives as long as the filter. [check] */
+    sb_term *(*filter_term)(const sb_filter *filter, size_t index);
+    /* 1 if it holds. The event may be one that you made; its text ends with a NUL. A filter that
+     * has terms reads their values, and no event. [check] */
     int32_t (*filter_matches)(sb_filter *filter, const sb_event *event);
+    /* It takes NULL too. [check] */
     void (*filter_free)(sb_filter *filter);
 
-    /* Since 1.1. Filters in the plugin's options, checked against its `on`. */
-
-    /* Compiles a filter of events, as `when` is. Given `functions`, it compares those with
-     * numbers instead, and fields stand only in their arguments. NULL if it is malformed.
-     * [check] [instance] */
-    const sb_condition *(*condition_new)(const sb_host *host, const char *text,
-                                         const sb_function *functions);
-    /* One of the filter's terms, counted from 0; NULL past the last. [check] [instance] */
-    sb_term *(*condition_term)(const sb_host *host, const sb_condition *condition, size_t index);
-    /* 1 if the filter holds. One that has terms reads their values, and no event. [check] */
-    int32_t (*condition_holds)(const sb_host *host, const sb_condition *condition,
-                               const sb_event *event);
     /* Since 1.1. The instance of that name is done with every event whose `seq` is under the
      * result. Given NULL, it is the `seq` that the journal gives out next. 0 on failure, as when
      * there is no such instance. Call it from `begin` on. */
@@ -239,6 +234,11 @@ struct sb_host {
      * such as "/v1/budget?all=1", the body that the daemon's port gives, within a second.
      * `ptr` is NULL if the request for the page is no longer waiting. [call] */
     sb_str (*look_up)(const sb_host *host, const char *target);
+
+    /* Since 1.1. Like `settle` with SB_FAIL, for an event that the plugin has kept past a flush.
+     * The next commit sets it aside from its wire form, with that `key` and `seq`. Report the cause
+     * yourself. Call it from `begin` on. */
+    sb_status (*set_aside)(const sb_host *host, sb_key key, uint64_t seq, sb_str json);
 };
 
 #endif

@@ -17,6 +17,7 @@ enum {
     SB_OPT_SIZE = 6,     /* `integer`, in bytes: 512, 64KiB, 10MB, 1GiB. */
     SB_OPT_CHOICE = 7,   /* `integer`: the place in `choices`, from 0. */
     SB_OPT_TYPES = 8,    /* A list of event types. See sb_host.on_listed. */
+    SB_OPT_INSTANCE = 9, /* Since 1.1. The NAME of another [plugin NAME] of the config. */
 };
 
 /* Bits of sb_option.flags. */

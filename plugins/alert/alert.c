@@ -56,7 +56,7 @@ static sb_status fini(const sb_host *host, void *user, int32_t finished)
 
     log_losses(watch);
     keys_clear(&watch->keys);
-    rule_clear(&watch->rule);
+    rule_clear(host, &watch->rule);
     g_free(watch);
     return SB_OK;
 }
@@ -66,7 +66,7 @@ static sb_status check(const sb_host *host)
     struct rule rule;
     sb_status status = rule_read(host, &rule);
 
-    rule_clear(&rule);
+    rule_clear(host, &rule);
     return status;
 }
 

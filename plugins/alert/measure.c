@@ -41,7 +41,8 @@ enum {
 };
 
 enum {
-    LOW_BITS = 32
+    LOW_BITS = 32,
+    LONGEST_PROBLEM = 1024,
 };
 
 static const double LARGEST_VALUE = 1e15;
@@ -53,15 +54,16 @@ static bool is_rank(const sb_term *term)
 
 sb_status measures_read(const sb_host *host, const char *text, struct measures *measures)
 {
+    char problem[LONGEST_PROBLEM];
     sb_term *term;
 
     *measures = (struct measures){.counter_count = 1};
     if (!text)
         return SB_OK;
-    measures->fire = host->condition_new(host, text, functions);
+    measures->fire = host->filter_new(host, text, functions, problem, sizeof problem);
     if (!measures->fire)
-        return SB_FAIL;
-    while ((term = host->condition_term(host, measures->fire, measures->count))) {
+        return host->fail(host, SB_FAIL, "fire: %s", problem);
+    while ((term = host->filter_term(measures->fire, measures->count))) {
         if (measures->count == MOST_TERMS)
             return host->fail(host, SB_FAIL, "fire: more than %d comparisons", MOST_TERMS);
         bool is_money = term->field && host->field_kind(host, term->field) == SB_VALUE_MONEY;
@@ -72,6 +74,11 @@ sb_status measures_read(const sb_host *host, const char *text, struct measures *
         measures->counter_count += needed;
     }
     return SB_OK;
+}
+
+void measures_clear(const sb_host *host, struct measures *measures)
+{
+    host->filter_free(measures->fire);
 }
 
 void measures_describe_counters(GString *out, const struct measures *measures)
@@ -120,7 +127,7 @@ void measures_sample(const sb_host *host, const struct measures *measures, const
         uint64_t *counters = sample->at + measures->at[i].first_counter;
 
         if (term->filter)
-            *counters = (uint64_t)host->condition_holds(host, term->filter, event);
+            *counters = (uint64_t)host->filter_matches(term->filter, event);
         else if (term->field)
             sample_value(term, host->get(host, term->field, event), counters);
     }
@@ -179,7 +186,7 @@ bool measures_hold(const sb_host *host, const struct measures *measures,
         value->number = figure_of(&measures->at[i], totals);
         value->kind = isnan(value->number) ? SB_VALUE_NULL : SB_VALUE_NUMBER;
     }
-    return measures->fire && host->condition_holds(host, measures->fire, NULL);
+    return measures->fire && host->filter_matches(measures->fire, NULL);
 }
 
 static void say_number(GString *out, const struct measure *measure, double number)

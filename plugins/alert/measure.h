@@ -24,14 +24,15 @@ struct measure {
 };
 
 struct measures {
-    const sb_condition *fire; /* NULL if there is none. */
+    sb_filter *fire; /* NULL if there is none. */
     struct measure at[MOST_TERMS];
     size_t count;
     size_t counter_count;
 };
 
-/* `text` is the value of `fire`, or NULL. */
+/* `text` is the value of `fire`, or NULL. Clear them also if this fails. */
 sb_status measures_read(const sb_host *host, const char *text, struct measures *measures);
+void measures_clear(const sb_host *host, struct measures *measures);
 
 /* Appends text that is equal for two conditions if their counters mean the same. */
 void measures_describe_counters(GString *out, const struct measures *measures);

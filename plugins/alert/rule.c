@@ -89,7 +89,8 @@ sb_status rule_read(const sb_host *host, struct rule *rule)
     return check_settings(host, rule);
 }
 
-void rule_clear(struct rule *rule)
+void rule_clear(const sb_host *host, struct rule *rule)
 {
     grouping_clear(&rule->grouping);
+    measures_clear(host, &rule->measures);
 }

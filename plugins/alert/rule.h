@@ -33,7 +33,7 @@ extern const sb_option rule_options[];
 
 /* Call rule_clear() in any case. */
 sb_status rule_read(const sb_host *host, struct rule *rule);
-void rule_clear(struct rule *rule);
+void rule_clear(const sb_host *host, struct rule *rule);
 
 /* Whether a key can begin to fire with no event at hand. */
 static inline bool rule_watches_absence(const struct rule *rule)

@@ -171,9 +171,15 @@ def test_it_waits_for_the_ledger(office):
     assert early == [] and office.digests(1)[0]["spend_usd"] == 7
 
 
-def test_a_ledger_of_another_name_is_reported_at_once(office):
-    host = office.open("2027-03-10T08:00+01:00", "ledger = books")
-    wait_for(lambda: "ledger: there is no [plugin books]" in host.read("stderr"))
+def test_check_finds_a_ledger_that_is_not_there(host):
+    digest = "[plugin digest]\nfile = ledger.db\n"
+    for config, message in (
+        (digest, 'ledger: found "ledger", expected the name of another [plugin NAME], and there'),
+        (f"{digest}ledger = ledgr\n{LEDGER}", 'did you mean "ledger"?'),
+    ):
+        assert message in host.configure(config).command("check", status=2).stderr
+    host.configure(f"{digest}ledger = books\n[plugin books]\nuse = ledger\nfile = ledger.db")
+    host.command("check")
 
 
 @pytest.mark.parametrize(
@@ -190,6 +196,6 @@ def test_a_ledger_of_another_name_is_reported_at_once(office):
     ],
 )
 def test_check_points_at_the_mistake(host, line, message):
-    host.configure(f"[plugin digest]\nfile = ledger.db\n{line}")
+    host.configure(f"[plugin digest]\nfile = ledger.db\n{line}\n{LEDGER}")
     error = host.command("check", status=2).stderr
     assert "signalbus.ini:7: " in error and message in error

@@ -37,6 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     else
         g_assert(g_str_has_prefix(plugin.cause->str, "fire: column ") ||
                  g_str_has_prefix(plugin.cause->str, "fire: more than "));
+    measures_clear(&plugin.api, &measures);
     plugin.spec = NULL;
     plugin_clear(&plugin);
     section_free(section);

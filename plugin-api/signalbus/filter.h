@@ -2,14 +2,14 @@
  *
  *     share(success == false) > 20% and count >= 10
  *
- * The plugin names its functions, and the host reads the text. See sb_host.condition_new. */
-#ifndef SIGNALBUS_CONDITION_H
-#define SIGNALBUS_CONDITION_H
+ * The plugin names its functions, and the host reads the text. See sb_host.filter_new. */
+#ifndef SIGNALBUS_FILTER_H
+#define SIGNALBUS_FILTER_H
 
 #include "value.h"
 
 typedef struct sb_field sb_field;
-typedef struct sb_condition sb_condition;
+typedef struct sb_filter sb_filter;
 
 /* Bits of sb_function.flags. */
 enum {
@@ -28,13 +28,13 @@ typedef struct sb_function {
 /* One use of a function. Each is compared with one number. */
 typedef struct sb_term {
     uint64_t size;
-    uint64_t function;          /* Its place in the list, from 0. */
-    sb_str text;                /* As typed, with its argument. */
-    const sb_condition *filter; /* The argument, or NULL. */
-    const sb_field *field;      /* Likewise. */
-    sb_str field_name;          /* Null without a field. */
-    double bound;               /* The number on the other side. */
-    sb_value value;             /* The plugin sets it before each sb_host.condition_holds. */
+    uint64_t function;     /* Its place in the list, from 0. */
+    sb_str text;           /* As typed, with its argument. */
+    sb_filter *filter;     /* The argument, or NULL. */
+    const sb_field *field; /* Likewise. */
+    sb_str field_name;     /* Null without a field. */
+    double bound;          /* The number on the other side. */
+    sb_value value;        /* The plugin sets it before each sb_host.filter_matches. */
 } sb_term;
 
 #endif
