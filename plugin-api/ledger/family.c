@@ -1,5 +1,6 @@
 #include "ledger/family.h"
 
+#include "ledger/links.h"
 #include "ledger/run_id.h"
 
 enum {
@@ -148,11 +149,14 @@ void family_add_sub_agents(struct family *family)
     }
 }
 
-static void learn(struct member *member, const struct cursor *cursor, size_t run)
+static void learn(struct member *member, struct cursor *cursor, size_t run)
 {
     uint64_t facts[RUN_COLUMNS];
 
     cursor_read_run(cursor, run, facts);
+    /* Its calls may all be before the span, and then its total is not its own. */
+    if (facts[RUN_FLAGS] == (RUN_HAS_ID | RUN_HAS_ENDED) && cursor->stretch->span.from_ns > 0)
+        links_read_run(cursor, run, facts);
     run_merge(member->facts, facts);
     member->parent = member->parent ? member->parent : id_value(cursor, ID_PARENT, run);
     member->started_ns = MIN(member->started_ns, id_value(cursor, ID_STARTED_NS, run));

@@ -44,8 +44,9 @@ DUCKDB_QUERIES = {
     "--by run": f"SELECT run, {SUMS} FROM calls GROUP BY ALL ORDER BY 3 DESC LIMIT 50",
 }
 DUCKDB_TABLE = """
-    CREATE TABLE calls AS SELECT epoch_ms(ts::BIGINT) AS ts, model, agent_id AS run, agent_name, service,
-        labels.team, (cost_usd * 1e12)::BIGINT AS cost, usage.input_tokens AS input,
+    CREATE TABLE calls AS SELECT epoch_ms(ts::BIGINT) AS ts, model, agent_id AS run,
+        agent_name, service, labels.team,
+        (cost_usd * 1e12)::BIGINT AS cost, usage.input_tokens AS input,
         usage.cache_read_tokens AS cache_read, usage.output_tokens AS output,
         (duration_ms * 1000)::BIGINT AS duration_us
     FROM read_json(?, format = 'newline_delimited')"""

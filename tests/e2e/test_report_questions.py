@@ -211,6 +211,18 @@ def test_a_run_with_sub_agents_failures_and_repeats(host):
     assert host.command("report", "--run", "ma", "--format", "csv").stdout.count("\n") == 9
 
 
+def test_a_total_is_not_counted_when_its_calls_are_before_the_span(host):
+    host.run(
+        [
+            call(ts=NOON - DAY // 2 - 9, agent_id="r"),
+            run_end(ts=NOON - 9000, agent_id="r", total_cost_usd=3),
+        ]
+    )
+    assert [step["running_cost_usd"] for step in report(host, "--run", "r", *TUESDAY)["steps"]] == [
+        0
+    ]
+
+
 def test_a_whole_id_wins_and_an_ambiguous_one_is_refused(host):
     ids = [("job-1", "a"), ("job-10", "a"), ("job-2", "a"), ("job-2", "b")]
     host.run([call(agent_id=run, service=service, ts=NOON) for run, service in ids])
