@@ -113,6 +113,34 @@ static uint64_t value_with_run(struct grouper *grouper, struct cursor *cursor,
                                             : grouper_labels(grouper, cursor, run, own));
 }
 
+/* Most cells of a run have the same value of their own, so its last answer is kept. */
+struct run_answer {
+    uint64_t own;
+    uint64_t value;
+    bool is_known;
+};
+
+static void sort_through_runs(struct grouper *grouper, struct cursor *cursor,
+                              struct selection selection, size_t level, uint32_t *groups)
+{
+    enum dimension dimension = grouper->dimensions[level];
+    const struct block_table *cells = cursor_cells(cursor, selection.kind);
+    struct packed column = column_for(cells, selection.kind, dimension);
+    struct packed runs = cells->columns[CELL_RUN];
+    g_autofree struct run_answer *answers = g_new0(struct run_answer, cursor->block->runs);
+
+    for (size_t i = 0; i < selection.count; i++) {
+        size_t run = packed_at(runs, selection.rows[i]);
+        uint64_t own = packed_at(column, selection.rows[i]);
+        struct run_answer *answer = &answers[run];
+
+        if (!answer->is_known || answer->own != own)
+            *answer = (struct run_answer){
+                own, value_with_run(grouper, cursor, dimension, run, (int64_t)own), true};
+        groups[i] = numbering_get(&grouper->levels[level], groups[i], answer->value);
+    }
+}
+
 /* Takes `groups` from the numbers of the level before to those of this one. */
 static bool sort_level(struct grouper *grouper, struct cursor *cursor, struct selection selection,
                        size_t level, uint32_t *groups, bool is_one)
@@ -120,7 +148,6 @@ static bool sort_level(struct grouper *grouper, struct cursor *cursor, struct se
     enum dimension dimension = grouper->dimensions[level];
     const struct block_table *cells = cursor_cells(cursor, selection.kind);
     struct packed column = column_for(cells, selection.kind, dimension);
-    struct packed runs = cells->columns[CELL_RUN];
     struct numbering *numbers = &grouper->levels[level];
     bool is_through_run = needs_run(dimension, column);
     uint32_t first = groups[0];
@@ -129,14 +156,14 @@ static bool sort_level(struct grouper *grouper, struct cursor *cursor, struct se
         groups[0] = numbering_get(numbers, first, column.least);
         return true;
     }
-    for (size_t i = 0; i < selection.count; i++) {
-        uint64_t value = packed_at(column, selection.rows[i]);
-
-        if (is_through_run)
-            value = value_with_run(grouper, cursor, dimension, packed_at(runs, selection.rows[i]),
-                                   (int64_t)value);
-        groups[i] = numbering_get(numbers, is_one ? first : groups[i], value);
+    for (size_t i = 0; is_one && i < selection.count; i++)
+        groups[i] = first;
+    if (is_through_run) {
+        sort_through_runs(grouper, cursor, selection, level, groups);
+        return false;
     }
+    for (size_t i = 0; i < selection.count; i++)
+        groups[i] = numbering_get(numbers, groups[i], packed_at(column, selection.rows[i]));
     return false;
 }
 

@@ -109,12 +109,13 @@ void links_read_run(struct cursor *cursor, size_t run, uint64_t facts[RUN_COLUMN
 
 uint64_t links_run_fact(struct cursor *cursor, size_t run, enum run_column column)
 {
-    uint64_t facts[RUN_COLUMNS];
+    const struct packed *columns = cursor_runs(cursor)->columns;
+    uint32_t number = NO_NUMBER;
 
-    if (!(packed_at(cursor_runs(cursor)->columns[RUN_FLAGS], run) & RUN_HAS_ID))
-        return packed_at(cursor->runs.columns[column], run);
-    links_read_run(cursor, run, facts);
-    return facts[column];
+    if (packed_at(columns[RUN_FLAGS], run) & RUN_HAS_ID)
+        number = links_find(links_of(cursor), packed_at(columns[RUN_HASH], run));
+    return number == NO_NUMBER ? packed_at(columns[column], run)
+                               : cursor->stretch->links->runs[number][column];
 }
 
 bool links_run_has_calls(struct cursor *cursor, size_t run)
