@@ -202,7 +202,7 @@ static void write_time_label(const struct chart *chart, guint index, int64_t sta
 {
     static const char *const labels[] = {"%H:%M", "%b %-d", "%b %-d", "%b %Y"};
     guint count = chart->stacks->len;
-    guint every = (count + MOST_TIME_LABELS - 1) / MOST_TIME_LABELS;
+    guint every = MAX((count + MOST_TIME_LABELS - 1) / MOST_TIME_LABELS, 1);
     enum unit unit = chart->axis.unit;
     GString *out = chart->page->out;
 

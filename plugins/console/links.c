@@ -58,8 +58,7 @@ static char *link_to_period(const void *data, enum unit unit, struct span period
     return address_of("spend", parameters, CHANGES("compare", NULL));
 }
 
-/* A name that no address can hold is matched by its start. */
-static void narrow_to_name(GArray *parameters, const char *dimension, sb_str name)
+void narrow_to_name(GArray *parameters, const char *dimension, sb_str name)
 {
     g_autofree char *start = start_of(name);
     g_autofree char *starts_with = g_strconcat(dimension, STARTS_WITH, NULL);

@@ -35,13 +35,14 @@ static struct cell read_total(struct ledger_reader *reader)
 }
 
 static void write_running_run(const struct page *page, const struct breakdown *table,
-                              const struct cell *row)
+                              const struct cell *row, struct rounded cost)
 {
     GString *out = page->out;
 
     sb_text_puts(out, "<tr><td class=name>");
     html_row_name(page, table, row);
-    markup_cost_and_doubts(g_string_append(out, "<td class=amount>"), row->sums);
+    markup_cost(g_string_append(out, "<td class=amount>"), row->sums, cost);
+    markup_doubts(out, row->sums);
     html_cell(page, "<Agent", false);
     markup_name(out, names_text(table->reader->names, row->run.agent), "agent");
     html_cell(page, "Calls", false);
@@ -65,10 +66,12 @@ static void read_running(struct visit *visit, struct now *now)
     now->running = table->rows->len + table->omitted;
     html_begin_section(&page, "Running agents", "with what they did in the last 10 minutes");
     if (now->running) {
+        g_autofree struct rounded *costs = rounded_rows(table);
+
         html_begin_table(&page, (const char *[]){"<Run", "Cost", "<Agent", "Calls", "Failures",
                                                  "Last seen", NULL});
         for (size_t i = 0; i < table->rows->len; i++)
-            write_running_run(&page, table, breakdown_row(table, i));
+            write_running_run(&page, table, breakdown_row(table, i), costs[i]);
         html_end_table(&page, table->omitted);
     } else {
         sb_text_puts(page.out, "<p class=faint>None.</p>");
@@ -127,9 +130,9 @@ static void write_figures(const struct visit *visit, const struct now *now)
     markup_begin_link(out, address);
     markup_cost(out, now->today.sums, rounded_alone(now->today.sums[SUM_COST]));
     markup_end_link(out, address);
-    html_count_detail(page, "Model calls: ", now->today.sums[SUM_CALLS]);
+    html_count_detail(page, "Calls: ", now->today.sums[SUM_CALLS]);
     markup_doubts(out, now->today.sums);
-    html_next_figure(page, "Running agents");
+    html_next_figure(page, "Running");
     show_count(out, now->running);
     html_next_figure(page, "Alerts firing");
     show_count(out, now->firing);

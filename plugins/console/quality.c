@@ -21,14 +21,14 @@ static struct grouping by_reason(void)
 /* What could mean more than itself in a config, such as "]" or "${", becomes a wildcard. */
 static void write_section_line(GString *out, sb_str model)
 {
-    sb_text_puts(out, "[price ");
-    for (size_t i = 0; i < model.len; i++) {
-        char c = model.ptr[i];
+    g_autofree char *name = g_utf8_make_valid(model.ptr, (gssize)model.len);
 
-        if (c && (g_ascii_isalnum(c) || strchr("-_.:/@", c)))
-            g_string_append_c(out, c);
-        else if (out->str[out->len - 1] != '*')
-            g_string_append_c(out, '*');
+    sb_text_puts(out, "[price ");
+    for (const char *at = name; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        bool is_plain = g_unichar_isalnum(character) || strchr("-_.:/@", *at);
+
+        g_string_append_unichar(out, is_plain ? character : '?');
     }
     sb_text_puts(out, "]\n");
 }
@@ -77,12 +77,12 @@ static void write_reason(const struct visit *visit, const struct breakdown *tabl
     sb_str note = breakdown_key(table, row, 0);
     sb_str model = breakdown_key(table, row, 1);
     g_autoptr(GString) lines = g_string_new(NULL);
-    g_autofree char *model_name = g_strndup(model.len ? model.ptr : "", model.len);
-    char *address = address_of("spend", visit->parameters,
-                               CHANGES("model", model_name, "cost_source",
-                                       row->sums[SUM_GUESSED] ? "guessed" : "unpriced"));
+    g_autoptr(GArray) narrowed = parameters_copy(visit->parameters);
     GString *out = visit->page.out;
 
+    narrow_to_name(narrowed, "model", model);
+    char *address = address_of(
+        "spend", narrowed, CHANGES("cost_source", row->sums[SUM_GUESSED] ? "guessed" : "unpriced"));
     markup_begin_link(g_string_append(out, "<div class=reason><h3><span>"), address);
     markup_name(out, model, "model");
     markup_end_link(out, address);
@@ -136,12 +136,12 @@ static void write_figures(const struct page *page, const sb_total *sums)
     sb_text_puts(out, sums[SUM_GUESSED] ? "<span class=unknown>≈</span>" : "");
     markup_money(out, sums[SUM_GUESSED_COST], rounded_alone(sums[SUM_GUESSED_COST]));
     html_count_detail(page, "Calls: ", sums[SUM_GUESSED]);
-    html_next_figure(page, "Without a price");
+    html_next_figure(page, "No price");
     show_count_of(out, sums[SUM_UNPRICED] - sums[SUM_NO_USAGE], "call");
     html_count_detail(page, "Tokens: ", sums[SUM_UNPRICED_TOKENS]);
-    html_next_figure(page, "No usage was sent");
+    html_next_figure(page, "No usage");
     show_count_of(out, sums[SUM_NO_USAGE], "call");
-    html_detail(page, "No price can help these");
+    html_detail(page, "None was sent, so no price can help");
     html_end_figures(page);
 }
 

@@ -116,8 +116,8 @@ static void write_comparison(const struct spend *spend, struct span earlier, uns
     struct comparison *comparison =
         comparison_read(spend->visit->reader, earlier, periods,
                         (struct grouping){{spend->colours}, 1}, MOST_CHANGES);
-    g_autofree char *from = period_format(page->zone, "%b %-d %H:%M", earlier.from_ns);
-    g_autofree char *to = period_format(page->zone, "%b %-d %H:%M", earlier.to_ns);
+    g_autofree char *from = period_format(page->zone, "%F %H:%M", earlier.from_ns);
+    g_autofree char *to = period_format(page->zone, "%F %H:%M", earlier.to_ns);
     bool is_unfinished = is_usual && spend->visit->reader->span.to_ns > clock_wall_ns();
     g_autofree char *remark = is_usual
                                   ? g_strdup_printf("%sagainst the mean of the %u day%s before",
@@ -132,6 +132,11 @@ static void write_comparison(const struct spend *spend, struct span earlier, uns
         write_suspect(spend, comparison);
     sb_text_puts(page->out, "</p>");
     html_changes(page, comparison, is_usual ? "Usual" : "Before");
+    if (period_at(page->zone, UNIT_DAY, ledger_next_time(spend->visit->reader, 0)).from_ns >
+        earlier.from_ns)
+        sb_text_puts(
+            page->out,
+            "<p class=note>The ledger does not reach back over all of the period before.</p>");
     sb_text_puts(page->out, "</section>\n");
     comparison_free(comparison);
 }
@@ -161,9 +166,12 @@ static bool is_one(const struct ledger_reader *reader, enum unit unit)
 static void write_changes(const struct spend *spend)
 {
     const struct ledger_reader *reader = spend->visit->reader;
+    /* A month so far stands beside as much of the last. */
+    struct span past = {reader->span.from_ns, MIN(reader->span.to_ns, clock_wall_ns())};
 
-    if (parameters_get(spend->visit->parameters, "compare") && reader->span.from_ns > 0)
-        write_comparison(spend, comparison_span_before(reader->zone, reader->span), 1, false);
+    if (parameters_get(spend->visit->parameters, "compare") && past.from_ns > 0 &&
+        past.from_ns < past.to_ns)
+        write_comparison(spend, comparison_span_before(reader->zone, past), 1, false);
     else if (is_one(reader, UNIT_DAY))
         write_against_usual(spend);
 }

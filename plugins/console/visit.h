@@ -67,6 +67,8 @@ enum {
 
 /* links.c: their data is the visit. */
 extern const struct links console_links;
+/* A name that no address can hold is matched by its start. */
+void narrow_to_name(GArray *parameters, const char *dimension, sb_str name);
 /* Frees the address. The words are ours. */
 void write_link(GString *out, char *address, const char *words, bool is_current);
 

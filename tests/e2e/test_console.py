@@ -117,6 +117,15 @@ def test_rows_narrow_the_view_and_its_csv_is_the_reports(browser, demo):
     assert "nightly-indexer" in browser.texts("section:has(tfoot) tbody a")
 
 
+def test_an_open_range_is_compared_with_as_much_before(browser, host):
+    now = time.time()
+    costs = {now - 60: 5, now - 36 * 3600: 2, now - 60 * 3600: 100}
+    record(host.start(), [call(ts=ts, cost_usd=cost) for ts, cost in costs.items()])
+    sign_in(browser, host, "spend?since=24h")
+    browser.follow(".actions a")
+    assert browser.texts(".verdict")[0].startswith("Spend is $3.00 higher than in the period")
+
+
 def test_the_form_takes_a_filter_and_explains_a_mistake(browser, demo):
     sign_in(browser, demo, "spend")
     browser.click("summary")
