@@ -6,6 +6,7 @@ events.py --live   events of the present, without end
 
 import json
 import random
+import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -94,6 +95,7 @@ def live(rng: random.Random) -> Iterator[Event]:
 
 
 def main() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     is_live = sys.argv[1:] == ["--live"]
     for event in live(random.Random()) if is_live else month(random.Random(1), time.time()):
         print(json.dumps(event), flush=is_live)
