@@ -183,6 +183,24 @@ def test_the_welcomes_command_works_and_now_follows_by_itself(browser, host):
     assert browser.complaints() == []
 
 
+def test_teams_and_budgets_show_what_is_unsure(browser, host):
+    guessed = call(model="claude-opus-4-10", cost_usd=None, usage={"input_tokens": 1000})
+    events = [
+        call(agent_id="r1", cost_usd=3),
+        run_end(agent_id="r1", labels={"team": "on-the-run"}),
+        run_end(agent_id="r2", total_cost_usd=500, labels={"team": "bare"}),
+        guessed,
+    ]
+    record(host.configure(CONSOLE + "[plugin budget]\nlimit = 10\n").start(), events)
+    sign_in(browser, host)
+    assert browser.texts(".bars b")[0].startswith("≈$3.0")
+    visit(browser, host, "spend?by=labels.team")
+    bare, labelled, _ = browser.texts("section:has(tfoot) tbody tr")
+    assert bare.startswith("bare ≥$0.00 + $500.00") and labelled.startswith("on-the-run $3.00")
+    visit(browser, host, "spend?by=labels.Team")
+    assert 'did you mean "team"' in browser.texts("main .note")[0]
+
+
 def test_cost_quality_gives_lines_that_settle_it(browser, host):
     usage = {"input_tokens": 1_000_000, "output_tokens": 0}
     events = [call(model="my [own] ${X}", cost_usd=None, usage=usage), call(cost_usd=None)]
