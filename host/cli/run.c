@@ -14,9 +14,10 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* Input waits while a plugin is this far behind, which bounds memory. */
+/* These bound memory. */
 enum {
-    MOST_UNDELIVERED = 8 << 20
+    MOST_UNDELIVERED = 8 << 20, /* Input waits while a plugin is this far behind. */
+    MOST_QUEUED_FILES = 4096
 };
 
 struct job {
@@ -27,6 +28,17 @@ struct job {
     bool cut_short; /* By a signal, or because every plugin was given up. */
     bool incomplete;
     uint64_t logs_found; /* In the current folder: files of sessions or of events. */
+
+    struct appender appender;
+    GPtrArray *queued; /* The names of the files that are to be read next. */
+    guint opened;      /* How many of those. */
+    bool is_in_folder;
+};
+
+struct input {
+    struct input_file file;
+    struct job *job;
+    GError *error;
 };
 
 static int interrupt_fd;
@@ -60,11 +72,16 @@ static void catch_interrupts(int64_t stop_timeout_ms)
 
 static bool wait_for_input(const struct reading *file, void *data)
 {
-    struct job *job = data;
+    const struct input *input = data;
+    struct job *job = input->job;
     struct pollfd fds[] = {{interrupt_fd, POLLIN}, {file->fd, POLLIN}};
 
+    if (input->error)
+        return false;
     if (file->size)
         progress_bar_update(&job->bar, file->name, file->done, file->size);
+    else
+        progress_bar_erase(&job->bar);
     if (!journal_wait_for_readers(job->context.journal, MOST_UNDELIVERED) &&
         job->instances->len > 0) {
         job->cut_short = true;
@@ -77,31 +94,54 @@ static bool wait_for_input(const struct reading *file, void *data)
     return !job->cut_short;
 }
 
-static void read_file(struct job *job, const char *name, bool is_from_folder)
-{
-    g_autoptr(GError) error = NULL;
-    struct appender appender = appender_new(job->context.intake, INPUT_FILES);
-    struct input_file file;
-
-    if (input_file_open(&file, name, is_from_folder, &error)) {
-        file.reading.gate = wait_for_input;
-        file.reading.gate_data = job;
-        reading_run(&file.reading, &appender, &error);
-        appender_wait(&appender, error ? NULL : &error);
-    }
-    progress_bar_erase(&job->bar);
-    if (error)
-        log_line("%s", error->message);
-    job->incomplete |= error || job->cut_short;
-    job->logs_found += file.stream.source.session.format || !file.stream.source.session.is_expected;
-    input_file_close(&file);
-}
-
-static bool read_log(const char *path, void *data)
+/* A file that cannot be opened takes its turn too, so that messages come in order. */
+static struct reading *open_next(void *data)
 {
     struct job *job = data;
 
-    read_file(job, path, true);
+    if (job->cut_short || job->opened == job->queued->len)
+        return NULL;
+    struct input *input = g_new0(struct input, 1);
+    input->job = job;
+    input_file_open(&input->file, job->queued->pdata[job->opened], job->is_in_folder,
+                    &input->error);
+    job->opened++;
+    input->file.reading.gate = wait_for_input;
+    input->file.reading.gate_data = input;
+    return &input->file.reading;
+}
+
+static void finish_file(struct reading *reading, GError *read_error, void *data)
+{
+    struct job *job = data;
+    g_autofree struct input *input = reading->gate_data;
+    g_autoptr(GError) error = input->error ? input->error : read_error;
+    const struct session *session = &input->file.stream.source.session;
+
+    appender_wait(&job->appender, error ? NULL : &error);
+    if (error)
+        log_line("%s", error->message);
+    job->incomplete |= error != NULL;
+    job->logs_found += session->format || !session->is_expected;
+    input_file_close(&input->file);
+}
+
+static void read_queued(struct job *job)
+{
+    job->opened = 0;
+    reading_run_series((struct reading_series){open_next, finish_file, job}, &job->appender);
+    g_ptr_array_set_size(job->queued, 0);
+    progress_bar_erase(&job->bar);
+    job->incomplete |= job->cut_short;
+}
+
+static bool queue_file(const char *name, void *data)
+{
+    struct job *job = data;
+
+    g_ptr_array_add(job->queued, g_strdup(name));
+    if (job->queued->len == MOST_QUEUED_FILES)
+        read_queued(job);
     return !job->cut_short;
 }
 
@@ -109,20 +149,37 @@ static void read_folder(struct job *job, const char *name)
 {
     g_autoptr(GError) error = NULL;
 
+    read_queued(job);
+    if (job->cut_short)
+        return;
     job->logs_found = 0;
-    if (folder_each_log(name, read_log, job, &error) && job->logs_found == 0 && !job->cut_short)
+    job->is_in_folder = true;
+    folder_each_log(name, queue_file, job, &error);
+    read_queued(job);
+    job->is_in_folder = false;
+    if (!error && job->logs_found == 0 && !job->cut_short)
         error_set(&error, "no file in %s holds a coding CLI's session or events", name);
     if (error)
         log_line("%s", error->message);
     job->incomplete |= error != NULL;
 }
 
-static void read_operand(struct job *job, const char *name)
+static void read_operands(struct job *job, char **names)
 {
-    if (!g_str_equal(name, "-") && g_file_test(name, G_FILE_TEST_IS_DIR))
-        read_folder(job, name);
-    else
-        read_file(job, name, false);
+    g_autoptr(GPtrArray) queued = g_ptr_array_new_with_free_func(g_free);
+
+    job->queued = queued;
+    job->appender = appender_new(job->context.intake, INPUT_FILES);
+    if (!*names)
+        queue_file("-", job);
+    for (; *names && !job->cut_short; names++) {
+        if (!g_str_equal(*names, "-") && g_file_test(*names, G_FILE_TEST_IS_DIR))
+            read_folder(job, *names);
+        else
+            queue_file(*names, job);
+    }
+    read_queued(job);
+    job->queued = NULL;
 }
 
 static void summarize_plugin(struct job *job, struct instance *instance)
@@ -169,10 +226,7 @@ static void summarize(struct job *job)
 static int deliver_all(struct job *job, char **names)
 {
     catch_interrupts(job->stop_timeout_ms);
-    if (!*names)
-        read_operand(job, "-");
-    for (; *names && !job->cut_short; names++)
-        read_operand(job, *names);
+    read_operands(job, names);
     intake_tick(job->context.intake, true);
     for (guint i = 0; i < job->instances->len; i++)
         instance_hurry(job->instances->pdata[i]);

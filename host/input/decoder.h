@@ -7,6 +7,7 @@
 #include "event/read.h"
 #include "input/framer.h"
 #include "input/parcel.h"
+#include "input/parsed.h"
 #include "session/session.h"
 #include "stage/stage.h"
 
@@ -29,6 +30,7 @@ struct decoder {
     struct parcel parcel; /* Set its claim before decoding, to bound it. */
     GString *records;     /* These two are the parcel's next chunk. */
     GString *notes;
+    struct parsed *parsed; /* Optional: of the text that is being fed. */
     struct otlp_sink otlp_sink;
     struct event_reader reader;
     struct json_parser *spare_json;

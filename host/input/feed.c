@@ -34,7 +34,11 @@ static const struct json *parse(struct feed *feed, const char *end, const char *
                                             : "expected a JSON object";
     if (end - start > EVENT_MAX_BYTES || *start != '{')
         return NULL;
-    return decoder_parse(feed->decoder, (sb_str){start, (size_t)(end - start)}, cause);
+    struct decoder *decoder = feed->decoder;
+    sb_str text = {start, (size_t)(end - start)};
+    const struct json *root =
+        decoder->parsed && feed->depth == 0 ? parsed_find(decoder->parsed, text) : NULL;
+    return root ? json_adopt(decoder->reader.json, root) : decoder_parse(decoder, text, cause);
 }
 
 /* An object that cannot be parsed whole may be a list of records, which need not be. */

@@ -90,8 +90,7 @@ bool input_file_open(struct input_file *file, const char *name, bool is_from_fol
 
     *file = (struct input_file){.stream = {{log_refusal, stamp}, chain_keys}};
     session_start(&file->stream.source.session, path, is_from_folder);
-    if (!file_text_open(&file->text, name, error))
-        return false;
+    bool is_open = file_text_open(&file->text, name, error);
     file->reading = (struct reading){
         .stream = &file->stream,
         .name = file->text.name,
@@ -101,7 +100,7 @@ bool input_file_open(struct input_file *file, const char *name, bool is_from_fol
         .read = file_text_read,
         .read_data = &file->text,
     };
-    return true;
+    return is_open;
 }
 
 void input_file_close(struct input_file *file)

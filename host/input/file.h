@@ -21,7 +21,7 @@ struct input_file {
     uint64_t whole_hash; /* 0 until it is needed. */
 };
 
-/* "-" is stdin. Bad events are logged. */
+/* "-" is stdin. Bad events are logged. Even if this fails, `reading` is filled in; close it too. */
 bool input_file_open(struct input_file *file, const char *name, bool is_from_folder,
                      GError **error);
 void input_file_close(struct input_file *file);

@@ -1,9 +1,10 @@
-/* A large file is read by several threads, since decoding is most of the work.
+/* Much input is read by several threads, since decoding is most of the work.
  *
- * Each thread takes a piece of whole lines, and decodes it on the bet that it
- * holds nothing but whole, good events. Then the pieces take turns, in order.
- * One that lost the bet goes through the stream's own decoding instead, so the
- * result is always that of a single thread.
+ * Each thread takes the next piece of whole lines, from whichever file has come up, and does
+ * what it can alone. It decodes the piece on the bet that it holds nothing but whole, good
+ * events; where that fails, as in a session, it only parses it. Then the pieces take turns, in
+ * order. One without a won bet goes through the stream's own decoding, so the result is always
+ * that of a single thread.
  */
 #include "input/reading.h"
 
@@ -22,20 +23,23 @@ enum {
     PIECES_WITHOUT_BETS = 8, /* After a lost one, since the next is then likely lost too. */
 };
 
-/* What the threads of one reading share. */
+/* What the threads share. */
 struct readers {
-    struct reading *reading;
+    struct reading_series series;
     struct appender *appender;
-    struct source fresh_source; /* For trials. */
-    atomic_bool ended;
     _Atomic uint64_t next_bet; /* The first piece that is worth one. */
 
     pthread_mutex_t read_lock;
+    struct reading *reading; /* NULL between two. */
+    bool has_ended;
     GString *carried; /* The start of a line that the last piece left. */
     bool mid_line;    /* The last piece had no newline to end at. */
     uint64_t pieces_read;
     uint64_t next_offset;
-    GError *read_error;
+    uint64_t total_size; /* Of the readings so far. */
+    pthread_t helpers[MOST_THREADS - 1];
+    size_t helper_count;
+    size_t most_threads; /* 0 until it is needed. */
 
     pthread_mutex_t turn_lock;
     pthread_cond_t turn_changed;
@@ -43,10 +47,15 @@ struct readers {
 };
 
 struct piece {
+    struct reading *reading;
     GString *text;
     uint64_t number;
     uint64_t offset; /* In the stream. */
+    bool is_first;
     bool is_last;
+    bool may_go_ahead; /* It is worth working on before its turn. */
+    bool is_leftover;  /* The reading has stopped early, and this is its unfinished line. */
+    GError *error;
 };
 
 static bool read_more(struct readers *readers, struct piece *piece)
@@ -59,7 +68,7 @@ static bool read_more(struct readers *readers, struct piece *piece)
 
     sb_text_end(piece->text, room + MAX(count, 0));
     if (count < 0 && errno != EAGAIN)
-        return error_set(&readers->read_error, "cannot read %s: %s", reading->name,
+        return error_set(&piece->error, "cannot read %s: %s", reading->name,
                          decompressor_strerror(errno));
     reading->done += (size_t)MAX(count, 0);
     piece->is_last = count == 0 || (reading->size && reading->done == reading->size);
@@ -84,76 +93,141 @@ static void carry_last_line(struct readers *readers, struct piece *piece)
     size_t kept = newline ? (size_t)(newline + 1 - text->str) : text->len;
 
     readers->mid_line = !newline;
-    sb_text_add(g_string_truncate(readers->carried, 0), text->str + kept, text->len - kept);
+    sb_text_add(readers->carried, text->str + kept, text->len - kept);
     g_string_truncate(text, kept);
 }
 
-static bool read_piece(struct readers *readers, struct piece *piece)
-{
-    const struct reading *reading = readers->reading;
-    GString *text = g_string_truncate(piece->text, 0);
-    LOCKED(&readers->read_lock);
-    bool ok = !readers->ended && reading->gate(reading, reading->gate_data);
+static void *work(void *readers);
 
-    sb_text_add(text, readers->carried->str, readers->carried->len);
-    while (ok && (ok = read_more(readers, piece)) && is_part_of_one_event(readers, piece))
-        ;
-    if (!ok || piece->is_last)
-        readers->ended = true;
-    if (!ok)
+/* A spare one works while another waits for its turn. */
+static size_t most_threads(void)
+{
+    size_t processors = processors_allowed();
+
+    return processors > 1 ? MIN(processors + 1, MOST_THREADS) : 1;
+}
+
+/* The first thread does it alone if no other can be had. */
+static void add_helpers(struct readers *readers)
+{
+    size_t wanted = readers->total_size / LEAST_BYTES_A_THREAD;
+
+    if (wanted > 1 && !readers->most_threads)
+        readers->most_threads = most_threads();
+    while (readers->helper_count + 1 < MIN(wanted, readers->most_threads) &&
+           pthread_create(&readers->helpers[readers->helper_count], NULL, work, readers) == 0)
+        readers->helper_count++;
+}
+
+static bool start_reading(struct readers *readers)
+{
+    struct reading *reading =
+        readers->has_ended ? NULL : readers->series.next(readers->series.data);
+
+    readers->has_ended = !reading;
+    if (!reading)
         return false;
-    carry_last_line(readers, piece);
-    piece->number = readers->pieces_read++;
-    piece->offset = readers->next_offset;
-    readers->next_offset += text->len;
+    readers->reading = reading;
+    readers->mid_line = false;
+    readers->next_offset = reading->stream->source.consumed + stream_unread_size(reading->stream);
+    readers->total_size += reading->size;
+    add_helpers(readers);
     return true;
 }
 
-static bool place_bet(struct readers *readers, const struct piece *piece, struct source *trial,
-                      struct parcel *parcel)
+static void read_text(struct readers *readers, struct piece *piece)
+{
+    const struct reading *reading = piece->reading;
+    size_t carried = readers->carried->len;
+    bool ok = !reading->is_refused && reading->gate(reading, reading->gate_data);
+
+    sb_text_add(piece->text, readers->carried->str, carried);
+    g_string_truncate(readers->carried, 0);
+    while (ok && (ok = read_more(readers, piece)) && is_part_of_one_event(readers, piece))
+        ;
+    piece->is_leftover = !ok;
+    if (ok)
+        carry_last_line(readers, piece);
+    else
+        g_string_truncate(piece->text, carried);
+}
+
+/* False when the series has ended. */
+static bool read_piece(struct readers *readers, struct piece *piece)
+{
+    LOCKED(&readers->read_lock);
+    bool is_first = !readers->reading;
+
+    if (is_first && !start_reading(readers))
+        return false;
+    *piece = (struct piece){
+        .reading = readers->reading,
+        .text = g_string_truncate(piece->text, 0),
+        .number = readers->pieces_read++,
+        .offset = readers->next_offset,
+        .is_first = is_first,
+    };
+    read_text(readers, piece);
+    piece->may_go_ahead = readers->helper_count > 0 && piece->reading->size && !piece->is_leftover;
+    readers->next_offset += piece->text->len;
+    if (piece->is_last || piece->is_leftover)
+        readers->reading = NULL;
+    return true;
+}
+
+/* What a thread has made of a piece before its turn. */
+struct head_start {
+    bool has_won; /* Then the next two are those of the bet. */
+    struct source trial;
+    struct parcel parcel;
+    struct parsed *parsed; /* Or NULL. */
+};
+
+static void place_bet(struct readers *readers, const struct piece *piece, struct head_start *start)
 {
     struct intake *intake = readers->appender->intake;
+    const struct source *source = &piece->reading->stream->source;
 
-    if (piece->number < readers->next_bet || piece->is_last)
-        return false;
+    if (piece->number < readers->next_bet || piece->is_first || piece->is_last)
+        return;
     struct decoder *decoder = intake_borrow(intake);
-    trial->consumed = piece->offset;
-    bool won = decoder_try(decoder, trial, sb_text_view(piece->text));
-    *parcel = decoder_take(decoder);
+    start->trial =
+        (struct source){.stamp = source->stamp, .seed = source->seed, .consumed = piece->offset};
+    start->has_won = decoder_try(decoder, &start->trial, sb_text_view(piece->text));
+    start->parcel = decoder_take(decoder);
     intake_return(intake, decoder);
-    if (!won)
+    if (!start->has_won)
         readers->next_bet = piece->number + PIECES_WITHOUT_BETS;
-    return won;
 }
 
-/* `trial` is NULL unless `parcel` is that of a bet that was won. */
-static void take_turn(struct readers *readers, const struct piece *piece,
-                      const struct source *trial, struct parcel parcel)
+static void deliver(struct readers *readers, const struct piece *piece, struct head_start *start)
 {
-    struct stream *stream = readers->reading->stream;
+    struct reading *reading = piece->reading;
+    struct stream *stream = reading->stream;
+    struct parcel parcel = start->parcel;
 
-    if (trial && stream_is_at_rest(stream)) {
-        stream_adopt_trial(stream, trial, &parcel);
+    if (start->has_won && stream_is_at_rest(stream)) {
+        stream_adopt_trial(stream, &start->trial, &parcel);
     } else {
         parcel_clear(&parcel);
-        stream_add(stream, sb_text_view(piece->text));
-        parcel = stream_decode(stream, readers->appender->intake, (struct claim){0},
-                               piece->is_last && readers->reading->ends_stream);
+        parcel = stream_decode_more(stream, readers->appender->intake, sb_text_view(piece->text),
+                                    start->parsed, piece->is_last && reading->ends_stream);
     }
     if (!appender_add(readers->appender, parcel))
-        readers->ended = true;
+        reading->is_refused = true;
 }
 
-static void decode_piece(struct readers *readers, const struct piece *piece)
+static void take_turn(struct readers *readers, const struct piece *piece, struct head_start *start)
 {
-    struct source trial = readers->fresh_source;
-    struct parcel parcel = {0};
-    bool won = place_bet(readers, piece, &trial, &parcel);
-
     pthread_mutex_lock(&readers->turn_lock);
     while (readers->pieces_done != piece->number)
         pthread_cond_wait(&readers->turn_changed, &readers->turn_lock);
-    take_turn(readers, piece, won ? &trial : NULL, parcel);
+    if (!piece->is_leftover)
+        deliver(readers, piece, start);
+    else if (piece->text->len > 0)
+        stream_add(piece->reading->stream, sb_text_view(piece->text));
+    if (piece->is_last || piece->is_leftover)
+        readers->series.finish(piece->reading, piece->error, readers->series.data);
     readers->pieces_done++;
     pthread_mutex_unlock(&readers->turn_lock);
     pthread_cond_broadcast(&readers->turn_changed);
@@ -162,56 +236,66 @@ static void decode_piece(struct readers *readers, const struct piece *piece)
 static void *work(void *readers)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    struct piece piece = {text};
+    struct parsed parsed = parsed_new();
+    struct piece piece = {.text = text};
 
-    while (read_piece(readers, &piece))
-        decode_piece(readers, &piece);
+    while (read_piece(readers, &piece)) {
+        struct head_start start = {0};
+
+        if (piece.may_go_ahead)
+            place_bet(readers, &piece, &start);
+        if (piece.may_go_ahead && !start.has_won) {
+            parsed_fill(&parsed, sb_text_view(text));
+            start.parsed = &parsed;
+        }
+        take_turn(readers, &piece, &start);
+    }
+    parsed_clear(&parsed);
     return NULL;
 }
 
-static size_t thread_count(const struct reading *reading)
+void reading_run_series(struct reading_series series, struct appender *appender)
 {
-    size_t processors = processors_allowed();
-
-    /* A spare one works while another waits for its turn. */
-    size_t most = processors > 1 ? MIN(processors + 1, MOST_THREADS) : 1;
-    return CLAMP(reading->size / LEAST_BYTES_A_THREAD, 1, most);
-}
-
-/* This thread is one of them, and does it alone if no other can be had. */
-static void work_together(struct readers *readers, size_t count)
-{
-    pthread_t threads[MOST_THREADS];
-    size_t started = 0;
-
-    while (started + 1 < count && pthread_create(&threads[started], NULL, work, readers) == 0)
-        started++;
-    work(readers);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
-}
-
-bool reading_run(struct reading *reading, struct appender *appender, GError **error)
-{
-    struct stream *stream = reading->stream;
     g_autoptr(GString) carried = g_string_new(NULL);
-    size_t count = thread_count(reading);
     struct readers readers = {
-        .reading = reading,
+        .series = series,
         .appender = appender,
-        .fresh_source = {.stamp = stream->source.stamp, .seed = stream->source.seed},
-        .next_bet = count > 1 ? 1 : UINT64_MAX,
         .read_lock = PTHREAD_MUTEX_INITIALIZER,
         .carried = carried,
-        .next_offset = stream->source.consumed + stream_unread_size(stream),
         .turn_lock = PTHREAD_MUTEX_INITIALIZER,
         .turn_changed = PTHREAD_COND_INITIALIZER,
     };
 
-    work_together(&readers, count);
-    if (carried->len > 0)
-        stream_add(stream, sb_text_view(carried));
-    if (readers.read_error)
-        g_propagate_error(error, readers.read_error);
-    return !readers.read_error;
+    work(&readers);
+    for (size_t i = 0; i < readers.helper_count; i++)
+        pthread_join(readers.helpers[i], NULL);
+}
+
+/* A series of one. */
+struct single {
+    struct reading *reading;
+    GError *error;
+};
+
+static struct reading *take_single(void *data)
+{
+    struct single *single = data;
+
+    return g_steal_pointer(&single->reading);
+}
+
+static void keep_error(struct reading *reading, GError *error, void *single)
+{
+    ((struct single *)single)->error = error;
+}
+
+bool reading_run(struct reading *reading, struct appender *appender, GError **error)
+{
+    struct single single = {reading};
+
+    reading_run_series((struct reading_series){take_single, keep_error, &single}, appender);
+    if (!single.error)
+        return true;
+    g_propagate_error(error, single.error);
+    return false;
 }

@@ -15,6 +15,16 @@ static void seal(struct stream *stream, const struct parcel *parcel)
         stream->seal(stream, chunk->records);
 }
 
+static struct parcel hand_over(struct stream *stream, struct intake *intake,
+                               struct decoder *decoder)
+{
+    struct parcel parcel = decoder_take(decoder);
+
+    intake_return(intake, decoder);
+    seal(stream, &parcel);
+    return parcel;
+}
+
 struct parcel stream_decode(struct stream *stream, struct intake *intake, struct claim claim,
                             bool is_last)
 {
@@ -23,15 +33,28 @@ struct parcel stream_decode(struct stream *stream, struct intake *intake, struct
 
     decoder->parcel.claim = claim;
     size_t used = decoder_feed(decoder, &stream->source, text, is_last);
-    struct parcel parcel = decoder_take(decoder);
-    intake_return(intake, decoder);
     /* An idle stream keeps no buffer. */
     if (used == text.len)
         stream_clear(stream);
     else if (used > 0)
         g_string_erase(stream->unread, 0, (gssize)used);
-    seal(stream, &parcel);
-    return parcel;
+    return hand_over(stream, intake, decoder);
+}
+
+struct parcel stream_decode_more(struct stream *stream, struct intake *intake, sb_str text,
+                                 struct parsed *parsed, bool is_last)
+{
+    if (stream_unread_size(stream) > 0) {
+        stream_add(stream, text);
+        return stream_decode(stream, intake, (struct claim){0}, is_last);
+    }
+    struct decoder *decoder = intake_borrow(intake);
+    decoder->parsed = parsed;
+    size_t used = decoder_feed(decoder, &stream->source, text, is_last);
+    decoder->parsed = NULL;
+    if (used < text.len)
+        stream_add(stream, (sb_str){text.ptr + used, text.len - used});
+    return hand_over(stream, intake, decoder);
 }
 
 bool stream_is_at_rest(const struct stream *stream)

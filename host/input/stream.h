@@ -24,6 +24,11 @@ static inline size_t stream_unread_size(const struct stream *stream)
 struct parcel stream_decode(struct stream *stream, struct intake *intake, struct claim claim,
                             bool is_last);
 
+/* Adds and decodes `text`, which has a NUL after its end, without a copy where it can.
+ * `parsed` is NULL, or was filled from that text. */
+struct parcel stream_decode_more(struct stream *stream, struct intake *intake, sb_str text,
+                                 struct parsed *parsed, bool is_last);
+
 /* Whether it is at the start of a line, outside any event or array. Then the next
  * text means the same to it as to a fresh source, and the parcel that
  * decoder_try() made of that text can be adopted in its place. */

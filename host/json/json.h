@@ -49,6 +49,9 @@ extern const char JSON_NO_MEMORY[]; /* The one cause that is no fault of the tex
  * than `text`. */
 const struct json *json_parse(struct json_parser *parser, sb_str text, const char **cause);
 
+/* As json_parse(), for a copy of the values that any parser has made of that text. */
+const struct json *json_adopt(struct json_parser *parser, const struct json *root);
+
 /* The slow half of json_text(). */
 sb_str json_unescape(struct json_parser *parser, const struct json *string);
 

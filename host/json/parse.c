@@ -74,16 +74,25 @@ static bool check_escapes(const char *at, const char *stop)
 
 typedef char block __attribute__((vector_size(16)));
 
-/* True if each backslash in the block has one of the usual letters after it. */
-static inline bool has_only_usual_escapes(const char *at)
+/* Marks each backslash in the block that has none of the usual letters after it. */
+static inline block odd_escapes(const char *at)
 {
     block here;
     block next;
-    uint64_t halves[2];
 
     memcpy(&here, at, sizeof here);
     memcpy(&next, at + 1, sizeof next);
-    block odd = (here == '\\') & ~((next == 'n') | (next == '"') | (next == 't') | (next == '\\'));
+    return (here == '\\') & ~((next == 'n') | (next == '"') | (next == 't') | (next == '\\'));
+}
+
+static inline bool has_only_usual_escapes(const char *at, size_t len)
+{
+    block odd = {0};
+    uint64_t halves[2];
+
+#pragma GCC unroll 4
+    for (size_t done = 0; done < len; done += sizeof odd)
+        odd |= odd_escapes(at + done);
     memcpy(halves, &odd, sizeof halves);
     return (halves[0] | halves[1]) == 0;
 }
@@ -96,17 +105,25 @@ static const char *before_backslashes(const char *at)
     return at;
 }
 
+/* Checks as many whole steps as lie before `quote`. Returns their end; NULL if an escape is bad. */
+static inline const char *check_in_steps(const char *at, const char *quote, size_t step)
+{
+    for (; (size_t)(quote - at) >= step; at += step) {
+        if (!has_only_usual_escapes(at, step) && !check_escapes(before_backslashes(at), at + step))
+            return NULL;
+    }
+    return at;
+}
+
 /* Checks the escapes from `at` up to `quote`. Returns the next backslash after them, or `end`;
  * NULL if one is bad. Source code in a string has too many to look at one by one. */
 __attribute__((noinline)) static const char *skip_escapes(const char *at, const char *quote,
                                                           const char *end)
 {
-    for (; quote - at >= (ptrdiff_t)sizeof(block); at += sizeof(block)) {
-        if (!has_only_usual_escapes(at) &&
-            !check_escapes(before_backslashes(at), at + sizeof(block)))
-            return NULL;
-    }
-    return check_escapes(before_backslashes(at), quote) ? find_backslash(quote, end) : NULL;
+    at = check_in_steps(at, quote, 4 * sizeof(block));
+    if (at)
+        at = check_in_steps(at, quote, sizeof(block));
+    return at && check_escapes(before_backslashes(at), quote) ? find_backslash(quote, end) : NULL;
 }
 
 static inline const char *take_string(struct walk *walk)
@@ -241,6 +258,13 @@ static inline const char *take_document(struct walk *walk)
     }
 }
 
+static void forget_texts(struct json_parser *parser)
+{
+    if (parser->full_blocks->len)
+        g_ptr_array_set_size(parser->full_blocks, 0);
+    parser->block_used = 0;
+}
+
 static bool make_room(struct json_parser *parser, size_t token_count)
 {
     /* Each value comes with a token of punctuation, but for brackets that never close. */
@@ -251,9 +275,7 @@ static bool make_room(struct json_parser *parser, size_t token_count)
         parser->values = g_try_new(struct json, needed + needed / 4);
         parser->capacity = parser->values ? needed + needed / 4 : 0;
     }
-    if (parser->full_blocks->len)
-        g_ptr_array_set_size(parser->full_blocks, 0);
-    parser->block_used = 0;
+    forget_texts(parser);
     return parser->values != NULL;
 }
 
@@ -284,6 +306,15 @@ __attribute__((flatten)) const struct json *json_parse(struct json_parser *parse
     *cause = take_document(&walk);
     parser->has_nonfinite = walk.has_nonfinite;
     return *cause ? NULL : parser->values;
+}
+
+const struct json *json_adopt(struct json_parser *parser, const struct json *root)
+{
+    forget_texts(parser);
+    parser->has_nonfinite = false;
+    for (const struct json *value = root; value < root + root->span; value++)
+        parser->has_nonfinite |= value->kind == JSON_NONFINITE;
+    return root;
 }
 
 struct json_parser *json_parser_new(void)

@@ -1,4 +1,4 @@
-"""A gigabyte of the coding CLIs' session files to a ledger, beside jq picking out their usage."""
+"""A gigabyte of the coding CLIs' session files, beside jq picking out their usage."""
 
 import json
 import random
@@ -17,6 +17,7 @@ Record = dict[str, Any]
 
 BYTES_PER_EVENT = 1000  # So the default of a million events makes a gigabyte.
 LEDGER = "[plugin ledger]\nfile = ledger.db"
+DEFAULT = "[plugin cost-logger]"
 JQ = "(.message.usage // .payload.info.last_token_usage // .tokens // empty) | [.[] | numbers]"
 CODE = '    if (name == "café") {\n\treturn lookup(table, "key\\n", index + 1); // See above.\n}\n'
 
@@ -110,6 +111,13 @@ def cpu_seconds(work: Callable[[], float]) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def compare(
+    bench: Bench, what: str, megabytes: float, ours: Callable[[], float], jq: Callable[[], float]
+) -> None:
+    bench.side_by_side({what: lambda: megabytes / ours(), "  jq": lambda: megabytes / jq()}, "MB/s")
+    bench.show("  signalbus's CPU time", bench.median(lambda: cpu_seconds(ours)), "s")
+
+
 def run(bench: Bench) -> None:
     folder = bench.folder / f"sessions-{bench.events}"
     if not folder.exists():
@@ -117,16 +125,11 @@ def run(bench: Bench) -> None:
     files = sorted(folder.rglob("*.jsonl"))
     megabytes = sum(len(file.read_bytes()) for file in files) / 1e6
 
-    def ours() -> float:
-        return seconds([BINARY, "run", "-c", bench.host(LEDGER).ini, folder])
+    def ours(plugins: str) -> float:
+        return seconds([BINARY, "run", "-c", bench.host(plugins).ini, folder])
 
     def jq() -> float:
         return seconds(["jq", "-c", JQ, *files])
 
-    rates = {"signalbus": lambda: megabytes / ours(), "  jq": lambda: megabytes / jq()}
-    bench.side_by_side(rates, "MB/s")
-    rates = {
-        "signalbus, for each second of CPU": lambda: megabytes / cpu_seconds(ours),
-        "  jq": lambda: megabytes / cpu_seconds(jq),
-    }
-    bench.side_by_side(rates, "MB")
+    for name, plugins in {"the default plugin": DEFAULT, "a ledger": LEDGER}.items():
+        compare(bench, f"signalbus to {name}", megabytes, partial(ours, plugins), jq)
