@@ -178,6 +178,21 @@ static void read_run(struct step *step, const struct item *item)
     item_number(item, FACT_TURNS, 0, &step->run.turns);
 }
 
+/* A sub-agent's prompts have the id RUN#TURN. A tool's record does not say who its caller is. */
+static sb_str subagent_of(const struct step *step, const struct item *item,
+                          struct otlp_request *request)
+{
+    bool is_said = sb_str_equal(item_text(item, FACT_CALLER), sb_str_of("subagent"));
+
+    if (!is_said && step->role != ROLE_TOOL)
+        return (sb_str){0};
+    sb_str run = name_of_fact(request, item, FACT_PROMPT_ID);
+    const char *end = run.ptr ? memchr(run.ptr, '#', run.len) : NULL;
+    if (end)
+        run.len = (size_t)(end - run.ptr);
+    return is_said || (end && !sb_str_equal(run, step->session_id)) ? run : (sb_str){0};
+}
+
 /* A CLI's log event. Its session file is another library, which tells of the same calls.
  * A file has no resource, so the id that it bears stands for the process. */
 static void read_session(struct step *step, const struct item *item, struct otlp_request *request)
@@ -189,13 +204,10 @@ static void read_session(struct step *step, const struct item *item, struct otlp
     step->session_id = name_of_fact(request, item, FACT_SESSION_ID);
     if (step->session_id.len > 0)
         step->process = step->session_id;
-    if (step->run_id.ptr || !sb_str_equal(item_text(item, FACT_CALLER), sb_str_of("subagent")))
+    if (step->run_id.ptr)
         return;
 
-    step->run_id = name_of_fact(request, item, FACT_PROMPT_ID);
-    const char *end = step->run_id.ptr ? memchr(step->run_id.ptr, '#', step->run_id.len) : NULL;
-    if (end)
-        step->run_id.len = (size_t)(end - step->run_id.ptr);
+    step->run_id = subagent_of(step, item, request);
     if (step->run_id.len > 0) {
         step->process = step->run_id;
         step->agent_name = (sb_str){0}; /* Its run has the name. */

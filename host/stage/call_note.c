@@ -8,6 +8,7 @@ enum {
     SEED_REQUEST,
     SEED_PROCESS,
     SEED_LIBRARY,
+    SEED_TOOL_RUN,
 };
 
 static uint64_t hash_of(sb_str text, uint64_t seed)
@@ -96,6 +97,36 @@ struct identity identity_of(const struct event *event)
     return identity;
 }
 
+/* A session's tool call is mostly known by its tool_use_id, which makes a copy a duplicate. */
+static bool is_tool_without_shared_id(const struct event *event)
+{
+    return event->base.kind == SB_KIND_TOOL_CALL_COMPLETE && event->traits & EVENT_IN_SESSION &&
+           !sb_str_equal(event->base.id, event->tool.tool_use_id);
+}
+
+/* Its run stands for the process, and its name and outcome for the counts. It names no library,
+ * but one that gives tool_use_ids is another than one that does not. */
+static struct identity identity_of_tool(const sb_tool_call_complete *tool)
+{
+    uint64_t process = hash_of(tool->agent_id, SEED_TOOL_RUN);
+    uint64_t library =
+        hash_of(sb_str_of(tool->tool_use_id.len > 0 ? "ids" : "no ids"), SEED_LIBRARY);
+
+    return (struct identity){
+        .process = process,
+        .library = library,
+        .counts = process ? hash_of(tool->tool_name, tool->success != 0) : 0,
+        .reporter = (process ^ library) | 1,
+    };
+}
+
+static struct identity identity_of_any(const struct event *event)
+{
+    if (kind_is_model_call(event->base.kind))
+        return identity_of(event);
+    return is_tool_without_shared_id(event) ? identity_of_tool(&event->tool) : (struct identity){0};
+}
+
 /* Whether more can be learned of it. An amendment names it by its id. */
 static bool is_worth_remembering(const struct event *event)
 {
@@ -104,7 +135,8 @@ static bool is_worth_remembering(const struct event *event)
     if (event->base.id.len == 0)
         return false;
     if (kind == SB_KIND_TOOL_CALL_COMPLETE)
-        return event_is_traced(event) && event->base.parent_span_id.len > 0;
+        return (event_is_traced(event) && event->base.parent_span_id.len > 0) ||
+               is_tool_without_shared_id(event);
     return EVENT_AMENDED_KINDS & 1U << kind;
 }
 
@@ -148,6 +180,6 @@ bool call_note_take(const struct event *event, void *room)
     if (kind_is_model_call(base->kind))
         note->sum = call_sum_of(event);
     if (note->is_remembered)
-        note->identity = kind_is_model_call(base->kind) ? identity_of(event) : (struct identity){0};
+        note->identity = identity_of_any(event);
     return true;
 }

@@ -28,8 +28,7 @@ struct call_note {
 
     struct span_link link; /* If it is traced. */
     int64_t start_ns;
-    /* Only for a model call. */
-    bool has_units;
+    bool has_units; /* These two are only for a model call. */
     struct call_sum sum;
     struct identity identity; /* If it is remembered. */
 };

@@ -236,6 +236,8 @@ static bool lacks_final_output(const struct event *event)
 
 static bool forms_agree(const struct event *a, const struct event *b, bool shares_id)
 {
+    if (a->base.kind == SB_KIND_TOOL_CALL_COMPLETE)
+        return can_nest(a, b);
     if (!model_names_agree(a->call.model, b->call.model))
         return false;
     if (a->base.kind == SB_KIND_MODEL_CALL_FAILED)

@@ -1,12 +1,14 @@
 """The session files of the coding CLIs. tests/live/run-clis made the recordings."""
 
+import gzip
 import json
+import os
 import random
 import shutil
 import subprocess
 
 import pytest
-from harness import ROOT, call, lines, parse_lines, wait_for
+from harness import ROOT, assert_sane, call, lines, parse_lines, wait_for
 from session_checks import PLUGINS, assert_no_text_is_kept, report, reported_usage, true_usage
 
 DATA = ROOT / "tests/e2e/data/sessions"
@@ -62,7 +64,7 @@ def test_a_sub_agent_is_a_run_under_its_session(host, name):
 
 def test_tools_have_their_names_and_outcomes(host):
     read(host, b"", DATA / "claude-code/files", DATA / "gemini-cli/files")
-    rows = {row["tool"]: (row["tool_calls"], row["tool_failures"]) for row in report(host, "tool")}
+    rows = tool_counts(host)
     assert (rows["Read"], rows["Agent"], rows["read_file"]) == ((3, 1), (1, 0), (3, 1))
 
 
@@ -75,6 +77,46 @@ def test_a_session_that_also_came_by_otlp_counts_once(host, name, order):
     host.drain()
     assert reported_usage(host) == true_usage(calls_of(name))
     assert_no_text_is_kept(host)
+
+
+def tool_counts(host):
+    return {row["tool"]: (row["tool_calls"], row["tool_failures"]) for row in report(host, "tool")}
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["files first", "otlp first"])
+@pytest.mark.parametrize(
+    "name, others",
+    [
+        ("gemini-cli", {"invoke_agent": (1, 0), "complete_task": (1, 0)}),
+        ("gemini-cli-0.36.0", {"generalist": (1, 0)}),
+    ],
+)
+def test_a_tool_call_that_has_no_id_in_otlp_counts_once(host, name, others, order):
+    host.configure(PLUGINS)
+    for part in ["files", "otlp.jsonl.gz"][::order]:
+        host.start()
+        for _ in range(2):
+            host.command("emit", DATA / name / part)
+        host.drain()
+        host.stop()
+    assert tool_counts(host) == {"read_file": (3, 1), **others}
+
+
+def test_equal_tool_calls_are_paired_only_within_their_session_and_time(host):
+    def logged(session, second):
+        facts = {"event.name": "gemini_cli.tool_call", "session.id": session, "function_name": "ls"}
+        facts |= {"prompt_id": f"{session}########1", "duration_ms": "500", "success": "true"}
+        attributes = [{"key": key, "value": {"stringValue": text}} for key, text in facts.items()]
+        return {"timeUnixNano": str(int((1798795800 + second) * 1e9)), "attributes": attributes}
+
+    use = {"name": "ls", "status": "success", "timestamp": "2027-01-01T09:30:02Z"}
+    message = {"id": "m", "type": "gemini", "timestamp": TIME, "content": ""}
+    message["toolCalls"] = [{"id": f"t{number}", **use} for number in range(4)]
+    (host.folder / "s.jsonl").write_bytes(lines([{"sessionId": "s", "projectHash": "p"}, message]))
+    copies = [logged("s", 1), logged("s", 1.25), logged("s", 1.5)]
+    records = [*copies, logged("s", 9), logged("other", 1)]
+    read(host, [{"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}], "s.jsonl", "-")
+    assert tool_counts(host) == {"ls": (6, 0)}
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["files first", "otlp first"])
@@ -249,10 +291,68 @@ def test_a_long_session_brings_no_warning_of_a_model_that_it_names(host):
     assert host.configure(PLUGINS).command("run", "long.jsonl").stderr == ""
 
 
+def write_many_sessions(folder):
+    """Enough for several threads, in files of all sizes, with some of each kind of trouble."""
+    chance = random.Random(1)
+    folder.mkdir()
+    recorded = [path.read_bytes() for name in CURRENT for path in logs_of(name)]
+    for number, turns in enumerate([1, 5, 20] * 15 + [900, 3, 900]):
+        records = []
+        for turn in range(turns):
+            name = f"{number:012}{turn:012}"
+            asked = reply(turn + 1, name=f"msg_{name}", request=f"req_{name}")
+            asked["message"]["content"] = [
+                {"type": "tool_use", "id": name, "name": f"t\u00e9{turn}"}
+            ]
+            text = "PELICAN\n" * chance.choice([1, 50, 500] * 100 + [40000])
+            result = {"type": "tool_result", "tool_use_id": name, "content": text}
+            records += [asked, claude("user", message={"role": "user", "content": [result]})]
+        parts = lines(records).splitlines(keepends=True)
+        if number % 5 == 0:
+            parts.insert(chance.randrange(1, len(parts)), b'{"type":"user","text":"\\q"}\n')
+        (folder / f"{number:02}.jsonl").write_bytes(b"".join(parts))
+    for number, text in enumerate(recorded):
+        (folder / f"46-{number}.jsonl").write_bytes(text.rstrip())
+    event = call(ts=TIME, extra=[float("nan"), 1])
+    (folder / "46-events.jsonl").write_bytes(lines([event] * 5))
+    (folder / "46-empty.jsonl").touch()
+    (folder / "46-cut.jsonl.gz").write_bytes(gzip.compress(recorded[0])[:-20])
+
+
+def test_many_threads_give_what_one_does(host):
+    write_many_sessions(host.folder / "logs")
+    command = [*host.configure("[plugin jsonl]").command_line("run"), "logs"]
+    processor = min(os.sched_getaffinity(0))
+    one, many = (
+        subprocess.run([*prefix, *command], capture_output=True, cwd=host.folder, env=host.env)
+        for prefix in (["taskset", "-c", str(processor)], [])
+    )
+    assert one.stderr.count(b"event refused") >= 10 and b"cannot read" in one.stderr
+    assert one.stdout.count(b'"ToolCallComplete"') > 2000
+    assert (many.returncode, many.stderr) == (1, one.stderr)
+    assert many.stdout.splitlines() == one.stdout.splitlines()
+
+
+def test_files_that_are_cut_or_removed_while_they_wait_end_cleanly(host):
+    write_many_sessions(host.folder / "logs")
+    os.mkfifo(host.folder / "pipe")
+    names = ["logs/45.jsonl", "pipe", "logs/46-0.jsonl", "logs/47.jsonl"]
+    command = [*host.configure("[plugin jsonl]\nfile = out.jsonl").command_line("run"), *names]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, cwd=host.folder, env=host.env) as job:
+        with open(host.folder / "pipe", "wb"):
+            os.unlink(host.folder / names[2])
+        for size in range(os.path.getsize(host.folder / names[3]), 100000, -20011):
+            os.truncate(host.folder / names[3], size)
+        errors = job.stderr.read().decode()
+    assert_sane(errors)
+    assert job.returncode == 1 and "cannot open logs/46-0.jsonl" in errors
+    assert len(of_type(host.read_json("out.jsonl"), "ModelCallComplete")) > 900
+
+
 def test_escapes_are_checked_at_any_place_in_a_long_text(host):
     chance = random.Random(1)
     parts = ["\\\\", "\\n", '\\"', "\\u00e9", "\\r", "q", "u", "text "] * 8 + ["\\q", "\\u0x"]
-    texts = ["".join(chance.choices(parts, k=chance.randrange(40))) for _ in range(1500)]
+    texts = ["".join(chance.choices(parts, k=chance.randrange(90))) for _ in range(1500)]
     events = [f'{{"type":"Note","id":{n},"text":"{text}"}}\n' for n, text in enumerate(texts)]
 
     def is_json(line):
