@@ -162,23 +162,62 @@ static bool is_own_count(sb_str key)
     return row && row->meaning != MEANS_TOTAL && !sb_str_equal(key, sb_str_of("tokens"));
 }
 
-void aliases_read_counts(struct json_parser *parser, const struct json *root, struct event *event)
+/* Whether a count says only what the usage says, in any of the ways to count it. */
+static bool repeats_usage(sb_str key, sb_str value, const sb_usage *usage)
 {
-    g_autoptr(GArray) values = g_array_sized_new(false, false, sizeof *root, root->span);
-    bool has_own_count = false;
+    const struct usage_key *row = usage_key_find(KEYS_USAGE, key);
+    int64_t count;
 
-    g_array_append_vals(values, root, 1);
+    if (!usage || !row || !decimal_to_int(value, &count))
+        return false;
+    switch (row->meaning) {
+    case MEANS_INPUT:
+    case MEANS_PROMPT:
+    case MEANS_UNCACHED:
+        return count == usage->input_tokens || count == usage_all_input(usage);
+    case MEANS_OUTPUT:
+        return count == usage->output_tokens ||
+               count == usage->output_tokens - usage->reasoning_tokens;
+    case MEANS_CACHE_READ:
+        return count == usage->cache_read_tokens;
+    case MEANS_CACHE_WRITE:
+        return count == usage->cache_write_tokens;
+    case MEANS_REASONING:
+    case MEANS_THOUGHTS:
+        return count == usage->reasoning_tokens;
+    case MEANS_TOTAL: /* It is a field of the event's own, and is not priced. */
+        return true;
+    default:
+        return false;
+    }
+}
+
+void aliases_read_counts(struct json_parser *parser, const struct json *root,
+                         const struct json *object, struct event *event)
+{
+    bool is_call = event->base.kind == SB_KIND_MODEL_CALL_COMPLETE;
+    const sb_usage *usage = is_call ? event->call.usage : event->run.total_usage;
+
+    /* A host has written this event, and these counts are in its usage already. */
+    if (usage && json_member(parser, root, "cost_source"))
+        return;
+    g_autoptr(GArray) values = g_array_sized_new(false, false, sizeof *root, root->span);
+    bool adds_count = false;
+
+    g_array_append_vals(values, object ? object : root, object ? object->span : 1);
     JSON_FOR_EACH_MEMBER (key, root) {
         sb_str name = json_text(parser, key);
-        bool is_count = aliases_is_count(name) && !sb_str_equal(name, sb_str_of("tokens"));
+        bool is_count = aliases_is_count(name) && !sb_str_equal(name, sb_str_of("tokens")) &&
+                        key + 1 != object &&
+                        !repeats_usage(name, json_text(parser, key + 1), usage);
 
         if (is_count || sb_str_equal(name, sb_str_of("units")))
             g_array_append_vals(values, key, 1 + key[1].span);
-        has_own_count |= is_count && is_own_count(name);
+        adds_count |= is_count && (usage || is_own_count(name));
     }
-    struct json *usage = &g_array_index(values, struct json, 0);
-    usage->span = values->len;
+    struct json *all = &g_array_index(values, struct json, 0);
+    all->span = values->len;
     /* A count that is bad leaves a doubt, and the event stays good as it always was. */
-    if (has_own_count)
-        usage_read(parser, usage, event);
+    if (adds_count)
+        usage_read(parser, all, event);
 }

@@ -22,8 +22,10 @@ const struct json *aliases_find_type(struct json_parser *parser, const struct js
 /* Whether a key beside an event's fields looks like a count of the call's tokens. */
 bool aliases_is_count(sb_str key);
 
-/* Gives an event that has no usage the counts that stand beside its fields, if any. */
-void aliases_read_counts(struct json_parser *parser, const struct json *root, struct event *event);
+/* Reads the counts that stand beside an event's fields as if they were in its usage, but for
+ * those that repeat it. `object` is the usage, which has been read, or NULL. */
+void aliases_read_counts(struct json_parser *parser, const struct json *root,
+                         const struct json *object, struct event *event);
 
 /* For an event whose only time, under `key`, cannot be read. It logs that once, if the key can
  * mean nothing but the event's time. */

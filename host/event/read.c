@@ -347,8 +347,8 @@ bool event_read(struct event_reader *reader, const struct json *root, struct eve
     const char *cause = finish(reader, event, has_cost || aliased.has_cost, usage);
     if (aliased.usage)
         usage_read(reader->json, aliased.usage, event);
-    else if (aliased.has_counts && (!usage || usage->span == 1))
-        aliases_read_counts(reader->json, root, event);
+    if (aliased.has_counts && !cause)
+        aliases_read_counts(reader->json, root, aliased.usage ? aliased.usage : usage, event);
     if (G_UNLIKELY(aliased.bad_time_key.ptr) && !(event->base.flags & SB_EVENT_TS_GIVEN))
         aliases_report_time(aliased.bad_time_key);
     if (cause)

@@ -283,6 +283,35 @@ def test_counts_beside_an_empty_usage_are_read(host):
     assert one(host, usage={}, input_tokens=7, output_tokens=1)["usage"]["input_tokens"] == 7
 
 
+OURS = {"input_tokens": 1000, "output_tokens": 100}
+OPENAI = {"prompt_tokens": 1000, "completion_tokens": 100}
+
+
+@pytest.mark.parametrize(
+    ("usage", "beside", "note"),
+    [
+        (OURS, {"cache_read_tokens": 5000}, None),
+        (OPENAI, {"cached_tokens": 800, "reasoning_tokens": 50}, None),
+        ({"input_tokens": 1000}, {"outputTokens": 100}, None),
+        ({"service_tier": "standard"}, OURS, None),
+        (OURS, {"output_tokens": 900}, "counts disagree: output_tokens"),
+        (OURS, {"dream_tokens": 5}, "unknown count: dream_tokens"),
+    ],
+)
+def test_counts_beside_a_usage_add_to_it_or_make_a_guess(host, usage, beside, note):
+    event = one(host, model="claude-sonnet-4-5", usage=usage, **beside)
+    inside = one(host, model="claude-sonnet-4-5", usage=usage | beside)
+    assert (event["cost_usd"], event.get("cost_note")) == (inside["cost_usd"], note)
+    assert event["cost_source"] == ("guessed" if note else "computed")
+    assert read(host, [event])[0] == [event]
+
+
+def test_counts_that_repeat_the_usage_change_nothing(host):
+    fields = {"model": "claude-sonnet-4-5", "usage": OURS | {"cache_read_input_tokens": 800}}
+    beside = {"input_tokens": 1800, "cached_tokens": 800, "total_tokens": 1100, "max_tokens": 9}
+    assert one(host, **fields, **beside)["usage"] == one(host, **fields)["usage"]
+
+
 def test_a_call_under_a_name_of_its_own_is_named(host):
     given = [
         call(type="ModelCall"),
