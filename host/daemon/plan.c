@@ -97,7 +97,7 @@ static struct instance *place(struct plan *plan, struct daemon *daemon, struct s
                (instance = take_renamed(plan->removed, spec))) {
         g_ptr_array_add(plan->replaced, instance);
         g_ptr_array_add(plan->spare_specs, spec);
-    } else if ((instance = instance_open(&daemon->context, spec, error))) {
+    } else if ((instance = instance_open(&daemon->context, spec, false, error))) {
         g_ptr_array_add(plan->added, instance);
     }
     return instance;

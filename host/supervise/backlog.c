@@ -65,7 +65,7 @@ static void fit_to_journal(const struct instance *instance, struct cursor *curso
     for (struct span *span = progress->unseen; span < progress->unseen + UNSEEN_SPANS; span++)
         span->end = MIN(span->end, progress->live.offset);
     if (is_new || progress->removed)
-        move_to_end(progress, head);
+        move_to_end(progress, instance->joined);
     progress->removed = false;
 }
 

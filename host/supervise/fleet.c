@@ -54,7 +54,7 @@ bool fleet_open(GPtrArray *instances, const struct context *context, GPtrArray *
 {
     while (specs->len > 0) {
         struct instance *instance =
-            instance_open(context, g_ptr_array_steal_index(specs, 0), error);
+            instance_open(context, g_ptr_array_steal_index(specs, 0), true, error);
 
         if (!instance)
             return false;

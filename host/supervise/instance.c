@@ -26,7 +26,44 @@ static void dismiss_supervisor(struct instance *instance)
     pthread_cond_broadcast(&instance->changed);
 }
 
-struct instance *instance_open(const struct context *context, struct spec *spec, GError **error)
+bool instance_open_files(struct instance *instance, GError **error)
+{
+    if (instance->files.writes >= 0)
+        return true;
+    struct instance_status status = instance_status(instance);
+    g_autofree char *folder = g_build_filename(instance->context->folder, status.name, NULL);
+
+    instance_status_clear(&status);
+    if (cursor_files_open(&instance->files, folder, error) && backlog_open(instance, error))
+        return true;
+    cursor_files_close(&instance->files);
+    return false;
+}
+
+/* Its position is unknown, so all that the journal has is kept for it. */
+static void wait_for_folder(struct instance *instance)
+{
+    struct journal *journal = instance->context->journal;
+
+    cursor_files_close(&instance->files);
+    instance->has_history = true;
+    journal_hold(journal, &instance->hold, journal_tail(journal));
+}
+
+static bool open_state(struct instance *instance, const char *folder, bool may_wait, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+
+    if (cursor_files_open(&instance->files, folder, &cause))
+        return backlog_open(instance, error);
+    if (!may_wait || !folder || instance->made_folder)
+        return error_set(error, "%s", cause->message);
+    wait_for_folder(instance);
+    return true;
+}
+
+struct instance *instance_open(const struct context *context, struct spec *spec, bool may_wait,
+                               GError **error)
 {
     g_autofree char *folder =
         context->folder ? g_build_filename(context->folder, spec->name, NULL) : NULL;
@@ -35,7 +72,8 @@ struct instance *instance_open(const struct context *context, struct spec *spec,
     *instance = (struct instance){
         .context = context,
         .spec = spec,
-        .made_folder = folder && !g_file_test(folder, G_FILE_TEST_EXISTS),
+        .made_folder = folder && !g_file_test(folder, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK),
+        .joined = journal_head(context->journal),
         .wake_fd = -1,
         .outputs = g_ptr_array_new_with_free_func(g_free),
         .kinds = BATCH_ALL_KINDS,
@@ -43,8 +81,7 @@ struct instance *instance_open(const struct context *context, struct spec *spec,
         .changed = PTHREAD_COND_INITIALIZER,
         .status.name = g_strdup(spec->name),
     };
-    if (cursor_files_open(&instance->files, folder, error) && start_supervisor(instance, error) &&
-        backlog_open(instance, error)) {
+    if (open_state(instance, folder, may_wait, error) && start_supervisor(instance, error)) {
         roster_add(instance);
         return instance;
     }

@@ -37,8 +37,10 @@ struct instance_status {
 
 struct instance;
 
-/* Takes over `spec`. A new instance stands at the journal's end. */
-struct instance *instance_open(const struct context *context, struct spec *spec, GError **error);
+/* Takes over `spec`. A new instance stands at the journal's end. With `may_wait`, a folder
+ * that is there and cannot be opened is no error: each try to start a worker tries it again. */
+struct instance *instance_open(const struct context *context, struct spec *spec, bool may_wait,
+                               GError **error);
 
 /* It must be stopped. */
 void instance_close(struct instance *instance);

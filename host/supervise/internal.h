@@ -36,6 +36,7 @@ struct instance {
     const struct context *context;
     struct spec *spec;
     struct cursor_files files;
+    struct place joined; /* The journal's end when it was opened. */
     bool has_history;
     bool is_edited;
     bool made_folder;
@@ -71,6 +72,8 @@ struct instance {
 };
 
 /* instance.c */
+/* Does nothing if they are open. */
+bool instance_open_files(struct instance *instance, GError **error);
 void instance_set_state(struct instance *instance, enum state state);
 /* Makes a cursor, which is saved, the basis of the instance's hold and status. */
 void instance_adopt_cursor(struct instance *instance, const struct cursor *cursor);

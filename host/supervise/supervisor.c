@@ -184,7 +184,7 @@ static bool live_once(struct instance *instance)
     bool refused = false;
     struct child child;
 
-    if (!launch(instance, &child, &error)) {
+    if (!instance_open_files(instance, &error) || !launch(instance, &child, &error)) {
         lifecycle_note_failed_launch(&instance->lifecycle);
         health_fault(instance, error->message, 0, false);
         return !refuse_start(instance, ENDED_STUCK, error->message);

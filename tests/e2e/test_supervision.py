@@ -184,3 +184,26 @@ def test_systemd_may_choose_the_state_folder(host):
     host.env["STATE_DIRECTORY"] = str(host.folder / "chosen")
     assert host.start().status()["http"] is None
     assert (host.folder / "chosen/journal").is_dir()
+
+
+@pytest.mark.parametrize("name", ["sick", "sick/cursor.1"])
+def test_a_state_folder_that_cannot_be_opened_holds_up_only_its_plugin(host, probe, name):
+    host.configure(probe("sick") + probe("well")).start()
+    host.post(calls(1))
+    host.drain()
+    host.stop()
+    path = host.folder / "state/plugins" / name
+    away = path.rename(host.folder / "away")
+    path.symlink_to("/dev/null/nothing")
+    host.start().post(calls(2))
+    wait_for(lambda: host.probed("well") == ["1", "2"])
+    assert "cannot open the files in" in host.plugin("sick")["last_error"]
+    host.command("reload")
+    host.stop()
+    host.start().post(calls(3))
+    spare = away.rename(path.with_name("spare"))
+    if spare.is_dir():
+        (host.folder / "link").symlink_to(spare)
+        spare = host.folder / "link"
+    spare.replace(path)
+    wait_for(lambda: host.probed("sick") == ["1", "2", "3"])
