@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "daemon/figures.h"
 #include "daemon/inputs.h"
+#include "follow/follow.h"
 
 #include <inttypes.h>
 #include <signalbus/text.h>
@@ -88,6 +89,27 @@ static void add_input_table(GString *out, const struct input_statuses *inputs)
     }
 }
 
+static char **unread_files(const struct daemon *daemon)
+{
+    struct follower *follower = daemon->follower;
+
+    return follower ? follower_unread_files(follower) : g_new0(char *, 1);
+}
+
+static void add_unread_files(GString *out, const struct daemon *daemon)
+{
+    g_auto(GStrv) paths = unread_files(daemon);
+
+    if (paths[0])
+        sb_text_puts(out,
+                     "\nNot read, though they may be rotations; add them to `follow` if so:\n");
+    for (char **path = paths; *path; path++) {
+        sb_text_puts(out, "  ");
+        sb_text_escape(out, sb_str_of(*path), SB_ESCAPE_LINE);
+        sb_text_puts(out, "\n");
+    }
+}
+
 static void add_transform_table(GString *out, struct daemon *daemon)
 {
     g_autoptr(GArray) statuses = intake_transform_statuses(daemon->context.intake);
@@ -137,6 +159,7 @@ void status_write_text(GString *out, struct daemon *daemon)
     add_cost_quality(out, daemon, &intake.stages);
     ignored_scopes_write_text(&intake.ignored_scopes, out);
     add_input_table(out, &inputs);
+    add_unread_files(out, daemon);
     add_transform_table(out, daemon);
     add_plugin_table(out, statuses);
 }
@@ -191,6 +214,16 @@ static void put_inputs(struct json_writer *json, const struct input_statuses *in
     json_end_array(json);
 }
 
+static void put_unread_files(struct json_writer *json, const struct daemon *daemon)
+{
+    g_auto(GStrv) paths = unread_files(daemon);
+
+    json_begin_array(json, "unread_files");
+    for (char **path = paths; *path; path++)
+        json_put_string(json, NULL, *path);
+    json_end_array(json);
+}
+
 static void put_transforms(struct json_writer *json, struct daemon *daemon)
 {
     g_autoptr(GArray) statuses = intake_transform_statuses(daemon->context.intake);
@@ -237,6 +270,7 @@ void status_write_json(GString *out, struct daemon *daemon)
     json_put_int(&json, "uptime_seconds", uptime_seconds(daemon));
     put_intake(&json, daemon, &intake);
     put_inputs(&json, &inputs);
+    put_unread_files(&json, daemon);
     put_transforms(&json, daemon);
     put_plugins(&json, statuses);
     json_end_object(&json);

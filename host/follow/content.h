@@ -3,7 +3,7 @@
 #ifndef HOST_FOLLOW_CONTENT_H
 #define HOST_FOLLOW_CONTENT_H
 
-#include "follow/survey.h"
+#include "follow/ending.h"
 
 /* Where decoding goes on. */
 struct position {
@@ -22,6 +22,7 @@ struct content {
     uint64_t serial; /* Greater for one that a file held more recently. */
     GArray *checkpoints;
     struct point end; /* Of all that was seen. */
+    struct ending ending;
     struct position appended;
     struct position synced;
 

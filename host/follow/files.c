@@ -7,7 +7,8 @@
 #include <fcntl.h>
 
 enum {
-    MOST_OPEN = 64
+    MOST_OPEN = 64,
+    MOST_PREDECESSORS = 100000, /* Of paths that never get another file. */
 };
 
 static guint hash_id(const void *id)
@@ -53,6 +54,7 @@ void files_init(struct files *files, struct quota *descriptors)
         .by_path = g_hash_table_new(g_str_hash, g_str_equal),
         .displaced = g_hash_table_new(NULL, NULL),
         .vacated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .predecessors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .queue = g_ptr_array_new(),
         .descriptors = {descriptors},
         .unsaved = g_hash_table_new_full(hash_id, ids_equal, g_free, NULL),
@@ -65,6 +67,7 @@ void files_clear(struct files *files)
     g_hash_table_unref(files->by_path);
     g_hash_table_unref(files->displaced);
     g_hash_table_unref(files->vacated);
+    g_hash_table_unref(files->predecessors);
     g_ptr_array_unref(files->queue);
     g_queue_clear(&files->open);
     claim_release(&files->descriptors);
@@ -76,12 +79,26 @@ void files_touch(struct files *files, const struct followed *file)
     g_hash_table_add(files->unsaved, g_memdup2(&file->id, sizeof file->id));
 }
 
+void files_vacate(struct files *files, const struct followed *file)
+{
+    struct predecessor left = {file->content ? file->content->seed : 0, file->modified_ns};
+
+    g_hash_table_add(files->vacated, g_strdup(file->path));
+    /* An editor's save may pass through an empty file. */
+    if (file->role != ROLE_MATCHED ||
+        (!file->content && g_hash_table_contains(files->predecessors, file->path)))
+        return;
+    if (g_hash_table_size(files->predecessors) >= MOST_PREDECESSORS)
+        g_hash_table_remove_all(files->predecessors);
+    g_hash_table_insert(files->predecessors, g_strdup(file->path), g_memdup2(&left, sizeof left));
+}
+
 static void displace(struct files *files, struct followed *file)
 {
     if (!file || file->displaced_ms)
         return;
     g_hash_table_remove(files->by_path, file->path);
-    g_hash_table_add(files->vacated, g_strdup(file->path));
+    files_vacate(files, file);
     g_hash_table_add(files->displaced, file);
     file->displaced_ms = clock_ms();
 }

@@ -41,13 +41,20 @@ struct followed {
     int fd;               /* Kept for the latest few, to read them on once they are deleted. */
 };
 
+/* What a matching path held before its file left, or was rewritten. */
+struct predecessor {
+    uint64_t seed; /* Of its content; 0 if it had none. */
+    int64_t modified_ns;
+};
+
 struct files {
     GHashTable *by_id;
-    GHashTable *by_path;   /* Those that are not displaced. */
-    GHashTable *displaced; /* A set of the others. */
-    GHashTable *vacated;   /* A set of paths that have lost their file or its content. */
-    GPtrArray *queue;      /* Those that may have changed. */
-    GQueue open;           /* Those with an `fd`, the latest last. */
+    GHashTable *by_path;      /* Those that are not displaced. */
+    GHashTable *displaced;    /* A set of the others. */
+    GHashTable *vacated;      /* A set of paths that have lost their file or its content. */
+    GHashTable *predecessors; /* By path. */
+    GPtrArray *queue;         /* Those that may have changed. */
+    GQueue open;              /* Those with an `fd`, the latest last. */
     struct claim descriptors;
     GHashTable *unsaved; /* A set of file ids, also of files that were dropped. */
 };
@@ -80,6 +87,9 @@ struct followed *files_place(struct files *files, struct file_id id, const char 
  * is no regular file. It frees none, so it is safe while one is being read. */
 struct followed *files_notice(struct files *files, const char *path, const struct stat *info,
                               enum role role);
+
+/* Notes that the file's path has lost it, or its content. */
+void files_vacate(struct files *files, const struct followed *file);
 
 void files_enqueue(struct files *files, struct followed *file);
 

@@ -207,6 +207,7 @@ static void wait_for_change(const struct follower *follower, bool is_held_up)
 static void save_if_behind(struct follower *follower)
 {
     follower_refresh_outputs(follower);
+    unread_prune(follower);
     follower->saved_ms = clock_ms();
     if (statefile_is_behind(&follower->known))
         follower_save(follower);
@@ -270,6 +271,8 @@ struct follower *follower_start(const struct follow_setup *setup, char **pattern
         .unsynced = g_hash_table_new(NULL, NULL),
         .step_bytes = MAX(window * SHORTEST_LINE, LEAST_STEP_BYTES),
         .wake_fd = eventfd(0, EFD_CLOEXEC),
+        .unread_lock = PTHREAD_MUTEX_INITIALIZER,
+        .unread = g_ptr_array_new_with_free_func(g_free),
     };
     knowledge_init(&follower->known, setup->state_dir, setup->descriptors);
     finder_init(&follower->finder);
@@ -309,6 +312,7 @@ void follower_free(struct follower *follower)
     finder_clear(&follower->finder);
     knowledge_clear(&follower->known);
     g_hash_table_unref(follower->unsynced);
+    g_ptr_array_unref(follower->unread);
     g_strfreev(follower->new_patterns);
     g_free(follower->statefile.path);
     g_free(follower);

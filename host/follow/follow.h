@@ -23,6 +23,9 @@ void follower_set_patterns(struct follower *follower, char **patterns);
 
 uint64_t follower_file_count(const struct follower *follower);
 
+/* The paths of files that may be rotations of followed ones, and are not read. Free them. */
+char **follower_unread_files(struct follower *follower);
+
 /* No ticket may wait for room any more. Both take NULL. */
 void follower_stop(struct follower *follower);
 void follower_free(struct follower *follower);

@@ -28,7 +28,8 @@ struct follower {
     GHashTable *unsynced; /* A set of contents. */
 
     uint64_t round;
-    uint64_t step_bytes; /* The most to read of one file in a round, and between two saves. */
+    uint64_t searched_round; /* That of the last search_vacated(). */
+    uint64_t step_bytes;     /* The most to read of one file in a round, and between two saves. */
     uint64_t unsaved_bytes;
     int64_t saved_ms;
     bool must_save; /* Before anything is read, since a crash would lose a seed. */
@@ -41,6 +42,8 @@ struct follower {
     _Atomic uint64_t file_count;
     int wake_fd;
     char **_Atomic new_patterns;
+    pthread_mutex_t unread_lock;
+    GPtrArray *unread; /* Paths. */
 };
 
 /* find.c. These only queue files, so they may be called while one is being read. */
@@ -71,6 +74,11 @@ void lookahead_finish(struct lookahead *ahead);
 void search_displaced(struct follower *follower);
 /* Queues the files near vacated paths that have their contents, or came between. */
 void search_vacated(struct follower *follower);
+
+/* unread.c. The first logs a file that may be a rotation of `origin`, and lists it for `status`.
+ * The second takes those off the list that are read after all, or gone. */
+void unread_add(struct follower *follower, const char *path, const char *origin);
+void unread_prune(struct follower *follower);
 
 /* deliver.c. Appends what the file has that is new. False if it must be tried again. */
 bool deliver(struct follower *follower, struct followed *file);

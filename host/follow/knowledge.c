@@ -37,6 +37,13 @@ void knowledge_clear(struct knowledge *known)
     g_free(known->state_dir);
 }
 
+struct content *knowledge_content_before(const struct knowledge *known, const char *path)
+{
+    const struct predecessor *left = g_hash_table_lookup(known->files.predecessors, path);
+
+    return left ? g_hash_table_lookup(known->catalog.by_seed, &left->seed) : NULL;
+}
+
 struct move {
     char *from;
     char *to;

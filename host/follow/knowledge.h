@@ -28,6 +28,9 @@ void knowledge_clear(struct knowledge *known);
  * all paths move too. */
 void knowledge_relocate(struct knowledge *known, const char *state_dir, char **patterns);
 
+/* The content that a matching path held before its file left or was rewritten, or NULL. */
+struct content *knowledge_content_before(const struct knowledge *known, const char *path);
+
 /* New ones count from `now_ns`. True if any was removed. */
 bool knowledge_set_patterns(struct knowledge *known, char **patterns, int64_t now_ns);
 

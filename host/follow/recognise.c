@@ -1,11 +1,16 @@
 /* Decides which content a file holds, and adds to that what the file has beyond it. */
 #include "base/hash.h"
+#include "follow/edit.h"
 #include "follow/internal.h"
 #include "follow/match.h"
+
+#include <inttypes.h>
 
 enum {
     /* One line in common is a header, and says nothing of where a file came from. */
     LEAST_FORK_LINES = 2,
+    /* So are this many, if two writers go on from them. */
+    MOST_HEADER_LINES = 32,
     /* Programs copy at least this much at a time. */
     LEAST_COPY_BYTES = 4096,
     /* Nothing is decoded during this survey. Further steps are looked ahead to. */
@@ -79,6 +84,7 @@ static void record_survey(struct visit *visit, struct content *content, const st
     content->earlier_round = follower->round;
     follower->must_save |= content->holder != visit->file;
     content->holder = visit->file;
+    ending_extend(&content->ending, &visit->view, content->end.offset, survey->whole.offset);
     catalog_set_end(&follower->known.catalog, content, survey->whole,
                     checkpoints_up_to(survey->checkpoints, survey->whole.offset));
     catalog_touch(&follower->known.catalog, content);
@@ -127,8 +133,10 @@ static void extend(struct visit *visit, struct content *content)
     extend_by(visit, content, &survey, has_more);
 }
 
-/* The file's own content, which begins as `parent` does up to `shared`, or is all new. */
-static void start_content(struct visit *visit, const struct content *parent, struct point shared)
+/* The file's own content, which begins as `parent` does up to `shared`, or is all new.
+ * What lies before `first` was delivered already. */
+static void start_content(struct visit *visit, const struct content *parent, struct point shared,
+                          struct position first)
 {
     struct knowledge *known = &visit->follower->known;
     AUTO_SURVEY survey = survey_start(&visit->view, shared, parent ? parent->checkpoints : NULL);
@@ -141,15 +149,43 @@ static void start_content(struct visit *visit, const struct content *parent, str
         return;
     /* The release that wrote version 1 read such a file before it was compressed. */
     if (visit->view.decompressor && file_modified_ns(&visit->info) <= known->migrated_ns)
-        shared = survey.whole;
+        first = (struct position){survey.whole.offset, survey.whole.lines};
     struct content *content = catalog_get(&known->catalog, hash_random());
     content->home = g_strdup(visit->file->path);
-    content->synced =
-        (struct position){shared.offset, shared.lines, parent && parent->appended.in_array};
-    content->appended = content->synced;
+    position_assign(&content->synced, &first);
+    position_assign(&content->appended, &first);
+    g_hash_table_remove(known->files.predecessors, visit->file->path);
     visit->file->content = content;
     record_survey(visit, content, &survey);
     finish_survey(visit, has_more);
+}
+
+/* For a file that goes on with no known content. */
+static void start_new_or_edited(struct visit *visit, struct match match)
+{
+    struct knowledge *known = &visit->follower->known;
+    struct followed *file = visit->file;
+    const struct content *before = knowledge_content_before(known, file->path);
+    bool may_be_edited = before && (!file->content || file->is_presumed);
+    struct position first = {match.shared.offset, match.shared.lines,
+                             match.content && match.content->appended.in_array};
+    struct point position;
+
+    /* The search comes first, since the old file may be found with more lines. */
+    if (may_be_edited && visit->follower->searched_round != visit->follower->round &&
+        g_hash_table_contains(known->files.vacated, file->path)) {
+        files_enqueue(&known->files, file);
+        return;
+    }
+    if (may_be_edited && edit_find_position(before, &visit->view, &position) &&
+        position.offset > first.offset) {
+        log_line("follow: %s was edited, and is read on after line %" PRIu64, file->path,
+                 position.lines);
+        first = before->appended;
+        first.offset = position.offset;
+        first.lines = position.lines;
+    }
+    start_content(visit, match.content, match.shared, first);
 }
 
 static bool refuse(struct visit *visit, const char *cause)
@@ -190,7 +226,7 @@ static void lose_content(struct visit *visit)
     struct followed *file = visit->file;
 
     follower->has_loss |= file->content->holder == file;
-    g_hash_table_add(follower->known.files.vacated, g_strdup(file->path));
+    files_vacate(&follower->known.files, file);
     file_let_go(file);
     files_touch(&follower->known.files, file);
 }
@@ -202,7 +238,7 @@ static void search_if_changed_while_empty(struct visit *visit)
     bool was_empty = file->modified_ns != 0 && file->size == 0;
 
     if (file->role == ROLE_MATCHED && was_empty && !file_is_unchanged(file, &visit->info))
-        g_hash_table_add(visit->follower->known.files.vacated, g_strdup(file->path));
+        files_vacate(&visit->follower->known.files, file);
 }
 
 bool recognise_quickly(struct follower *follower, struct followed *file)
@@ -233,6 +269,11 @@ static bool is_written_again(const struct followed *file, struct match match)
            g_str_equal(file->path, match.content->home);
 }
 
+static bool has_other_writer(const struct followed *file, const struct content *content)
+{
+    return !is_lost(content) && content->holder != file && content->holder->role == ROLE_MATCHED;
+}
+
 /* Whether the lines in common were copied. At the content's home they may be a backup that
  * was put back. Events that span lines may not end where the two part. */
 static bool may_fork(const struct followed *file, struct match match)
@@ -240,6 +281,8 @@ static bool may_fork(const struct followed *file, struct match match)
     const struct point *first = &g_array_index(match.content->checkpoints, struct point, 0);
 
     if (file->is_doubtful && !g_str_equal(file->path, match.content->home))
+        return false;
+    if (match.shared.lines <= MOST_HEADER_LINES && has_other_writer(file, match.content))
         return false;
     return match.shared.lines >= LEAST_FORK_LINES && first->lines == 0;
 }
@@ -302,7 +345,7 @@ void recognise(struct follower *follower, struct followed *file)
     } else if (!may_start || visit.view.error) {
         note_surveyed(&visit);
     } else if (!refuse_new(&visit)) {
-        start_content(&visit, match.content, match.shared);
+        start_new_or_edited(&visit, match);
     }
 }
 

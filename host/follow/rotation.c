@@ -51,6 +51,22 @@ bool rotation_may_be_of(const char *name, const char *origin)
            strncmp(plain, origin, stem_len) == 0;
 }
 
+bool rotation_is_by_hand(const char *name, const char *origin)
+{
+    static const char *const words[] = {"old", "older", "bak", "backup", "prev", "previous", NULL};
+    size_t len = without_number(name, without_compression(name));
+    size_t origin_len = strlen(origin);
+
+    if (len <= origin_len || !g_str_has_prefix(name, origin) ||
+        !strchr(SEPARATORS, name[origin_len]))
+        return false;
+    while (len > origin_len + 1 && g_ascii_isdigit(name[len - 1]))
+        len--;
+    g_autofree char *word = g_strndup(name + origin_len + 1, len - origin_len - 1);
+
+    return g_strv_contains(words, word);
+}
+
 bool rotation_shares_stem(const char *name, const char *origin)
 {
     return strncmp(name, origin, strcspn(origin + 1, ".") + 1) == 0;

@@ -12,6 +12,9 @@ char *rotation_origin(const char *path);
  * as app.1.log has. That may as well be another program's file. */
 bool rotation_may_be_of(const char *name, const char *origin);
 
+/* Whether `name` is `origin` with an ending that people give old files, as in app.log.bak.gz. */
+bool rotation_is_by_hand(const char *name, const char *origin);
+
 /* Whether the two agree up to the first dot of `origin`. */
 bool rotation_shares_stem(const char *name, const char *origin);
 

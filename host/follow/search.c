@@ -1,9 +1,11 @@
 /* Looks for what has left a followed path under a name that no pattern knows: in the same
  * folder, and in those just below and beside it, where logrotate's olddir usually is. */
+#include "follow/edit.h"
 #include "follow/internal.h"
 #include "follow/rotation.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 
 enum {
     DELETED_WAIT_MS = 60000, /* A writer may go on with its old file for a while. */
@@ -148,6 +150,60 @@ static void search_for_origin(const struct search *search, const char *origin, c
         take_rotations(search, origin, rotations);
 }
 
+/* Whether the file has unknown events, last written after the log was last seen. */
+static bool may_have_come_between(const struct search *search, const char *origin_path,
+                                  const char *path)
+{
+    const struct knowledge *known = &search->follower->known;
+    const struct predecessor *left = g_hash_table_lookup(known->files.predecessors, origin_path);
+    const struct content *before = knowledge_content_before(known, origin_path);
+    struct point position;
+    struct stat info;
+
+    if (!left || lstat(path, &info) != 0 || !S_ISREG(info.st_mode) ||
+        file_modified_ns(&info) < left->modified_ns || is_used_by_others(search, path))
+        return false;
+    struct file_id id = file_id_of(&info);
+    if (outputs_have_inode(&known->outputs, id) || try_file(search->follower, path))
+        return false;
+    AUTO_VIEW view = view_open(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    char start[SAMPLE_BYTES];
+
+    return memchr(start, '{', view_read(&view, start, sizeof start, 0)) &&
+           !outputs_have_first_line(&known->outputs, &view) &&
+           !(before && edit_find_position(before, &view, &position));
+}
+
+/* Whether the log's own content has gone to a name such as app.log.old, or it had none. */
+static bool is_rotated_by_hand(const struct knowledge *known, const char *origin_path)
+{
+    const struct content *before = knowledge_content_before(known, origin_path);
+
+    return !before || (before->holder && rotation_is_by_hand(before->holder->path, origin_path));
+}
+
+/* Two rotations to names without numbers leave a file that nothing but its name speaks for. */
+static void search_between(const struct search *search, const char *origin, const GPtrArray *names)
+{
+    struct follower *follower = search->follower;
+    g_autofree char *origin_path = g_build_filename(search->folder, origin, NULL);
+
+    for (guint i = 0; i < names->len; i++) {
+        if (!rotation_shares_stem(names->pdata[i], origin))
+            continue;
+        g_autofree char *path = g_build_filename(search->folder, names->pdata[i], NULL);
+        bool is_sure = rotation_is_by_hand(path, origin_path) &&
+                       is_rotated_by_hand(&follower->known, origin_path);
+
+        if (!(is_sure || follower->round == 1) || !may_have_come_between(search, origin_path, path))
+            continue;
+        if (is_sure)
+            find_at(follower, path, ROLE_ROTATED);
+        else if (!g_hash_table_contains(follower->known.files.by_path, path))
+            unread_add(follower, path, origin_path);
+    }
+}
+
 /* The names of the subfolders, or else of the files that are not followed by their names. */
 static GPtrArray *list(const struct follower *follower, const char *folder, bool subfolders)
 {
@@ -179,6 +235,8 @@ static void search_folder(const struct search *search, const char *folder, enum 
         if (!is_used_by_others(search, path))
             try_file(search->follower, path);
     }
+    for (guint i = 0; i < search->origins->len && nearness == NEAR_SAME; i++)
+        search_between(search, search->origins->pdata[i], names);
 }
 
 static void search_subfolders(const struct search *search, const char *parent,
@@ -235,4 +293,5 @@ void search_vacated(struct follower *follower)
     g_hash_table_foreach_remove(follower->known.files.vacated, group_by_folder, by_folder);
     g_hash_table_foreach(by_folder, search_around, &(struct search){follower, crowded, in_use});
     follower->has_loss = false;
+    follower->searched_round = follower->round;
 }

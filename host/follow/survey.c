@@ -51,7 +51,7 @@ static void sum_up_to(struct survey *survey, const char *end)
     survey->at.offset += len;
     survey->last_byte = end[-1];
     *text = (sb_str){end, text->len - len};
-    if (survey->last_byte == '\n')
+    if (survey->last_byte == '\n' || survey->last_byte == '\r')
         survey->whole = survey->at;
 }
 
@@ -80,9 +80,14 @@ static bool sum_lines(struct survey *survey, const char *end)
         line = newline + 1;
     }
     sum_up_to(survey, line);
-    if (survey->at.lines < wanted)
-        sum_up_to(survey, end);
-    return survey->at.lines == wanted;
+    if (survey->at.lines == wanted)
+        return true;
+    const char *carriage_return = memrchr(line, '\r', (size_t)(end - line));
+
+    if (carriage_return)
+        sum_up_to(survey, carriage_return + 1);
+    sum_up_to(survey, end);
+    return false;
 }
 
 static bool fill(struct survey *survey)

@@ -24,7 +24,7 @@ static inline bool point_equal(struct point a, struct point b)
 struct survey {
     struct view *view;
     struct point at;
-    /* The last place where an event may have ended: after a newline, or after a
+    /* The last place where an event may have ended: after a newline or a CR, or after a
      * closing bracket that the file ends with. */
     struct point whole;
     GArray *checkpoints; /* Of struct point, from the file's start. */

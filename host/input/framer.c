@@ -124,8 +124,9 @@ static const char *scan_junk(struct framer *framer, const struct stretch *text, 
 
     for (; at < text->end; at++) {
         bool after_zeros = *at == '{' && at > text->at && at[-1] == '\0';
+        bool ends_line = *at == '\n' || (*at == '\r' && at > text->at && at[-1] == '}');
 
-        if (*at == '\n' || after_zeros || (is_item && (*at == ',' || *at == ']')))
+        if (ends_line || after_zeros || (is_item && (*at == ',' || *at == ']')))
             return at;
     }
     framer->scanned = (size_t)(at - text->at);

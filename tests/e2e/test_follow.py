@@ -6,6 +6,7 @@ import json
 import os
 import resource
 import shutil
+import subprocess
 import time
 import zlib
 from pathlib import Path
@@ -184,6 +185,87 @@ def test_a_header_counts_in_each_file_that_goes_on(host):
     append(log, numbered(1))
     append(other, numbered(2))
     expect(host, [0, 0, 1, 2])
+
+
+@pytest.mark.parametrize("first", ["app.jsonl", "b.jsonl"])
+def test_a_header_of_several_lines_counts_in_each_file_that_goes_on(host, meanwhile, first):
+    log = read_once(host, 5)
+    other = log.with_name("b.jsonl")
+    append(other, numbered(0, 5))
+    expect(host, range(5))
+    append(log.with_name(first), numbered(5))
+    expect(host, range(6))
+    with meanwhile():
+        append(other if first == log.name else log, numbered(6))
+    expect(host, [*range(5), *range(7)])
+
+
+def test_two_rotations_by_hand(host):
+    log = read_once(host)
+    host.stop()
+    append(log.with_name("app.jsonl.backup"), numbered(999))
+    os.utime(log.with_name("app.jsonl.backup"), (1e9, 1e9))
+    for n, ending in enumerate([".old", ".bak", ".monday"]):
+        append(log, numbered(100 + n))
+        log.rename(f"{log}{ending}")
+    append(log, numbered(103))
+    expect(host.start(), [*range(102), 103])
+    assert "app.jsonl.monday is not read" in host.read("stderr")
+    assert host.status()["unread_files"] == [f"{log}.monday"]
+    assert f"{log}.monday" in host.command("status").stdout
+    follow(host, "var/logs/*.jsonl, var/logs/*.monday")
+    host.command("reload")
+    expect(host, range(104))
+    wait_for(lambda: not host.status()["unread_files"])
+
+
+@pytest.mark.parametrize("prefix", [b"", b"INFO "])
+def test_lines_that_end_with_a_carriage_return(host, meanwhile, prefix):
+    log = follow(host)
+    text = lines(numbered(0, 6)).replace(b"\n", b"\r").replace(b"{", prefix + b"{")
+    append(log, text[: len(text) // 2 + 5])
+    expect(host.start(), range(3))
+    with meanwhile():
+        append(log, text[len(text) // 2 + 5 :])
+        shutil.copy(log, log.with_name("copy.jsonl"))
+    expect(host, range(6))
+
+
+EDITS = [
+    "sed -i 1,30d app.jsonl",
+    "sed -i.bak 1,20d app.jsonl",
+    "sed -i '3s/T/Edited/' app.jsonl",
+    "sed 5d app.jsonl > draft && cat draft > app.jsonl && rm draft",
+    "sed -i -e 1d -e '$d' app.jsonl",
+    "sed -i 's/$/\\r/' app.jsonl",
+    "tail -n 3 app.jsonl > draft && mv draft app.jsonl",
+]
+
+
+def test_an_edited_file_is_read_on(host, meanwhile):
+    log = read_once(host)
+    for count, edit in enumerate(EDITS, 100):
+        with meanwhile():
+            subprocess.run(edit, shell=True, cwd=log.parent, check=True)
+            append(log, numbered(count))
+        expect(host, range(count + 1))
+    assert "app.jsonl was edited, and is read on after line 70" in host.read("stderr")
+
+
+@pytest.mark.parametrize("backup", ["", ".bak"])
+def test_lines_that_were_not_read_before_an_edit_count_once(host, backup):
+    log = read_once(host)
+    host.stop()
+    append(log, numbered(100, 130))
+    subprocess.run(["sed", f"-i{backup}", "1,50d", log], check=True)
+    expect(host.start(), range(130))
+
+
+def test_a_rewritten_file_with_a_few_of_the_old_lines_is_new(host):
+    log = read_once(host)
+    host.stop()
+    log.write_bytes(lines(numbered(100, 110) + numbered(97, 100)))
+    expect(host.start(), [*range(110), 97, 98, 99])
 
 
 def test_the_same_lines_written_again_after_a_rotation_count(host):

@@ -1,0 +1,10 @@
+/* Tells whether a file is an edited form of what its path held before. */
+#ifndef HOST_FOLLOW_EDIT_H
+#define HOST_FOLLOW_EDIT_H
+
+#include "follow/content.h"
+
+/* If the file has the last lines of `before`, gives the place up to which it was delivered. */
+bool edit_find_position(const struct content *before, struct view *view, struct point *position);
+
+#endif
