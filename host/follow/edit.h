@@ -4,6 +4,9 @@
 
 #include "follow/content.h"
 
+/* Whether a rotation, or another followed file, has all of it. */
+bool edit_was_rotated(const struct content *before);
+
 /* If the file has the last lines of `before`, gives the place up to which it was delivered. */
 bool edit_find_position(const struct content *before, struct view *view, struct point *position);
 

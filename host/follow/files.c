@@ -81,7 +81,8 @@ void files_touch(struct files *files, const struct followed *file)
 
 void files_vacate(struct files *files, const struct followed *file)
 {
-    struct predecessor left = {file->content ? file->content->seed : 0, file->modified_ns};
+    struct predecessor left = {file->content ? file->content->seed : 0, file->modified_ns,
+                               file->displaced_ms ? 0 : clock_ms()};
 
     g_hash_table_add(files->vacated, g_strdup(file->path));
     /* An editor's save may pass through an empty file. */
@@ -98,9 +99,9 @@ static void displace(struct files *files, struct followed *file)
     if (!file || file->displaced_ms)
         return;
     g_hash_table_remove(files->by_path, file->path);
-    files_vacate(files, file);
     g_hash_table_add(files->displaced, file);
     file->displaced_ms = clock_ms();
+    files_vacate(files, file);
 }
 
 struct followed *files_place(struct files *files, struct file_id id, const char *path)

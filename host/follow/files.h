@@ -45,6 +45,7 @@ struct followed {
 struct predecessor {
     uint64_t seed; /* Of its content; 0 if it had none. */
     int64_t modified_ns;
+    int64_t rewritten_ms; /* When its file lost it, if that stayed at the path; or 0. */
 };
 
 struct files {

@@ -15,6 +15,9 @@ enum {
     LEAST_COPY_BYTES = 4096,
     /* Nothing is decoded during this survey. Further steps are looked ahead to. */
     FIRST_STEP_BYTES = 4 << 20,
+    /* A rewrite in place has ended after so long a pause, or else is a busy log's new start. */
+    REWRITE_PAUSE_MS = 500,
+    LONGEST_REWRITE_MS = 10000,
 };
 
 /* One look at a file. */
@@ -160,13 +163,26 @@ static void start_content(struct visit *visit, const struct content *parent, str
     finish_survey(visit, has_more);
 }
 
+/* Whether an editor may be writing the file anew, and not have come to the old ending yet. */
+static bool may_be_half_saved(const struct visit *visit, const struct content *before)
+{
+    const struct predecessor *left =
+        g_hash_table_lookup(visit->follower->known.files.predecessors, visit->file->path);
+    int64_t pause_ms = (clock_wall_ns() - file_modified_ns(&visit->info)) / 1000000;
+
+    return left->rewritten_ms && !edit_was_rotated(before) &&
+           before->end.offset >= LEAST_COPY_BYTES && pause_ms < REWRITE_PAUSE_MS &&
+           clock_ms() - left->rewritten_ms < LONGEST_REWRITE_MS;
+}
+
 /* For a file that goes on with no known content. */
 static void start_new_or_edited(struct visit *visit, struct match match)
 {
     struct knowledge *known = &visit->follower->known;
     struct followed *file = visit->file;
     const struct content *before = knowledge_content_before(known, file->path);
-    bool may_be_edited = before && (!file->content || file->is_presumed);
+    bool may_be_edited =
+        before && (!file->content || file->is_presumed || file->held.offset >= LEAST_COPY_BYTES);
     struct position first = {match.shared.offset, match.shared.lines,
                              match.content && match.content->appended.in_array};
     struct point position;
@@ -184,6 +200,8 @@ static void start_new_or_edited(struct visit *visit, struct match match)
         first = before->appended;
         first.offset = position.offset;
         first.lines = position.lines;
+    } else if (may_be_edited && may_be_half_saved(visit, before)) {
+        return; /* It is not noted as surveyed, so the next scan queues it again. */
     }
     start_content(visit, match.content, match.shared, first);
 }

@@ -261,6 +261,19 @@ def test_lines_that_were_not_read_before_an_edit_count_once(host, backup):
     expect(host.start(), range(130))
 
 
+@pytest.mark.parametrize("dropped", [0, 700])
+def test_a_file_that_is_saved_in_place_piece_by_piece(host, dropped):
+    log = read_once(host, 1000)
+    text = lines(numbered(0, dropped) + numbered(dropped + 1, 1001))
+    with open(log, "wb", buffering=0) as editor:
+        for at in range(0, len(text), 4096):
+            editor.write(text[at : at + 4096])
+            time.sleep(0.02)
+    expect(host, range(1001))
+    log.write_bytes(lines(numbered(1001)))
+    expect(host, range(1002))
+
+
 def test_a_rewritten_file_with_a_few_of_the_old_lines_is_new(host):
     log = read_once(host)
     host.stop()
