@@ -1,9 +1,8 @@
 #include "ledger/block.h"
 
-#include "ledger/hash.h"
+#include "ledger/fold.h"
 #include "ledger/latency.h"
 #include "ledger/marks.h"
-#include "ledger/numbering.h"
 #include "ledger/packed.h"
 #include "ledger/run_id.h"
 
@@ -14,32 +13,16 @@ struct timed_entry {
     duration_code code;
 };
 
-struct cells {
-    GArray *rows;
-    struct numbering by_hash;
-    GArray *latest; /* By number in `by_hash`: the row that is being added to. */
-    GArray *timed;
-};
-
 struct builder {
     const struct entry_test *test;
     struct cells cells[CELL_KINDS];
+    GArray *timed[CELL_KINDS];
     struct numbering by_run;
     GArray *runs;
     GArray *ids;
     GString *id_text;
     bool has_unpriced;
 };
-
-static GArray *rows_new(size_t columns)
-{
-    return g_array_new(false, false, (guint)(columns * sizeof(uint64_t)));
-}
-
-static uint64_t *row_at(const GArray *rows, size_t columns, size_t index)
-{
-    return &g_array_index(rows, uint64_t, index * columns);
-}
 
 void run_merge(uint64_t *run, const uint64_t *later)
 {
@@ -92,47 +75,18 @@ static void add_to_run(struct builder *builder, uint32_t number, const struct sc
     id[ID_LAST_NS] = (uint64_t)entry->ts_ns;
 }
 
-static bool can_take(const uint64_t *cell, const uint64_t *key, const uint64_t *sums)
+static void add_to_cell(struct builder *builder, uint32_t run, const struct scanned *entry)
 {
-    uint64_t all_bits = 0;
-
-    for (int sum = 0; sum < SUMS; sum++)
-        all_bits |= cell[CELL_SUMS + sum] | sums[sum];
-    return all_bits <= INT64_MAX && memcmp(cell, key, CELL_KEYS * sizeof *key) == 0;
-}
-
-/* A key may have several cells, so a sum that might overflow simply starts another. */
-static uint32_t find_cell(struct cells *cells, const uint64_t *key, const uint64_t *sums)
-{
-    uint32_t number = numbering_get(&cells->by_hash, 0, XXH3_64bits(key, CELL_KEYS * sizeof *key));
-    bool is_new = number == cells->latest->len;
-
-    if (is_new)
-        g_array_append_val(cells->latest, number);
-    uint32_t *latest = &g_array_index(cells->latest, uint32_t, number);
-    if (is_new || !can_take(row_at(cells->rows, CELL_COLUMNS, *latest), key, sums)) {
-        uint64_t empty[CELL_COLUMNS] = {0};
-
-        *latest = cells->rows->len;
-        g_array_append_vals(cells->rows, memcpy(empty, key, CELL_KEYS * sizeof *key), 1);
-    }
-    return *latest;
-}
-
-static void add_to_cell(struct cells *cells, uint32_t run, const struct scanned *entry)
-{
+    struct cells *cells = &builder->cells[entry->kind];
     const int64_t key[CELL_KEYS] = {entry->subject,  entry->agent,  entry->service, entry->labels,
                                     entry->provider, entry->source, entry->note,    run};
-    uint32_t index = find_cell(cells, (const uint64_t *)key, entry->sums);
-    uint64_t *cell = row_at(cells->rows, CELL_COLUMNS, index);
+    uint32_t index = cells_add(cells, (const uint64_t *)key, entry->sums);
 
-    for (int sum = 0; sum < SUMS; sum++)
-        cell[CELL_SUMS + sum] += entry->sums[sum];
     if (entry->duration_us > 0 && (entry->kind == ENTRY_CALL || entry->kind == ENTRY_TOOL)) {
         struct timed_entry timed = {index, duration_encode(entry->duration_us)};
 
-        g_array_append_val(cells->timed, timed);
-        cell[CELL_DURATIONS]++;
+        g_array_append_val(builder->timed[entry->kind], timed);
+        cells_row(cells, index)[CELL_DURATIONS]++;
     }
 }
 
@@ -145,7 +99,7 @@ static void add_entry(const struct scanned *entry, void *data)
     add_to_run(builder, run, entry);
     builder->has_unpriced |= entry->sums[SUM_UNPRICED] > 0;
     if (!test || test->passes(entry, run, test->data))
-        add_to_cell(&builder->cells[entry->kind], run, entry);
+        add_to_cell(builder, run, entry);
 }
 
 static void complete_from_runs(const GArray *cells, const GArray *runs)
@@ -164,7 +118,7 @@ static void complete_from_runs(const GArray *cells, const GArray *runs)
 }
 
 /* Each cell's place counts down from its end while it is filled. */
-static void write_durations(const struct cells *cells, GString *out)
+static void write_durations(const struct cells *cells, const GArray *entries, GString *out)
 {
     uint64_t end = out->len / sizeof(duration_code);
 
@@ -175,8 +129,8 @@ static void write_durations(const struct cells *cells, GString *out)
         cell[CELL_FIRST_DURATION] = end;
     }
     g_string_set_size(out, end * sizeof(duration_code));
-    for (guint i = 0; i < cells->timed->len; i++) {
-        const struct timed_entry *timed = &g_array_index(cells->timed, struct timed_entry, i);
+    for (guint i = 0; i < entries->len; i++) {
+        const struct timed_entry *timed = &g_array_index(entries, struct timed_entry, i);
         uint64_t place = --row_at(cells->rows, CELL_COLUMNS, timed->cell)[CELL_FIRST_DURATION];
 
         memcpy(out->str + place * sizeof timed->code, &timed->code, sizeof timed->code);
@@ -205,17 +159,59 @@ static void write_table(GString *out, const GArray *rows, size_t columns)
     packed_write(out, (const void *)rows->data, rows->len, columns);
 }
 
-static void write_parts(const struct builder *builder, GString **parts)
+/* False unless it saves a third of the cells. Clear the folds in any case. */
+static bool fold_all(const struct builder *builder, struct fold *folds)
+{
+    g_autofree uint32_t *stand_ins = fold_stand_ins(builder->runs);
+    size_t plain = 0;
+    size_t folded = 0;
+
+    for (int kind = 0; kind < CELL_KINDS; kind++) {
+        fold_init(&folds[kind], &builder->cells[kind], stand_ins);
+        plain += folds[kind].count;
+        folded += folds[kind].folded.rows->len;
+    }
+    return 3 * folded < 2 * plain;
+}
+
+/* Then the durations of a folded cell lie together too. */
+static void sort_as_folded(struct cells *cells, GArray *entries, const struct fold *fold)
+{
+    fold_sort(fold, cells);
+    for (guint i = 0; i < entries->len; i++) {
+        struct timed_entry *timed = &g_array_index(entries, struct timed_entry, i);
+
+        timed->cell = fold->places[timed->cell];
+    }
+}
+
+static void write_cells(struct builder *builder, GString **parts)
+{
+    struct fold folds[CELL_KINDS];
+    bool has_ends = builder->cells[ENTRY_RUN].rows->len > 0;
+    bool is_folded = has_ends && fold_all(builder, folds);
+
+    for (int kind = 0; kind < CELL_KINDS; kind++) {
+        struct cells *cells = &builder->cells[kind];
+
+        if (is_folded)
+            sort_as_folded(cells, builder->timed[kind], &folds[kind]);
+        write_durations(cells, builder->timed[kind], parts[PART_DURATIONS]);
+        write_table(parts[PART_CELLS], cells->rows, CELL_COLUMNS);
+        if (is_folded)
+            fold_write(&folds[kind], cells, kind, parts);
+        if (has_ends)
+            fold_clear(&folds[kind]);
+    }
+}
+
+static void write_parts(struct builder *builder, GString **parts)
 {
     for (int part = 0; part < PARTS; part++)
         parts[part] = g_string_new(NULL);
-    for (int kind = 0; kind < CELL_KINDS; kind++) {
-        const struct cells *cells = &builder->cells[kind];
-
-        complete_from_runs(cells->rows, builder->runs);
-        write_durations(cells, parts[PART_DURATIONS]);
-        write_table(parts[PART_CELLS], cells->rows, CELL_COLUMNS);
-    }
+    for (int kind = 0; kind < CELL_KINDS; kind++)
+        complete_from_runs(builder->cells[kind].rows, builder->runs);
+    write_cells(builder, parts);
     write_table(parts[PART_RUNS], builder->runs, RUN_COLUMNS);
     write_table(parts[PART_IDS], builder->ids, ID_COLUMNS);
     sb_text_add(parts[PART_IDS], builder->id_text->str, builder->id_text->len);
@@ -227,21 +223,17 @@ static void builder_init(struct builder *builder, const struct entry_test *test)
     *builder = (struct builder){test, .runs = rows_new(RUN_COLUMNS), .ids = rows_new(ID_COLUMNS),
                                 .id_text = g_string_new(NULL)};
     numbering_init(&builder->by_run);
-    for (struct cells *cells = builder->cells; cells < builder->cells + CELL_KINDS; cells++) {
-        cells->rows = rows_new(CELL_COLUMNS);
-        cells->latest = g_array_new(false, false, sizeof(uint32_t));
-        cells->timed = g_array_new(false, false, sizeof(struct timed_entry));
-        numbering_init(&cells->by_hash);
+    for (int kind = 0; kind < CELL_KINDS; kind++) {
+        cells_init(&builder->cells[kind]);
+        builder->timed[kind] = g_array_new(false, false, sizeof(struct timed_entry));
     }
 }
 
 static void builder_clear(struct builder *builder)
 {
-    for (struct cells *cells = builder->cells; cells < builder->cells + CELL_KINDS; cells++) {
-        g_array_unref(cells->rows);
-        g_array_unref(cells->latest);
-        g_array_unref(cells->timed);
-        numbering_clear(&cells->by_hash);
+    for (int kind = 0; kind < CELL_KINDS; kind++) {
+        cells_clear(&builder->cells[kind]);
+        g_array_unref(builder->timed[kind]);
     }
     numbering_clear(&builder->by_run);
     g_array_unref(builder->runs);
@@ -263,6 +255,7 @@ struct block block_build(struct scan scan, struct span span, const struct entry_
 
     struct block block = {span, builder.runs->len, builder.has_unpriced};
     write_parts(&builder, block.parts);
+    block.is_folded = block.parts[PART_FOLDED]->len > 0;
     builder_clear(&builder);
     return block;
 }

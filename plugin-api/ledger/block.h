@@ -12,6 +12,8 @@ enum block_part {
     PART_RUNS,      /* A packed table of enum run_column. */
     PART_IDS,       /* A packed table of enum id_column with the same rows, and the ids' text. */
     PART_MARKS,     /* See run_id.h. */
+    PART_FOLDED,    /* As PART_CELLS, but see fold.h. It and the next may be empty. */
+    PART_SHARES,    /* For each kind of entry, a packed table of enum share_column. */
     PARTS
 };
 
@@ -33,8 +35,22 @@ enum cell_column {
     CELL_FIRST_DURATION = CELL_KEYS,
     CELL_DURATIONS,
     CELL_SUMS, /* A run's own total is 0 if it has calls in this block. */
-    CELL_COLUMNS = CELL_SUMS + SUMS
+    CELL_FIRST_SHARE = CELL_SUMS + SUMS, /* These two are 0 unless it is folded. */
+    CELL_SHARES,
+    CELL_COLUMNS
 };
+
+/* What ranking runs needs of the plain cells that went into a folded one. */
+enum share_column {
+    SHARE_RUN,
+    SHARE_SPEND,
+    SHARE_COLUMNS
+};
+
+static inline enum cell_column spend_column(enum entry_kind kind)
+{
+    return CELL_SUMS + (kind == ENTRY_RUN ? SUM_STATED_COST : SUM_COST);
+}
 
 /* Runs are in the order of their first entries. Entries without an id make one for each service. */
 enum run_column {
@@ -69,6 +85,7 @@ struct block {
     struct span span;
     size_t runs;
     bool has_unpriced;
+    bool is_folded;
     GString *parts[PARTS]; /* NULL for a summary that is in the file. */
 };
 

@@ -105,8 +105,10 @@ void breakdown_read_all(struct ledger_reader *reader, const struct question *que
     struct pass pass;
 
     pass_init(&pass, reader, reader->span);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         answers[i] = start_answer(reader, &questions[i]);
+        pass_expect(&pass, &answers[i].tally->grouping);
+    }
     for (size_t block = 0; pass_seek(&pass, block); block++) {
         for (size_t i = 0; i < count; i++)
             add_block(&answers[i], &pass, block);

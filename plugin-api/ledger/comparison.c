@@ -55,6 +55,7 @@ static void add_side(struct breakdown *table, struct tally *total, struct span s
     struct pass pass;
 
     pass_init(&pass, table->reader, span);
+    pass_expect(&pass, &table->grouping);
     for (size_t block = 0; pass_seek(&pass, block); block++) {
         for (int kind = 0; kind < CELL_KINDS; kind++) {
             tally_add(table->tally, &pass.cursor, pass.selections[kind], side);

@@ -21,6 +21,7 @@ void cursor_move(struct cursor *cursor, const struct block *block)
 {
     cursor->block = block;
     cursor->loaded = 0;
+    cursor->is_folded = false;
 }
 
 bool cursor_seek(struct cursor *cursor, size_t index)
@@ -48,15 +49,27 @@ static bool load(struct cursor *cursor, enum block_part part)
     return true;
 }
 
+static void load_kinds(struct cursor *cursor, enum block_part part, struct block_table *tables,
+                       size_t columns)
+{
+    if (!load(cursor, part))
+        return;
+    const char *at = cursor->parts[part]->str;
+
+    for (int kind = 0; kind < CELL_KINDS; kind++)
+        tables[kind].count = packed_read(&at, tables[kind].columns, columns);
+}
+
 const struct block_table *cursor_cells(struct cursor *cursor, enum entry_kind kind)
 {
-    if (load(cursor, PART_CELLS)) {
-        const char *at = cursor->parts[PART_CELLS]->str;
-
-        for (int each = 0; each < CELL_KINDS; each++)
-            cursor->cells[each].count = packed_read(&at, cursor->cells[each].columns, CELL_COLUMNS);
-    }
+    load_kinds(cursor, cursor->is_folded ? PART_FOLDED : PART_CELLS, cursor->cells, CELL_COLUMNS);
     return &cursor->cells[kind];
+}
+
+const struct block_table *cursor_shares(struct cursor *cursor, enum entry_kind kind)
+{
+    load_kinds(cursor, PART_SHARES, cursor->shares, SHARE_COLUMNS);
+    return &cursor->shares[kind];
 }
 
 const struct block_table *cursor_runs(struct cursor *cursor)

@@ -19,6 +19,8 @@ struct cursor {
     GString *parts[PARTS];
     unsigned loaded; /* A bit for each part. */
     struct block_table cells[CELL_KINDS];
+    bool is_folded; /* Which cells it gives. Set it right after a move. */
+    struct block_table shares[CELL_KINDS];
     struct block_table runs;
     struct block_table ids;
     const char *id_text;
@@ -33,6 +35,7 @@ void cursor_move(struct cursor *cursor, const struct block *block);
 bool cursor_seek(struct cursor *cursor, size_t index);
 
 const struct block_table *cursor_cells(struct cursor *cursor, enum entry_kind kind);
+const struct block_table *cursor_shares(struct cursor *cursor, enum entry_kind kind);
 const struct block_table *cursor_runs(struct cursor *cursor);
 const struct block_table *cursor_ids(struct cursor *cursor);
 

@@ -39,22 +39,61 @@ struct dearest *dearest_new(size_t limit, bool only_open)
     return g_memdup2(&dearest, sizeof dearest);
 }
 
-static void add_cells(struct dearest *dearest, struct cursor *cursor, struct selection selection)
+/* A plain cell is its own one share. */
+struct shares {
+    struct packed runs;
+    struct packed spends;
+};
+
+static struct shares shares_of(struct cursor *cursor, enum entry_kind kind)
 {
-    const struct packed *columns = cursor_cells(cursor, selection.kind)->columns;
-    bool is_own_total = selection.kind == ENTRY_RUN;
-    struct packed costs = columns[CELL_SUMS + (is_own_total ? SUM_STATED_COST : SUM_COST)];
-    struct packed runs = columns[CELL_RUN];
+    if (cursor->is_folded) {
+        const struct packed *columns = cursor_shares(cursor, kind)->columns;
+
+        return (struct shares){columns[SHARE_RUN], columns[SHARE_SPEND]};
+    }
+    const struct packed *columns = cursor_cells(cursor, kind)->columns;
+    return (struct shares){columns[CELL_RUN], columns[spend_column(kind)]};
+}
+
+static void add_shares(struct dearest *dearest, struct cursor *cursor, enum entry_kind kind,
+                       struct shares shares, size_t first, size_t end)
+{
     sb_total *spends = (void *)dearest->spends->data;
     uint8_t *is_selected = dearest->is_selected->data;
 
-    for (size_t i = 0; i < selection.count; i++) {
-        size_t run = packed_at(runs, selection.rows[i]);
-        uint64_t cost = packed_at(costs, selection.rows[i]);
+    for (size_t i = first; i < end; i++) {
+        size_t run = packed_at(shares.runs, i);
+        uint64_t spend = packed_at(shares.spends, i);
 
-        if (!is_own_total || (cost && !links_run_has_calls(cursor, run)))
-            spends[run] += cost;
+        if (spend && (kind != ENTRY_RUN || !links_run_has_calls(cursor, run)))
+            spends[run] += spend;
         is_selected[run] = true;
+    }
+}
+
+static void add_cells(struct dearest *dearest, struct cursor *cursor, struct selection selection)
+{
+    if (selection.count == 0)
+        return;
+    const struct block_table *cells = cursor_cells(cursor, selection.kind);
+    struct shares shares = shares_of(cursor, selection.kind);
+    bool is_folded = cursor->is_folded;
+
+    if (ledger_has_failed(cursor->reader))
+        return;
+    if (selection.count == cells->count) {
+        size_t end = is_folded ? cursor->shares[selection.kind].count : cells->count;
+
+        add_shares(dearest, cursor, selection.kind, shares, 0, end);
+        return;
+    }
+    for (size_t i = 0; i < selection.count; i++) {
+        size_t row = selection.rows[i];
+        size_t first = is_folded ? packed_at(cells->columns[CELL_FIRST_SHARE], row) : row;
+        size_t count = is_folded ? packed_at(cells->columns[CELL_SHARES], row) : 1;
+
+        add_shares(dearest, cursor, selection.kind, shares, first, first + count);
     }
 }
 
@@ -145,6 +184,7 @@ static void read_chosen(const GArray *candidates, struct pass *pass, struct tall
     struct numbering chosen;
     int under_way = 0;
 
+    pass_expect(pass, &tally->grouping);
     numbering_init(&chosen);
     for (guint i = 0; i < candidates->len; i++) {
         const struct candidate *run = &g_array_index(candidates, struct candidate, i);

@@ -5,9 +5,17 @@ enum {
     LOOK_AHEAD = 16,
 };
 
+struct run_end {
+    uint32_t number;
+    uint32_t block;
+    uint64_t labels;
+};
+
 struct linking {
     struct links *links;
     struct marks seen;
+    const struct stretch *stretch;
+    GArray *ends; /* Those of linked runs within it. */
 };
 
 static void note_repeated(struct linking *linking, struct cursor *cursor)
@@ -40,6 +48,11 @@ static void merge_repeated(struct linking *linking, struct cursor *cursor)
             continue;
         cursor_read_run(cursor, run, facts);
         run_merge(links->runs[number], facts);
+        if (facts[RUN_FLAGS] & RUN_HAS_ENDED && cursor->stretch == linking->stretch) {
+            uint32_t block = (uint32_t)(cursor->block - stretch_block(cursor->stretch, 0));
+
+            g_array_append_vals(linking->ends, &(struct run_end){number, block, facts[RUN_LABELS]}, 1);
+        }
     }
 }
 
@@ -56,6 +69,18 @@ static void visit_blocks(struct ledger_reader *reader, struct stretch **stretche
     }
 }
 
+static bool *find_relabelled(const struct linking *linking)
+{
+    bool *is_relabelled = g_new0(bool, linking->stretch->blocks->len + 1);
+
+    for (guint i = 0; i < linking->ends->len; i++) {
+        const struct run_end *end = &g_array_index(linking->ends, struct run_end, i);
+
+        is_relabelled[end->block] |= linking->links->runs[end->number][RUN_LABELS] != end->labels;
+    }
+    return is_relabelled;
+}
+
 static struct links *links_read(struct ledger_reader *reader, struct stretch *stretch)
 {
     struct span span = stretch->span;
@@ -64,8 +89,9 @@ static struct links *links_read(struct ledger_reader *reader, struct stretch *st
         stretch_of(reader, (struct span){span.from_ns - NS_PER_DAY, span.from_ns}), stretch,
         stretch_of(reader, (struct span){span.to_ns, reach_ns})};
     struct links *links = g_new(struct links, 1);
+    g_autoptr(GArray) ends = g_array_new(false, false, sizeof(struct run_end));
     struct linking linking = {
-        links, marks_new(stretches[0]->runs + stretches[1]->runs + stretches[2]->runs)};
+        links, marks_new(stretches[0]->runs + stretches[1]->runs + stretches[2]->runs), stretch, ends};
 
     numbering_init(&links->by_hash);
     visit_blocks(reader, stretches, note_repeated, &linking);
@@ -75,6 +101,7 @@ static struct links *links_read(struct ledger_reader *reader, struct stretch *st
         marks_add(links->marks, links->by_hash.pairs[number].value);
     links->runs = g_malloc0_n(links->by_hash.count, sizeof *links->runs);
     visit_blocks(reader, stretches, merge_repeated, &linking);
+    links->is_relabelled = find_relabelled(&linking);
     return links;
 }
 
@@ -92,6 +119,7 @@ void links_free(struct links *links)
     numbering_clear(&links->by_hash);
     g_free(links->marks.words);
     g_free(links->runs);
+    g_free(links->is_relabelled);
     g_free(links);
 }
 

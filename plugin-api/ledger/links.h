@@ -10,6 +10,7 @@ struct links {
     struct numbering by_hash; /* It also has a few runs that are in one block. */
     struct marks marks;       /* Of those, to tell most others apart sooner. */
     uint64_t (*runs)[RUN_COLUMNS];
+    bool *is_relabelled; /* By block: a run that ends in it has the labels of another end. */
 };
 
 /* NO_NUMBER for a run that is in one block. */

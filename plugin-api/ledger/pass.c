@@ -18,6 +18,7 @@ void pass_init(struct pass *pass, struct ledger_reader *reader, struct span span
     cursor_init(&pass->cursor, reader, stretch_of(reader, span));
     if (!reader->filter)
         return;
+    pass_expect(pass, &reader->filter->reads);
     pass->groups = numbers_new();
     pass->event = entry_event_new(reader->names, &reader->filter->reads);
     for (int kind = 0; kind < CELL_KINDS; kind++) {
@@ -40,6 +41,18 @@ void pass_clear(struct pass *pass)
         g_array_unref(pass->rows[kind]);
         g_byte_array_unref(pass->verdicts[kind]);
     }
+}
+
+void pass_expect(struct pass *pass, const struct grouping *grouping)
+{
+    pass->needs_plain_cells |= grouping_has(grouping, BY_RUN);
+    pass->reads_labels |= grouping_has(grouping, BY_LABEL);
+}
+
+static bool can_use_folded(struct pass *pass, size_t index)
+{
+    return pass->cursor.block->is_folded && !pass->needs_plain_cells &&
+           !(pass->reads_labels && links_of(&pass->cursor)->is_relabelled[index]);
 }
 
 static bool entry_passes(const struct scanned *entry, size_t run, void *data)
@@ -122,6 +135,7 @@ bool pass_seek(struct pass *pass, size_t index)
         return false;
     if (filter && filter->reads_entries)
         filter_entries(pass, index);
+    cursor->is_folded = can_use_folded(pass, index);
     for (int kind = 0; kind < CELL_KINDS; kind++) {
         for (uint32_t row = pass->all_rows->len; row < cursor_cells(cursor, kind)->count; row++)
             g_array_append_val(pass->all_rows, row);

@@ -8,6 +8,9 @@ struct pass {
     struct cursor cursor;
     struct selection selections[CELL_KINDS]; /* The cells of the cursor's block that count. */
 
+    bool needs_plain_cells;
+    bool reads_labels;
+
     GArray *all_rows;
     GArray *rows[CELL_KINDS];
     GArray *groups;
@@ -18,6 +21,9 @@ struct pass {
 
 void pass_init(struct pass *pass, struct ledger_reader *reader, struct span span);
 void pass_clear(struct pass *pass);
+
+/* Says what the cells of later blocks will be sorted by. */
+void pass_expect(struct pass *pass, const struct grouping *grouping);
 
 /* As cursor_seek(). */
 bool pass_seek(struct pass *pass, size_t index);

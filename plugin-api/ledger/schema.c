@@ -63,7 +63,8 @@ static const char columns_from_format_1[] =
     "PRAGMA secure_delete = FAST; DROP TABLE summary; PRAGMA secure_delete = ON";
 
 static const char tables_since_format_2[] =
-    "CREATE TABLE summary (start_ns INTEGER PRIMARY KEY, end_ns INT, runs INT, has_unpriced INT);\n"
+    "CREATE TABLE summary (start_ns INTEGER PRIMARY KEY, end_ns INT, runs INT, has_unpriced INT,\n"
+    "  is_folded INT);\n"
     "CREATE TABLE summary_part (start_ns INT, part INT, checksum INT, bytes BLOB,\n"
     "  PRIMARY KEY (start_ns, part));\n"
     "CREATE TRIGGER summary_removed AFTER DELETE ON summary BEGIN\n"
@@ -82,7 +83,8 @@ static const char tables_since_format_2[] =
 static const char read_format_1[] =
     "CREATE TEMP VIEW entry AS SELECT *, failed AS problem, has_usage AS flags,\n"
     "  misfit AS parent_run, adopted_span_ids AS details FROM main.entry;\n"
-    "CREATE TEMP VIEW summary (start_ns, end_ns, runs, has_unpriced) AS SELECT 0, 0, 0, 0 WHERE 0;\n"
+    "CREATE TEMP VIEW summary (start_ns, end_ns, runs, has_unpriced, is_folded) AS\n"
+    "  SELECT 0, 0, 0, 0, 0 WHERE 0;\n"
     "CREATE TEMP VIEW prices_tried AS SELECT 0 AS digest, 0 AS before_ns";
 static const char forget_format_1[] =
     "DROP VIEW IF EXISTS temp.entry; DROP VIEW IF EXISTS temp.summary;\n"

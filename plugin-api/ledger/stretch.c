@@ -67,7 +67,7 @@ static bool is_usable(const struct ledger_reader *reader, const struct block *su
 static void add_blocks(struct ledger_reader *reader, struct stretch *stretch)
 {
     static const char summaries[] =
-        "SELECT start_ns, end_ns, runs, has_unpriced FROM summary"
+        "SELECT start_ns, end_ns, runs, has_unpriced, is_folded FROM summary"
         " WHERE start_ns >= ?1 AND start_ns < ?2 AND end_ns <= ?2 ORDER BY start_ns";
     struct span rest = stretch->span;
     g_autoptr(sqlite3_stmt) row = db_query(reader->db, summaries, rest.from_ns, rest.to_ns);
@@ -75,7 +75,7 @@ static void add_blocks(struct ledger_reader *reader, struct stretch *stretch)
     while (ledger_goes_on(reader) && db_step(reader->db, row)) {
         struct block summary = {{sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)},
                                 (size_t)sqlite3_column_int64(row, 2),
-                                sqlite3_column_int(row, 3)};
+                                sqlite3_column_int(row, 3), sqlite3_column_int(row, 4)};
 
         if (!is_usable(reader, &summary))
             continue;

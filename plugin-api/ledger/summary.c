@@ -26,13 +26,13 @@ static int64_t checksum_of(sb_str bytes, const struct block *block)
 
 static void store_summary(struct db *db, const struct block *block)
 {
-    static const char insert[] = "INSERT INTO summary VALUES (?, ?, ?, ?)";
+    static const char insert[] = "INSERT INTO summary VALUES (?, ?, ?, ?, ?)";
     static const char insert_part[] = "REPLACE INTO summary_part VALUES (?, ?, ?, ?)";
     int64_t start_ns = block->span.from_ns;
 
     db_change(db, db_query(db, insert, start_ns, block->span.to_ns, (int64_t)block->runs,
-                           block->has_unpriced));
-    for (int part = 0; part < PARTS; part++) {
+                           block->has_unpriced, block->is_folded));
+    for (int part = 0; part < (block->is_folded ? PARTS : PART_FOLDED); part++) {
         sb_str bytes = sb_text_view(block->parts[part]);
         sqlite3_stmt *row = db_query(db, insert_part, start_ns, part, checksum_of(bytes, block));
 

@@ -19,6 +19,7 @@ SECTIONS = "[plugin ledger]\nfile = ledger.db"
 MONTH_START_MS = 1_796_083_200_000  # 2026-12-01
 MONTH_MS = 31 * 86_400_000
 CALLS_PER_RUN = 5
+TAILS = 9973
 REPORTS = (
     "--by day,model",
     "--by day,model --timezone Asia/Kathmandu",
@@ -52,16 +53,20 @@ DUCKDB_TABLE = """
     FROM read_json(?, format = 'newline_delimited')"""
 
 
-def month_of_calls(count: int, models: int, with_ids: bool = False) -> Iterator[str]:
-    """Model calls alone, spread evenly over a month, in runs that each keep to one model."""
-    pick = random.Random(1)
-    tails = [
+def call_tails(pick: random.Random) -> list[str]:
+    return [
         f'"usage":{{"input_tokens":{pick.randint(100, 9000)},'
         f'"output_tokens":{pick.randint(30, 1200)},'
         f'"cache_read_tokens":{pick.randint(0, 9000)}}},"cost_usd":{pick.randint(1, 10**7)}e-8,'
         f'"duration_ms":{pick.lognormvariate(7, 0.6):.1f}}}\n'
-        for _ in range(9973)
+        for _ in range(TAILS)
     ]
+
+
+def month_of_calls(count: int, models: int, with_ids: bool = False) -> Iterator[str]:
+    """Model calls alone, spread evenly over a month, in runs that each keep to one model."""
+    pick = random.Random(1)
+    tails = call_tails(pick)
     head = ""
     for i in range(count):
         if i % CALLS_PER_RUN == 0:
@@ -72,7 +77,32 @@ def month_of_calls(count: int, models: int, with_ids: bool = False) -> Iterator[
                 f'"service":"service-{agent % 4}","labels":{{"team":"team-{pick.randrange(6)}"}},'
             )
         identity = f'"id":"call-{i}",' if with_ids else ""
-        yield f'{head}{identity}"ts":{MONTH_START_MS + i * MONTH_MS // count},{tails[i % 9973]}'
+        yield f'{head}{identity}"ts":{MONTH_START_MS + i * MONTH_MS // count},{tails[i % TAILS]}'
+
+
+def month_of_runs(count: int) -> Iterator[str]:
+    """Runs with `count` calls in all, and a tool call between each two. A run takes a minute, uses
+    its agent's two models and four tools, and has its labels on its end alone."""
+    pick = random.Random(1)
+    calls = call_tails(pick)
+    tools = [
+        f'"duration_ms":{pick.lognormvariate(4.5, 1):.1f},'
+        f'"success":{"true" if pick.random() > 0.04 else "false"}}}\n'
+        for _ in range(TAILS)
+    ]
+    for first in range(0, count, CALLS_PER_RUN):
+        agent, ts = pick.randrange(20), MONTH_START_MS + first * MONTH_MS // count
+        who = f'"agent_id":"{pick.getrandbits(128):032x}","service":"service-{agent % 4}"'
+        named = f'{who},"agent_name":"agent-{agent}"'
+        for i in range(first, first + CALLS_PER_RUN):
+            if i > first:
+                tool = f'"tool_name":"tool-{agent + pick.getrandbits(2)}"'
+                yield f'{{"type":"ToolCallComplete",{who},{tool},"ts":{ts},{tools[i % TAILS]}'
+            ts += 12_000
+            model = f'"model":"model-{agent % 11 + (i == first)}"'
+            yield f'{{"type":"ModelCallComplete",{named},{model},"ts":{ts - 100},{calls[i % TAILS]}'
+        labels = f'"labels":{{"team":"team-{pick.randrange(6)}"}}'
+        yield f'{{"type":"AgentRunComplete",{named},{labels},"ts":{ts}}}\n'
 
 
 def write(path: Path, lines: Iterator[str]) -> Path:
