@@ -68,8 +68,9 @@ static void add_to_run(struct builder *builder, uint32_t number, const struct sc
     if (entry->kind == ENTRY_RUN && entry->run.len) {
         told[RUN_LABELS] = (uint64_t)entry->labels;
         told[RUN_FLAGS] |= RUN_HAS_ENDED;
-        id[ID_PARENT] = entry->parent ? (uint64_t)entry->parent : id[ID_PARENT];
     }
+    if (entry->parent && entry->run.len)
+        id[ID_PARENT] = (uint64_t)entry->parent;
     run_merge(row_at(builder->runs, RUN_COLUMNS, number), told);
     id[ID_STARTED_NS] = MIN(id[ID_STARTED_NS], (uint64_t)(entry->ts_ns - lasted_ns));
     id[ID_LAST_NS] = (uint64_t)entry->ts_ns;

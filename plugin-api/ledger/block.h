@@ -34,7 +34,7 @@ enum cell_column {
     CELL_KEYS,
     CELL_FIRST_DURATION = CELL_KEYS,
     CELL_DURATIONS,
-    CELL_SUMS, /* A run's own total is 0 if it has calls in this block. */
+    CELL_SUMS,                           /* A run's own total is 0 if it has calls in this block. */
     CELL_FIRST_SHARE = CELL_SUMS + SUMS, /* These two are 0 unless it is folded. */
     CELL_SHARES,
     CELL_COLUMNS

@@ -1,18 +1,8 @@
 #include "ledger/breakdown.h"
 
 #include "common/clock.h"
-#include "ledger/dearest.h"
 #include "ledger/rows.h"
-
-/* One question during the pass. */
-struct answer {
-    struct breakdown *table;
-    bool has_unit;
-    enum unit unit;
-    struct span period;
-    struct dearest *dearest; /* If it keeps only some runs. */
-    struct tally *tally;     /* The table's or, with `dearest`, that of the total. */
-};
+#include "ledger/sweep.h"
 
 static struct span find_whole_periods(const struct ledger_reader *reader,
                                       const struct grouping *grouping)
@@ -44,32 +34,19 @@ struct breakdown *breakdown_new(struct ledger_reader *reader, const struct quest
     return g_memdup2(&table, sizeof table);
 }
 
-static struct answer start_answer(struct ledger_reader *reader, const struct question *question)
+/* If it keeps only some runs, its tally is that of the total. */
+static struct sweep_job start_job(const struct breakdown *table, const struct question *question)
 {
     const struct grouping *grouping = &question->grouping;
-    struct answer answer = {breakdown_new(reader, question)};
+    struct sweep_job job = {table->tally};
     bool is_by_run = grouping->count == 1 && grouping_has(grouping, BY_RUN);
 
-    answer.has_unit = grouping_unit(grouping, &answer.unit);
-    answer.tally = answer.table->tally;
+    job.has_unit = grouping_unit(grouping, &job.unit);
     if (is_by_run && (question->limit || question->only_open) && !question->only_unpriced) {
-        answer.dearest = dearest_new(question->limit, question->only_open);
-        answer.tally = tally_new(reader->db, &(struct grouping){0}, false);
+        job.dearest = dearest_new(question->limit, question->only_open);
+        job.tally = tally_new(table->reader->db, &(struct grouping){0}, false);
     }
-    return answer;
-}
-
-static void add_block(struct answer *answer, struct pass *pass, size_t index)
-{
-    struct cursor *cursor = &pass->cursor;
-    int64_t start_ns = cursor->block->span.from_ns;
-
-    if (answer->has_unit && start_ns >= answer->period.to_ns)
-        answer->period = period_at(cursor->reader->zone, answer->unit, start_ns);
-    for (int kind = 0; kind < CELL_KINDS; kind++)
-        tally_add(answer->tally, cursor, pass->selections[kind], answer->period.from_ns);
-    if (answer->dearest)
-        dearest_add(answer->dearest, pass, index);
+    return job;
 }
 
 /* The rest is what the rows leave of the total. */
@@ -84,39 +61,33 @@ static void subtract_rows(struct breakdown *table, const struct tally *total)
     }
 }
 
-static void finish_answer(struct answer *answer, struct pass *pass, const struct question *question)
+static void finish_table(struct breakdown *table, struct sweep_job *job, struct pass *pass,
+                         const struct question *question)
 {
-    struct breakdown *table = answer->table;
-
-    if (answer->dearest)
-        table->omitted = dearest_finish(answer->dearest, pass, table->tally);
+    if (job->dearest)
+        table->omitted = dearest_finish(job->dearest, pass, table->tally);
     rows_choose(table, question);
-    if (answer->tally == table->tally)
+    if (job->tally == table->tally)
         return;
     if (!question->only_open)
-        subtract_rows(table, answer->tally);
-    tally_free(answer->tally);
+        subtract_rows(table, job->tally);
+    tally_free(job->tally);
 }
 
 void breakdown_read_all(struct ledger_reader *reader, const struct question *questions,
                         size_t count, struct breakdown **tables)
 {
-    g_autofree struct answer *answers = g_new(struct answer, count);
+    g_autofree struct sweep_job *jobs = g_new(struct sweep_job, count);
     struct pass pass;
 
     pass_init(&pass, reader, reader->span);
     for (size_t i = 0; i < count; i++) {
-        answers[i] = start_answer(reader, &questions[i]);
-        pass_expect(&pass, &answers[i].tally->grouping);
+        tables[i] = breakdown_new(reader, &questions[i]);
+        jobs[i] = start_job(tables[i], &questions[i]);
     }
-    for (size_t block = 0; pass_seek(&pass, block); block++) {
-        for (size_t i = 0; i < count; i++)
-            add_block(&answers[i], &pass, block);
-    }
-    for (size_t i = 0; i < count; i++) {
-        finish_answer(&answers[i], &pass, &questions[i]);
-        tables[i] = answers[i].table;
-    }
+    sweep(&pass, jobs, count);
+    for (size_t i = 0; i < count; i++)
+        finish_table(tables[i], &jobs[i], &pass, &questions[i]);
     pass_clear(&pass);
 }
 

@@ -1,8 +1,8 @@
 #include "ledger/comparison.h"
 
 #include "ledger/best.h"
-#include "ledger/pass.h"
 #include "ledger/rows.h"
+#include "ledger/sweep.h"
 
 /* The two spans are added up as two periods of one table. */
 enum side {
@@ -52,16 +52,11 @@ struct span comparison_span_before(GTimeZone *zone, struct span span)
 
 static void add_side(struct breakdown *table, struct tally *total, struct span span, enum side side)
 {
+    struct sweep_job jobs[] = {{table->tally, .period = {side}}, {total, .period = {side}}};
     struct pass pass;
 
     pass_init(&pass, table->reader, span);
-    pass_expect(&pass, &table->grouping);
-    for (size_t block = 0; pass_seek(&pass, block); block++) {
-        for (int kind = 0; kind < CELL_KINDS; kind++) {
-            tally_add(table->tally, &pass.cursor, pass.selections[kind], side);
-            tally_add(total, &pass.cursor, pass.selections[kind], side);
-        }
-    }
+    sweep(&pass, jobs, G_N_ELEMENTS(jobs));
     pass_clear(&pass);
 }
 

@@ -39,6 +39,20 @@ struct dearest *dearest_new(size_t limit, bool only_open)
     return g_memdup2(&dearest, sizeof dearest);
 }
 
+struct dearest *dearest_new_sequel(const struct dearest *dearest)
+{
+    return dearest_new(dearest->best.limit, dearest->only_open);
+}
+
+void dearest_free(struct dearest *dearest)
+{
+    g_array_unref(dearest->best.items);
+    g_free(dearest->linked);
+    g_array_unref(dearest->spends);
+    g_byte_array_unref(dearest->is_selected);
+    g_free(dearest);
+}
+
 /* A plain cell is its own one share. */
 struct shares {
     struct packed runs;
@@ -112,6 +126,28 @@ static void add_part(struct candidate *whole, const struct candidate *part)
     whole->end_block = part->end_block;
 }
 
+static void make_room_for_linked(struct dearest *dearest, size_t count)
+{
+    if (dearest->linked)
+        return;
+    dearest->linked_count = count;
+    dearest->linked = g_new0(struct candidate, count + 1);
+}
+
+void dearest_merge(struct dearest *dearest, const struct dearest *sequel)
+{
+    const GArray *kept = sequel->best.items;
+
+    for (guint i = 0; i < kept->len; i++)
+        best_offer(&dearest->best, &g_array_index(kept, struct candidate, i));
+    dearest->best.offered += sequel->best.offered - kept->len;
+    make_room_for_linked(dearest, sequel->linked_count);
+    for (size_t i = 0; i < sequel->linked_count; i++) {
+        if (sequel->linked[i].end_block)
+            add_part(&dearest->linked[i], &sequel->linked[i]);
+    }
+}
+
 static void offer_runs(struct dearest *dearest, struct cursor *cursor, uint32_t block)
 {
     const struct links *links = links_of(cursor);
@@ -124,10 +160,7 @@ static void offer_runs(struct dearest *dearest, struct cursor *cursor, uint32_t 
     sb_total least = to_beat ? to_beat->spend : 0;
     size_t passed_over = 0;
 
-    if (!dearest->linked) {
-        dearest->linked_count = links->by_hash.count;
-        dearest->linked = g_new0(struct candidate, dearest->linked_count + 1);
-    }
+    make_room_for_linked(dearest, links->by_hash.count);
     for (size_t run = 0; run < runs->count; run++) {
         uint64_t hash = packed_at(hashes, run);
         uint32_t number = links_find(links, hash);
@@ -209,13 +242,10 @@ size_t dearest_finish(struct dearest *dearest, struct pass *pass, struct tally *
         if (dearest->linked[i].end_block)
             best_offer(&dearest->best, &dearest->linked[i]);
     }
-    g_autoptr(GArray) chosen = best_finish(&dearest->best);
+    const GArray *chosen = best_finish(&dearest->best);
     size_t others = dearest->best.offered - chosen->len;
 
     read_chosen(chosen, pass, tally);
-    g_free(dearest->linked);
-    g_array_unref(dearest->spends);
-    g_byte_array_unref(dearest->is_selected);
-    g_free(dearest);
+    dearest_free(dearest);
     return others;
 }

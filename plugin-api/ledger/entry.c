@@ -82,11 +82,14 @@ static void fill_call(struct ledger_entry *entry, const sb_model_call_complete *
     entry->texts[NAME_STOP_REASON] = call->stop_reason;
     entry->texts[NAME_PRICED_AS] = call->priced_as;
     entry->cost_note = call_note(call);
+    entry->parent_run = call->parent_agent_id;
     fill_usage(entry, &call->base, call->usage);
     if (call->usage)
         entry->texts[TEXT_DETAILS] = details_write(details, call->usage);
     if (call->cost_is_estimate)
         entry->numbers[NUMBER_FLAGS] |= ENTRY_ESTIMATE;
+    if (call->parent_agent_id.len)
+        entry->numbers[NUMBER_FLAGS] |= ENTRY_HAS_PARENT;
     fill_agent(entry, call->agent_id, call->agent_class, call->agent_name);
     fill_model(entry, call->model, call->provider, call->service_tier);
 }

@@ -65,6 +65,7 @@ struct ledger_filter *ledger_filter_new(const sb_host *host, const char *text, G
             return NULL;
         }
     }
+    filter.text = g_strdup(text);
     return g_memdup2(&filter, sizeof filter);
 }
 
@@ -73,5 +74,6 @@ void ledger_filter_free(struct ledger_filter *filter)
     if (!filter)
         return;
     filter->host->filter_free(filter->condition);
+    g_free(filter->text);
     g_free(filter);
 }

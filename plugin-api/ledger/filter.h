@@ -10,6 +10,7 @@
 struct ledger_filter {
     const sb_host *host;
     sb_filter *condition;
+    char *text;
     struct grouping reads; /* Those of its fields that summaries have. */
     bool reads_entries;    /* It has others too, and so is slow. */
 };

@@ -197,6 +197,28 @@ bool grouper_sort(struct grouper *grouper, struct cursor *cursor, struct selecti
     return is_one;
 }
 
+uint32_t grouper_adopt(struct grouper *grouper, const struct grouper *other, uint32_t group)
+{
+    const struct numbered *last = &other->groups.pairs[group];
+    uint64_t values[DIMENSIONS] = {0};
+    uint32_t series = last->parent;
+    uint32_t number = 0;
+
+    for (size_t level = grouper->level_count; level-- > 0;) {
+        values[level] = other->levels[level].pairs[series].value;
+        series = other->levels[level].pairs[series].parent;
+    }
+    for (size_t level = 0; level < grouper->level_count; level++) {
+        uint64_t value = values[level];
+
+        if (grouper->dimensions[level] == BY_LABEL)
+            value = (uint64_t)labels_adopt(grouper->labels, other->labels, (int64_t)value);
+        number = numbering_get(&grouper->levels[level], number, value);
+    }
+    sort_by_period(grouper, (int64_t)last->value, &number, 1);
+    return number;
+}
+
 static void describe_run(const struct grouped_run *run, struct cell *cell)
 {
     cell->key.run = run->id;

@@ -40,6 +40,9 @@ void grouper_clear(struct grouper *grouper);
 bool grouper_sort(struct grouper *grouper, struct cursor *cursor, struct selection selection,
                   int64_t period, uint32_t *groups);
 
+/* The number here for a group of `other`, which has the same grouping, and not one by run. */
+uint32_t grouper_adopt(struct grouper *grouper, const struct grouper *other, uint32_t group);
+
 static inline uint32_t grouper_series_count(const struct grouper *grouper)
 {
     return grouper->latest->len;

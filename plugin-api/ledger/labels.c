@@ -124,6 +124,11 @@ int64_t labels_reduce(struct labels *labels, int64_t set_id)
     return labels_inherit(labels, NO_NUMBER, set_id);
 }
 
+int64_t labels_adopt(struct labels *labels, const struct labels *other, int64_t reduced)
+{
+    return find_or_add(labels, other->values->pdata[reduced]);
+}
+
 bool labels_lack_any(const struct labels *labels, int64_t reduced)
 {
     return labels->lacks_any->data[reduced];

@@ -19,6 +19,9 @@ bool labels_lack_any(const struct labels *labels, int64_t reduced);
 /* `own`, with the values that it lacks taken from a set. It and the result are reduced. */
 int64_t labels_inherit(struct labels *labels, int64_t own, int64_t set_id);
 
+/* The number here for what is `reduced` in `other`, which has the same grouping. */
+int64_t labels_adopt(struct labels *labels, const struct labels *other, int64_t reduced);
+
 /* The value of the label at `place` in the grouping; null if it is missing or "". */
 sb_str labels_value(const struct labels *labels, int64_t reduced, size_t place);
 

@@ -87,6 +87,20 @@ void latency_add_many(struct latency *latency, const char *codes, size_t count)
     latency->count += (uint32_t)count;
 }
 
+void latency_merge(struct latency *latency, struct latency *other)
+{
+    if (!latency->counted && (other->counted || latency->count == 0)) {
+        struct latency lesser = *latency;
+
+        *latency = *other;
+        *other = lesser;
+    }
+    for (size_t code = 0; other->counted && code < CODES; code++)
+        latency->counted->by_code[code] += other->counted->by_code[code];
+    latency_add_many(latency, (const char *)other->codes, other->count);
+    latency_clear(other);
+}
+
 static void find_percentiles(const struct histogram *histogram, const struct ranges *ranges,
                              uint16_t *found)
 {

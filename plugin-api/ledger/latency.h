@@ -35,6 +35,9 @@ static inline void latency_add(struct latency *latency, const char *codes, size_
     latency->count += (uint32_t)count;
 }
 
+/* Takes all that `other` has. If either is finished, the other must be empty. */
+void latency_merge(struct latency *latency, struct latency *other);
+
 /* An empty histogram. Free it. */
 struct histogram *histogram_new(void);
 

@@ -51,7 +51,8 @@ static void merge_repeated(struct linking *linking, struct cursor *cursor)
         if (facts[RUN_FLAGS] & RUN_HAS_ENDED && cursor->stretch == linking->stretch) {
             uint32_t block = (uint32_t)(cursor->block - stretch_block(cursor->stretch, 0));
 
-            g_array_append_vals(linking->ends, &(struct run_end){number, block, facts[RUN_LABELS]}, 1);
+            g_array_append_vals(linking->ends, &(struct run_end){number, block, facts[RUN_LABELS]},
+                                1);
         }
     }
 }
@@ -91,7 +92,8 @@ static struct links *links_read(struct ledger_reader *reader, struct stretch *st
     struct links *links = g_new(struct links, 1);
     g_autoptr(GArray) ends = g_array_new(false, false, sizeof(struct run_end));
     struct linking linking = {
-        links, marks_new(stretches[0]->runs + stretches[1]->runs + stretches[2]->runs), stretch, ends};
+        links, marks_new(stretches[0]->runs + stretches[1]->runs + stretches[2]->runs), stretch,
+        ends};
 
     numbering_init(&links->by_hash);
     visit_blocks(reader, stretches, note_repeated, &linking);
@@ -109,8 +111,11 @@ const struct links *links_of(const struct cursor *cursor)
 {
     struct stretch *stretch = cursor->stretch;
 
-    if (!stretch->links)
-        stretch->links = links_read(cursor->reader, stretch);
+    if (stretch->links)
+        return stretch->links;
+    if (cursor->reader->is_twin)
+        db_fail(cursor->reader->db, SQLITE_MISUSE, "links need entries, which a twin cannot read");
+    stretch->links = links_read(cursor->reader, stretch);
     return stretch->links;
 }
 

@@ -14,8 +14,13 @@ static uint32_t *room_for(GArray *numbers, size_t count)
 
 void pass_init(struct pass *pass, struct ledger_reader *reader, struct span span)
 {
+    pass_init_over(pass, reader, stretch_of(reader, span));
+}
+
+void pass_init_over(struct pass *pass, struct ledger_reader *reader, struct stretch *stretch)
+{
     *pass = (struct pass){.all_rows = numbers_new()};
-    cursor_init(&pass->cursor, reader, stretch_of(reader, span));
+    cursor_init(&pass->cursor, reader, stretch);
     if (!reader->filter)
         return;
     pass_expect(pass, &reader->filter->reads);

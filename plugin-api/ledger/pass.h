@@ -20,6 +20,7 @@ struct pass {
 };
 
 void pass_init(struct pass *pass, struct ledger_reader *reader, struct span span);
+void pass_init_over(struct pass *pass, struct ledger_reader *reader, struct stretch *stretch);
 void pass_clear(struct pass *pass);
 
 /* Says what the cells of later blocks will be sorted by. */

@@ -17,6 +17,7 @@ struct ledger_reader {
     GPtrArray *stretches;
     bool (*is_cancelled)(void *data);
     void *cancel_data;
+    bool is_twin; /* See twin.h. */
 };
 
 /* Starts the read transaction. `db` and `zone` must outlive the reader. */
@@ -34,7 +35,7 @@ static inline bool ledger_has_failed(const struct ledger_reader *reader)
 void ledger_use_filter(struct ledger_reader *reader, struct ledger_filter *filter);
 
 /* Has queries ask `is_cancelled` after each block, and fail with SQLITE_INTERRUPT once it
- * says so. It may look at a clock, or at a flag that another thread sets. */
+ * says so. Two threads may ask at once: it may look at a clock, or at an atomic flag. */
 void ledger_cancel_when(struct ledger_reader *reader, bool (*is_cancelled)(void *data), void *data);
 
 /* The names of the labels in use, sorted; of very many sets of labels, only a sample. */

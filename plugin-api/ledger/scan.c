@@ -49,9 +49,12 @@ static void read_cost(const struct scan *scan, struct scanned *entry, bool has_u
 
 static void read_call(const struct scan *scan, struct scanned *entry)
 {
-    bool has_usage = amount(entry, COLUMN_FLAGS) & ENTRY_HAS_USAGE;
+    uint64_t flags = amount(entry, COLUMN_FLAGS);
+    bool has_usage = flags & ENTRY_HAS_USAGE;
     uint64_t *sums = entry->sums;
 
+    if (flags & ENTRY_HAS_PARENT)
+        entry->parent = sqlite3_column_int64(entry->row, COLUMN_PARENT_RUN);
     sums[SUM_CALLS] = 1;
     if (has_usage) {
         sums[SUM_INPUT] = amount(entry, COLUMN_INPUT);

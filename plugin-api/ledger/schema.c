@@ -32,7 +32,7 @@ static const char tables[] =
     "  cost_picousd INT, cost_source INT, flags INT, total_tokens INT, input_tokens INT,\n"
     "  cache_read_tokens INT, cache_write_tokens INT, output_tokens INT, reasoning_tokens INT,\n"
     "  cache_write_1h_tokens INT, web_searches INT, reported_picousd INT, turns INT,\n"
-    "  parent_run INT, -- For a run only: the agent_id of its parent, as an id in the table name.\n"
+    "  parent_run INT, -- For a sub-agent: the agent_id of its parent, as an id in the table name.\n"
     "  -- Ids in the table name; 0 for none.\n"
     "  subject INT, agent INT, service INT, labels INT, agent_class INT, provider INT,\n"
     "  service_tier INT, stop_reason INT, priced_as INT,\n"
@@ -64,7 +64,7 @@ static const char columns_from_format_1[] =
 
 static const char tables_since_format_2[] =
     "CREATE TABLE summary (start_ns INTEGER PRIMARY KEY, end_ns INT, runs INT, has_unpriced INT,\n"
-    "  is_folded INT);\n"
+    "  is_folded INT, digest INT);\n"
     "CREATE TABLE summary_part (start_ns INT, part INT, checksum INT, bytes BLOB,\n"
     "  PRIMARY KEY (start_ns, part));\n"
     "CREATE TRIGGER summary_removed AFTER DELETE ON summary BEGIN\n"
@@ -83,8 +83,8 @@ static const char tables_since_format_2[] =
 static const char read_format_1[] =
     "CREATE TEMP VIEW entry AS SELECT *, failed AS problem, has_usage AS flags,\n"
     "  misfit AS parent_run, adopted_span_ids AS details FROM main.entry;\n"
-    "CREATE TEMP VIEW summary (start_ns, end_ns, runs, has_unpriced, is_folded) AS\n"
-    "  SELECT 0, 0, 0, 0, 0 WHERE 0;\n"
+    "CREATE TEMP VIEW summary (start_ns, end_ns, runs, has_unpriced, is_folded, digest) AS\n"
+    "  SELECT 0, 0, 0, 0, 0, 0 WHERE 0;\n"
     "CREATE TEMP VIEW prices_tried AS SELECT 0 AS digest, 0 AS before_ns";
 static const char forget_format_1[] =
     "DROP VIEW IF EXISTS temp.entry; DROP VIEW IF EXISTS temp.summary;\n"

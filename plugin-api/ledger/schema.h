@@ -18,8 +18,9 @@ enum entry_flag {
     ENTRY_USAGE_SURE = 1,
     ENTRY_USAGE_UNSURE = 2,
     ENTRY_HAS_USAGE = ENTRY_USAGE_SURE | ENTRY_USAGE_UNSURE,
-    ENTRY_REPRICED = 4, /* Its cost has changed since the host added up its run. */
-    ENTRY_ESTIMATE = 8, /* The producer's figure is a client's estimate. */
+    ENTRY_REPRICED = 4,    /* Its cost has changed since the host added up its run. */
+    ENTRY_ESTIMATE = 8,    /* The producer's figure is a client's estimate. */
+    ENTRY_HAS_PARENT = 16, /* For a call, where format 1 has another number in parent_run. */
 };
 
 /* From this bit up, entry.flags is the revision of the entry's last amendment. */

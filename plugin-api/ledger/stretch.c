@@ -75,7 +75,8 @@ static void add_blocks(struct ledger_reader *reader, struct stretch *stretch)
     while (ledger_goes_on(reader) && db_step(reader->db, row)) {
         struct block summary = {{sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)},
                                 (size_t)sqlite3_column_int64(row, 2),
-                                sqlite3_column_int(row, 3), sqlite3_column_int(row, 4)};
+                                sqlite3_column_int(row, 3),
+                                sqlite3_column_int(row, 4)};
 
         if (!is_usable(reader, &summary))
             continue;

@@ -26,19 +26,33 @@ static int64_t checksum_of(sb_str bytes, const struct block *block)
 
 static void store_summary(struct db *db, const struct block *block)
 {
-    static const char insert[] = "INSERT INTO summary VALUES (?, ?, ?, ?, ?)";
+    static const char insert[] = "INSERT INTO summary VALUES (?, ?, ?, ?, ?, ?)";
     static const char insert_part[] = "REPLACE INTO summary_part VALUES (?, ?, ?, ?)";
     int64_t start_ns = block->span.from_ns;
+    int64_t checksums[PARTS] = {0};
 
-    db_change(db, db_query(db, insert, start_ns, block->span.to_ns, (int64_t)block->runs,
-                           block->has_unpriced, block->is_folded));
     for (int part = 0; part < (block->is_folded ? PARTS : PART_FOLDED); part++) {
         sb_str bytes = sb_text_view(block->parts[part]);
-        sqlite3_stmt *row = db_query(db, insert_part, start_ns, part, checksum_of(bytes, block));
 
+        checksums[part] = checksum_of(bytes, block);
+        sqlite3_stmt *row = db_query(db, insert_part, start_ns, part, checksums[part]);
         sqlite3_bind_blob64(row, 4, bytes.ptr, bytes.len, SQLITE_STATIC);
         db_change(db, row);
     }
+    uint64_t digest = XXH3_64bits_withSeed(checksums, sizeof checksums, (uint64_t)start_ns);
+    db_change(db, db_query(db, insert, start_ns, block->span.to_ns, (int64_t)block->runs,
+                           block->has_unpriced, block->is_folded, (int64_t)digest));
+}
+
+uint64_t summary_digest(struct db *db, struct span span)
+{
+    static const char select[] = "SELECT digest FROM summary WHERE start_ns >= ? AND start_ns < ?";
+    sqlite3_stmt *row = db_query(db, select, span.from_ns, span.to_ns);
+    uint64_t digest = 0;
+
+    while (db_step(db, row))
+        digest ^= (uint64_t)sqlite3_column_int64(row, 0);
+    return digest;
 }
 
 void summary_read(struct db *db, const struct block *summary, enum block_part part, GString *out)

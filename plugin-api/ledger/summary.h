@@ -21,6 +21,9 @@ bool summary_catch_up(struct db *db, int64_t budget, int64_t quiet_s);
  * connection keeps changing are left to it. */
 bool summary_complete(struct db *db, GError **error);
 
+/* A hash of all the summaries that start in `span`. */
+uint64_t summary_digest(struct db *db, struct span span);
+
 /* Appends a part of a summary to `out`; nothing, and with a failure, if it is damaged. */
 void summary_read(struct db *db, const struct block *summary, enum block_part part, GString *out);
 

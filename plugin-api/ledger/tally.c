@@ -12,6 +12,14 @@ struct tally *tally_new(struct db *db, const struct grouping *grouping, bool has
     return tally;
 }
 
+struct tally *tally_new_sequel(struct db *db, const struct tally *tally)
+{
+    struct tally *sequel = tally_new(db, &tally->grouping, tally->has_latency);
+
+    sequel->is_sequel = true;
+    return sequel;
+}
+
 void tally_free(struct tally *tally)
 {
     for (int timed = 0; timed < TIMED_KINDS; timed++) {
@@ -78,6 +86,20 @@ static void make_room(struct tally *tally)
     tally->room = room;
 }
 
+static sb_total *sums_of(struct tally *tally, enum sum sum)
+{
+    if (!tally->sums[sum])
+        tally->sums[sum] = g_new0(sb_total, tally->room);
+    return tally->sums[sum];
+}
+
+static struct latency *latencies_of(struct tally *tally, enum timed timed)
+{
+    if (!tally->latencies[timed])
+        tally->latencies[timed] = g_new0(struct latency, tally->room);
+    return tally->latencies[timed];
+}
+
 /* The cells that are being added, and where they go. */
 struct sorted {
     struct selection selection;
@@ -130,12 +152,10 @@ static void add_sums(struct tally *tally, struct cursor *cursor, struct sorted s
 
         if (packed_is_zero(column))
             continue;
-        if (!tally->sums[sum])
-            tally->sums[sum] = g_new0(sb_total, tally->room);
         if (sum == SUM_STATED_COST || sum == SUM_BARE_RUNS)
-            add_own_totals(tally->sums[sum], column, sorted, cursor);
+            add_own_totals(sums_of(tally, sum), column, sorted, cursor);
         else
-            add_column(tally->sums[sum], column, sorted);
+            add_column(sums_of(tally, sum), column, sorted);
     }
 }
 
@@ -150,9 +170,7 @@ static void add_durations(struct tally *tally, struct cursor *cursor, struct sor
 
     if (!codes)
         return;
-    if (!tally->latencies[timed])
-        tally->latencies[timed] = g_new0(struct latency, tally->room);
-    struct latency *latencies = tally->latencies[timed];
+    struct latency *latencies = latencies_of(tally, timed);
     if (sorted.is_one && selection.count == cells->count) {
         size_t end = packed_at(firsts, cells->count - 1) + packed_at(counts, cells->count - 1);
 
@@ -178,9 +196,12 @@ static void finish_latencies(struct tally *tally, uint32_t group)
 static void finish_earlier_periods(struct tally *tally, int64_t period)
 {
     for (; tally->finished < tally_group_count(tally); tally->finished++) {
-        if (tally_period(tally, tally->finished) == period)
+        int64_t own = tally_period(tally, tally->finished);
+
+        if (own == period)
             return;
-        finish_latencies(tally, tally->finished);
+        if (!tally->is_sequel || own != tally_period(tally, 0))
+            finish_latencies(tally, tally->finished);
     }
 }
 
@@ -203,6 +224,24 @@ void tally_add(struct tally *tally, struct cursor *cursor, struct selection sele
     add_sums(tally, cursor, sorted);
     if (tally->has_latency)
         add_durations(tally, cursor, sorted);
+}
+
+void tally_merge(struct tally *tally, struct tally *sequel)
+{
+    uint32_t count = tally_group_count(sequel);
+    uint32_t *groups = (void *)g_array_set_size(tally->groups, count)->data;
+
+    for (uint32_t i = 0; i < count; i++)
+        groups[i] = grouper_adopt(&tally->grouper, &sequel->grouper, i);
+    make_room(tally);
+    for (int sum = 0; sum < SUMS; sum++) {
+        for (uint32_t i = 0; sequel->sums[sum] && i < count; i++)
+            sums_of(tally, sum)[groups[i]] += sequel->sums[sum][i];
+    }
+    for (int timed = 0; timed < TIMED_KINDS; timed++) {
+        for (uint32_t i = 0; sequel->latencies[timed] && i < count; i++)
+            latency_merge(&latencies_of(tally, timed)[groups[i]], &sequel->latencies[timed][i]);
+    }
 }
 
 void tally_add_to(const struct tally *tally, uint32_t group, struct cell *cell)

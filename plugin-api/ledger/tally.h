@@ -14,6 +14,7 @@ struct tally {
     struct latency *latencies[TIMED_KINDS];
     size_t room;
     uint32_t finished; /* The groups before it are of periods that are over. */
+    bool is_sequel;    /* Then its first period may have begun in another tally. */
 
     GArray *groups; /* These three are room to work in. */
     GArray *rows;
@@ -22,6 +23,12 @@ struct tally {
 
 struct tally *tally_new(struct db *db, const struct grouping *grouping, bool has_latency);
 void tally_free(struct tally *tally);
+
+/* An empty tally for later blocks than those of `tally`, which is not by run. */
+struct tally *tally_new_sequel(struct db *db, const struct tally *tally);
+
+/* Adds what its sequel has, which is then fit only to be freed. */
+void tally_merge(struct tally *tally, struct tally *sequel);
 
 /* Adds those of the cells that belong in the table. Periods come in order. */
 void tally_add(struct tally *tally, struct cursor *cursor, struct selection selection,

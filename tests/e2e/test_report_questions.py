@@ -211,6 +211,21 @@ def test_a_run_with_sub_agents_failures_and_repeats(host):
     assert host.command("report", "--run", "ma", "--format", "csv").stdout.count("\n") == 9
 
 
+def test_a_sub_agent_that_is_still_running_is_in_its_parents_run(host):
+    host.run(
+        [
+            call(ts=NOON, agent_id="main", cost_usd=1),
+            tool(ts=NOON + 1, agent_id="child", success=True),
+            call(ts=NOON + 1000, agent_id="child", parent_agent_id="main", cost_usd=2),
+            call(ts=NOON + 1001, agent_id="leaf", parent_agent_id="child", cost_usd=4),
+        ]
+    )
+    steps = report(host, "--run", "main")["steps"]
+    found = [(step["depth"], step["running_cost_usd"]) for step in steps]
+    assert found == [(0, 1), (1, 1), (1, 3), (2, 7)]
+    assert report(host, "--run", "child")["parent_run"] == "main"
+
+
 def test_a_total_is_not_counted_when_its_calls_are_before_the_span(host):
     host.run(
         [
