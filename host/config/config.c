@@ -110,7 +110,8 @@ static bool check_kind(const struct section *section, GError **error)
         g_autofree char *word = g_strconcat(section->kind, *section->name ? " NAME" : "", NULL);
         g_autofree char *advice = suggest_advice(word, headers);
 
-        return section_error(section, NULL, error, "unknown section; %s", advice);
+        return section_error(section, NULL, error, "column 1 of the key: unknown section; %s",
+                             advice);
     }
     if (named != (*section->name != '\0'))
         return section_error(section, NULL, error, "expected [%s%s]", section->kind,

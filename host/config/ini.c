@@ -18,21 +18,50 @@ struct reading {
     FILE *stream;
     const char *file;
     int line;
+    const char *buffer; /* inih's, in which it cuts the line up. */
+    GString *text;      /* What that held before, */
+    int indent;         /* and the number of characters that were trimmed off its start. */
     GPtrArray *sections;
     struct section *section; /* The one that keys go to. */
     GError *error;
 };
 
+/* Of the byte at that offset in `reading->text`. */
+static int column_at(const struct reading *reading, size_t offset)
+{
+    int column = reading->indent + 1;
+
+    for (size_t i = 0; i < offset && i < reading->text->len; i++)
+        column += (reading->text->str[i] & 0xc0) != 0x80;
+    return column;
+}
+
+static bool refuse_at(struct reading *reading, size_t offset, const char *cause)
+{
+    return error_set(&reading->error, "%s:%d:%d: %s", reading->file, reading->line,
+                     column_at(reading, offset), cause);
+}
+
 static bool refuse(struct reading *reading, const char *cause)
 {
-    return error_set(&reading->error, "%s:%d: %s", reading->file, reading->line, cause);
+    return refuse_at(reading, 0, cause);
+}
+
+static size_t count_blanks(const char *text)
+{
+    const char *at = text;
+
+    while (g_ascii_isspace(*at) || g_str_has_prefix(at, NO_BREAK_SPACE))
+        at = g_utf8_next_char(at);
+    return (size_t)(at - text);
 }
 
 /* Also drops the no-break spaces that come with text copied from a web page. */
 static char *trim(char *text)
 {
-    while (g_str_has_prefix(g_strchug(text), NO_BREAK_SPACE))
-        text[0] = text[1] = ' ';
+    const char *start = text + count_blanks(text);
+
+    memmove(text, start, strlen(start) + 1);
     while (g_str_has_suffix(g_strchomp(text), NO_BREAK_SPACE))
         text[strlen(text) - 2] = '\0';
     return text;
@@ -50,7 +79,8 @@ static char *closing_quote(char *open)
     return NULL;
 }
 
-static bool cut_comment(struct reading *reading, char *text)
+/* `text` is a copy of the line from `offset` on. */
+static bool cut_comment(struct reading *reading, char *text, size_t offset)
 {
     for (char *at = text; *at; at++) {
         bool after_space = at == text || g_ascii_isspace(at[-1]);
@@ -59,71 +89,104 @@ static bool cut_comment(struct reading *reading, char *text)
             *at = '\0';
             break;
         }
-        if (*at == '"' && !(at = closing_quote(at)))
-            return refuse(reading, "a double quote is not closed");
+        if (*at != '"')
+            continue;
+        if (!closing_quote(at))
+            return refuse_at(reading, offset + (size_t)(at - text), "a double quote is not closed");
+        at = closing_quote(at);
     }
     trim(text);
     return true;
 }
 
-/* Removes quotes that enclose the whole text. Inside double quotes, \" is a quote. */
-static void unquote(char *text)
+/* Removes quotes that enclose the whole text. Inside double quotes, \" is a quote. Returns
+ * the kind of quote, or 0. */
+static char unquote(char *text)
 {
     char *close = *text == '"' ? closing_quote(text) : *text == '\'' ? strchr(text + 1, '\'') : 0;
     char *out = text;
 
     if (!close || close[1])
-        return;
+        return 0;
+    char quote = *close;
     for (const char *at = text + 1; at < close; at++) {
-        if (*close == '"' && at[0] == '\\' && at[1] == '"')
+        if (quote == '"' && at[0] == '\\' && at[1] == '"')
             at++;
         *out++ = *at;
     }
     *out = '\0';
+    return quote;
+}
+
+static struct columns columns_at(const struct reading *reading, size_t key, size_t value,
+                                 char quote)
+{
+    return (struct columns){column_at(reading, key), column_at(reading, value) + (quote != 0),
+                            quote == '"'};
 }
 
 /* Done here, since inih hides empty and repeated sections and cuts long names. */
 static bool open_section(struct reading *reading, const char *line)
 {
     g_autofree char *header = g_strdup(line + 1);
+    size_t kind = 1 + count_blanks(header);
 
-    if (!cut_comment(reading, header))
+    if (!cut_comment(reading, header, 1))
         return false;
+    const char *close = strchr(header, ']');
     if (!g_str_has_suffix(header, "]"))
-        return refuse(reading, "expected [section], with nothing but a comment after the ]");
+        return refuse_at(reading, kind + (close ? (size_t)(close - header) + 1 : strlen(header)),
+                         "expected [section], with nothing but a comment after the ]");
     header[strlen(header) - 1] = '\0';
 
     g_auto(GStrv) words = g_strsplit_set(trim(header), " \t", 2);
     if (!words[0])
         return refuse(reading, "the section has no name");
-    if (words[1])
-        unquote(trim(words[1]));
+    size_t name = kind + (words[1] ? strlen(words[0]) + 1 + count_blanks(words[1]) : 0);
+    char quote = words[1] ? unquote(trim(words[1])) : 0;
+
     reading->section =
         section_new(words[0], words[1] ? words[1] : "", reading->file, reading->line);
+    reading->section->columns = columns_at(reading, kind, name, quote);
     g_ptr_array_add(reading->sections, reading->section);
     return true;
 }
 
 /* Reads one physical line without its end. False at the end of the file too. */
-static bool read_line(struct reading *reading, char *line)
+static bool read_line(struct reading *reading)
 {
-    size_t len = 0;
+    GString *line = g_string_truncate(reading->text, 0);
     int c;
 
     reading->line++;
+    reading->indent = 0;
     while ((c = getc(reading->stream)) != EOF && c != '\n') {
+        size_t len = line->len;
+
         if (c == '\0')
-            return refuse(reading, "found a NUL byte; save the file as UTF-8, not UTF-16");
-        if (len > 0 && line[len - 1] == '\r' && c != '\r')
-            return refuse(reading, "found a lone carriage return; end lines with LF or CRLF");
+            return refuse_at(reading, len, "found a NUL byte; save the file as UTF-8, not UTF-16");
+        if (len > 0 && line->str[len - 1] == '\r' && c != '\r')
+            return refuse_at(reading, len - 1,
+                             "found a lone carriage return; end lines with LF or CRLF");
         if (len >= MAX_LINE + (c == '\r'))
-            return refuse(reading, "the line is longer than the limit of 8 KiB");
-        line[len++] = (char)c;
+            return refuse_at(reading, len, "the line is longer than the limit of 8 KiB");
+        g_string_append_c(line, (char)c);
     }
-    line[len] = '\0';
     if (ferror(reading->stream))
         return error_set_errno(&reading->error, "cannot read %s", reading->file);
-    return c != EOF || len > 0;
+    return c != EOF || line->len > 0;
+}
+
+/* Trims the line, and gives inih its copy. */
+static void hand_over(struct reading *reading, char *buffer)
+{
+    GString *text = reading->text;
+
+    if (g_str_has_prefix(text->str, BYTE_ORDER_MARK))
+        g_string_erase(text, 0, strlen(BYTE_ORDER_MARK));
+    reading->indent = column_at(reading, count_blanks(text->str)) - 1;
+    g_string_truncate(text, strlen(trim(text->str)));
+    reading->buffer = memcpy(buffer, text->str, text->len + 1);
 }
 
 /* inih's reader. Comments and headers reach it as empty lines. */
@@ -132,13 +195,15 @@ static char *next_line(char *line, int size, void *data)
     struct reading *reading = data;
 
     g_assert(size >= MAX_LINE + LINE_END_ROOM);
-    if (!read_line(reading, line))
+    if (!read_line(reading))
         return NULL;
-    if (g_str_has_prefix(line, BYTE_ORDER_MARK))
-        memset(line, ' ', strlen(BYTE_ORDER_MARK));
-    bool is_comment = *trim(line) == ';' || *line == '#';
-    if (!is_comment && !g_utf8_validate(line, -1, NULL))
-        refuse(reading, "the line is not UTF-8; save the file as UTF-8");
+    hand_over(reading, line);
+    bool is_comment = *line == ';' || *line == '#';
+    const char *invalid;
+
+    if (!is_comment && !g_utf8_validate(line, -1, &invalid))
+        refuse_at(reading, (size_t)(invalid - line),
+                  "the line is not UTF-8; save the file as UTF-8");
     else if (*line == '[')
         open_section(reading, line);
     if (is_comment || *line == '[')
@@ -150,7 +215,8 @@ static int add_entry(void *data, const char *section, const char *name, const ch
 {
     struct reading *reading = data;
     g_autofree char *key = trim(g_strdup(name));
-    g_autofree char *value = g_strdup(text);
+    g_autofree char *value = trim(g_strdup(text));
+    size_t offset = (size_t)(text - reading->buffer) + count_blanks(text);
 
     if (!reading->section)
         return refuse(reading,
@@ -161,20 +227,23 @@ static int add_entry(void *data, const char *section, const char *name, const ch
         return refuse(reading, "the section has more than the limit of 1000 keys");
     const struct entry *first = section_find(reading->section, key);
     if (first)
-        return error_set(&reading->error, "%s:%d: duplicate key \"%s\"; it is also on line %d",
-                         reading->file, reading->line, key, first->line);
-    if (!cut_comment(reading, value))
+        return error_set(&reading->error, "%s:%d:%d: duplicate key \"%s\"; it is also on line %d",
+                         reading->file, reading->line, column_at(reading, 0), key, first->line);
+    if (!cut_comment(reading, value, offset))
         return false;
     if (g_str_has_prefix(value, "\u201c") || g_str_has_prefix(value, "\u2018"))
-        return refuse(reading, "the value starts with a curly quote; use straight quotes (\")");
-    unquote(value);
-    section_add(reading->section, key, value, reading->line);
+        return refuse_at(reading, offset,
+                         "the value starts with a curly quote; use straight quotes (\")");
+    char quote = unquote(value);
+    section_add(reading->section, key, value, reading->line)->columns =
+        columns_at(reading, 0, offset, quote);
     return true;
 }
 
 bool ini_read(FILE *stream, const char *file, GPtrArray *sections, GError **error)
 {
-    struct reading reading = {.stream = stream, .file = file, .sections = sections};
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct reading reading = {.stream = stream, .file = file, .text = text, .sections = sections};
 
     /* Set each time, because a plugin in a thread may use inih too. */
     ini_max_line = MAX_LINE + LINE_END_ROOM;

@@ -1,9 +1,10 @@
 #include "config/section.h"
 
 #include "base/error.h"
+#include "config/value.h"
 
 /* A file's name need not be UTF-8, so it travels as bytes. */
-#define PACKED_TYPE "(ssayissa(ssi))"
+#define PACKED_TYPE "(ssayi(iib)ssa(ssi(iib)))"
 
 static void entry_free(void *data)
 {
@@ -20,6 +21,7 @@ struct section *section_new(const char *kind, const char *name, const char *file
                               g_strdup(name),
                               g_strdup(file),
                               line,
+                              {1, 1},
                               g_ptr_array_new_with_free_func(entry_free),
                               "",
                               ""};
@@ -38,11 +40,13 @@ void section_free(struct section *section)
     g_free(section);
 }
 
-void section_add(struct section *section, const char *key, const char *value, int line)
+struct entry *section_add(struct section *section, const char *key, const char *value, int line)
 {
-    struct entry entry = {g_strdup(key), g_strdup(value), line};
+    struct entry *entry = g_new(struct entry, 1);
 
-    g_ptr_array_add(section->entries, g_memdup2(&entry, sizeof entry));
+    *entry = (struct entry){g_strdup(key), g_strdup(value), line, {1, 1}};
+    g_ptr_array_add(section->entries, entry);
+    return entry;
 }
 
 const struct entry *section_find(const struct section *section, const char *key)
@@ -56,18 +60,56 @@ const struct entry *section_find(const struct section *section, const char *key)
     return NULL;
 }
 
+static long column_in_value(const struct entry *entry, long index)
+{
+    const char *end = value_find_typed(entry->value, index);
+    long column = entry->columns.value + g_utf8_strlen(entry->value, end - entry->value);
+
+    for (const char *at = entry->value; entry->columns.is_quoted && at < end; at++)
+        column += *at == '"';
+    return column;
+}
+
+/* Takes any words about the column out of the message. */
+static long take_column(const struct entry *entry, GString *message)
+{
+    static const char start[] = "column ";
+    static const char in_key[] = " of the key: ";
+    size_t key_len = strlen(entry->key);
+    char *words = message->str;
+    char *end;
+
+    if (g_ascii_strncasecmp(words, entry->key, key_len) == 0 &&
+        g_str_has_prefix(words + key_len, ": "))
+        words += key_len + strlen(": ");
+    if (!g_str_has_prefix(words, start))
+        return entry->columns.value;
+    long index = strtol(words + strlen(start), &end, 10) - 1;
+    bool is_in_key = g_str_has_prefix(end, in_key);
+
+    if (index < 0 || !(is_in_key || g_str_has_prefix(end, ": ")))
+        return entry->columns.value;
+    end += strlen(is_in_key ? in_key : ": ");
+    g_string_erase(message, words - message->str, end - words);
+    return is_in_key ? entry->columns.key + index : column_in_value(entry, index);
+}
+
 bool section_error(const struct section *section, const char *key, GError **error,
                    const char *format, ...)
 {
     const struct entry *entry = key ? section_find(section, key) : NULL;
+    const struct entry header = {section->kind, section->name, section->line, section->columns};
+    g_autoptr(GString) message = g_string_new(NULL);
     va_list args;
 
     va_start(args, format);
-    g_autofree char *message = g_strdup_vprintf(format, args);
+    g_string_vprintf(message, format, args);
     va_end(args);
-    return error_set(error, "%s:%d: [%s%s%s]: %s", section->file,
-                     entry ? entry->line : section->line, section->kind, *section->name ? " " : "",
-                     section->name, message);
+    if (!entry)
+        entry = &header;
+    long column = take_column(entry, message);
+    return error_set(error, "%s:%d:%ld: [%s%s%s]: %s", section->file, entry->line, column,
+                     section->kind, *section->name ? " " : "", section->name, message->str);
 }
 
 char *section_path(const struct section *section, const char *path)
@@ -99,19 +141,36 @@ bool section_equal(const struct section *a, const struct section *b)
     return true;
 }
 
+static GVariant *pack_columns(struct columns columns)
+{
+    return g_variant_new("(iib)", columns.key, columns.value, columns.is_quoted);
+}
+
+/* It takes `packed`. */
+static struct columns unpack_columns(GVariant *packed)
+{
+    int key, value;
+    gboolean is_quoted;
+
+    g_variant_get(packed, "(iib)", &key, &value, &is_quoted);
+    g_variant_unref(packed);
+    return (struct columns){key, value, is_quoted};
+}
+
 GBytes *section_pack(const struct section *section)
 {
     GVariantBuilder entries;
 
-    g_variant_builder_init(&entries, G_VARIANT_TYPE("a(ssi)"));
+    g_variant_builder_init(&entries, G_VARIANT_TYPE("a(ssi(iib))"));
     for (guint i = 0; i < section->entries->len; i++) {
         const struct entry *entry = section->entries->pdata[i];
 
-        g_variant_builder_add(&entries, "(ssi)", entry->key, entry->value, entry->line);
+        g_variant_builder_add(&entries, "(ssi@*)", entry->key, entry->value, entry->line,
+                              pack_columns(entry->columns));
     }
-    g_autoptr(GVariant) packed = g_variant_ref_sink(
-        g_variant_new("(ss^ayissa(ssi))", section->kind, section->name, section->file,
-                      section->line, section->event_types, section->instances, &entries));
+    g_autoptr(GVariant) packed = g_variant_ref_sink(g_variant_new(
+        "(ss^ayi@*ssa(ssi(iib)))", section->kind, section->name, section->file, section->line,
+        pack_columns(section->columns), section->event_types, section->instances, &entries));
     return g_variant_get_data_as_bytes(packed);
 }
 
@@ -121,14 +180,16 @@ struct section *section_unpack(GBytes *bytes)
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(PACKED_TYPE), bytes, false));
     g_autoptr(GVariantIter) entries = NULL;
     const char *kind, *name, *file, *event_types, *instances, *key, *value;
+    GVariant *columns;
     int line;
 
-    g_variant_get(packed, "(&s&s^&ayi&s&sa(ssi))", &kind, &name, &file, &line, &event_types,
-                  &instances, &entries);
+    g_variant_get(packed, "(&s&s^&ayi@*&s&sa(ssi(iib)))", &kind, &name, &file, &line, &columns,
+                  &event_types, &instances, &entries);
     struct section *section = section_new(kind, name, file, line);
+    section->columns = unpack_columns(columns);
     section->event_types = g_intern_string(event_types);
     section->instances = g_intern_string(instances);
-    while (g_variant_iter_next(entries, "(&s&si)", &key, &value, &line))
-        section_add(section, key, value, line);
+    while (g_variant_iter_next(entries, "(&s&si@*)", &key, &value, &line, &columns))
+        section_add(section, key, value, line)->columns = unpack_columns(columns);
     return section;
 }

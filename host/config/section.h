@@ -5,10 +5,18 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* Where a key and its value stand, as an editor counts: in characters, from 1. */
+struct columns {
+    int key;
+    int value;      /* After any opening quote. */
+    bool is_quoted; /* In double quotes, where each quote of the value was typed as \". */
+};
+
 struct entry {
     char *key;   /* As typed; compare it without case. */
     char *value; /* Without quotes and comment; ${VAR} is still in it. */
     int line;
+    struct columns columns;
 };
 
 struct section {
@@ -16,6 +24,7 @@ struct section {
     char *name; /* The rest of the header, or "". */
     char *file; /* As the user named it, for messages. */
     int line;
+    struct columns columns; /* Of the kind and the name. */
     GPtrArray *entries;
     const char *event_types; /* The config's, which its values may name. Interned. */
     const char *instances;   /* Likewise the names of its plugins, with spaces between. */
@@ -23,13 +32,15 @@ struct section {
 
 struct section *section_new(const char *kind, const char *name, const char *file, int line);
 void section_free(struct section *section);
-void section_add(struct section *section, const char *key, const char *value, int line);
+struct entry *section_add(struct section *section, const char *key, const char *value, int line);
 
 /* NULL if the key is not set. */
 const struct entry *section_find(const struct section *section, const char *key);
 
-/* Sets "FILE:LINE: [kind name]: MESSAGE" and returns false. The line is that of
- * `key` if it is set, and otherwise the header's. */
+/* Sets "FILE:LINE:COLUMN: [kind name]: MESSAGE" and returns false. The place is the value of `key`
+ * if that is set, and otherwise the header's name. After any "KEY: ", a message may start with
+ * "column N: " for a character of the expanded value, or with "column N of the key: ". That goes
+ * into the place. The header's key is its kind. */
 bool section_error(const struct section *section, const char *key, GError **error,
                    const char *format, ...) G_GNUC_PRINTF(4, 5);
 

@@ -47,7 +47,8 @@ static bool refuse_unknown(const struct section *section, const char *key, const
     }
     g_ptr_array_add(names, NULL);
     g_autofree char *advice = suggest_advice(key, (const char *const *)names->pdata);
-    return section_error(section, key, error, "unknown key \"%s\"; %s", key, advice);
+    return section_error(section, key, error, "column 1 of the key: unknown key \"%s\"; %s", key,
+                         advice);
 }
 
 /* Messages quote a value as it was typed, so they never show the environment. */

@@ -41,28 +41,53 @@ static bool append_variable(GString *out, const char *inside, GError **error)
     return true;
 }
 
+/* Appends what one character or one variable stands for. Returns what follows it, or NULL. */
+static const char *expand_next(GString *out, const char *at, GError **error)
+{
+    if (g_str_has_prefix(at, "$${")) {
+        g_string_append_c(out, '$');
+        return at + strlen("$$");
+    }
+    if (!g_str_has_prefix(at, "${")) {
+        const char *next = g_utf8_find_next_char(at, NULL);
+
+        g_string_append_len(out, at, next - at);
+        return next;
+    }
+    const char *close = strchr(at, '}');
+    if (!close) {
+        error_set(error, "${ is not closed; write $${ for those two characters");
+        return NULL;
+    }
+    g_autofree char *inside = g_strndup(at + 2, (size_t)(close - at - 2));
+    return append_variable(out, inside, error) ? close + 1 : NULL;
+}
+
 char *value_expand(const char *text, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
 
-    for (const char *at = text; *at; at++) {
-        if (!g_str_has_prefix(at, "${")) {
-            g_string_append_c(out, *at);
-            if (g_str_has_prefix(at, "$${"))
-                at++;
-            continue;
-        }
-        const char *close = strchr(at, '}');
-        if (!close) {
-            error_set(error, "${ is not closed; write $${ for those two characters");
-            return NULL;
-        }
-        g_autofree char *inside = g_strndup(at + 2, (size_t)(close - at - 2));
-        if (!append_variable(out, inside, error))
-            return NULL;
-        at = close;
+    while (text && *text)
+        text = expand_next(out, text, error);
+    if (text)
+        return g_strdup(out->str);
+    g_prefix_error(error, "column %ld: ", g_utf8_strlen(out->str, (gssize)out->len) + 1);
+    return NULL;
+}
+
+const char *value_find_typed(const char *text, long index)
+{
+    g_autoptr(GString) piece = g_string_new(NULL);
+
+    while (*text) {
+        const char *next = expand_next(g_string_truncate(piece, 0), text, NULL);
+
+        index -= g_utf8_strlen(piece->str, (gssize)piece->len);
+        if (!next || index < 0)
+            break;
+        text = next;
     }
-    return g_strdup(out->str);
+    return text;
 }
 
 static bool parse_choice(const char *choices, const char *text, int64_t *index)

@@ -11,6 +11,9 @@
 /* Replaces ${VAR} and ${VAR:-default}; $${ stands for ${. Free the result. */
 char *value_expand(const char *text, GError **error);
 
+/* Where the character that has this index after value_expand() comes from. */
+const char *value_find_typed(const char *text, long index);
+
 /* On success the caller frees `value->text.ptr`. A path is made absolute from
  * the
  * section's folder. The error says what was expected, and quotes only a list of types. */

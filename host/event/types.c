@@ -44,13 +44,16 @@ char **event_types_parse(const char *list, GError **error)
 {
     g_auto(GStrv) names = g_strsplit_set(list, ",;| \t\"'[]", -1);
     g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(g_free);
+    long column = 1;
 
-    for (char **name = names; *name; name++) {
+    for (char **name = names; *name; column += g_utf8_strlen(*name++, -1) + 1) {
         if (!**name)
             continue;
         g_autofree char *type = event_type_parse(*name, error);
-        if (!type)
+        if (!type) {
+            g_prefix_error(error, "column %ld: ", column);
             return NULL;
+        }
         if (!g_ptr_array_find_with_equal_func(types, type, g_str_equal, NULL))
             g_ptr_array_add(types, g_steal_pointer(&type));
     }

@@ -123,10 +123,11 @@ static bool refuse_key(const struct section *section, const char *key, const str
     }
     for (const sb_option *option = options; option->name && !named; option++)
         g_ptr_array_add(keys, g_strconcat(option->name, option->flags ? ".NAME" : "", NULL));
-    return section_error(section, key, error,
-                         "unknown key \"%s\"; did you mean \"%s\"? Valid: alias, discount, "
-                         "tier_discount.NAME, and the rates that `signalbus prices --units` lists",
-                         key, suggest_nearest(key, (const char *const *)keys->pdata, NULL));
+    return section_error(
+        section, key, error,
+        "column 1 of the key: unknown key \"%s\"; did you mean \"%s\"? Valid: alias, discount, "
+        "tier_discount.NAME, and the rates that `signalbus prices --units` lists",
+        key, suggest_nearest(key, (const char *const *)keys->pdata, NULL));
 }
 
 static bool read_rate(struct rates *rates, const struct section *section, const char *key,

@@ -239,7 +239,7 @@ static bool read_on(const struct line *line)
         at += strlen(word);
     }
     transform->types = event_types_parse(line->value, line->error);
-    return transform->types || blame_value(line, line->value);
+    return transform->types != NULL;
 }
 
 static bool has_verb(const char *key, const char *verb)

@@ -1,5 +1,6 @@
 /* The host's functions for reporting, options and reading events. */
 #include "base/log.h"
+#include "config/value.h"
 #include "event/write.h"
 #include "expr/host_filter.h"
 #include "expr/template.h"
@@ -44,23 +45,6 @@ static sb_value api_option(const sb_host *host, const char *name)
     return api_option_at(host, name, 0, NULL);
 }
 
-/* Names the option that `text` came from, if any, so that the error points at its line. */
-static void fail_to_compile(const sb_host *host, const char *text, const GError *error)
-{
-    const struct plugin *plugin = plugin_of(host);
-    const GPtrArray *entries = plugin->spec->section->entries;
-
-    api_fail(host, SB_FAIL, "%s", error->message);
-    for (guint i = 0; i < entries->len; i++) {
-        const struct entry *entry = entries->pdata[i];
-
-        if (strstr(entry->value, text))
-            api_fail(host, SB_FAIL, "%s: %s", entry->key, error->message);
-        if (g_str_equal(entry->value, text))
-            break;
-    }
-}
-
 /* Where `name` is an item of the list in `value`, or NULL. */
 static const char *find_item(const char *value, const char *name)
 {
@@ -73,20 +57,45 @@ static const char *find_item(const char *value, const char *name)
     return NULL;
 }
 
-/* In an option that lists names, the error has the column too. */
-static void fail_to_find(const sb_host *host, const char *name, const GError *error)
+enum likeness {
+    UNLIKE,
+    HAS_PART,
+    HAS_ITEM,
+    IS_WHOLE
+};
+
+static enum likeness compare_value(const struct section *section, const char *value,
+                                   const char *text)
 {
-    const GPtrArray *entries = plugin_of(host)->spec->section->entries;
+    g_autofree char *path = section_path(section, value);
 
-    fail_to_compile(host, name, error);
-    for (guint i = 0; i < entries->len; i++) {
-        const struct entry *entry = entries->pdata[i];
-        const char *item = find_item(entry->value, name);
+    if (g_str_equal(value, text) || g_str_equal(path, text))
+        return IS_WHOLE;
+    if (find_item(value, text) && !strpbrk(value, "(<>=\""))
+        return HAS_ITEM;
+    return strstr(value, text) ? HAS_PART : UNLIKE;
+}
 
-        if (item && !strpbrk(entry->value, "(<>=\"")) {
+void plugin_fail_over(const sb_host *host, const char *text, const GError *error)
+{
+    const struct section *section = plugin_of(host)->spec->section;
+    bool has_column = g_str_has_prefix(error->message, "column ");
+    enum likeness best = UNLIKE;
+
+    api_fail(host, SB_FAIL, "%s", error->message);
+    for (guint i = 0; i < section->entries->len; i++) {
+        const struct entry *entry = section->entries->pdata[i];
+        g_autofree char *value = value_expand(entry->value, NULL);
+        enum likeness likeness = value ? compare_value(section, value, text) : UNLIKE;
+
+        if (likeness <= best || g_ascii_strcasecmp(entry->key, "use") == 0)
+            continue;
+        best = likeness;
+        if (likeness == HAS_ITEM && !has_column)
             api_fail(host, SB_FAIL, "%s: column %ld: %s", entry->key,
-                     g_utf8_strlen(entry->value, item - entry->value) + 1, error->message);
-        }
+                     g_utf8_strlen(value, find_item(value, text) - value) + 1, error->message);
+        else
+            api_fail(host, SB_FAIL, "%s: %s", entry->key, error->message);
     }
 }
 
@@ -99,7 +108,7 @@ static const sb_field *api_field(const sb_host *host, const char *name)
     if (field)
         g_ptr_array_add(plugin->fields, field);
     else
-        fail_to_find(host, name, error);
+        plugin_fail_over(host, name, error);
     return field;
 }
 
@@ -130,7 +139,7 @@ static const sb_template *api_template_new(const sb_host *host, const char *text
     if (tmpl)
         g_ptr_array_add(plugin->templates, tmpl);
     else
-        fail_to_compile(host, text, error);
+        plugin_fail_over(host, text, error);
     return tmpl;
 }
 

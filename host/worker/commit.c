@@ -30,7 +30,7 @@ static sb_file *api_open_file(const sb_host *host, const char *path)
     if (file)
         link_send(worker->orders.link_fd, LINK_OUTPUT, 0, sb_str_of(file->mark.path));
     else
-        host->fail(host, SB_FAIL, "%s", error->message);
+        plugin_fail_over(host, path ? path : "-", error);
     return file;
 }
 

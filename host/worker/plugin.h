@@ -60,6 +60,9 @@ static inline void plugin_leave(struct plugin *plugin)
 void plugin_init(struct plugin *plugin, struct control *control);
 void plugin_clear(struct plugin *plugin);
 
+/* Records the error as the cause, under the option that `text` most likely came from, if any. */
+void plugin_fail_over(const sb_host *host, const char *text, const GError *error);
+
 /* The steps of a start, in order, once `spec` is set. */
 bool plugin_load(struct plugin *plugin, int image_fd, GError **error);
 bool plugin_configure(struct plugin *plugin, GError **error);

@@ -20,8 +20,8 @@ bool signature_refuse(struct signature *signature, const char *place, const char
     g_autofree char *rest = g_utf8_make_valid(place, (gssize)MIN(len, QUOTED_BYTES));
     long column = g_utf8_strlen(signature->text, place - signature->text) + 1;
 
-    signature->error =
-        g_strdup_printf("column %ld%s%s: %s", column, *place ? ", at " : "", rest, cause);
+    signature->error = g_strdup_printf("column %ld: %s%s%s%s", column, *place ? "at " : "", rest,
+                                       *place ? ": " : "", cause);
     return false;
 }
 

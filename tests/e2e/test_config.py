@@ -30,7 +30,7 @@ MISTAKES = [
     ('[plugin jsonl]\nfile = "a', ":2:", "not closed"),
     ("[plugin jsonl]\nfile = “a”", ":2:", "curly quote"),
     ("[plugin jsonl]\nfile = ${NOT_SET}", ":2:", "NOT_SET is not set"),
-    ("[plugin jsonl]\nfile = no/such/folder/x", ":1:", "No such file"),
+    ("[plugin jsonl]\nfile = no/such/folder/x", ":2:8:", "No such file"),
     ("[plugin jsonl]\ntimeout = 30", ":2:", 'found "30", expected a duration with its unit'),
     ("[plugin jsonl]\nisolation = none", ":2:", "one of process|thread"),
     ("[plugin jsonl]\non = ToolCallCompleted", ":2:", 'did you mean "ToolCallComplete"?'),
@@ -53,6 +53,32 @@ MISTAKES = [
 def test_a_mistake_names_its_place_and_cause(host, text, place, cause):
     message = refusal(host, text)
     assert place in message and cause in message
+
+
+MARKED = [
+    "\ufeff  [ ^plugn a]",
+    '[plugin  "^no-such"]',
+    "[plugin jsonl]^ file = a",
+    "[plugin jsonl]\n\t ^fiel = a",
+    '[plugin jsonl]\r\nfile = é ^"a\r\n',
+    "[plugin jsonl]\ntimeout:\u00a0 '^soon' ; é",
+    "[plugin jsonl]\nfile = ${WORD}/$${x}/^${NOT_SET}",
+    "[plugin jsonl]\n  ON=Mine,  ^ToolCalComplete",
+    '[plugin jsonl]\nwhen = "model == \\"é\\" and ^modle == 1"',
+    '[plugin jsonl]\nwhen = model == "${WORD}" and ^modle == 1',
+    "[plugin jsonl]\nwhen = turns > 1 and ^${WORD} == 1",
+    "[plugin webhook]\nurl = http://localhost\ntext = ${WORD} ^{modle}",
+    "[plugin a]\nuse = alert\nfire = count(model) > 1\nby = ${UNSET:-service}, ^mode",
+    "[transform t]\n set.^lables.a = b",
+]
+
+
+@pytest.mark.parametrize("marked", MARKED)
+def test_the_column_is_the_one_that_an_editor_shows(host, marked):
+    host.env["WORD"] = "a_much_longer_word"
+    before = marked.removeprefix("\ufeff").split("^")[0].split("\n")
+    place = f"signalbus.ini:{len(before)}:{len(before[-1]) + 1}: "
+    assert place in refusal(host, marked.replace("^", ""))
 
 
 @pytest.mark.parametrize(
@@ -144,7 +170,7 @@ def test_a_bad_plugin_is_refused(host, source, line, causes):
         (host.folder / "p.c").write_text(source)
         compile_plugin(host.folder / "p.c", host.folder / "p.so")
     done = host.configure("[plugin mine]\nuse = ./p.so\n[plugin jsonl]").run([call()], status=2)
-    assert f"signalbus.ini:{line}: [plugin mine]" in done.stderr
+    assert f"signalbus.ini:{line}:" in done.stderr and "[plugin mine]" in done.stderr
     assert all(cause in done.stderr for cause in causes) and done.stdout == ""
 
 

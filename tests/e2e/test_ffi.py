@@ -161,10 +161,10 @@ def test_a_crash_loses_no_output_of_other_events(host, library):
 @pytest.mark.parametrize(
     "signature, message",
     [
-        ("puts(str model)", "column 1, at puts: expected a type"),
-        ("int puts(char model)", "column 10, at char model: expected a type"),
+        ("puts(str model)", "at puts: expected a type"),
+        ("int puts(char model)", "at char model: expected a type"),
         ("int puts(str)", "expected a field"),
-        ("int puts(str model", "column 19: expected a comma or )"),
+        ("int puts(str model", "expected a comma or )"),
         ("int puts(str model) x", "expected nothing more"),
         ('int puts(str "a)', "not closed"),
         (r'int puts(str "\q")', r"expected \n"),

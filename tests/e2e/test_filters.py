@@ -47,25 +47,25 @@ def test_filters(host, plugins):
 @pytest.mark.parametrize(
     ("option", "cause"),
     [
-        ("when = turns > 1 and cost_us > 1", 'column 15: an event has no field "cost_us"'),
+        ("when = turns > 1 and cost_us > 1", ':22: when: an event has no field "cost_us"'),
         ("when = cost_usd > 5\non = AgentRunComplete", 'did you mean "total_cost_usd"'),
         ("when = limit_us > 5\non = BudgetExceeded", 'did you mean "limit_usd"'),
         ("when = usage.output > 1", "usage has no count"),
         ('when = type == "ModelCallCompleted"', 'did you mean "ModelCallComplete"'),
         ('when = cost_source == "guess"', 'did you mean "guessed"'),
-        ("when = model == opus", "column 10: text needs quotes"),
+        ("when = model == opus", ":17: when: text needs quotes"),
         ("when = model > 5", "model is text, and 5 is a number"),
         ('when = "model" == "x"', "field names take no quotes"),
-        ("when = duration_ms > 5s", "column 15"),
+        ("when = duration_ms > 5s", ":22: when"),
         ("when = (success", 'expected "and", "or" or ")"'),
-        ("when = success success", "column 9"),
-        ("when =", "column 1"),
+        ("when = success success", ":16: when"),
+        ("when =", ":7: when"),
         ("when = " + "(" * 100, "limit of 64"),
     ],
 )
 def test_check_points_at_a_bad_filter(host, option, cause):
     stderr = host.configure(f"[plugin jsonl]\n{option}").command("check", status=2).stderr
-    assert "signalbus.ini:6: [plugin jsonl]: when: " in stderr and cause in stderr
+    assert "signalbus.ini:6:" in stderr and cause in stderr.replace(" [plugin jsonl]:", "")
 
 
 @pytest.fixture
@@ -99,4 +99,4 @@ def test_only_values_are_escaped(render, escape, expected):
 
 def test_check_points_at_a_bad_template(render):
     stderr = render("text = spent {cost}").command("check", status=2).stderr
-    assert "signalbus.ini:7: [plugin p]: text: column 7: " in stderr
+    assert "signalbus.ini:7:14: [plugin p]: text: " in stderr

@@ -228,7 +228,7 @@ def test_labels_are_chosen_and_change_on_reload(host):
 )
 def test_bad_settings_are_explained(host, line, message):
     stderr = host.configure(f"[otlp]\n{line}\n").command("check", status=2).stderr
-    assert "signalbus.ini:6: [otlp]" in stderr and message in stderr
+    assert "signalbus.ini:6:" in stderr and "[otlp]" in stderr and message in stderr
 
 
 def test_names_are_mended_and_cut(host):

@@ -168,21 +168,21 @@ def test_reading_back_prices_only_what_was_unpriced(host):
 @pytest.mark.parametrize(
     ("sections", "message"),
     [
-        ("[price m]\ninptu = 1", ':6: [price m]: unknown key "inptu"; did you mean "input"?'),
-        ("[price m]\ninput = 1,5", ':6: [price m]: input: found "1,5"'),
+        ("[price m]\ninptu = 1", ':6:1: [price m]: unknown key "inptu"; did you mean "input"?'),
+        ("[price m]\ninput = 1,5", ':6:9: [price m]: input: found "1,5"'),
         ("[price m]\ninput = -1", 'input: found "-1"'),
-        ("[price m]", ":5: [price m]: expected input and output, an alias or a discount"),
+        ("[price m]", ":5:8: [price m]: expected input and output, an alias or a discount"),
         ("[price m]\ndiscount = 0.15", 'discount: found "0.15", expected a percentage'),
         (
             "[price m]\ntier_discount.Batch = 101%",
-            ':6: [price m]: tier_discount.Batch: found "101%"',
+            ':6:23: [price m]: tier_discount.Batch: found "101%"',
         ),
-        ("[price m]\nalias = gtp-4o", ':6: [price m]: alias: no price for "gtp-4o"'),
+        ("[price m]\nalias = gtp-4o", ':6:9: [price m]: alias: no price for "gtp-4o"'),
         ("[price m]\nalias = m", 'alias: no price for "m"'),
         ("[prices]\nprefer = mine", "expected one of reported|computed"),
         ("[prices]\ndefault_provider = azrue", 'no provider "azrue"; did you mean "azure"?'),
         ("[prices]\nprovider.gw = opnai", 'provider.gw: the price file has no provider "opnai"'),
-        ("[prices]\nfile = none.json", ":6: [prices]: file: cannot open"),
+        ("[prices]\nfile = none.json", ":6:8: [prices]: file: cannot open"),
     ],
 )
 def test_a_bad_setting_is_named(host, sections, message):
