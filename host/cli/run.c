@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "cli/progress.h"
 #include "common/clock.h"
+#include "config/plugin_files.h"
 #include "input/file.h"
 #include "input/folder.h"
 #include "supervise/fleet.h"
@@ -223,6 +224,22 @@ static void summarize(struct job *job)
         summarize_plugin(job, job->instances->pdata[i]);
 }
 
+/* A plugin that declares events may emit its last ones in `fini`, and the others are to get them.
+ */
+static void finish_emitters(struct job *job)
+{
+    for (guint i = 0; i < job->instances->len; i++) {
+        struct instance *instance = job->instances->pdata[i];
+        g_autofree char *emitted = plugin_file_event_types(instance_spec(instance)->path);
+
+        if (!*emitted)
+            continue;
+        instance_ask_to_stop(instance, true, CLOCK_NEVER);
+        instance_wait_stopped(instance);
+        journal_wait_for_readers(job->context.journal, 0);
+    }
+}
+
 static int deliver_all(struct job *job, char **names)
 {
     catch_interrupts(job->stop_timeout_ms);
@@ -232,6 +249,7 @@ static int deliver_all(struct job *job, char **names)
         instance_hurry(job->instances->pdata[i]);
     /* What a plugin emits is journalled before it commits, so this waits for that too. */
     journal_wait_for_readers(job->context.journal, 0);
+    finish_emitters(job);
     fleet_stop(job->instances, true, CLOCK_NEVER);
     summarize(job);
     return job->incomplete ? EXIT_INCOMPLETE : EXIT_DONE;

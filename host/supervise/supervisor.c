@@ -269,7 +269,7 @@ void *supervisor_run(void *data)
         enum state state = keep_running(instance);
 
         /* Under `run`, the rest go on without it. */
-        if (state == STATE_GIVEN_UP && !is_daemon(instance))
+        if (!is_daemon(instance))
             journal_release(instance->context->journal, &instance->hold);
         become_idle(instance, state);
     }

@@ -1,5 +1,6 @@
 /* Watches sliding windows of events, and tells when a condition begins and ends. */
 #include "answer.h"
+#include "archive.h"
 #include "common/amendment.h"
 #include "common/clock.h"
 #include "count.h"
@@ -33,6 +34,27 @@ static void log_losses(struct watch *watch)
     watch->crowded_out = 0;
 }
 
+static bool is_alert(const sb_event *event)
+{
+    return event->kind == SB_KIND_CUSTOM && (sb_str_equal(event->type, sb_str_of(ALERT_FIRED)) ||
+                                             sb_str_equal(event->type, sb_str_of(ALERT_RESOLVED)));
+}
+
+static sb_status take_event(const sb_host *host, const sb_event *event, void *user)
+{
+    struct watch *watch = user;
+    struct change change;
+
+    if (watch->rule.takes_all_types && is_alert(event))
+        return SB_OK;
+    change_read(&change, host, &watch->rule, event);
+    if (host->durable)
+        count_change(watch, &change);
+    else
+        archive_take(watch, &change);
+    return SB_OK;
+}
+
 static sb_status tick(const sb_host *host, void *user)
 {
     struct watch *watch = user;
@@ -54,7 +76,10 @@ static sb_status fini(const sb_host *host, void *user, int32_t finished)
 {
     struct watch *watch = user;
 
+    if (finished)
+        archive_finish(watch);
     log_losses(watch);
+    g_queue_clear_full(&watch->ahead.changes, change_free);
     keys_clear(&watch->keys);
     rule_clear(host, &watch->rule);
     g_free(watch);
@@ -83,11 +108,13 @@ static sb_status start(const sb_host *host, struct watch *watch)
 
     if (rule_read(host, &watch->rule) != SB_OK)
         return SB_FAIL;
+    if (rule->stops)
+        keys_index_scopes(&watch->keys);
     if (!state_load(watch, host->saved_state(host)))
         return host->fail(host, SB_FAIL, "its saved windows are from a later release");
     timeline_resume(&watch->timeline,
                     MAX(rule->silence, rule->holds_when_empty ? rule->shape.length : 0));
-    if (on_listed_and_amendments(host, count_event, watch) != SB_OK ||
+    if (on_listed_and_amendments(host, take_event, watch) != SB_OK ||
         host->every(host, tick_ms(rule), tick, watch) != SB_OK ||
         host->serve(host, "/v1/alerts", answer_alerts, watch) != SB_OK)
         return SB_FAIL;

@@ -20,28 +20,26 @@ sb_status answer_alerts(const sb_host *host, void *user)
     const struct watch *watch = user;
     g_autoptr(GString) body = g_string_new(NULL);
     struct json_writer json = {body};
-    GSequenceIter *at = g_sequence_get_begin_iter(watch->keys.firing);
+    const struct key *key = watch->keys.firing.newer;
 
     json_begin_object(&json, NULL);
     json_begin_array(&json, "alerts");
-    for (int listed = 0; listed < MOST_LISTED && !g_sequence_iter_is_end(at); listed++) {
-        notice_write_item(&json, watch, g_sequence_get(at));
-        at = g_sequence_iter_next(at);
+    for (int listed = 0; listed < MOST_LISTED && key != &watch->keys.firing; listed++) {
+        notice_write_item(&json, watch, key);
+        key = key->newer;
     }
     json_end_array(&json);
-    json_put_int(&json, "firing", g_sequence_get_length(watch->keys.firing));
+    json_put_int(&json, "firing", (int64_t)watch->keys.firing_count);
     respond(host, 200, &json);
     return SB_OK;
 }
 
 static void find_stopping(const struct watch *watch, uint64_t scope, GPtrArray *found)
 {
-    for (GSequenceIter *at = keys_firing_from(&watch->keys, scope);
-         !g_sequence_iter_is_end(at) && found->len < MOST_REASONS; at = g_sequence_iter_next(at)) {
-        struct key *key = g_sequence_get(at);
+    for (const GList *at = keys_firing_in(&watch->keys, scope); at && found->len < MOST_REASONS;
+         at = at->next) {
+        struct key *key = at->data;
 
-        if (key->alarm->standing.scope != scope)
-            return;
         if (key->alarm->standing.condition == CONDITION_HOLDS)
             g_ptr_array_add(found, key);
     }

@@ -76,28 +76,30 @@ static int64_t age_of(const struct key *key, int64_t time)
 static void plan(struct watch *watch, struct key *key)
 {
     int64_t due = age_of(key, key->alarm->standing.next);
+    struct appointment *appointment = &key->alarm->appointment;
 
-    if (!key->alarm->in_schedule || due < key->alarm->due)
-        keys_schedule(&watch->keys, key, due);
+    if (!appointment->place || due < appointment->time)
+        agenda_book(&watch->keys.agenda, appointment, due);
     watch->next_chore = MIN(watch->next_chore, due);
 }
 
-void judge_name_key(struct watch *watch, struct key *key, const sb_event *event)
+void judge_name_key(struct watch *watch, struct key *key, const struct posting *posting)
 {
-    const struct grouping *grouping = &watch->rule.grouping;
+    struct naming naming =
+        posting_name(posting, watch->host, &watch->rule.grouping, key->history.episode);
 
-    keys_add_alarm(key, grouping_scope_of(watch->host, grouping, event),
-                   grouping_name(watch->host, grouping, event, key->history.episode >> 32),
-                   grouping_fields(watch->host, grouping, event));
+    keys_add_alarm(key, naming.scope, naming.name, naming.fields);
 }
 
 static void fire(struct watch *watch, struct key *key, enum condition condition, int64_t time,
                  const struct view *view)
 {
+    struct counters totals = view_totals_with_peaks(view, &key->window, &watch->rule.shape);
+
     key->alarm->standing.since = time;
     key->alarm->standing.well_since = NOT_WELL;
     keys_set_condition(&watch->keys, key, condition,
-                       notice_message(watch, key, condition, &view->totals));
+                       notice_message(watch, key, condition, &totals));
     notice_emit_fired(watch, key);
 }
 
@@ -146,8 +148,8 @@ static void judge_at(struct watch *watch, struct key *key, int64_t time)
 }
 
 /* Tries each window that has the changed slice, and is still whole. */
-static void fire_if_any_window_holds(struct watch *watch, struct key *key, const sb_event *event,
-                                     int64_t time)
+static void fire_if_any_window_holds(struct watch *watch, struct key *key,
+                                     const struct posting *posting, int64_t time)
 {
     const struct shape *shape = &watch->rule.shape;
     const struct window *window = &key->window;
@@ -165,17 +167,17 @@ static void fire_if_any_window_holds(struct watch *watch, struct key *key, const
             view_move(&view, window, shape, end);
         if (condition_at(watch, key, end, &view) == CONDITION_HOLDS) {
             if (!key->alarm)
-                judge_name_key(watch, key, event);
+                judge_name_key(watch, key, posting);
             fire(watch, key, CONDITION_HOLDS, end, &view);
             return;
         }
     }
 }
 
-void judge_change(struct watch *watch, struct key *key, const sb_event *event, int64_t time)
+void judge_change(struct watch *watch, struct key *key, const struct posting *posting, int64_t time)
 {
     if (!key_fires(key) && !watch->rule.holds_when_empty)
-        fire_if_any_window_holds(watch, key, event, time);
+        fire_if_any_window_holds(watch, key, posting, time);
     if (key->alarm)
         judge_at(watch, key, MAX(key->history.latest, key->alarm->standing.judged));
 }
@@ -194,8 +196,8 @@ static void look_again(struct watch *watch, struct key *key)
 {
     int64_t next = key->alarm->standing.next;
 
-    if (age_of(key, next) > key->alarm->due)
-        keys_schedule(&watch->keys, key, age_of(key, next));
+    if (age_of(key, next) > key->alarm->appointment.time)
+        agenda_book(&watch->keys.agenda, &key->alarm->appointment, age_of(key, next));
     else if (next >= given_up_from(watch, key))
         forget(watch, key, next, "it has had no event for over a week, and is forgotten");
     else
@@ -207,11 +209,12 @@ void judge_chores(struct watch *watch)
 {
     int64_t memory = MAX(2 * watch->rule.shape.length, SHORTEST_MEMORY_MS);
     int64_t age = watch->timeline.age;
+    const struct appointment *first;
     struct key *key;
 
-    while ((key = keys_first_due(&watch->keys)) && key->alarm->due < age)
-        look_again(watch, key);
-    watch->next_chore = MIN(key ? key->alarm->due : INT64_MAX, age + watch->rule.shape.step);
+    while ((first = agenda_first(&watch->keys.agenda)) && first->time < age)
+        look_again(watch, first->key);
+    watch->next_chore = MIN(first ? first->time : INT64_MAX, age + watch->rule.shape.step);
     while ((key = keys_oldest(&watch->keys)) && !key->alarm && key->history.seen + memory < age)
         keys_remove(&watch->keys, key);
 }
@@ -221,7 +224,7 @@ void judge_make_room(struct watch *watch)
     struct key *key = keys_oldest(&watch->keys);
 
     if (!key)
-        key = keys_first_due(&watch->keys);
+        key = agenda_first(&watch->keys.agenda)->key;
     forget(watch, key, key->history.latest, "it is forgotten, since max_keys keys are firing");
     watch->crowded_out++;
 }

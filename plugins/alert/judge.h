@@ -2,13 +2,15 @@
 #ifndef ALERT_JUDGE_H
 #define ALERT_JUDGE_H
 
+#include "posting.h"
 #include "watch.h"
 
 /* Gives the key of `event` an alarm, which knows what the key is called. */
-void judge_name_key(struct watch *watch, struct key *key, const sb_event *event);
+void judge_name_key(struct watch *watch, struct key *key, const struct posting *posting);
 
 /* Call it when `event` has changed the key's slice for `time`. */
-void judge_change(struct watch *watch, struct key *key, const sb_event *event, int64_t time);
+void judge_change(struct watch *watch, struct key *key, const struct posting *posting,
+                  int64_t time);
 
 /* Call it before the key's own time moves on to `time`. */
 void judge_up_to(struct watch *watch, struct key *key, int64_t time);

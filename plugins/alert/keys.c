@@ -1,13 +1,14 @@
 #include "keys.h"
 
-#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
+struct scope {
+    uint64_t id;
+    GQueue keys;
+};
 
 static void alarm_free(struct alarm *alarm)
 {
     if (!alarm)
         return;
-    g_clear_pointer(&alarm->in_schedule, g_sequence_remove);
-    g_clear_pointer(&alarm->in_firing, g_sequence_remove);
     g_free(alarm->name);
     g_free(alarm->fields);
     g_free(alarm->message);
@@ -29,17 +30,22 @@ void keys_init(struct keys *keys)
     *keys = (struct keys){
         .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, key_free, NULL),
         .idle = {.older = &keys->idle, .newer = &keys->idle},
-        .schedule = g_sequence_new(NULL),
-        .firing = g_sequence_new(NULL),
+        .firing = {.older = &keys->firing, .newer = &keys->firing},
         .changed = g_array_new(false, false, sizeof(uint64_t)),
     };
+    agenda_init(&keys->agenda);
+}
+
+void keys_index_scopes(struct keys *keys)
+{
+    keys->scopes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 }
 
 void keys_clear(struct keys *keys)
 {
     g_hash_table_unref(keys->by_id);
-    g_sequence_free(keys->schedule);
-    g_sequence_free(keys->firing);
+    agenda_clear(&keys->agenda);
+    g_clear_pointer(&keys->scopes, g_hash_table_unref);
     g_array_unref(keys->changed);
 }
 
@@ -57,15 +63,61 @@ static void leave_ring(struct key *key)
     key->older = NULL;
 }
 
-void keys_touch(struct keys *keys, struct key *key)
+static void join_ring(struct key *head, struct key *key)
 {
     leave_ring(key);
-    if (key_fires(key))
-        return;
-    key->older = keys->idle.older;
-    key->newer = &keys->idle;
+    key->older = head->older;
+    key->newer = head;
     key->older->newer = key;
-    keys->idle.older = key;
+    head->older = key;
+}
+
+void keys_touch(struct keys *keys, struct key *key)
+{
+    if (!key_fires(key))
+        join_ring(&keys->idle, key);
+}
+
+static void start_firing(struct keys *keys, struct key *key)
+{
+    struct alarm *alarm = key->alarm;
+
+    join_ring(&keys->firing, key);
+    keys->firing_count++;
+    if (!keys->scopes)
+        return;
+    struct scope *scope = g_hash_table_lookup(keys->scopes, &alarm->standing.scope);
+
+    if (!scope) {
+        scope = g_memdup2(&(struct scope){alarm->standing.scope}, sizeof *scope);
+        g_hash_table_add(keys->scopes, scope);
+    }
+    alarm->in_scope.data = key;
+    g_queue_push_tail_link(&scope->keys, &alarm->in_scope);
+}
+
+static void stop_firing(struct keys *keys, struct key *key)
+{
+    struct alarm *alarm = key->alarm;
+
+    alarm->standing.condition = CONDITION_WELL;
+    keys->firing_count--;
+    if (!keys->scopes)
+        return;
+    struct scope *scope = g_hash_table_lookup(keys->scopes, &alarm->standing.scope);
+
+    g_queue_unlink(&scope->keys, &alarm->in_scope);
+    if (scope->keys.length == 0)
+        g_hash_table_remove(keys->scopes, scope);
+}
+
+static void drop_alarm(struct keys *keys, struct key *key)
+{
+    if (key_fires(key))
+        stop_firing(keys, key);
+    if (key->alarm)
+        agenda_cancel(&keys->agenda, &key->alarm->appointment);
+    g_clear_pointer(&key->alarm, alarm_free);
 }
 
 struct key *keys_oldest(const struct keys *keys)
@@ -96,6 +148,7 @@ struct key *keys_add(struct keys *keys, struct history history)
 void keys_remove(struct keys *keys, struct key *key)
 {
     keys_note_change(keys, key, 0);
+    drop_alarm(keys, key);
     leave_ring(key);
     g_hash_table_remove(keys->by_id, key);
 }
@@ -104,63 +157,34 @@ void keys_add_alarm(struct key *key, uint64_t scope, char *name, char *fields)
 {
     key->alarm = g_new0(struct alarm, 1);
     key->alarm->standing.scope = scope;
+    key->alarm->appointment.key = key;
     key->alarm->name = name;
     key->alarm->fields = fields;
 }
 
 void keys_remove_alarm(struct keys *keys, struct key *key)
 {
-    g_clear_pointer(&key->alarm, alarm_free);
+    drop_alarm(keys, key);
     keys_touch(keys, key);
-}
-
-static int by_scope(const void *first, const void *second, void *unused)
-{
-    const struct standing *a = &((const struct key *)first)->alarm->standing;
-    const struct standing *b = &((const struct key *)second)->alarm->standing;
-
-    return a->scope != b->scope ? ORDER_OF(a->scope, b->scope) : ORDER_OF(a->since, b->since);
 }
 
 void keys_set_condition(struct keys *keys, struct key *key, enum condition condition, char *message)
 {
     struct alarm *alarm = key->alarm;
 
+    if (key_fires(key))
+        stop_firing(keys, key);
     g_free(alarm->message);
     alarm->message = message;
     alarm->standing.condition = condition;
-    g_clear_pointer(&alarm->in_firing, g_sequence_remove);
-    if (condition != CONDITION_WELL)
-        alarm->in_firing = g_sequence_insert_sorted(keys->firing, key, by_scope, NULL);
+    if (key_fires(key))
+        start_firing(keys, key);
     keys_touch(keys, key);
 }
 
-GSequenceIter *keys_firing_from(const struct keys *keys, uint64_t scope)
+const GList *keys_firing_in(const struct keys *keys, uint64_t scope)
 {
-    struct alarm alarm = {.standing = {.scope = scope, .since = -1}};
+    const struct scope *found = g_hash_table_lookup(keys->scopes, &scope);
 
-    return g_sequence_search(keys->firing, &(struct key){.alarm = &alarm}, by_scope, NULL);
-}
-
-static int by_due(const void *a, const void *b, void *unused)
-{
-    return ORDER_OF(((const struct key *)a)->alarm->due, ((const struct key *)b)->alarm->due);
-}
-
-void keys_schedule(struct keys *keys, struct key *key, int64_t due)
-{
-    struct alarm *alarm = key->alarm;
-
-    alarm->due = due;
-    if (alarm->in_schedule)
-        g_sequence_sort_changed(alarm->in_schedule, by_due, NULL);
-    else
-        alarm->in_schedule = g_sequence_insert_sorted(keys->schedule, key, by_due, NULL);
-}
-
-struct key *keys_first_due(const struct keys *keys)
-{
-    GSequenceIter *first = g_sequence_get_begin_iter(keys->schedule);
-
-    return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
+    return found ? found->keys.head : NULL;
 }

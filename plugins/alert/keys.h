@@ -3,6 +3,7 @@
 #ifndef ALERT_KEYS_H
 #define ALERT_KEYS_H
 
+#include "agenda.h"
 #include "window.h"
 
 enum condition {
@@ -27,9 +28,9 @@ struct alarm {
     char *name;
     char *fields;
     char *message; /* NULL unless it fires. */
-    int64_t due;   /* An age, and no later than that of `standing.next`. */
-    GSequenceIter *in_schedule;
-    GSequenceIter *in_firing;
+    struct appointment
+        appointment; /* Its time is an age, and no later than that of `standing.next`. */
+    GList in_scope;
 };
 
 /* The numbers of a key. They are saved as they are. */
@@ -46,7 +47,7 @@ struct key {
     struct window window;
     struct alarm *alarm;
     int64_t changed_from; /* Its slices from this time on are unsaved; or UNCHANGED. */
-    struct key *older;    /* These two are for `keys.idle`. */
+    struct key *older;    /* These two are for `keys.idle` or `keys.firing`. */
     struct key *newer;
 };
 
@@ -54,14 +55,18 @@ static const int64_t UNCHANGED = -1;
 
 struct keys {
     GHashTable *by_id;
-    struct key idle;     /* Heads a ring of those that do not fire; `newer` is the oldest. */
-    GSequence *schedule; /* Those with an alarm, by `due`. */
-    GSequence *firing;   /* By scope. */
-    GArray *changed;     /* The ids of those that were changed or removed since the last save. */
+    struct key idle;   /* Heads a ring of those that do not fire; `newer` is the oldest. */
+    struct key firing; /* Likewise, of those that do. */
+    size_t firing_count;
+    struct agenda agenda; /* Of those with an alarm. */
+    GHashTable *scopes;   /* Those that fire, by scope; NULL unless that is asked for. */
+    GArray *changed;      /* The ids of those that were changed or removed since the last save. */
 };
 
 /* `keys` must not move afterwards. */
 void keys_init(struct keys *keys);
+/* Call it before there are any, if keys_firing_in() is needed. */
+void keys_index_scopes(struct keys *keys);
 void keys_clear(struct keys *keys);
 
 struct key *keys_find(const struct keys *keys, uint64_t id);
@@ -85,14 +90,8 @@ void keys_remove_alarm(struct keys *keys, struct key *key);
 void keys_set_condition(struct keys *keys, struct key *key, enum condition condition,
                         char *message);
 
-/* Sets when the alarm is due. */
-void keys_schedule(struct keys *keys, struct key *key, int64_t due);
-
-/* The one that is due first, or NULL. */
-struct key *keys_first_due(const struct keys *keys);
-
-/* Where those of this scope start in `firing`. */
-GSequenceIter *keys_firing_from(const struct keys *keys, uint64_t scope);
+/* The keys of this scope that fire, the oldest first. */
+const GList *keys_firing_in(const struct keys *keys, uint64_t scope);
 
 static inline bool key_fires(const struct key *key)
 {

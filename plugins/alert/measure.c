@@ -1,7 +1,8 @@
 /* Sums are in units of 10^-12, so money is exact and an amendment takes out just what was put in.
  *
  * `max` and `p95` keep no values. To compare either with a bound, it is enough to
- * count the values that reach the bound and those that pass it. */
+ * count the values that reach the bound and those that pass it. For the message, two peaks hold
+ * the largest value and the least that passes. */
 #include "measure.h"
 
 #include "common/sum_table.h"
@@ -40,16 +41,55 @@ enum {
     FIELD_COUNTERS = 3,
 };
 
+/* The peaks of `max` and `p95`. */
+enum {
+    LARGEST,
+    LEAST_PASSING,
+    RANK_PEAKS
+};
+
 enum {
     LOW_BITS = 32,
     LONGEST_PROBLEM = 1024,
 };
 
 static const double LARGEST_VALUE = 1e15;
+static const uint64_t SIGN_BIT = UINT64_C(1) << 63;
 
 static bool is_rank(const sb_term *term)
 {
     return term->function == MAXIMUM || term->function == P95;
+}
+
+static void add_peaks(struct measures *measures)
+{
+    for (size_t i = 0; i < measures->count; i++) {
+        if (!is_rank(measures->at[i].term))
+            continue;
+        measures->at[i].first_peak = measures->counter_count;
+        measures->counter_count += RANK_PEAKS;
+        measures->peak_count += RANK_PEAKS;
+    }
+}
+
+/* The bits of a number, changed so that they are in its order. The last one is lost. */
+static uint64_t peak_of(double number)
+{
+    uint64_t bits;
+
+    memcpy(&bits, &number, sizeof bits);
+    bits &= ~UINT64_C(1);
+    return bits & SIGN_BIT ? ~bits - 1 : bits | SIGN_BIT;
+}
+
+/* NAN if it is not known. */
+static double number_of(uint64_t peak)
+{
+    uint64_t bits = peak & SIGN_BIT ? peak & ~SIGN_BIT : ~(peak + 1);
+    double number;
+
+    memcpy(&number, &bits, sizeof number);
+    return peak == 0 || peak % 2 ? NAN : number;
 }
 
 sb_status measures_read(const sb_host *host, const char *text, struct measures *measures)
@@ -70,9 +110,10 @@ sb_status measures_read(const sb_host *host, const char *text, struct measures *
         size_t needed = term->field ? FIELD_COUNTERS : term->filter != NULL;
 
         measures->at[measures->count++] =
-            (struct measure){term, needed ? measures->counter_count : COUNTER_EVENTS, is_money};
+            (struct measure){term, needed ? measures->counter_count : COUNTER_EVENTS, 0, is_money};
         measures->counter_count += needed;
     }
+    add_peaks(measures);
     return SB_OK;
 }
 
@@ -102,14 +143,20 @@ static signed_total in_units(sb_value value)
            llround((number - (double)whole) * SB_PICO_PER_USD);
 }
 
-static void sample_value(const sb_term *term, sb_value value, uint64_t *counters)
+static void sample_value(const struct measure *measure, sb_value value, struct counters *sample)
 {
+    const sb_term *term = measure->term;
+    uint64_t *counters = sample->at + measure->first_counter;
+    uint64_t *peaks = sample->at + measure->first_peak;
+
     if (value.kind < SB_VALUE_BOOL || value.kind > SB_VALUE_MONEY)
         return;
     counters[VALUES] = 1;
     if (is_rank(term)) {
         counters[REACHING] = value.number >= term->bound;
         counters[PASSING] = value.number > term->bound;
+        peaks[LARGEST] = peak_of(value.number);
+        peaks[LEAST_PASSING] = counters[PASSING] ? peak_of(-value.number) : 0;
         return;
     }
     signed_total units = in_units(value);
@@ -129,7 +176,7 @@ void measures_sample(const sb_host *host, const struct measures *measures, const
         if (term->filter)
             *counters = (uint64_t)host->filter_matches(term->filter, event);
         else if (term->field)
-            sample_value(term, host->get(host, term->field, event), counters);
+            sample_value(&measures->at[i], host->get(host, term->field, event), sample);
     }
 }
 
@@ -146,10 +193,16 @@ static double sum_over(const uint64_t *counters, int64_t divisor)
     return (double)units / ((double)divisor * SB_PICO_PER_USD);
 }
 
-/* A number on the same side of the bound as the value of that rank. p95 is the nearest rank. */
+/* p95 is the nearest rank. */
+static int64_t count_above_rank(const sb_term *term, const uint64_t *counters)
+{
+    return term->function == P95 ? count_of(counters[VALUES]) / 20 : 0;
+}
+
+/* A number on the same side of the bound as the value of that rank. */
 static double side_of_bound(const sb_term *term, const uint64_t *counters)
 {
-    int64_t above_rank = term->function == P95 ? count_of(counters[VALUES]) / 20 : 0;
+    int64_t above_rank = count_above_rank(term, counters);
 
     if (count_of(counters[PASSING]) > above_rank)
         return INFINITY;
@@ -200,10 +253,39 @@ static void say_number(GString *out, const struct measure *measure, double numbe
         g_string_append_printf(out, fabs(number) >= 1000 ? "%.0f" : "%.4g", number);
 }
 
+/* A p95 that has only just passed the bound is the least value that does. */
+static void say_rank(GString *out, const struct measure *measure, const struct counters *totals,
+                     double side)
+{
+    const uint64_t *counters = totals->at + measure->first_counter;
+    int64_t above_rank = count_above_rank(measure->term, counters);
+    double high = number_of(totals->at[measure->first_peak + LARGEST]);
+    double low = side > 0 ? -number_of(totals->at[measure->first_peak + LEAST_PASSING]) : NAN;
+
+    if (above_rank == 0)
+        low = high;
+    else if (count_of(counters[PASSING]) == above_rank + 1)
+        high = low;
+    if (isnan(low) || isnan(high) || field_is_private(measure->term->field_name.ptr)) {
+        sb_text_puts(out, side > 0 ? "above " : "below ");
+        say_number(out, measure, measure->term->bound);
+    } else if (low < high) {
+        sb_text_puts(out, "between ");
+        say_number(out, measure, low);
+        sb_text_puts(out, " and ");
+        say_number(out, measure, high);
+    } else {
+        say_number(out, measure, high);
+    }
+    g_string_append_printf(out, " (%" PRId64 " of %" PRId64 " above ", count_of(counters[PASSING]),
+                           count_of(counters[VALUES]));
+    say_number(out, measure, measure->term->bound);
+    sb_text_puts(out, ")");
+}
+
 static void say_figure(GString *out, const struct measure *measure, const struct counters *totals)
 {
     const sb_term *term = measure->term;
-    const uint64_t *counters = totals->at + measure->first_counter;
     double figure = figure_of(measure, totals);
 
     g_string_append_printf(out, "%s is ", term->text.ptr);
@@ -212,10 +294,7 @@ static void say_figure(GString *out, const struct measure *measure, const struct
     } else if (term->function == SHARE) {
         g_string_append_printf(out, "%.3g%%", 100 * figure);
     } else if (is_rank(term) && isinf(figure)) {
-        sb_text_puts(out, figure > 0 ? "above " : "below ");
-        say_number(out, measure, term->bound);
-        g_string_append_printf(out, " (%" PRId64 " of %" PRId64 " above)",
-                               count_of(counters[PASSING]), count_of(counters[VALUES]));
+        say_rank(out, measure, totals, figure);
     } else if (term->field && field_is_private(term->field_name.ptr)) {
         sb_text_puts(out, "not shown");
     } else {

@@ -8,11 +8,14 @@
 
 enum {
     MOST_TERMS = 16,
-    MOST_COUNTERS = 1 + 3 * MOST_TERMS,
+    MOST_COUNTERS = 1 + 5 * MOST_TERMS,
     COUNTER_EVENTS = 0,
 };
 
-/* Each counter is signed, and unsigned here so that it may wrap. */
+/* First come sums. Each is signed, and unsigned here so that it may wrap.
+ *
+ * Then come peaks, which are even and of which the highest counts; 0 stands for none. One that is
+ * taken out goes down by 1, to say that the highest is not known until another reaches it. */
 struct counters {
     uint64_t at[MOST_COUNTERS];
 };
@@ -20,6 +23,7 @@ struct counters {
 struct measure {
     sb_term *term;
     size_t first_counter;
+    size_t first_peak;
     bool is_money;
 };
 
@@ -28,6 +32,7 @@ struct measures {
     struct measure at[MOST_TERMS];
     size_t count;
     size_t counter_count;
+    size_t peak_count; /* Among those. */
 };
 
 /* `text` is the value of `fire`, or NULL. Clear them also if this fails. */

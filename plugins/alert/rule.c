@@ -82,7 +82,8 @@ sb_status rule_read(const sb_host *host, struct rule *rule)
         return SB_FAIL;
     if (resolve_after.kind == SB_VALUE_NULL && rule->fire_text)
         rule->resolve_after = window.integer;
-    rule->shape = window_shape(window.integer, rule->measures.counter_count);
+    rule->shape =
+        window_shape(window.integer, rule->measures.counter_count, rule->measures.peak_count);
     rule->holds_when_empty = measures_hold(host, &rule->measures, &(struct counters){0});
     rule->grouping.needs_all_fields = rule->stops || rule_watches_absence(rule);
     set_digests(host, rule);

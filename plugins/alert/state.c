@@ -104,9 +104,8 @@ static void save_whole(struct watch *watch)
     write_timeline(out, watch);
     for (struct key *key = keys->idle.newer; key != &keys->idle; key = key->newer)
         write_whole_key(out, &rule->shape, key);
-    for (GSequenceIter *at = g_sequence_get_begin_iter(keys->firing); !g_sequence_iter_is_end(at);
-         at = g_sequence_iter_next(at))
-        write_whole_key(out, &rule->shape, g_sequence_get(at));
+    for (struct key *key = keys->firing.newer; key != &keys->firing; key = key->newer)
+        write_whole_key(out, &rule->shape, key);
     watch->host->save_state(watch->host, out->str, out->len);
 }
 
@@ -181,6 +180,7 @@ static bool read_alarm(sb_str *rest, struct keys *keys, struct key *key)
     }
     keys_add_alarm(key, standing.scope, g_strdup(texts[0]), g_strdup(texts[1]));
     key->alarm->standing = standing;
+    key->alarm->standing.condition = CONDITION_WELL;
     if (standing.condition != CONDITION_WELL)
         keys_set_condition(keys, key, (enum condition)standing.condition, g_strdup(texts[2]));
     return true;
@@ -236,7 +236,7 @@ bool state_load(struct watch *watch, sb_str saved)
         return true;
     if (!take_into(&saved, &heading, sizeof heading) || heading.version != STATE_VERSION)
         return false;
-    struct shape shape = window_shape(heading.window, heading.counter_count);
+    struct shape shape = window_shape(heading.window, heading.counter_count, 0);
 
     watch->saved_layout = heading.layout;
     watch->saved_edition = heading.edition;

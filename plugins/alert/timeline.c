@@ -4,9 +4,6 @@
 
 enum {
     SKEW_MS = 60000, /* A producer's clock may be this far ahead and still be about right. */
-    LEAP_MS = 3600000,
-    MOST_STRAYS = 3,
-    VOTES_AGAINST_A_LEAP = 20,
 };
 
 void timeline_resume(struct timeline *timeline, int64_t patience)
@@ -39,23 +36,14 @@ static bool is_future(const struct timeline *timeline, int64_t time)
     return time > timeline->wall + SKEW_MS;
 }
 
-/* In an archive, a stray date can be far ahead of all the others and still in the past. */
-static bool shows_stray_leap(struct timeline *timeline, int64_t time)
+bool timeline_is_past(const struct timeline *timeline, int64_t ts_ns)
 {
-    if (timeline->present > 0 && time > timeline->present + LEAP_MS)
-        timeline->near = 0;
-    if (time >= timeline->present - LEAP_MS) {
-        timeline->near++;
-        timeline->far_behind = 0;
-        return false;
-    }
-    timeline->far_behind++;
-    return timeline->near <= MOST_STRAYS && timeline->far_behind >= VOTES_AGAINST_A_LEAP;
+    return ts_ns / NS_PER_MS < timeline->wall - SKEW_MS;
 }
 
 /* Dates in the future are believed only as long as there have been no others, as in a made-up
  * archive. The first other event brings the present back. */
-int64_t timeline_place(struct timeline *timeline, int64_t ts_ns, bool is_daemon)
+int64_t timeline_place(struct timeline *timeline, int64_t ts_ns)
 {
     int64_t time = ts_ns / NS_PER_MS;
     bool believes_future = timeline->present == 0 || is_future(timeline, timeline->present);
@@ -65,7 +53,7 @@ int64_t timeline_place(struct timeline *timeline, int64_t ts_ns, bool is_daemon)
         timeline->wall = clock_wall_ms();
     if (!is_future(timeline, time)) {
         time = MIN(time, timeline->wall);
-        if ((!is_daemon && shows_stray_leap(timeline, time)) || believes_future) {
+        if (believes_future) {
             timeline->present = time;
             timeline->down_until = 0;
         }

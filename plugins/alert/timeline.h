@@ -20,8 +20,6 @@ struct timeline {
     int64_t excused_until;
     int64_t down_until; /* The present moves on to it once the backlog is done. */
     int64_t events;     /* Since the last tick. */
-    int64_t near;       /* Events near the present, since it last leapt. */
-    int64_t far_behind; /* Events in a row that were not. */
 };
 
 /* Call it once, on a saved or a zeroed timeline. Downtime is excused, and as long
@@ -29,7 +27,10 @@ struct timeline {
 void timeline_resume(struct timeline *timeline, int64_t patience);
 
 /* The time at which an event counts. One from the future counts at the present. */
-int64_t timeline_place(struct timeline *timeline, int64_t ts_ns, bool is_daemon);
+int64_t timeline_place(struct timeline *timeline, int64_t ts_ns);
+
+/* Whether it is too old to have just happened. */
+bool timeline_is_past(const struct timeline *timeline, int64_t ts_ns);
 
 /* Lets real time pass. Without `is_daemon`, it does so only for events that are current. */
 void timeline_tick(struct timeline *timeline, bool is_daemon);

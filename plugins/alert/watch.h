@@ -6,11 +6,20 @@
 #include "rule.h"
 #include "timeline.h"
 
+/* See archive.h. */
+struct ahead {
+    GQueue changes; /* By time. */
+    size_t in_a_row;
+    int64_t row_start_ns;   /* The earliest of those. */
+    uint64_t votes_against; /* The other events, since there have been any of these. */
+};
+
 struct watch {
     const sb_host *host;
     struct rule rule;
     struct timeline timeline;
     struct keys keys;
+    struct ahead ahead;
     int64_t next_chore; /* The age before which no alarm is due and no key is to be forgotten. */
 
     /* Of the rule under which the keys were saved. */

@@ -1,21 +1,36 @@
 #include "window.h"
 
-struct shape window_shape(int64_t length, size_t counter_count)
+struct shape window_shape(int64_t length, size_t counter_count, size_t peak_count)
 {
     return (struct shape){length, (length + SLICES_A_WINDOW - 1) / SLICES_A_WINDOW, counter_count,
+                          counter_count - peak_count,
                           sizeof(struct slice) + counter_count * sizeof(uint64_t)};
 }
 
 static void add_counters(uint64_t *to, const uint64_t *from, const struct shape *shape)
 {
-    for (size_t i = 0; i < shape->counter_count; i++)
+    for (size_t i = 0; i < shape->sum_count; i++)
         to[i] += from[i];
 }
 
 static void subtract_counters(uint64_t *to, const uint64_t *from, const struct shape *shape)
 {
-    for (size_t i = 0; i < shape->counter_count; i++)
+    for (size_t i = 0; i < shape->sum_count; i++)
         to[i] -= from[i];
+}
+
+static void raise_peaks(uint64_t *to, const uint64_t *from, const struct shape *shape)
+{
+    for (size_t i = shape->sum_count; i < shape->counter_count; i++)
+        to[i] = MAX(to[i], from[i]);
+}
+
+static void doubt_peaks(uint64_t *to, const uint64_t *from, const struct shape *shape)
+{
+    for (size_t i = shape->sum_count; i < shape->counter_count; i++) {
+        if (from[i] && to[i] == from[i])
+            to[i]--;
+    }
 }
 
 static int64_t start_of_slice(const struct shape *shape, int64_t time)
@@ -64,6 +79,7 @@ void window_add(struct window *window, const struct shape *shape, int64_t time,
 
     slice->time = MAX(slice->time, time);
     add_counters(slice->counters, sample->at, shape);
+    raise_peaks(slice->counters, sample->at, shape);
 }
 
 bool window_subtract(struct window *window, const struct shape *shape, int64_t time,
@@ -78,6 +94,7 @@ bool window_subtract(struct window *window, const struct shape *shape, int64_t t
     if (slice->counters[COUNTER_EVENTS] == 0)
         return false;
     subtract_counters(slice->counters, sample->at, shape);
+    doubt_peaks(slice->counters, sample->at, shape);
     /* So nothing stays behind if the event was never counted in this form. */
     if (slice->counters[COUNTER_EVENTS] == 0)
         memset(slice->counters, 0, shape->counter_count * sizeof *slice->counters);
@@ -132,4 +149,14 @@ void view_move(struct view *view, const struct window *window, const struct shap
            window_slice(window, shape, view->first)->time <= end - shape->length)
         subtract_counters(view->totals.at, window_slice(window, shape, view->first++)->counters,
                           shape);
+}
+
+struct counters view_totals_with_peaks(const struct view *view, const struct window *window,
+                                       const struct shape *shape)
+{
+    struct counters totals = view->totals;
+
+    for (size_t i = view->first; i < view->end; i++)
+        raise_peaks(totals.at, window_slice(window, shape, i)->counters, shape);
+    return totals;
 }

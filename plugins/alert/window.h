@@ -18,6 +18,7 @@ struct shape {
     int64_t length;
     int64_t step;
     size_t counter_count;
+    size_t sum_count;  /* The others are peaks. */
     size_t slice_size; /* In bytes. */
 };
 
@@ -36,10 +37,10 @@ struct window {
 struct view {
     size_t first;
     size_t end;
-    struct counters totals;
+    struct counters totals; /* Without peaks. */
 };
 
-struct shape window_shape(int64_t length, size_t counter_count);
+struct shape window_shape(int64_t length, size_t counter_count, size_t peak_count);
 
 static inline struct slice *window_slice(const struct window *window, const struct shape *shape,
                                          size_t index)
@@ -69,5 +70,7 @@ void view_start(struct view *view, const struct window *window, const struct sha
                 int64_t end);
 void view_move(struct view *view, const struct window *window, const struct shape *shape,
                int64_t end);
+struct counters view_totals_with_peaks(const struct view *view, const struct window *window,
+                                       const struct shape *shape);
 
 #endif

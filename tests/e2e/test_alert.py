@@ -95,7 +95,7 @@ def test_a_share_that_hovers_at_its_bound_does_not_flap(host):
         ([0, 100, 200, 300, 600], False),
         ([300, 0, 200, 400, 100], True),
         ([0, 100, 200, 300, 900, 150], True),
-        ([0, 100, 200, 300, 2000, 150], False),
+        ([0, 100, 200, 300, 2000, 2001, 2002, 2003, 150], False),
         ([5000, 5001, 5002, 5003, 0], False),
     ],
 )
@@ -107,7 +107,14 @@ def test_the_window_slides_by_the_events_own_time(host, seconds, fires):
 def test_a_producer_that_lags_has_its_own_time(host):
     events = [start(second + lag, f"lag{lag}") for second in range(5) for lag in (86400, 0)]
     configure(host, LOOPS).run(events)
-    assert story(host) == [("Fired", "lag86400", 86404), ("Fired", "lag0", 4)]
+    assert story(host) == [("Fired", "lag0", 4), ("Fired", "lag86400", 86404)]
+
+
+def test_so_has_a_rare_one_that_is_ahead(host):
+    events = [start(second, f"r{second}") for second in range(500)]
+    events[::100] = [start(86400 + second, "ahead") for second in range(5)]
+    configure(host, LOOPS).run(events)
+    assert story(host) == [("Fired", "ahead", 86404)]
 
 
 @pytest.mark.parametrize("place", [0, 3])
@@ -120,10 +127,45 @@ def test_events_from_the_far_future_break_nothing(host, place, name):
     assert (fired, resolved) == ("Fired", "Resolved") and when <= 9
 
 
-def test_an_archive_recovers_from_a_stray_date(host):
-    events = [tool(0), tool(30 * 86400)] + [tool(second, False) for second in range(1, 50)]
-    configure(host, FAILING).run([*events, tool(1000, name="other")])
-    assert [kind for kind, _, _ in story(host)] == ["Fired", "Resolved"]
+@pytest.mark.parametrize("ahead", [1800, 5 * 3600, 30 * 86400])
+@pytest.mark.parametrize("place", [0, 6, 50])
+def test_a_stray_date_in_an_archive_changes_nothing(host, ahead, place):
+    events = [tool(second, False) for second in range(100)]
+    events[place:place] = [tool(ahead), tool(ahead + 1, name="web")]
+    done = configure(host, FAILING + "\nsilence = 10m").run(events)
+    assert story(host) == [("Fired", "sql", 9)]
+    assert "left out 1 event dated far after" in done.stderr
+
+
+def test_an_event_that_came_too_early_counts_in_its_own_window(host):
+    events = [tool(3000, False)] + [tool(second, name="web") for second in range(0, 2990, 10)]
+    configure(host, FAILING).run(events + [tool(3001 + n, False) for n in range(9)])
+    assert story(host) == [("Fired", "sql", 3009)]
+
+
+@pytest.mark.parametrize(
+    ("fire", "values", "words"),
+    [
+        ("max(duration_ms) > 50", [1, 70.5], "is 70.5 (1 of 2 above 50)"),
+        ("max(duration_ms) < 50 and count > 1", [7, 3], "is 7 (0 of 2 above 50)"),
+        ("max(extra.x) < 0 and count > 1", [-7, -3], "is -3 (0 of 2 above 0)"),
+        ("p95(duration_ms) > 50", [1] * 38 + [90, 70, 80], "is 70 (3 of 41 above 50)"),
+        ("p95(duration_ms) > 50 and count > 29", range(60, 90), "is between 60 and 89 (30 of"),
+    ],
+)
+def test_the_message_has_the_value_of_a_rank(host, fire, values, words):
+    events = [tool(n, duration_ms=abs(value), x=value) for n, value in enumerate(values)]
+    configure(host, f"fire = {fire}").run(events)
+    assert words in alerts(host)[0]["message"]
+
+
+def test_the_message_has_no_value_that_was_amended_away(host):
+    was, now = (call(ts=START, duration_ms=ms) for ms in (900, 60))
+    amendment = {"type": "Amendment", "amends": "a", "revision": 1, "was": was, "now": now}
+    others = [call(ts=START, duration_ms=1)] * 2
+    configure(host, "fire = max(duration_ms) > 50 and count > 3")
+    host.run([*others, was | {"id": "a"}, amendment | {"id": "a1"}, others[0]])
+    assert "max(duration_ms) is above 50 " in alerts(host)[0]["message"]
 
 
 def test_the_manuals_example(host):
@@ -219,7 +261,7 @@ def test_a_hostile_name_stays_on_one_short_line(host):
         ("sum(cost_usd) >= $0.3", 2, "sum(cost_usd) is $0.3"),
         ("sum(cost_usd) > 0.3", 3, "is $0.4"),
         ("avg(duration_ms) > 10", 21, "avg(duration_ms) is 10.5"),
-        ("max(duration_ms) > 7", 8, "max(duration_ms) is above 7 (1 of 9 above)"),
+        ("max(duration_ms) > 7", 8, "max(duration_ms) is 8 (1 of 9 above 7)"),
         ("max(duration_ms) == 7", 7, "max(duration_ms) is 7"),
         ("p95(duration_ms) >= 19", 20, "p95(duration_ms) is 19"),
         ('3 <= count(model ~ "test-*" and (duration_ms > 4))', 7, " is 3"),
@@ -302,27 +344,27 @@ def test_firing_keys_are_bounded_too(host):
     [
         (
             "fire = cuont > 5",
-            'fire: column 1: expected a function, found "cuont"; did you mean "count"',
+            '8: fire: expected a function, found "cuont"; did you mean "count"',
         ),
-        ("fire = count > 1 and share(sucess) > 5%", "fire: column 21: an event has no field"),
-        ("fire = count(model == opus) > 1", "fire: column 16: text needs quotes"),
-        ("fire = count(success > 1", "fire: column 17: success is true or false"),
-        ("fire = count(success", 'fire: column 14: expected "and", "or" or ")"'),
-        ("fire = share(success) > 20", "fire: column 18: expected a share from 0% to 100%"),
-        ("fire = count > 20%", "fire: column 9: count is no share"),
-        ("fire = share > 20%", "fire: column 7: expected share(FILTER)"),
-        ("fire = sum(model) > 1", "fire: column 5: expected a field that holds a number"),
-        ("fire = p95(duration_ms) > 5s", "fire: column 20: expected a plain number"),
-        ("fire = count", "fire: column 6: expected a comparison"),
-        ("fire = count > 5 count", "fire: column 11: "),
-        ("fire = " + " or ".join(["count > 1"] * 17), "fire: more than 16"),
-        ("by = service, tool\nfire = count(tool_name) > 1", "by: column 10: an event has no field"),
-        ("by = service, service\nsilence = 1m", "by: column 10: service is there twice"),
-        ("stop = true\nby = tool_name\nfire = count > 1", 'stop: "by" names nobody'),
-        ("stop = true\nsilence = 1m", 'stop: needs a "fire"'),
-        ("window = 0\nfire = count > 1", "window: expected 1s or more"),
+        ("fire = count > 1 and share(sucess) > 5%", "28: fire: an event has no field"),
+        ("fire = count(model == opus) > 1", "23: fire: text needs quotes"),
+        ("fire = count(success > 1", "24: fire: success is true or false"),
+        ("fire = count(success", '21: fire: expected "and", "or" or ")"'),
+        ("fire = share(success) > 20", "25: fire: expected a share from 0% to 100%"),
+        ("fire = count > 20%", "16: fire: count is no share"),
+        ("fire = share > 20%", "14: fire: expected share(FILTER)"),
+        ("fire = sum(model) > 1", "12: fire: expected a field that holds a number"),
+        ("fire = p95(duration_ms) > 5s", "27: fire: expected a plain number"),
+        ("fire = count", "13: fire: expected a comparison"),
+        ("fire = count > 5 count", "18: fire: "),
+        ("fire = " + " or ".join(["count > 1"] * 17), "8: fire: more than 16"),
+        ("by = service, tool\nfire = count(tool_name) > 1", "15: by: an event has no field"),
+        ("by = service, service\nsilence = 1m", "15: by: service is there twice"),
+        ("stop = true\nby = tool_name\nfire = count > 1", '8: stop: "by" names nobody'),
+        ("stop = true\nsilence = 1m", '8: stop: needs a "fire"'),
+        ("window = 0\nfire = count > 1", "10: window: expected 1s or more"),
     ],
 )
 def test_check_points_at_the_mistake(host, rule, cause):
     stderr = configure(host, rule).command("check", status=2).stderr
-    assert f"signalbus.ini:7: [plugin rule]: {cause}" in stderr
+    assert f"signalbus.ini:7:{cause}" in stderr.replace(" [plugin rule]:", "")
