@@ -98,21 +98,28 @@ static sb_status fail_to_read(const sb_host *host, sb_status status, const GErro
 }
 
 /* Of the periods that were missed, one with no calls is not worth a message. */
-static sb_status emit_digest(const sb_host *host, const struct digest *digest, int64_t period,
+static sb_status emit_digest(const sb_host *host, struct digest *digest, int64_t period,
                              bool is_latest)
 {
-    const struct schedule *schedule = &digest->schedule;
+    struct schedule *schedule = &digest->schedule;
     struct figures figures = {schedule->zone, schedule->unit, schedule_span(schedule, period)};
     g_autoptr(GString) event = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
+    bool is_read = figures_read(&figures, &digest->scope, &error);
+    const struct cell *total = &figures.total.now;
+    struct sent sent = {period, (int64_t)total->sums[SUM_CALLS] + (cell_spend(total) != 0)};
 
-    if (figures_read(&figures, &digest->scope, &error) &&
-        (is_latest || figures.total.now.sums[SUM_CALLS] || cell_spend(&figures.total.now)))
+    if (is_read && (is_latest || sent.size > 0) && !schedule_was_sent(schedule, sent))
         write_digest(event, &figures, host->instance, schedule->progress.round);
     figures_clear(&figures);
     if (error)
         return fail_to_read(host, SB_RETRY, error);
-    return event->len > 0 ? host->emit_json(host, event->str, event->len) : SB_OK;
+    if (event->len == 0)
+        return SB_OK;
+    sb_status status = host->emit_json(host, event->str, event->len);
+    if (status == SB_OK)
+        schedule_note_sent(schedule, sent);
+    return status;
 }
 
 /* After downtime, exporters and followed files have yet to bring what they kept. */

@@ -140,3 +140,22 @@ int64_t schedule_last_due(struct schedule *schedule)
     }
     return last_ended(schedule, now_ms, schedule->delay_s);
 }
+
+bool schedule_was_sent(const struct schedule *schedule, struct sent digest)
+{
+    const struct sent *sent = schedule->progress.sent;
+
+    for (size_t i = 0; i < REMEMBERED_DIGESTS; i++) {
+        if (sent[i].period == digest.period && sent[i].size >= digest.size)
+            return true;
+    }
+    return false;
+}
+
+void schedule_note_sent(struct schedule *schedule, struct sent digest)
+{
+    struct sent *sent = schedule->progress.sent;
+
+    memmove(sent + 1, sent, (REMEMBERED_DIGESTS - 1) * sizeof *sent);
+    sent[0] = digest;
+}

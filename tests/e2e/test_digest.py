@@ -148,6 +148,19 @@ def test_a_clock_that_is_set_back_repeats_nothing(office):
         assert office.dates(1) == ["2027-02-28"]
 
 
+def test_nor_does_one_that_is_set_back_after_the_machine_was_off(office):
+    host = office.open("2027-03-02T10:00+01:00")
+    host.post([spent(2, 1), spent(3, 1)])
+    host.stop()
+    office.set_clock("2027-03-04T10:00+01:00")
+    host.start()
+    office.digests(2)
+    for moment in ("2027-03-01T12:00Z", "2027-03-04T10:05+01:00"):
+        office.set_clock(moment)
+        time.sleep(A_TICK)
+    assert office.dates(2) == ["2027-03-02", "2027-03-03"]
+
+
 def test_a_clock_that_was_ahead_costs_no_digest(office):
     host = office.open("2027-03-02T10:00+01:00")
     host.post([spent(2, 1)])
@@ -185,17 +198,17 @@ def test_check_finds_a_ledger_that_is_not_there(host):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("at = 25:00", "at: column 1: expected a time"),
-        ("at = 9.30", "at: column 2: expected a colon"),
-        ("at = 09:60", "at: column 4: expected minutes"),
-        ("at = 9:00 pm", "at: column 5: expected nothing after"),
+        ("at = 25:00", "6: at: expected a time"),
+        ("at = 9.30", "7: at: expected a colon"),
+        ("at = 09:60", "9: at: expected minutes"),
+        ("at = 9:00 pm", "10: at: expected nothing after"),
         ("at = Monday 09:00", "needs period = week"),
-        ("at = Mnday 09:00\nperiod = week", "at: column 1: expected a day"),
-        ("by = model, team", "by: column 8: expected model, agent, service or labels.NAME"),
+        ("at = Mnday 09:00\nperiod = week", "6: at: expected a day"),
+        ("by = model, team", "13: by: expected model, agent, service or labels.NAME"),
         ("changes = 0", "changes: expected 1 to 10"),
     ],
 )
 def test_check_points_at_the_mistake(host, line, message):
     host.configure(f"[plugin digest]\nfile = ledger.db\n{line}\n{LEDGER}")
     error = host.command("check", status=2).stderr
-    assert "signalbus.ini:7: " in error and message in error
+    assert "signalbus.ini:7:" in error and message in error.replace(" [plugin digest]:", "")
