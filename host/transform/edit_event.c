@@ -70,6 +70,34 @@ static void follow_call(const struct change *change, struct event *event, const 
         call->cost_note = cost_note_of(cost_note_reason(call->cost_note));
 }
 
+/* A part of a usage may name a model too. `set` renames only the call's own, which was `old`. */
+G_GNUC_NO_INLINE static bool edit_parts(const struct change *change, struct event *event,
+                                        sb_str old)
+{
+    const sb_usage *usage = event->call.usage;
+    bool has_changed = false;
+
+    if (usage != &event->store.usage)
+        usage_copy(&event->store, usage);
+    event->call.usage = &event->store.usage;
+    for (size_t i = 0; i < usage->part_count; i++) {
+        sb_str *model = &event->store.parts[i].model;
+
+        if (model->len == 0 || (change->edit->action == ACTION_SET && !is_same(*model, old)))
+            continue;
+        sb_str new = change_text(change, *model, false);
+        has_changed |= !is_same(*model, new);
+        *model = new.ptr ? new : sb_str_of("");
+    }
+    return has_changed;
+}
+
+static inline bool has_parts(const struct event *event)
+{
+    return event->base.kind == SB_KIND_MODEL_CALL_COMPLETE && event->call.usage &&
+           event->call.usage->part_count > 0;
+}
+
 static bool edit_text(const struct change *change, struct event *event, const struct field *field,
                       bool is_identifier)
 {
@@ -185,6 +213,8 @@ G_GNUC_NO_INLINE static bool mask_everywhere(const struct change *change, struct
 {
     bool has_changed = mask_labels(change, &event->base);
 
+    if (has_parts(event))
+        has_changed |= edit_parts(change, event, (sb_str){0});
     for (const struct maskable *one = change->editor->maskable[event->base.kind]; one->field;
          one++) {
         if (!mask_may_match(change->edit->mask, *(const sb_str *)field_slot(one->field, event)))
@@ -220,7 +250,11 @@ static inline bool edit_built_in(const struct change *change, struct event *even
         return mask_everywhere(change, event);
     if (target->place == PLACE_JSON)
         return edit_input(change, event, target->field);
-    return edit_text(change, event, target->field, target->is_identifier);
+    bool has_changed = has_parts(event) && target_is(target, "model") &&
+                       edit_parts(change, event, event->call.model);
+
+    has_changed |= edit_text(change, event, target->field, target->is_identifier);
+    return has_changed;
 }
 
 bool edit_event(struct editor *editor, const struct edit *edits, size_t count, struct event *event)

@@ -252,38 +252,54 @@ BAD_TABLES = {
     b"service,team\n": "1:1: expected rows",
 }
 MISTAKES = {
-    "remove = error, modle": 'remove: column 8: an event has no field "modle"; did you mean',
-    "remove = error input": "remove: column 7: expected a comma",
-    "remove = input.a[0]": "remove: column 8: expected a comma",
-    "remove =": "remove: column 1: expected a field's name",
-    "remove = error, id": "remove: column 8: without its id",
-    "hash = usage": "hash: column 1: usage cannot be changed",
-    "hash = error, span_id": "hash: column 8: span_id cannot be changed",
-    "hash = labels": "hash: column 1: name one of them",
-    "hash = error\non = ModelCallComplete": "hash: column 1: ModelCallComplete has no field",
-    "on = Mine, ToolCalComplete": "on: column 7: ",
-    "on = Amendment": "on: column 1: an amendment is changed as",
-    "when = service = ": "when: column ",
-    "mask = cards, email": "mask: column 8: expected a /pattern/ between slashes, or a name; did",
-    "mask = cards, /a(b/": "mask: column 12: missing closing parenthesis",
-    "mask = /a/b/": "mask: column 4: expected a comma or the end; inside a pattern",
-    "mask = /ab": "mask: column 1: the pattern has no closing /",
-    r"mask = /(a)\1/": "mask: column 2: a pattern cannot refer back",
-    "set.lables.a = b": "set.lables.a: column 5 of the key: an event has no field",
-    "set.labels.a = x {modle}": "set.labels.a: column 3: an event has no field",
-    "set.id = 1": "set.id: column 1: with one id",
-    "set.extra.model = x": "set.extra.model: column 5 of the key: model is a built-in field",
-    "lookup.labels.a = service": "lookup.labels.a: column 8: expected a field, a comma and a file",
-    "lookup.labels.a = service, no.csv": "lookup.labels.a: column 10: cannot open",
-    "drop = true": "drop: this would drop every event",
-    "delete = error": 'unknown key "delete"',
+    "remove = error, modle": '17: remove: an event has no field "modle"; did you mean',
+    "remove = error input": "16: remove: expected a comma",
+    "remove = input.a[0]": "17: remove: expected a comma",
+    "remove =": "9: remove: expected a field's name",
+    "remove = error, id": "17: remove: without its id",
+    "hash = usage": "8: hash: usage cannot be changed",
+    "hash = error, span_id": "15: hash: span_id cannot be changed",
+    "hash = labels": "8: hash: name one of them",
+    "hash = error\non = ModelCallComplete": "8: hash: ModelCallComplete has no field",
+    "on = Mine, ToolCalComplete": "12: on: ",
+    "on = Amendment": "6: on: an amendment is changed as",
+    "when = service = ": "17: when: ",
+    "mask = cards, email": "15: mask: expected a /pattern/ between slashes, or a name; did",
+    "mask = cards, /a(b/": "19: mask: missing closing parenthesis",
+    "mask = /a/b/": "11: mask: expected a comma or the end; inside a pattern",
+    "mask = /ab": "8: mask: the pattern has no closing /",
+    r"mask = /(a)\1/": "9: mask: a pattern cannot refer back",
+    "set.lables.a = b": "5: set.lables.a: an event has no field",
+    "set.labels.a = x {modle}": "18: set.labels.a: an event has no field",
+    "set.id = 1": "10: set.id: with one id",
+    "set.extra.model = x": "5: set.extra.model: model is a built-in field",
+    "lookup.labels.a = service": "26: lookup.labels.a: expected a field, a comma and a file",
+    "lookup.labels.a = service, no.csv": "28: lookup.labels.a: cannot open",
+    "drop = true": "8: drop: this would drop every event",
+    "delete = error": '1: unknown key "delete"',
 }
+
+
+@pytest.mark.parametrize(
+    ("keys", "models"),
+    [
+        ("hash = model", [hashed("acme-1"), hashed("acme-2"), ""]),
+        ("remove = model", ["", "", ""]),
+        ("mask = /acme/", ["[masked]-1", "[masked]-2", ""]),
+        ("set.model = own", ["own", "acme-2", ""]),
+    ],
+)
+def test_the_parts_of_a_usage_name_models_too(host, keys, models):
+    parts = [{"model": model, "input_tokens": 1} for model in ("acme-1", "acme-2", "")]
+    (event,) = through(host, keys, call(model="acme-1", usage={"input_tokens": 9, "parts": parts}))
+    assert [part["model"] for part in event["usage"]["parts"]] == models
 
 
 def test_check_points_at_each_mistake(host):
     for keys, expected in MISTAKES.items():
         host.ini.write_text(f"[transform t]\n{keys}\n")
-        assert f".ini:2: [transform t]: {expected}" in host.command("check", status=2).stderr
+        stderr = host.command("check", status=2).stderr
+        assert f".ini:2:{expected}" in stderr.replace(" [transform t]:", "")
     host.configure("[transform t]\nlookup.labels.team = service, teams.csv")
     for table, expected in BAD_TABLES.items():
         (host.folder / "teams.csv").write_bytes(table)
