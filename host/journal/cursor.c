@@ -298,13 +298,13 @@ static void fit_slot(int fd, const struct saved_state *state)
     fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, room);
 }
 
-static bool write_state(const struct cursor *cursor, int fd, uint64_t present)
+static bool write_state(const struct cursor *cursor, int fd, uint64_t present, bool is_on_disk)
 {
     const struct saved_state *state = &cursor->state;
 
     if (present == state->size)
         return true;
-    if (present == 0)
+    if (present == 0 && is_on_disk)
         fit_slot(fd, state);
     return io_write_at(fd, state->bytes->data + present, state->size - present,
                        sizeof(struct stored) + present);
@@ -328,7 +328,7 @@ bool cursor_save(struct cursor *cursor, const struct cursor_files *files, GError
     int fd = files->slots[slot];
 
     head.crc = checksum(&head, data);
-    if (!write_state(cursor, fd, cursor->state_in_slot[slot]) ||
+    if (!write_state(cursor, fd, cursor->state_in_slot[slot], files->durable) ||
         !io_write_at(fd, data, head.body_size, sizeof head + head.state_size) ||
         !io_write_at(fd, &head, sizeof head, 0) || (files->durable && fdatasync(fd) != 0))
         return error_set_errno(error, "cannot save the cursor");

@@ -8,9 +8,13 @@
 
 #include <pthread.h>
 
+enum {
+    KEPT_SESSIONS = 64
+};
+
 struct journal {
     struct journal_access access;
-    uint64_t session;
+    uint64_t sessions[KEPT_SESSIONS]; /* The present one first. */
 
     pthread_mutex_t subscribers_lock; /* May be taken while `lock` is held. */
     GPtrArray *subscribers;
@@ -71,6 +75,9 @@ bool disk_add_segment(struct journal *journal);
 
 /* Deletes delivered segments past the limits, or all of them. */
 void disk_trim(struct journal *journal, bool all_delivered);
+
+/* Adds the present session to those that are stored with the segments, and reads the others. */
+void sessions_remember(struct journal *journal);
 
 /* The time by which segments age. It is stored with them. */
 int64_t disk_time_ms(struct journal *journal);

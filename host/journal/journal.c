@@ -31,7 +31,7 @@ struct journal *journal_new(enum store_kind kind, int store_fd, uint64_t identit
     shared->kind = kind;
     *journal = (struct journal){
         .access = {shared, reopen_read_only(shared_fd), reopen_read_only(store_fd)},
-        .session = hash_random(),
+        .sessions = {hash_random()},
         .subscribers_lock = PTHREAD_MUTEX_INITIALIZER,
         .subscribers = g_ptr_array_new(),
         .labels = g_array_new(false, false, sizeof(sb_label)),
@@ -119,7 +119,7 @@ static bool write_batch(struct journal *journal, const struct batch *batch, cons
 
 static bool write_batches(struct journal *journal, sb_str records)
 {
-    struct batch batch = {.session = journal->session, .arrival_ns = clock_wall_ns()};
+    struct batch batch = {.session = journal->sessions[0], .arrival_ns = clock_wall_ns()};
     struct place end = journal->draft.end;
     const char *last = records.ptr + records.len;
 

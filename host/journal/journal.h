@@ -45,6 +45,9 @@ void journal_sync(struct journal *journal, uint64_t end);
 /* The end of what is visible, and the start of what is kept. */
 struct place journal_head(struct journal *journal);
 uint64_t journal_tail(struct journal *journal);
+
+/* Whether it gave this key to one of its events, which had no id. Any thread may ask. */
+bool journal_made_key(const struct journal *journal, sb_key key);
 uint64_t journal_size(struct journal *journal);
 
 /* Drops what the limits no longer keep. Call it now and then. */

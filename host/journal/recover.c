@@ -138,6 +138,7 @@ struct journal *journal_open_folder(const char *folder, struct journal_limits li
     }
     journal_set_limits(journal, limits);
     disk_time_ms(journal);
+    sessions_remember(journal);
     if (!recover(journal, folder, error))
         g_clear_pointer(&journal, journal_close);
     return journal;

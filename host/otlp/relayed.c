@@ -1,7 +1,13 @@
 /* Spans from another host's otlp plugin. Each carries its event in the wire form, which has what
  * the conventions cannot say: every unit, where the cost came from, and amendments. */
+#include "common/relay_id.h"
 #include "event/read.h"
 #include "otlp/request.h"
+
+enum {
+    HALF_KEY_DIGITS = 16,
+    KEY_DIGITS = 2 * HALF_KEY_DIGITS,
+};
 
 static bool read_event(struct event_reader *reader, sb_str text, struct event *event)
 {
@@ -32,13 +38,41 @@ bool relayed_take(struct otlp_request *request, const struct item *item, struct 
     return true;
 }
 
+static uint64_t read_half_key(const char *digits)
+{
+    uint64_t half = 0;
+
+    for (size_t i = 0; i < HALF_KEY_DIGITS; i++)
+        half = half << 4 | (uint64_t)g_ascii_xdigit_value(digits[i]);
+    return half;
+}
+
+static void take_key_from_id(struct event *event)
+{
+    sb_str id = event->base.id;
+    size_t start = strlen(RELAY_ID_PREFIX "-");
+
+    if (id.len != start + KEY_DIGITS || memcmp(id.ptr, RELAY_ID_PREFIX "-", start) != 0)
+        return;
+    for (size_t i = start; i < id.len; i++) {
+        if (!g_ascii_isxdigit(id.ptr[i]))
+            return;
+    }
+    event->base.key =
+        (sb_key){read_half_key(id.ptr + start), read_half_key(id.ptr + start + HALF_KEY_DIGITS)};
+    event->base.id = (sb_str){0};
+    event->traits |= EVENT_HAS_KEY | EVENT_DEDUPLICATE;
+}
+
 void relayed_deliver(const struct otlp_request *request, const struct step *step,
                      struct otlp_sink *sink)
 {
     struct event event;
 
-    if (read_event(request->reader, step->event, &event))
-        sink->deliver(&event, sink->data);
+    if (!read_event(request->reader, step->event, &event))
+        return;
+    take_key_from_id(&event);
+    sink->deliver(&event, sink->data);
 }
 
 void relayed_clear(struct otlp_request *request)

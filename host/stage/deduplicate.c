@@ -23,7 +23,10 @@ static void prefetch_keys(void *state, sb_str records)
 
 static bool is_new(struct key_store *store, const struct record *record, int64_t now_ns)
 {
-    return !(record->traits & EVENT_DEDUPLICATE) || key_store_add(store, record->key, now_ns);
+    if (!(record->traits & EVENT_DEDUPLICATE))
+        return true;
+    return !journal_made_key(store->journal, record->key) &&
+           key_store_add(store, record->key, now_ns);
 }
 
 static void admit(void *state, struct passage *passage, const void *note)

@@ -33,7 +33,8 @@ struct exporter {
     char cause[160]; /* Of the last request that failed. */
 
     /* Since the last report. */
-    uint64_t dropped;
+    uint64_t rejected;
+    uint64_t set_aside; /* Of those. */
     bool has_refused;
     char refusal[160];
 };
@@ -116,20 +117,36 @@ static void remove_spans(struct exporter *exporter)
         spool_remove(exporter->spool, exporter->spans->pdata[i]);
 }
 
-static void count_dropped(struct exporter *exporter, uint64_t count, const char *cause)
+static void count_rejected(struct exporter *exporter, uint64_t count, const char *cause)
 {
-    exporter->dropped += count;
+    exporter->rejected += count;
     g_strlcpy(exporter->refusal, cause, sizeof exporter->refusal);
+}
+
+static void set_spans_aside(struct exporter *exporter, const char *cause)
+{
+    const sb_host *host = exporter->host;
+
+    for (guint i = 0; i < exporter->spans->len; i++) {
+        const struct spooled *spooled = exporter->spans->pdata[i];
+
+        if (host->set_aside(host, spooled->head.key, spooled->head.seq, spooled_event(spooled)) ==
+            SB_OK)
+            exporter->set_aside++;
+    }
+    count_rejected(exporter, exporter->spans->len, cause);
 }
 
 /* A partial success does not say which spans it rejects, and must not be sent again. */
 static void take_success(struct exporter *exporter, sb_str response)
 {
-    uint64_t rejected = MIN(request_count_rejected(response), exporter->spans->len);
+    static const char cause[] = "the server answered with a partial success; see its log";
+    uint64_t rejected = request_count_rejected(response);
 
-    if (rejected > 0)
-        count_dropped(exporter, rejected,
-                      "the server answered with a partial success; see its log");
+    if (rejected >= exporter->spans->len)
+        set_spans_aside(exporter, cause);
+    else if (rejected > 0)
+        count_rejected(exporter, rejected, cause);
     remove_spans(exporter);
     exporter->limit = MIN(exporter->limit * 2, exporter->batch);
 }
@@ -145,7 +162,7 @@ static void take_bad_request(struct exporter *exporter)
     halve_requests(exporter);
     if (exporter->spans->len > 1)
         return;
-    count_dropped(exporter, 1, exporter->cause);
+    set_spans_aside(exporter, exporter->cause);
     remove_spans(exporter);
 }
 
@@ -250,11 +267,18 @@ sb_status exporter_send_last(struct exporter *exporter, int64_t patience_ms)
 sb_status exporter_report(struct exporter *exporter)
 {
     const sb_host *host = exporter->host;
-    uint64_t dropped = exporter->dropped;
+    uint64_t rejected = exporter->rejected;
+    uint64_t set_aside = host->durable ? exporter->set_aside : 0;
 
-    exporter->dropped = 0;
-    if (dropped > 0)
-        return host->fail(host, SB_FAIL, "%" PRIu64 " spans were rejected for good: %s", dropped,
+    exporter->rejected = 0;
+    exporter->set_aside = 0;
+    if (set_aside > 0)
+        return host->fail(host, SB_FAIL,
+                          "%" PRIu64 " spans were rejected, and %" PRIu64
+                          " set aside for `signalbus replay %s`: %s",
+                          rejected, set_aside, host->instance, exporter->refusal);
+    if (rejected > 0)
+        return host->fail(host, SB_FAIL, "%" PRIu64 " spans were rejected: %s", rejected,
                           exporter->refusal);
     if (!exporter->has_refused)
         return SB_OK;

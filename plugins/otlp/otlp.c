@@ -39,32 +39,40 @@ struct sender {
     int64_t flushed_ms;
 };
 
+static struct spooled *add_text(struct sender *sender, struct span_head head, sb_str service,
+                                struct span_text text)
+{
+    head.service_len = (uint32_t)service.len;
+    head.text_len = (uint32_t)text.all.len;
+    head.span_len = (uint32_t)text.span_len;
+    head.event_len = (uint32_t)text.event_len;
+    return spool_add(&sender->spool, head, service.ptr, text.all.ptr);
+}
+
 static void add_span(struct sender *sender, const sb_event *event, const sb_event *source,
                      int64_t revision)
 {
     struct span_ids ids = ids_of_event(event);
-    sb_str span = span_write(&sender->writer, event, source, &ids);
+    struct span_text text = span_write(&sender->writer, event, source, &ids);
     struct span_head head = {
         .key = event->key,
+        .seq = source->seq,
         .trace = ids.own.trace.high ^ ids.own.trace.low,
         .revision = revision,
-        .service_len = (uint32_t)event->service.len,
-        .span_len = (uint32_t)span.len,
         .may_change = event->id.len > 0,
         .awaits_run = ids_awaits_run(event),
     };
-    struct spooled *spooled = spool_add(&sender->spool, head, event->service.ptr, span.ptr);
+    struct spooled *spooled = add_text(sender, head, event->service, text);
 
     spooled->may_be_sent |= source->seq < sender->first_new_seq;
 }
 
 static void add_correction(struct sender *sender, const sb_amendment *amendment, bool was_sent)
 {
-    sb_str service = amended_event(amendment)->service;
-    sb_str span = span_write_correction(&sender->writer, amendment, was_sent);
-    struct span_head head = {.service_len = (uint32_t)service.len, .span_len = (uint32_t)span.len};
+    struct span_text text = span_write_correction(&sender->writer, amendment, was_sent);
+    struct span_head head = {amendment->base.key, amendment->base.seq};
 
-    spool_add(&sender->spool, head, service.ptr, span.ptr);
+    add_text(sender, head, amended_event(amendment)->service, text);
 }
 
 static void withdraw(struct sender *sender, struct spooled *held, const sb_amendment *amendment)

@@ -3,6 +3,7 @@
 #include "common/amendment.h"
 #include "common/clock.h"
 #include "common/json_writer.h"
+#include "common/relay_id.h"
 #include "proto.h"
 #include "words.h"
 
@@ -224,8 +225,8 @@ static void put_run_and_labels(struct span_writer *writer, const sb_event *event
     }
 }
 
-/* Its key stands in for a missing id, by which the reader drops a second copy. */
-static void put_wire_form(struct span_writer *writer, const sb_event *event)
+/* It ends the span. Returns the length of its text. */
+static size_t put_wire_form(struct span_writer *writer, const sb_event *event)
 {
     sb_str text = writer->host->json(writer->host, event, SB_JSON_REDACT);
 
@@ -234,15 +235,40 @@ static void put_wire_form(struct span_writer *writer, const sb_event *event)
 
         json_begin_object(&json, NULL);
         json_put_members(&json, text);
-        json_put_event_key(&json, "id", NULL, event->key);
+        json_put_event_key(&json, "id", RELAY_ID_PREFIX, event->key);
         json_end_object(&json);
         text = sb_text_view(json.out);
     }
     put_text(writer->out, "signalbus.event", text);
+    return text.len;
 }
 
-sb_str span_write(struct span_writer *writer, const sb_event *event, const sb_event *source,
-                  const struct span_ids *ids)
+static sb_str error_of(const sb_event *event)
+{
+    if (event->kind == SB_KIND_MODEL_CALL_FAILED)
+        return ((const sb_model_call_failed *)event)->error;
+    if (event->kind == SB_KIND_TOOL_CALL_COMPLETE)
+        return ((const sb_tool_call_complete *)event)->error;
+    return (sb_str){0};
+}
+
+/* For a span that its `signalbus.event` would not give again: that is an amendment, or lacks the
+ * type of the error. Returns the length that it adds. */
+static size_t add_event_to_replay(struct span_writer *writer, const sb_event *event)
+{
+    size_t start = writer->out->len;
+    struct json_writer json = {writer->out};
+
+    json_begin_object(&json, NULL);
+    json_put_members(&json, writer->host->json(writer->host, event, SB_JSON_REDACT));
+    if (error_of(event).len > 0)
+        json_put_text(&json, "error", words_error_type(error_of(event)));
+    json_end_object(&json);
+    return writer->out->len - start;
+}
+
+struct span_text span_write(struct span_writer *writer, const sb_event *event,
+                            const sb_event *source, const struct span_ids *ids)
 {
     put_ids(g_string_truncate(writer->out, 0), ids);
     if (event->kind == SB_KIND_MODEL_CALL_COMPLETE)
@@ -254,8 +280,12 @@ sb_str span_write(struct span_writer *writer, const sb_event *event, const sb_ev
     else
         put_run(writer, (const sb_agent_run_complete *)event);
     put_run_and_labels(writer, event);
-    put_wire_form(writer, source);
-    return sb_text_view(writer->out);
+    size_t event_len = put_wire_form(writer, source);
+    size_t span_len = writer->out->len;
+
+    if (source != event || error_of(event).len > 0)
+        event_len = add_event_to_replay(writer, event);
+    return (struct span_text){sb_text_view(writer->out), span_len, event_len};
 }
 
 static int64_t cost_of_call(const sb_event *form)
@@ -263,8 +293,8 @@ static int64_t cost_of_call(const sb_event *form)
     return form ? ((const sb_model_call_complete *)form)->cost_picousd : 0;
 }
 
-sb_str span_write_correction(struct span_writer *writer, const sb_amendment *amendment,
-                             bool was_sent)
+struct span_text span_write_correction(struct span_writer *writer, const sb_amendment *amendment,
+                                       bool was_sent)
 {
     static const char name[] = "amendment";
     const sb_event *form = amended_event(amendment);
@@ -280,6 +310,6 @@ sb_str span_write_correction(struct span_writer *writer, const sb_amendment *ame
         put_usd(out, "signalbus.cost_change",
                 cost_of_call(amendment->now) - cost_of_call(amendment->was));
     put_run_and_labels(writer, form);
-    put_wire_form(writer, &amendment->base);
-    return sb_text_view(out);
+    size_t event_len = put_wire_form(writer, &amendment->base);
+    return (struct span_text){sb_text_view(out), out->len, event_len};
 }

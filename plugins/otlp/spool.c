@@ -24,6 +24,7 @@ void spool_init(struct spool *spool, int64_t hold_ms, int64_t run_wait_ms)
         .changeable = g_hash_table_new(hash_key, is_same_key),
         .traces = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .removed = g_array_new(false, false, sizeof(uint64_t)),
+        .saving = g_string_new(NULL),
     };
 }
 
@@ -36,11 +37,12 @@ void spool_clear(struct spool *spool)
     g_hash_table_unref(spool->changeable);
     g_hash_table_unref(spool->traces);
     g_array_unref(spool->removed);
+    g_string_free(spool->saving, true);
 }
 
 static size_t size_of(const struct span_head *head)
 {
-    return sizeof(struct spooled) + head->service_len + head->span_len;
+    return sizeof(struct spooled) + head->service_len + head->text_len;
 }
 
 static struct trace *trace_of(const struct spool *spool, const struct spooled *spooled)
@@ -126,14 +128,14 @@ static void make_changeable(struct spool *spool, struct spooled *spooled)
 }
 
 struct spooled *spool_add(struct spool *spool, struct span_head head, const char *service,
-                          const char *span)
+                          const char *text)
 {
     struct spooled *spooled = g_malloc(size_of(&head));
 
     *spooled = (struct spooled){{spooled}, {spooled}, {spooled}, .head = head};
     if (head.service_len > 0)
         memcpy(spooled->text, service, head.service_len);
-    memcpy(spooled->text + head.service_len, span, head.span_len);
+    memcpy(spooled->text + head.service_len, text, head.text_len);
     if (head.may_change)
         make_changeable(spool, spooled);
     enter(spool, spooled, head.may_change ? STAGE_HELD : STAGE_READY);

@@ -24,13 +24,16 @@ enum stage {
     STAGES
 };
 
-/* It is saved as it is, and the service's name and the span follow. */
+/* It is saved as it is, and the service's name and a span_text follow. */
 struct span_head {
-    sb_key key; /* Of its event. */
+    sb_key key;   /* Of its event, */
+    uint64_t seq; /* as is this. */
     uint64_t trace;
     int64_t revision;
     uint32_t service_len;
+    uint32_t text_len;
     uint32_t span_len;
+    uint32_t event_len;
     uint32_t may_change; /* It starts as held, and otherwise as ready. */
     uint32_t awaits_run;
 };
@@ -58,6 +61,7 @@ struct spool {
     GQueue unsaved;
     GArray *removed; /* The serials that have gone since the last save. */
     uint64_t last_serial;
+    GString *saving; /* Kept, since fresh pages would cost more than filling them. */
 };
 
 void spool_init(struct spool *spool, int64_t hold_ms, int64_t run_wait_ms);
@@ -65,7 +69,7 @@ void spool_clear(struct spool *spool);
 
 /* Copies its arguments. A span that may change replaces the one of its key. */
 struct spooled *spool_add(struct spool *spool, struct span_head head, const char *service,
-                          const char *span);
+                          const char *text);
 void spool_remove(struct spool *spool, struct spooled *spooled);
 
 /* NULL unless the span of that event can still be changed. */
@@ -97,6 +101,14 @@ static inline sb_str spooled_service(const struct spooled *spooled)
 static inline sb_str spooled_span(const struct spooled *spooled)
 {
     return (sb_str){spooled->text + spooled->head.service_len, spooled->head.span_len};
+}
+
+static inline sb_str spooled_event(const struct spooled *spooled)
+{
+    const struct span_head *head = &spooled->head;
+
+    return (sb_str){spooled->text + head->service_len + head->text_len - head->event_len,
+                    head->event_len};
 }
 
 #endif

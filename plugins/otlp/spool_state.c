@@ -32,8 +32,8 @@ static bool read_changes(sb_str rest, GPtrArray *starts)
         g_ptr_array_add(starts, (void *)rest.ptr);
         if (!take(&rest, &head, sizeof head))
             return false;
-        size_t len = (size_t)head.service_len + head.span_len;
-        if (len > rest.len)
+        size_t len = (size_t)head.service_len + head.text_len;
+        if (len > rest.len || MAX(head.span_len, head.event_len) > head.text_len)
             return false;
         rest = (sb_str){rest.ptr + len, rest.len - len};
     }
@@ -78,7 +78,7 @@ static void write_spans(struct spool *spool, const GQueue *queue, GString *out)
         spooled->serial = ++spool->last_serial;
         sb_text_add(out, &NEW_SPAN, sizeof NEW_SPAN);
         sb_text_add(out, &spooled->head, sizeof spooled->head);
-        sb_text_add(out, spooled->text, (size_t)spooled->head.service_len + spooled->head.span_len);
+        sb_text_add(out, spooled->text, (size_t)spooled->head.service_len + spooled->head.text_len);
     }
 }
 
@@ -112,7 +112,7 @@ void spool_save(struct spool *spool, const sb_host *host)
 {
     if (spool->unsaved.length == 0 && spool->removed->len == 0)
         return;
-    g_autoptr(GString) out = g_string_new(NULL);
+    GString *out = g_string_truncate(spool->saving, 0);
 
     if (has_mostly_changed(spool) || !save_changes(spool, host, out))
         save_whole(spool, host, out);

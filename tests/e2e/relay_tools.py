@@ -40,9 +40,9 @@ def accepted(server):
 
 
 def final_forms(host):
-    """The calls and runs as they stand in the end, less what the plugin leaves out or adds."""
+    """The calls and runs as they stand in the end, less what the plugin leaves out."""
     forms = [form for form in final(host.read_json("events.jsonl")) if form["type"] in ENDINGS]
-    kept = [{key: form[key] for key in form.keys() - {"id", "error"}} for form in forms]
+    kept = [{key: form[key] for key in form.keys() - {"error"}} for form in forms]
     return sorted(json.dumps(form, sort_keys=True) for form in kept)
 
 

@@ -190,6 +190,32 @@ def test_a_bad_span_takes_no_other_with_it(host, server, status):
     assert len({posted.body for posted in server.requests}) == len(server.requests)
 
 
+def readable(span):
+    return span | {"attributes": None, "signalbus.event": json.loads(span["signalbus.event"])}
+
+
+def test_a_rejected_span_is_set_aside_and_replayed_as_it_was(host, server):
+    server.default = 400
+    exporting(host, server, "hold = 300ms\nbatch = 1").start()
+    failed = tool(success=False, error="KeyError: SECRET", agent_id="r")
+    unpriced = call(model="nobody-lists-it", cost_usd=None)
+    host.post([call(), unpriced, failed, run_end(), counted(1), counted(80)])
+    wait_for(lambda: len(server.requests) == 5)
+    host.post([counted(900)])
+    wait_for(lambda: len(server.requests) == 6 and host.plugin("otlp")["failed"] == 6)
+    assert "signalbus replay otlp" in host.read("stderr")
+    rejected = [span for posted in server.requests for span in spans_of(posted)]
+    host.stop()
+    server.default = 200
+    host.start().command("replay", "otlp")
+    wait_for(lambda: len(accepted(server)) >= 5)
+    host.stop()
+    spans = {span["spanId"]: span for span in accepted(server)}
+    for span in rejected[:4]:
+        assert readable(spans[span["spanId"]]) == readable(span)
+    assert spans[rejected[4]["spanId"]]["gen_ai.usage.output_tokens"] == 900
+
+
 @pytest.mark.parametrize("status", [401, 500])
 def test_refused_spans_are_not_retried_but_kept(host, server, status):
     server.script = [status]
@@ -239,4 +265,4 @@ def test_a_span_with_a_broken_event_is_read_by_the_conventions(host, text):
 def test_check_points_at_the_mistake(host, line):
     host.configure(f"[plugin otlp]\nurl = http://localhost\n{line}")
     error = host.command("check", status=2).stderr
-    assert "signalbus.ini:7: " in error and line.split()[0] in error
+    assert "signalbus.ini:7:" in error and line.split()[0] in error

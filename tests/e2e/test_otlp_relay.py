@@ -9,9 +9,10 @@ import pytest
 from harness import call, generated, wait_for
 from ledger_tools import NOON, run_end
 from otlp_sender import agent, chat, send, tool, usage
-from otlp_wire import export
+from otlp_wire import decode, export
 from producer_checks import RECORDINGS, load
-from relay_tools import BOOKS, assert_same_books
+from relay_tools import BOOKS, accepted, assert_same_books
+from webhook_server import Reply, WebhookServer
 
 PRICES = "[price own-model]\ninput = 1\noutput = 2\n"
 EARLY = "hold = 0s\nrun_wait = 0s\nmemory = 0"
@@ -55,6 +56,43 @@ def test_native_events(host, second):
     assert_same_books(host, second)
     sources = {event.get("cost_source") for event in second.read_json("events.jsonl")}
     assert sources >= {"reported", "computed", "guessed", "unpriced"}
+
+
+def without_ids():
+    tokens = {"input_tokens": 30, "output_tokens": 9}
+    twin = call(ts=NOON, usage=tokens, response_id="resp_1", service="shop")
+    traced = {"ts": NOON, "trace_id": "a" * 32}
+    child = call(span_id="2" * 16, parent_span_id="1" * 16, **traced)
+    return [twin, twin, child, run_end(agent_name="Coder", span_id="1" * 16, **traced)]
+
+
+def test_events_without_an_id_are_neither_merged_nor_adopted(host, second):
+    relaying(host, second).run(without_ids())
+    second.drain()
+    assert_same_books(host, second)
+
+
+def test_spans_that_come_back_count_once_also_after_a_restart(host):
+    with WebhookServer(default=Reply(body=b"")) as server:
+        host.configure(f"{BOOKS}[plugin otlp]\nurl = {server.url}\ncompression = none").start()
+        host.post(without_ids())
+        wait_for(lambda: len(accepted(server)) == 4)
+        for _ in range(2):
+            for posted in list(server.requests):
+                send(host, decode(posted.body, "traces"))
+            host.drain()
+            host.stop()
+            host.start()
+    assert len(host.read_json("events.jsonl")) == 4
+
+
+def test_a_file_of_spans_keeps_each_event_without_an_id(host, make_host):
+    with WebhookServer(default=Reply(body=b"")) as server:
+        host.configure(f"{BOOKS}[plugin otlp]\nurl = {server.url}\ncompression = none")
+        host.run(without_ids())
+    reader = make_host("reader").configure(BOOKS)
+    reader.run([decode(posted.body, "traces") for posted in server.requests] * 2)
+    assert_same_books(host, reader)
 
 
 @pytest.mark.parametrize("options", ["", EARLY], ids=["held", "corrected"])
