@@ -109,6 +109,23 @@ static bool read_number(struct parser *parser, sb_value *constant)
     return true;
 }
 
+/* Its last part may be in quotes, as in labels."cost center". */
+static bool read_field(struct parser *parser, struct operand *operand)
+{
+    g_autoptr(GString) name = g_string_new_len(parser->at, (gssize)path_length(parser->at));
+    sb_value part;
+
+    parser->at += name->len;
+    if (g_str_has_suffix(name->str, ".") && (*parser->at == '"' || *parser->at == '\'')) {
+        if (!read_quoted(parser, &part))
+            return false;
+        g_string_append(name, part.text.ptr);
+        g_free((char *)part.text.ptr);
+    }
+    operand->path = path_compile(name->str, parser->types, parser->error);
+    return operand->path != NULL;
+}
+
 static bool read_value(struct parser *parser, struct operand *operand)
 {
     bool is_true = parser_accept(parser, "true");
@@ -123,10 +140,7 @@ static bool read_value(struct parser *parser, struct operand *operand)
         return read_quoted(parser, &operand->constant);
     if (!path_length(parser->at))
         return read_number(parser, &operand->constant);
-
-    g_autofree char *name = g_strndup(parser->at, path_length(parser->at));
-    parser->at += strlen(name);
-    return (operand->path = path_compile(name, parser->types, parser->error)) != NULL;
+    return read_field(parser, operand);
 }
 
 /* Returns the operand as typed, or NULL. */

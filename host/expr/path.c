@@ -41,12 +41,22 @@ static bool add_names_of(GPtrArray *names, const char *type)
     return kind != SB_KIND_CUSTOM || own;
 }
 
-/* The name of a field that ends as `name` does, such as total_cost_usd for cost_usd. */
+/* The name of a field that ends or starts as `name` does, such as total_cost_usd for cost_usd, and
+ * agent_name for agent. */
 static const char *longer_name(const GPtrArray *names, const char *name)
 {
+    static const char *const endings[] = {"_name", "_usd", "_ms", "_id"};
+
     for (guint i = 0; i < names->len; i++) {
         if (g_str_has_suffix(names->pdata[i], name))
             return names->pdata[i];
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        g_autofree char *longer = g_strconcat(name, endings[i], NULL);
+        guint found;
+
+        if (g_ptr_array_find_with_equal_func((GPtrArray *)names, longer, g_str_equal, &found))
+            return names->pdata[found];
     }
     return name;
 }
@@ -67,9 +77,9 @@ static bool check_first_step(const char *name, const char *const *types, GError 
     g_ptr_array_add(names, NULL);
     return error_set(error,
                      "%s has no field \"%s\"; did you mean \"%s\"? For a field of your own, "
-                     "write " UNKNOWN_PREFIX "%s",
+                     "write " UNKNOWN_PREFIX "%s; for a label, labels.%s",
                      which, name, suggest_nearest(meant, (const char *const *)names->pdata, NULL),
-                     name);
+                     name, name);
 }
 
 static bool skip_prefix(sb_field *path, const char *prefix, enum path_form form)

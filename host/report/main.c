@@ -11,14 +11,21 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static bool check_one_run(const struct timeline *run, const char *id, GError **error)
+static bool check_one_run(const struct report *report, const struct report_query *query,
+                          GError **error)
 {
+    const struct timeline *run = report->timeline;
+    struct span span = report->reader->span;
+    const char *id = query->run;
     g_autoptr(GString) list = g_string_new(NULL);
 
     if (!run || run->matches->len == 1)
         return true;
     if (run->matches->len == 0)
-        return error_set(error, "no run's id starts with \"%s\"; `--by run` lists them", id);
+        return error_set(error, "no run's id starts with \"%s\"%s%s; `--by run` lists them", id,
+                         query->service ? " in that service" : "",
+                         span.from_ns > 0 || span.to_ns < INT64_MAX ? " between --since and --until"
+                                                                    : "");
     for (guint i = 0; i < run->matches->len; i++) {
         const struct run_name *match = &g_array_index(run->matches, struct run_name, i);
 
@@ -40,7 +47,7 @@ static bool print_report(const struct report_job *job, struct db *db,
 
     ledger_use_filter(reader, job->filter);
     report_read(&report, reader, query);
-    bool is_found = ledger_has_failed(reader) || check_one_run(report.timeline, query->run, error);
+    bool is_found = ledger_has_failed(reader) || check_one_run(&report, query, error);
     if (is_found && !ledger_has_failed(reader))
         job->format->write(&report, out);
     report_clear(&report);

@@ -131,20 +131,23 @@ static bool parse_date(const char *text, GTimeZone *zone, struct span *span)
     return true;
 }
 
-bool period_parse(const char *text, GTimeZone *zone, struct span *span)
+bool period_parse(const char *typed, GTimeZone *zone, struct span *span)
 {
+    g_autofree char *text = g_strstrip(g_strdup(typed));
     int64_t now_ns = clock_wall_ns();
     int64_t ago_ms;
 
     if (g_regex_match_simple("^[0-9]{4}(-[0-9]{1,2}){1,2}$", text, 0, 0))
         return parse_date(text, zone, span);
-    if (g_str_equal(text, "today") || g_str_equal(text, "yesterday")) {
+    if (g_ascii_strcasecmp(text, "today") == 0 || g_ascii_strcasecmp(text, "yesterday") == 0) {
         *span = period_at(zone, UNIT_DAY, now_ns);
-        if (g_str_equal(text, "yesterday"))
+        if (g_ascii_strcasecmp(text, "yesterday") == 0)
             *span = period_at(zone, UNIT_DAY, span->from_ns - 1);
         return true;
     }
-    if (quantity_parse_ms(text, &ago_ms)) {
+    if (g_ascii_strcasecmp(text, "now") == 0) {
+        span->from_ns = now_ns;
+    } else if (quantity_parse_ms(text, &ago_ms)) {
         span->from_ns = MAX(now_ns - ago_ms * NS_PER_MS, 0);
     } else if (strlen(text) < sizeof "1000000000" - 1 || /* 20261201 is no time in 1970. */
                !timestamp_parse(sb_str_of(text), zone, &span->from_ns)) {

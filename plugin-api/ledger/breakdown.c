@@ -7,7 +7,7 @@
 static struct span find_whole_periods(const struct ledger_reader *reader,
                                       const struct grouping *grouping)
 {
-    int64_t first_ns = ledger_next_time(reader, 0);
+    int64_t first_ns = ledger_first_time(reader);
     int64_t end_ns = MIN(reader->span.to_ns, clock_wall_ns());
     enum unit unit;
 

@@ -71,19 +71,11 @@ static void add_series(struct change *change, const struct tally *tally, uint32_
         tally_add_to(tally, now, &change->now);
 }
 
-/* It rounds up, so that one unpriced call in a week still shows in the mean. */
-static void take_mean(struct change *change, unsigned periods)
-{
-    for (int sum = 0; periods > 1 && sum < SUMS; sum++)
-        change->before.sums[sum] = (change->before.sums[sum] + periods - 1) / periods;
-}
-
-static struct change change_of(const struct tally *tally, uint32_t series, unsigned periods)
+static struct change change_of(const struct tally *tally, uint32_t series)
 {
     struct change change = {0};
 
     add_series(&change, tally, series);
-    take_mean(&change, periods);
     return change;
 }
 
@@ -111,14 +103,14 @@ static int most_telling_first(const void *first, const void *second, void *table
     return compare_changes(a->change, b->change, table, a->series, b->series);
 }
 
-static GArray *choose_series(const struct comparison *comparison, unsigned periods, size_t limit)
+static GArray *choose_series(const struct comparison *comparison, size_t limit)
 {
     struct breakdown *table = comparison->table;
     struct best best = best_new(sizeof(struct ranked_change), limit, largest_first, table);
     int direction = change_in_spend(&comparison->total) < 0 ? -1 : 1;
 
     for (uint32_t series = 0; series < grouper_series_count(&table->tally->grouper); series++) {
-        struct change change = change_of(table->tally, series, periods);
+        struct change change = change_of(table->tally, series);
 
         best_offer(&best, &(struct ranked_change){change_in_spend(&change) * direction, series});
     }
@@ -126,11 +118,11 @@ static GArray *choose_series(const struct comparison *comparison, unsigned perio
     return best.items;
 }
 
-static void make_rows(struct comparison *comparison, unsigned periods, size_t limit)
+static void make_rows(struct comparison *comparison, size_t limit)
 {
     const struct tally *tally = comparison->table->tally;
     uint32_t count = grouper_series_count(&tally->grouper);
-    g_autoptr(GArray) chosen = choose_series(comparison, periods, limit);
+    g_autoptr(GArray) chosen = choose_series(comparison, limit);
     g_autofree bool *has_row = g_new0(bool, count + 1);
 
     g_array_set_size(comparison->rows, chosen->len);
@@ -138,7 +130,7 @@ static void make_rows(struct comparison *comparison, unsigned periods, size_t li
         uint32_t series = g_array_index(chosen, struct ranked_change, i).series;
         struct change *row = &g_array_index(comparison->rows, struct change, i);
 
-        *row = change_of(tally, series, periods);
+        *row = change_of(tally, series);
         grouper_describe(&tally->grouper, series, &row->before);
         grouper_describe(&tally->grouper, series, &row->now);
         g_ptr_array_add(comparison->table->rows, &row->now);
@@ -148,14 +140,13 @@ static void make_rows(struct comparison *comparison, unsigned periods, size_t li
         if (!has_row[series])
             add_series(&comparison->rest, tally, series);
     }
-    take_mean(&comparison->rest, periods);
     comparison->omitted = count - chosen->len;
     comparison->table->omitted = comparison->omitted;
     comparison->table->rest = comparison->rest.now;
 }
 
 struct comparison *comparison_read(struct ledger_reader *reader, struct span earlier,
-                                   unsigned periods, struct grouping grouping, size_t limit)
+                                   struct grouping grouping, size_t limit)
 {
     struct comparison *comparison = g_new(struct comparison, 1);
     struct tally *total = tally_new(reader->db, &(struct grouping){0}, false);
@@ -164,9 +155,9 @@ struct comparison *comparison_read(struct ledger_reader *reader, struct span ear
                                       g_array_new(false, false, sizeof(struct change))};
     add_side(comparison->table, total, earlier, SIDE_BEFORE);
     add_side(comparison->table, total, reader->span, SIDE_NOW);
-    comparison->total = change_of(total, 0, periods);
+    comparison->total = change_of(total, 0);
     tally_free(total);
-    make_rows(comparison, periods, limit);
+    make_rows(comparison, limit);
     return comparison;
 }
 

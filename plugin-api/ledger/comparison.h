@@ -25,10 +25,9 @@ struct comparison {
  * month so far, go back by months; days go back by days; any other span by its length. */
 struct span comparison_span_before(GTimeZone *zone, struct span span);
 
-/* `grouping` has no unit of time. The sums of `earlier` are divided by `periods`, so that a day
- * can stand beside the mean of several. A `limit` of 0 keeps all rows. */
+/* `grouping` has no unit of time. A `limit` of 0 keeps all rows. */
 struct comparison *comparison_read(struct ledger_reader *reader, struct span earlier,
-                                   unsigned periods, struct grouping grouping, size_t limit);
+                                   struct grouping grouping, size_t limit);
 void comparison_free(struct comparison *comparison);
 
 static inline const struct change *comparison_row(const struct comparison *comparison, size_t index)

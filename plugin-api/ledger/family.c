@@ -10,7 +10,8 @@ enum {
 struct search {
     sb_str id;
     bool is_whole;
-    int64_t service; /* 0 for any. */
+    bool is_for_any_service;
+    int64_t service;
 };
 
 void family_init(struct family *family, struct ledger_reader *reader, GStringChunk *text)
@@ -74,8 +75,9 @@ static bool fits(const struct cursor *cursor, size_t run, const struct search *s
     if (!search->is_whole)
         id.len = MIN(id.len, search->id.len);
     return sb_str_equal(id, search->id) &&
-           (!search->service || id_value(cursor, ID_SCOPE, run) ==
-                                    run_scope(cursor_run_id(cursor, run), search->service));
+           (search->is_for_any_service ||
+            id_value(cursor, ID_SCOPE, run) ==
+                run_scope(cursor_run_id(cursor, run), search->service));
 }
 
 static void add_matches(struct family *family, const struct search *search)
@@ -98,7 +100,8 @@ static void add_matches(struct family *family, const struct search *search)
 
 void family_search(struct family *family, sb_str id, sb_str service)
 {
-    struct search search = {id, true, names_id_for_reading(family->cursor.reader->names, service)};
+    struct search search = {id, true, !service.ptr,
+                            names_id_for_reading(family->cursor.reader->names, service)};
 
     if (id.len == 0)
         return;

@@ -111,6 +111,14 @@ int64_t ledger_next_time(const struct ledger_reader *reader, int64_t from_ns)
     return db_number(reader->db, db_query(reader->db, next, from_ns), INT64_MAX);
 }
 
+int64_t ledger_first_time(const struct ledger_reader *reader)
+{
+    static const int64_t year_2000_ns = 946684800000000000;
+    int64_t first_ns = ledger_next_time(reader, year_2000_ns);
+
+    return first_ns < INT64_MAX ? first_ns : ledger_next_time(reader, 0);
+}
+
 int64_t ledger_last_call_time(const struct ledger_reader *reader)
 {
     static const char last[] = "SELECT ts_ns FROM entry WHERE ts_ns >= ? AND ts_ns < ? AND kind = 0"

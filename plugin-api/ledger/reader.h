@@ -56,6 +56,10 @@ struct span ledger_extent(const struct ledger_reader *reader);
 /* The time of the first entry from `from_ns` on; INT64_MAX if there is none. */
 int64_t ledger_next_time(const struct ledger_reader *reader, int64_t from_ns);
 
+/* When the ledger begins: as ledger_next_time() from 0, but it passes over entries from a clock
+ * that was not set, unless there are no others. */
+int64_t ledger_first_time(const struct ledger_reader *reader);
+
 /* The time of the span's last completed model call; 0 if it has none. */
 int64_t ledger_last_call_time(const struct ledger_reader *reader);
 

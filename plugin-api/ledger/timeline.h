@@ -50,8 +50,8 @@ struct timeline {
 };
 
 /* Finds the run in the reader's span whose id is `id` or, failing that, starts with it. `service`
- * chooses among services, unless it is null. The reader's filter plays no part. A `limit` of 0
- * keeps all steps. The result lives no longer than the reader. */
+ * chooses among services, unless it is null; "" is none. The reader's filter plays no part. A
+ * `limit` of 0 keeps all steps. The result lives no longer than the reader. */
 struct timeline *timeline_read(struct ledger_reader *reader, sb_str id, sb_str service,
                                size_t limit);
 void timeline_free(struct timeline *timeline);

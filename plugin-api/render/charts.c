@@ -97,7 +97,7 @@ static void fill_stacks(struct chart *chart)
             stack.is_partial = breakdown_is_partial(table, row);
         }
         g_array_append_val(chart->stacks, stack);
-        chart->top = MAX(chart->top, stack.whole.sums[SUM_COST]);
+        chart->top = MAX(chart->top, cell_spend(&stack.whole));
         at_ns = stack.period.to_ns;
     }
     for (; next < table->rows->len; next++)
@@ -178,7 +178,7 @@ static void write_tip(const struct chart *chart, const struct stack *stack)
 
 static bool is_unsure(const sb_total *sums)
 {
-    return sums[SUM_UNPRICED] || sums[SUM_GUESSED] || sums[SUM_STATED_COST];
+    return sums[SUM_UNPRICED] || sums[SUM_GUESSED];
 }
 
 static void write_parts(const struct chart *chart, const struct stack *stack)
@@ -192,7 +192,10 @@ static void write_parts(const struct chart *chart, const struct stack *stack)
             g_string_append_printf(out, "<i class=c%zu style=\"height:%.2f%%\"></i>", colour,
                                    percent_of(cost, chart->top));
     }
-    if (stack->whole.sums[SUM_UNPRICED] && !stack->whole.sums[SUM_COST])
+    if (stack->whole.sums[SUM_STATED_COST])
+        g_string_append_printf(out, "<i class=stated style=\"height:%.2f%%\"></i>",
+                               percent_of(stack->whole.sums[SUM_STATED_COST], chart->top));
+    if (stack->whole.sums[SUM_UNPRICED] && !cell_spend(&stack->whole))
         sb_text_puts(out, "<u class=void></u>");
     if (is_unsure(stack->whole.sums))
         sb_text_puts(out, "<u></u>");
@@ -219,7 +222,7 @@ static void write_stack(const struct chart *chart, guint index)
     const struct stack *stack = &g_array_index(chart->stacks, struct stack, index);
     const struct page *page = chart->page;
     g_autofree char *address =
-        page->links ? page->links->to_period(page->data, chart->axis.unit, stack->period) : NULL;
+        page->links ? page->links->to_period(page->data, stack->period) : NULL;
 
     g_string_append_printf(page->out, "\n<a tabindex=0 class=\"stack%s%s\"",
                            stack->is_partial ? " partial" : "",
@@ -238,12 +241,14 @@ static void write_legend(const struct chart *chart)
     GString *out = chart->page->out;
     bool has_unsure = false;
     bool has_partial = false;
+    bool has_stated = false;
 
     for (guint i = 0; i < chart->stacks->len; i++) {
         const struct stack *stack = &g_array_index(chart->stacks, struct stack, i);
 
         has_unsure |= is_unsure(stack->whole.sums);
         has_partial |= stack->is_partial;
+        has_stated |= stack->whole.sums[SUM_STATED_COST] > 0;
     }
     sb_text_puts(out, "<ul class=legend>");
     for (size_t colour = 0; colour <= CHART_COLOURS; colour++) {
@@ -252,6 +257,8 @@ static void write_legend(const struct chart *chart)
         sb_text_puts(out, "<li>");
         write_series_name(chart, colour);
     }
+    if (has_stated)
+        sb_text_puts(out, "<li class=faint><i class=stated></i>stated by runs that sent no calls");
     if (has_partial)
         g_string_append_printf(out, "<li class=\"faint partial\"><i class=c6></i>partial %s",
                                unit_name(chart->axis.unit));

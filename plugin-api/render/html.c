@@ -64,9 +64,11 @@ static void write_head(GString *out, const char *heading, const char *span)
 static void write_charts(const struct page *page, const struct report *report)
 {
     struct axis axis = axis_of_entries(report->reader);
+    /* The totals of runs that sent no calls have no model. */
+    bool is_by_model = report->total->sums[SUM_STATED_COST] == 0;
     struct breakdown *tables[3];
     const struct question questions[] = {
-        chart_question(axis, grouping_of("model").by[0]),
+        chart_question(axis, grouping_of(is_by_model ? "model" : "agent").by[0]),
         {grouping_of("model"), CHART_BARS},
         {grouping_of("agent"), CHART_BARS},
     };
@@ -74,7 +76,7 @@ static void write_charts(const struct page *page, const struct report *report)
     breakdown_read_all(report->reader, questions, G_N_ELEMENTS(questions), tables);
     chart_over_time(page, "Spend over time", axis, tables[0]);
     sb_text_puts(page->out, "<div class=pair>");
-    chart_bars(page, tables[1], true);
+    chart_bars(page, tables[1], is_by_model);
     chart_bars(page, tables[2], false);
     sb_text_puts(page->out, "</div>\n");
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)

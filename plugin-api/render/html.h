@@ -10,7 +10,7 @@
 /* Where a page leads. Each returns an address to free, or NULL if there is none. */
 struct links {
     char *(*to_row)(const void *data, const struct breakdown *table, const struct cell *row);
-    char *(*to_period)(const void *data, enum unit unit, struct span period);
+    char *(*to_period)(const void *data, struct span period);
     char *(*to_run)(const void *data, sb_str id, sb_str service);
 };
 

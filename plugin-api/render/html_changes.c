@@ -70,6 +70,11 @@ void html_change_in_words(const struct page *page, const struct comparison *comp
     g_autofree struct line *lines = lines_of(comparison);
     GString *out = page->out;
 
+    if (total == 0 &&
+        (comparison->total.now.sums[SUM_UNPRICED] || comparison->total.before.sums[SUM_UNPRICED])) {
+        sb_text_puts(out, "The change is not known, since calls are unpriced.");
+        return;
+    }
     if (total == 0) {
         g_string_append_printf(out, "The recorded spend is the same as %s.", basis);
         return;

@@ -58,17 +58,22 @@ static void write_facts(const struct page *page, const struct timeline *timeline
 static void write_figures(const struct page *page, const struct timeline *timeline)
 {
     const sb_total *sums = timeline->total.sums;
-    const sb_total *own = timeline->own.sums;
+    struct cell calls = timeline->total;
     GString *out = page->out;
 
     html_begin_figures(page, "Cost");
-    markup_cost(out, sums, rounded_alone(sums[SUM_COST]));
+    markup_run_spend(out, &timeline->total);
     html_detail(page, "");
-    markup_doubts(out, sums);
+    calls.sums[SUM_STATED_COST] = 0;
+    markup_doubts(out, calls.sums);
+    if (sums[SUM_STATED_COST]) {
+        html_detail(page, "Stated with no calls: ");
+        markup_money(out, sums[SUM_STATED_COST], rounded_alone(sums[SUM_STATED_COST]));
+    }
     if (timeline->sub_agents) {
         html_detail(page, "Without its ");
         show_count_of(out, timeline->sub_agents, "sub-agent");
-        markup_cost(g_string_append(out, ": "), own, rounded_alone(own[SUM_COST]));
+        markup_run_spend(g_string_append(out, ": "), &timeline->own);
     }
     html_next_figure(page, timeline->has_ended ? "Took" : "No end recorded, after");
     markup_elapsed(out, timeline->last_ns - timeline->started_ns);

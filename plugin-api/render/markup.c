@@ -143,6 +143,16 @@ void markup_cost_and_doubts(GString *out, const sb_total sums[SUMS])
     markup_doubts(out, sums);
 }
 
+void markup_run_spend(GString *out, const struct cell *run)
+{
+    struct cell whole = *run;
+
+    whole.sums[SUM_COST] = cell_spend(run);
+    whole.sums[SUM_CALLS] += run->sums[SUM_BARE_RUNS];
+    whole.sums[SUM_STATED_COST] = 0;
+    markup_cost(out, whole.sums, rounded_alone(whole.sums[SUM_COST]));
+}
+
 static sb_total three_digits_of(sb_total amount)
 {
     sb_total step = 1;

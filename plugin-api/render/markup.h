@@ -43,6 +43,8 @@ void markup_doubts(GString *out, const sb_total sums[SUMS]);
 
 /* Both, with the cost rounded by itself. */
 void markup_cost_and_doubts(GString *out, const sb_total sums[SUMS]);
+/* For one run, the totals that it or its sub-agents state in place of calls are its spend. */
+void markup_run_spend(GString *out, const struct cell *run);
 
 void markup_value(GString *out, const struct column *column, struct value value);
 

@@ -108,7 +108,7 @@ static void note_labels(struct report *report, const struct grouping *grouping)
 static void note_earlier(struct report *report)
 {
     struct ledger_reader *reader = report->reader;
-    int64_t first_ns = ledger_next_time(reader, 0);
+    int64_t first_ns = ledger_first_time(reader);
 
     if (first_ns == INT64_MAX ||
         period_at(reader->zone, UNIT_DAY, first_ns).from_ns <= report->change->earlier.from_ns)

@@ -25,10 +25,10 @@ void report_drain(const struct report *report, GString *out)
 enum unit report_unit(const struct report *report, enum unit finest, int64_t most)
 {
     static const int64_t lengths_ns[] = {NS_PER_DAY / 24, NS_PER_DAY, 7 * NS_PER_DAY};
+    int64_t from_ns = MAX(report->seen.from_ns, ledger_first_time(report->reader));
     enum unit unit = finest;
 
-    while (unit < UNIT_MONTH &&
-           (report->seen.to_ns - report->seen.from_ns) / lengths_ns[unit] >= most)
+    while (unit < UNIT_MONTH && (report->seen.to_ns - from_ns) / lengths_ns[unit] >= most)
         unit++;
     return unit;
 }
@@ -181,7 +181,7 @@ static void add_comparison(struct report *report, const char *name, struct group
                            size_t limit)
 {
     struct comparison *comparison =
-        comparison_read(report->reader, report->change->earlier, 1, grouping, limit);
+        comparison_read(report->reader, report->change->earlier, grouping, limit);
     struct chapter chapter = {name, title_of("Change by", &grouping), comparison->table,
                               comparison};
 
@@ -193,7 +193,7 @@ static void plan_comparisons(struct plan *plan)
     struct report *report = plan->report;
     struct span earlier = comparison_span_before(report->reader->zone, report->reader->span);
 
-    report->change = comparison_read(report->reader, earlier, 1, (struct grouping){0}, 0);
+    report->change = comparison_read(report->reader, earlier, (struct grouping){0}, 0);
     if (!report->is_overview) {
         add_comparison(report, "rows", plan->query->grouping, table_limit(plan->query));
         return;

@@ -35,15 +35,20 @@ GArray *parameters_parse(const char *query, GError **error)
     return *error ? NULL : g_steal_pointer(&parameters);
 }
 
-const char *parameters_get(const GArray *parameters, const char *name)
+const char *parameters_find(const GArray *parameters, const char *name)
 {
     for (size_t i = 0; i < parameters->len; i++) {
-        const struct parameter *parameter = parameter_at(parameters, i);
-
-        if (g_str_equal(parameter->name, name))
-            return *parameter->value ? parameter->value : NULL;
+        if (g_str_equal(parameter_at(parameters, i)->name, name))
+            return parameter_at(parameters, i)->value;
     }
     return NULL;
+}
+
+const char *parameters_get(const GArray *parameters, const char *name)
+{
+    const char *value = parameters_find(parameters, name);
+
+    return value && *value ? value : NULL;
 }
 
 void parameters_set(GArray *parameters, const char *name, const char *value)
@@ -64,25 +69,39 @@ bool parameter_narrows(const struct parameter *parameter, struct by *by)
     return dimension_parse(name, by) && by->dimension > BY_MONTH;
 }
 
-static void write_condition(GString *out, struct by by, const struct parameter *parameter)
+static void write_quoted(GString *out, const char *text, const char *ending)
+{
+    g_string_append_c(out, '"');
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *text);
+    }
+    g_string_append_printf(out, "%s\"", ending);
+}
+
+static void write_field(GString *out, struct by by)
 {
     static const char *const fields[DIMENSIONS] = {
         [BY_AGENT] = "agent_name", [BY_RUN] = "agent_id", [BY_TOOL] = "tool_name"};
-    const char *field = fields[by.dimension] ? fields[by.dimension] : by.name;
-    bool is_start = g_str_has_suffix(parameter->name, STARTS_WITH);
-    const char *value = parameter->value;
 
-    if (!*value && !is_start) {
-        g_string_append_printf(out, "not %s", field);
+    if (by.dimension == BY_LABEL)
+        write_quoted(g_string_append(out, LABEL_PREFIX), by.name + strlen(LABEL_PREFIX), "");
+    else
+        g_string_append(out, fields[by.dimension] ? fields[by.dimension] : by.name);
+}
+
+static void write_condition(GString *out, struct by by, const struct parameter *parameter)
+{
+    bool is_start = g_str_has_suffix(parameter->name, STARTS_WITH);
+
+    if (!*parameter->value && !is_start) {
+        write_field(g_string_append(out, "not "), by);
         return;
     }
-    g_string_append_printf(out, "%s %s \"", field, is_start ? "~" : "==");
-    for (; *value; value++) {
-        if (*value == '"' || *value == '\\')
-            g_string_append_c(out, '\\');
-        g_string_append_c(out, *value);
-    }
-    g_string_append(out, is_start ? "*\"" : "\"");
+    write_field(out, by);
+    g_string_append(out, is_start ? " ~ " : " == ");
+    write_quoted(out, parameter->value, is_start ? "*" : "");
 }
 
 char *parameters_filter(const GArray *parameters)

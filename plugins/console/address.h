@@ -21,6 +21,8 @@ static inline const struct parameter *parameter_at(const GArray *parameters, siz
     return &g_array_index(parameters, struct parameter, index);
 }
 
+/* NULL if it is missing. */
+const char *parameters_find(const GArray *parameters, const char *name);
 /* NULL if it is missing or empty. */
 const char *parameters_get(const GArray *parameters, const char *name);
 

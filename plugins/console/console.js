@@ -23,8 +23,9 @@ function update(old, fresh) {
 async function refresh() {
   const reply = await fetch(location.href, { signal: AbortSignal.timeout(5000) });
   if (reply.status === 401) return location.reload();
-  if (!reply.ok) throw new Error(reply.statusText);
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  // Now stays live while the ledger cannot be read, and says why.
+  if (!reply.ok && !page.querySelector("main[data-live]")) throw new Error(reply.statusText);
   update(main, page.querySelector("main"));
   update(document.querySelector("footer p"), page.querySelector("footer p"));
 }

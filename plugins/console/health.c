@@ -16,6 +16,16 @@ static void write_member(GString *out, const char *object, const char *name)
     markup_prose(out, sb_str_of(text));
 }
 
+static void write_link_to_run(GString *out, const char *alert)
+{
+    g_autofree char *by = reply_text(alert, "by");
+    g_autofree char *run = reply_text(by, "agent_id");
+
+    if (*run && !g_str_equal(run, "null"))
+        write_link(g_string_append(out, " "), address_of("run", NULL, CHANGES("id", run)),
+                   "Open the run", false);
+}
+
 static void write_alert(GString *out, GTimeZone *zone, const char *alert)
 {
     g_autofree char *since = reply_text(alert, "since");
@@ -30,6 +40,7 @@ static void write_alert(GString *out, GTimeZone *zone, const char *alert)
     if (g_str_equal(stops, "true"))
         sb_text_puts(out, " <span class=tag>tells agents to stop</span>");
     write_member(g_string_append(out, "<p>"), alert, "message");
+    write_link_to_run(out, alert);
     sb_text_puts(out, "</p>");
 }
 

@@ -1,6 +1,7 @@
 /* Where each bar and row leads: to Spend, narrowed to it, or to its run. */
 #include "visit.h"
 
+#include "common/clock.h"
 #include "ledger/run_id.h"
 
 enum {
@@ -29,7 +30,7 @@ static char *link_to_run(const void *visit, sb_str id, sb_str service)
 {
     g_autofree char *id_start = start_of(id);
     g_autofree char *whole_service = start_of(service);
-    bool has_service = service.len && strlen(whole_service) == service.len && run_scope(id, 1) != 0;
+    bool has_service = strlen(whole_service) == service.len && run_scope(id, 1) != 0;
 
     if (!*id_start)
         return NULL;
@@ -37,24 +38,33 @@ static char *link_to_run(const void *visit, sb_str id, sb_str service)
                       CHANGES("id", id_start, "service", has_service ? whole_service : NULL));
 }
 
-static void narrow_to_period(GArray *parameters, GTimeZone *zone, enum unit unit,
-                             struct span period)
+/* A date is included whole, and a time is not. Dates before 1970 cannot be given. */
+static void set_bound(GArray *parameters, GTimeZone *zone, int64_t ts_ns, bool is_end)
 {
-    const char *pattern = unit == UNIT_HOUR ? "%FT%T%:z" : "%F";
-    g_autofree char *since = period_format(zone, pattern, period.from_ns);
-    /* A date is included whole, and a time is not. */
-    g_autofree char *until = period_format(zone, pattern, period.to_ns - (unit != UNIT_HOUR));
+    bool is_date = ts_ns > NS_PER_DAY && period_at(zone, UNIT_DAY, ts_ns).from_ns == ts_ns;
+    g_autofree char *text = is_date ? period_format(zone, "%F", ts_ns - is_end)
+                                    : period_format(zone, "%FT%T%:z", ts_ns);
 
-    parameters_set(parameters, "since", since);
-    parameters_set(parameters, "until", until);
+    if (ts_ns > NS_PER_DAY || is_end)
+        parameters_set(parameters, is_end ? "until" : "since", text);
+    else
+        parameters_set(parameters, "since", "all");
 }
 
-static char *link_to_period(const void *data, enum unit unit, struct span period)
+/* Only the part within the view's range, so that the link leads to the amount that it shows. */
+static void narrow_to_period(GArray *parameters, const struct ledger_reader *reader,
+                             struct span period)
+{
+    set_bound(parameters, reader->zone, MAX(period.from_ns, reader->span.from_ns), false);
+    set_bound(parameters, reader->zone, MIN(period.to_ns, reader->span.to_ns), true);
+}
+
+static char *link_to_period(const void *data, struct span period)
 {
     const struct visit *visit = data;
     g_autoptr(GArray) parameters = parameters_copy(visit->parameters);
 
-    narrow_to_period(parameters, visit->page.zone, unit, period);
+    narrow_to_period(parameters, visit->reader, period);
     return address_of("spend", parameters, CHANGES("compare", NULL));
 }
 
@@ -80,7 +90,7 @@ static char *link_to_row(const void *data, const struct breakdown *table, const 
         if (by->dimension == BY_RUN && key.len)
             return link_to_run(visit, key, names_text(table->reader->names, row->run.service));
         if (by->dimension <= BY_MONTH)
-            narrow_to_period(parameters, zone, unit, period_at(zone, unit, row->key.period));
+            narrow_to_period(parameters, table->reader, period_at(zone, unit, row->key.period));
         else
             narrow_to_name(parameters, by->name, key);
     }

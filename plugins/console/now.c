@@ -22,18 +22,6 @@ struct now {
     GString *chart;
 };
 
-static struct cell read_total(struct ledger_reader *reader)
-{
-    struct breakdown *table;
-    struct cell total = {0};
-
-    breakdown_read_all(reader, &(struct question){0}, 1, &table);
-    if (table->rows->len)
-        memcpy(total.sums, breakdown_row(table, 0)->sums, sizeof total.sums);
-    breakdown_free(table);
-    return total;
-}
-
 static void write_running_run(const struct page *page, const struct breakdown *table,
                               const struct cell *row, struct rounded cost)
 {
@@ -100,11 +88,11 @@ static bool read_all(struct visit *visit, struct db *db, struct now *now, GError
 
     /* A producer's clock may be a little ahead. */
     visit_begin_reading(visit, db, (struct span){now_ns - RECENT_NS, now_ns + RECENT_NS});
-    now->recent = read_total(visit->reader);
+    now->recent = visit_read_total(visit);
     read_running(visit, now);
     if (!visit_read_other(visit, period_at(visit->page.zone, UNIT_DAY, now_ns), error))
         return false;
-    now->today = read_total(visit->reader);
+    now->today = visit_read_total(visit);
     if (!visit_read_other(visit, (struct span){hour.to_ns - NS_PER_DAY, hour.to_ns}, error))
         return false;
     read_chart(visit, now);

@@ -138,11 +138,26 @@ static void write_figures(const struct page *page, const sb_total *sums)
     html_count_detail(page, "Calls: ", sums[SUM_GUESSED]);
     html_next_figure(page, "No price");
     show_count_of(out, sums[SUM_UNPRICED] - sums[SUM_NO_USAGE], "call");
-    html_count_detail(page, "Tokens: ", sums[SUM_UNPRICED_TOKENS]);
+    html_detail(page, "A price would settle them");
     html_next_figure(page, "No usage");
     show_count_of(out, sums[SUM_NO_USAGE], "call");
     html_detail(page, "None was sent, so no price can help");
     html_end_figures(page);
+}
+
+static void write_tables(const struct visit *visit, const struct cell *total,
+                         const struct breakdown *reasons)
+{
+    struct cell without_calls = {.sums = {[SUM_BARE_RUNS] = total->sums[SUM_BARE_RUNS],
+                                          [SUM_STATED_COST] = total->sums[SUM_STATED_COST]}};
+
+    write_figures(&visit->page, total->sums);
+    visit_write_notes(visit, &without_calls, (struct grouping){0});
+    if (reasons->rows->len)
+        write_reasons(visit, reasons);
+    else
+        html_empty(&visit->page, "Nothing to settle",
+                   "No call in this range is guessed or unpriced.");
 }
 
 static bool write_quality(struct visit *visit, struct db *db, GError **error)
@@ -155,12 +170,9 @@ static bool write_quality(struct visit *visit, struct db *db, GError **error)
     breakdown_read_all(visit->reader, questions, TABLES, tables);
     toolbar_write(visit);
     if (tables[TOTAL]->rows->len)
-        write_figures(&visit->page, breakdown_row(tables[TOTAL], 0)->sums);
-    if (tables[REASONS]->rows->len)
-        write_reasons(visit, tables[REASONS]);
+        write_tables(visit, breakdown_row(tables[TOTAL], 0), tables[REASONS]);
     else
-        html_empty(&visit->page, "Nothing to settle",
-                   "No call in this range is guessed or unpriced.");
+        visit_write_nothing(visit, (struct grouping){0});
     for (size_t i = 0; i < TABLES; i++)
         breakdown_free(tables[i]);
     return true;

@@ -18,8 +18,18 @@ static struct timeline *find_run(struct visit *visit, struct db *db, size_t limi
         return NULL;
     }
     visit_begin_reading(visit, db, (struct span){0, INT64_MAX});
-    return timeline_read(visit->reader, sb_str_of(id),
-                         sb_str_of(parameters_get(visit->parameters, "service")), limit);
+    sb_str service = sb_str_of(parameters_find(visit->parameters, "service"));
+    struct timeline *timeline = timeline_read(visit->reader, sb_str_of(id), service, limit);
+
+    if (timeline->matches->len > 0)
+        return timeline;
+    /* A pasted id may bring a space along, and a sub-agent may be of another service. */
+    g_autofree char *trimmed = g_strstrip(g_strdup(id));
+
+    if (!service.ptr && g_str_equal(trimmed, id))
+        return timeline;
+    timeline_free(timeline);
+    return timeline_read(visit->reader, sb_str_of(trimmed), (sb_str){0}, limit);
 }
 
 static void write_matches(const struct page *page, const GArray *matches)

@@ -75,7 +75,8 @@ static void write_form(const struct visit *visit)
     for (size_t i = 0; i < visit->parameters->len; i++) {
         const struct parameter *parameter = parameter_at(visit->parameters, i);
 
-        if (parameter_narrows(parameter, &(struct by){0}))
+        if (parameter_narrows(parameter, &(struct by){0}) ||
+            g_str_equal(parameter->name, "compare"))
             write_input(out, "type=hidden", parameter->name, parameter->value);
     }
     sb_text_puts(out, "<button>Show</button></form></details>");
@@ -108,8 +109,9 @@ static void write_chips(const struct visit *visit)
 static void write_span(GString *out, GTimeZone *zone, struct span span)
 {
     bool is_open = span.to_ns == INT64_MAX;
-    bool is_days = period_at(zone, UNIT_DAY, span.from_ns).from_ns == span.from_ns &&
-                   (is_open || period_at(zone, UNIT_DAY, span.to_ns).from_ns == span.to_ns);
+    bool is_days =
+        (span.from_ns <= 0 || period_at(zone, UNIT_DAY, span.from_ns).from_ns == span.from_ns) &&
+        (is_open || period_at(zone, UNIT_DAY, span.to_ns).from_ns == span.to_ns);
     const char *pattern = is_days ? "%b %-d, %Y" : "%b %-d, %Y %H:%M";
 
     if (is_days && period_at(zone, UNIT_DAY, span.from_ns).to_ns == span.to_ns) {
@@ -178,6 +180,8 @@ void toolbar_write_groupings(const struct visit *visit, const char *current)
         g_autofree char *by = g_strconcat(LABEL_PREFIX, labels[i], NULL);
         g_autoptr(GString) words = g_string_new(NULL);
 
+        if (strchr(by, ',')) /* It would read as two. */
+            continue;
         show_name(words, sb_str_of(labels[i]), "name");
         write_grouping(visit, by, words->str, current);
     }

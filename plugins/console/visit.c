@@ -1,6 +1,7 @@
 #include "visit.h"
 
 #include "common/clock.h"
+#include "render/notes.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -50,6 +51,64 @@ bool visit_read_other(struct visit *visit, struct span span, GError **error)
     return true;
 }
 
+struct cell visit_read_total(const struct visit *visit)
+{
+    struct breakdown *table;
+    struct cell total = {0};
+
+    breakdown_read_all(visit->reader, &(struct question){0}, 1, &table);
+    if (table->rows->len)
+        memcpy(total.sums, breakdown_row(table, 0)->sums, sizeof total.sums);
+    breakdown_free(table);
+    return total;
+}
+
+bool visit_spans_one(const struct visit *visit, enum unit unit)
+{
+    struct span span = visit->reader->span;
+    struct span period = period_at(visit->reader->zone, unit, span.from_ns);
+
+    return period.from_ns == span.from_ns && period.to_ns == span.to_ns;
+}
+
+void visit_write_notes(const struct visit *visit, const struct cell *total,
+                       struct grouping grouping)
+{
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    struct report report = {.reader = visit->reader, .total = total, .notes = notes};
+
+    notes_add(&report, &(struct report_query){.grouping = grouping});
+    html_notes(&visit->page, notes);
+}
+
+void visit_write_nothing(const struct visit *visit, struct grouping grouping)
+{
+    html_empty(&visit->page, "Nothing here", "No calls or runs fit this range and filter.");
+    visit_write_notes(visit, &(struct cell){0}, grouping);
+}
+
+/* One that is passed over would show everyone's spend as if it were that of a team. */
+static bool check_parameters(const struct visit *visit, GError **error)
+{
+    static const char *const names[] = {
+        "since",   "until",    "by",   "where",       "compare",     "agent", "model",
+        "service", "provider", "tool", "cost_source", "labels.NAME", NULL};
+
+    for (size_t i = 0; i < visit->parameters->len; i++) {
+        const struct parameter *parameter = parameter_at(visit->parameters, i);
+
+        if (g_str_equal(parameter->name, "compare") && !g_str_equal(parameter->value, "1"))
+            return visit_refuse(error, "compare: expected 1; or leave it out");
+        if (g_strv_contains(names, parameter->name) ||
+            parameter_narrows(parameter, &(struct by){0}))
+            continue;
+        g_autofree char *advice = by_advice(parameter->name, names);
+
+        return visit_refuse(error, "unknown parameter \"%s\"; %s", parameter->name, advice);
+    }
+    return true;
+}
+
 static bool read_time(const struct visit *visit, const char *name, struct span *span,
                       GError **error)
 {
@@ -60,14 +119,23 @@ static bool read_time(const struct visit *visit, const char *name, struct span *
     return visit_refuse(error, "%s: found \"%s\", expected " PERIOD_EXPECTED, name, text);
 }
 
-static bool read_filter(struct visit *visit, GError **error)
+static bool compile_filter(struct visit *visit, const char *text, GError **error)
 {
-    g_autofree char *text = parameters_filter(visit->parameters);
     g_autoptr(GError) cause = NULL;
 
-    if (*text)
+    g_clear_pointer(&visit->filter, ledger_filter_free);
+    if (text && *text)
         visit->filter = ledger_filter_new(visit->host, text, &cause);
     return !cause || visit_refuse(error, "filter: %s", cause->message);
+}
+
+/* First as it was typed: so a mistake has its own column, and no stray ")" undoes the rest. */
+static bool read_filter(struct visit *visit, GError **error)
+{
+    g_autofree char *whole = parameters_filter(visit->parameters);
+
+    return compile_filter(visit, parameters_get(visit->parameters, "where"), error) &&
+           compile_filter(visit, whole, error);
 }
 
 bool visit_begin_range(struct visit *visit, struct db *db, GError **error)
@@ -81,8 +149,8 @@ bool visit_begin_range(struct visit *visit, struct db *db, GError **error)
 
         parameters_set(visit->parameters, "since", date);
     }
-    if (!read_time(visit, "since", &since, error) || !read_time(visit, "until", &until, error) ||
-        !read_filter(visit, error))
+    if (!check_parameters(visit, error) || !read_time(visit, "since", &since, error) ||
+        !read_time(visit, "until", &until, error) || !read_filter(visit, error))
         return false;
     if (since.from_ns >= until.to_ns)
         return visit_refuse(error, "since must come before until");
@@ -139,7 +207,7 @@ static void write_failure(struct visit *visit, const GError *error)
 
     visit->status = is_mistake ? 400 : is_slow ? 503 : 500;
     visit->is_csv = false;
-    visit->is_live = false;
+    visit->is_live = visit->view == &view_now && !is_mistake;
     if (visit->view->has_range && visit->parameters)
         toolbar_write(visit);
     html_begin_section(&visit->page,
@@ -154,6 +222,10 @@ static void write_failure(struct visit *visit, const GError *error)
     else
         markup_prose(out, sb_str_of(error->message));
     sb_text_puts(out, "</p></section>\n");
+    if (visit->is_live) {
+        health_write_alerts(visit, out);
+        health_write_plugins(visit);
+    }
 }
 
 void visit_answer(struct visit *visit)

@@ -55,6 +55,15 @@ bool visit_begin_range(struct visit *visit, struct db *db, GError **error);
 /* Begins anew with another span. The tables of the last reading must have been freed. */
 bool visit_read_other(struct visit *visit, struct span span, GError **error);
 
+/* The sums of all that is being read. */
+struct cell visit_read_total(const struct visit *visit);
+bool visit_spans_one(const struct visit *visit, enum unit unit);
+
+/* How far to trust the figures; and the same for a range and a filter that nothing fits. */
+void visit_write_notes(const struct visit *visit, const struct cell *total,
+                       struct grouping grouping);
+void visit_write_nothing(const struct visit *visit, struct grouping grouping);
+
 /* For a mistake in the address. It returns false. */
 bool visit_refuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -72,6 +81,21 @@ void narrow_to_name(GArray *parameters, const char *dimension, sb_str name);
 /* Frees the address. The words are ours. */
 void write_link(GString *out, char *address, const char *words, bool is_current);
 
+/* changes.c */
+
+/* What a range is set beside. The span is empty if there is nothing. */
+struct baseline {
+    struct span span;
+    unsigned days; /* Of which it is the median; 0 for the period before. */
+};
+
+/* The period before, if the address asks for it; otherwise empty. */
+struct span changes_asked_for(const struct visit *visit);
+/* It may begin the reading anew, so it comes before any table is read. */
+bool changes_find_baseline(struct visit *visit, struct baseline *baseline, GError **error);
+void changes_write(const struct visit *visit, struct baseline baseline, struct by by,
+                   const struct breakdown *runs);
+
 /* frame.c */
 char *frame_security_policy(void);
 /* The whole document around `page.out`. Without a `view`, it has no navigation. */
@@ -86,6 +110,8 @@ enum {
     CSV_MOST_ROWS = 100000 /* An answer is held in memory, whole. */
 };
 bool csv_write_steps(struct visit *visit, const struct timeline *timeline, GError **error);
+bool csv_write_changes(struct visit *visit, struct grouping grouping, struct span earlier,
+                       GError **error);
 bool csv_write_grouped(struct visit *visit, struct grouping grouping, GError **error);
 
 /* welcome.c: how to send the first event. */

@@ -27,4 +27,6 @@ void welcome_write(struct visit *visit, bool has_file)
                  "export OTEL_EXPORTER_OTLP_ENDPOINT=");
     markup_text(out, url ? url : "");
     sb_text_puts(out, "</pre></section>\n");
+    /* Events may be waiting for a ledger plugin that fails. */
+    health_write_plugins(visit);
 }

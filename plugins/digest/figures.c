@@ -32,7 +32,7 @@ static void read_changes(struct figures *figures, struct ledger_reader *reader, 
     struct span earlier =
         period_at(figures->zone, figures->unit, MAX(figures->span.from_ns - 1, 0));
     struct comparison *comparison =
-        comparison_read(reader, earlier, 1, (struct grouping){{by}, 1}, most);
+        comparison_read(reader, earlier, (struct grouping){{by}, 1}, most);
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct named_change));
 
     figures->total = comparison->total;
@@ -88,7 +88,7 @@ static struct span span_of_rate(const struct figures *figures, const struct ledg
 {
     int64_t to_ns = figures->span.to_ns;
     int64_t noon_ns = to_ns - RATE_DAYS * NS_PER_DAY + NS_PER_DAY / 2;
-    int64_t first_ns = MIN(ledger_next_time(reader, 0), to_ns - 1);
+    int64_t first_ns = MIN(ledger_first_time(reader), to_ns - 1);
 
     return (struct span){period_at(figures->zone, UNIT_DAY, MAX(noon_ns, first_ns)).from_ns, to_ns};
 }
@@ -99,7 +99,7 @@ static bool read_month(struct figures *figures, struct db *db, GError **error)
     struct span so_far = {month.from_ns, figures->span.to_ns};
     struct ledger_reader *reader = ledger_begin(db, figures->zone, so_far);
     struct span recent = span_of_rate(figures, reader);
-    struct comparison *both = comparison_read(reader, recent, 1, (struct grouping){0}, 0);
+    struct comparison *both = comparison_read(reader, recent, (struct grouping){0}, 0);
     sb_total recent_cost = cell_spend(&both->total.before);
     sb_total days_left = (sb_total)count_days(so_far.to_ns, month.to_ns);
 

@@ -126,6 +126,82 @@ def test_an_open_range_is_compared_with_as_much_before(browser, host):
     assert browser.texts(".verdict")[0].startswith("Spend is $3.00 higher than in the period")
 
 
+def test_an_earlier_spike_does_not_hide_the_next(browser, host):
+    events = [call(ts=NOON - day * DAY, agent_name="nightly", cost_usd=50) for day in range(9)]
+    events += [call(ts=NOON - 3 * DAY, agent_name="earlier", cost_usd=900)]
+    events += [call(ts=NOON, agent_name="runaway", cost_usd=45)]
+    record(host.start(), events)
+    sign_in(browser, host, "spend?since=2026-12-01&until=2026-12-01")
+    verdict = "Spend is $45.00 higher than usual. The largest rise is in runaway, at +$45.00."
+    assert browser.texts(".verdict") == [verdict]
+
+
+def test_today_is_set_beside_the_same_hours(browser, host):
+    midnight = time.time() // DAY * DAY
+    events = [call(ts=midnight - day * DAY - 0.001, cost_usd=50) for day in range(5)]
+    record(host.start(), [*events, call(ts=midnight, cost_usd=1)])
+    sign_in(browser, host, "spend?since=%20Today&until=today")
+    assert browser.texts(".verdict")[0].startswith("Spend is $1.00 higher than usual")
+
+
+def test_a_row_leads_to_the_amount_that_it_shows(browser, host):
+    events = [call(ts=NOON + day * DAY, cost_usd=2**day) for day in range(9)]
+    events += [call(ts=5, cost_usd=0.25, labels={'cost "center"': "x"})]
+    twins = [{"cost_usd": 3}, {"cost_usd": 5, "service": "a"}]
+    events += [call(ts=NOON - 40 * DAY, agent_id="twin", **twin) for twin in twins]
+    host.configure(CONSOLE, host="timezone = America/New_York")
+    record(host.start(), events)
+    sign_in(browser, host)
+    for query in [
+        "since=2026-12-02&until=2026-12-08T06:00&by=week",
+        "since=all&by=month",
+        "since=all&by=labels.cost%20%22center%22",
+        "since=2026-10&until=2026-10&by=run",
+    ]:
+        visit(browser, host, f"spend?{query}")
+        amounts = browser.texts("section:has(tfoot) tbody .cost")
+        addresses = browser.each("section:has(tfoot) tbody a", "it.getAttribute('href')")
+        assert len(amounts) >= 2
+        for amount, address in zip(amounts, addresses, strict=True):
+            visit(browser, host, address)
+            assert browser.texts(".lead .cost") == [amount], address
+
+
+def test_a_comparisons_csv_is_the_reports(demo):
+    reply = get(
+        demo, "spend.csv?since=yesterday&until=yesterday&compare=1", Cookie=cookie_for(demo)
+    )
+    options = ["--since", "yesterday", "--until", "yesterday", "--compare", "--by", "agent"]
+    assert reply.text == demo.command("report", "--format", "csv", *options).stdout
+
+
+def test_what_is_not_known_is_not_shown_as_nothing(browser, host):
+    events = [
+        run_end(ts=NOON - DAY, agent_id="bare", total_cost_usd=500, labels={"team": "a"}),
+        call(ts=NOON + 9 * DAY, cost_usd=None),
+    ]
+    record(host.start(), events)
+    sign_in(browser, host, "run?id=%20bare%20")
+    assert browser.texts(".lead .cost") == ["$500.00"]
+    visit(browser, host, "spend?since=all")
+    assert browser.each(".stack .stated", "it.offsetHeight > 100") == [True]
+    visit(browser, host, "spend?since=2026-12-10&until=2026-12-10")
+    assert "not known" in browser.texts(".verdict")[0]
+    visit(browser, host, "quality?since=all&until=now&labels.Team=a")
+    assert 'did you mean "team"' in browser.texts("main .note")[0]
+
+
+def test_now_shows_the_plugins_until_the_ledger_can_be_read(browser, host):
+    ledger = host.folder / "other.db"
+    ledger.write_text("not a database, but long enough to be taken for one")
+    host.configure(CONSOLE.replace("ledger = ledger.db", "ledger = other.db")).start()
+    sign_in(browser, host)
+    assert browser.texts("h2") == ["The ledger cannot be read", "Alerts", "Plugins"]
+    ledger.unlink()
+    browser.wait("document.querySelector('h1')?.textContent == 'No events yet'")
+    assert "ledger running 0 0" in browser.texts("tbody tr")
+
+
 def test_the_form_takes_a_filter_and_explains_a_mistake(browser, demo):
     sign_in(browser, demo, "spend")
     browser.click("summary")
@@ -144,6 +220,10 @@ def test_the_form_takes_a_filter_and_explains_a_mistake(browser, demo):
         "spend?by=x",
         "spend?since=1d&until=2d",
         "spend?a=%zz",
+        "spend?team=search",
+        "spend.csv?sinse=7d",
+        "spend?compare=0",
+        "spend?agent=a&where=model)or(model",
         "run",
         "run.csv?id=z",
     ],
@@ -177,6 +257,7 @@ def test_the_welcomes_command_works_and_now_follows_by_itself(browser, host):
     assert browser.texts(".figures dt + dd") == ["$72.04 an hour", "$12.01", "1", "1"]
     assert browser.texts("tbody tr")[0].startswith("r1 $11.00 Coder")
     assert browser.texts(".bars li")[0] == "teams · search used up $11.00 110% of $10.00 per day"
+    assert browser.each(".alerts a", "it.getAttribute('href')") == ["run?id=r1"]
     assert "ledger running 0 0" in browser.texts("tbody tr")
     host.stop()
     browser.wait("window.isSame && !document.getElementById('stale').hidden")

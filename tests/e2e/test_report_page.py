@@ -108,6 +108,12 @@ def test_an_event_dated_1970_leaves_the_chart_readable(show):
     assert "1 call, $9.00" in page.texts(".more")[0]
 
 
+def test_an_event_dated_1970_is_not_where_the_ledger_begins(show):
+    page = show([call(ts=5), *(call(ts=NOON - day * DAY) for day in range(2, 97))])
+    assert page.each(".stack", "it.classList.contains('partial')")[:2] == [True, False]
+    assert "By week" in page.texts("h2")
+
+
 def test_a_partial_first_week_is_marked(show):
     events = [call(ts=NOON - day * DAY) for day in range(2, 97)]
     page = show(events, "--by", "week")

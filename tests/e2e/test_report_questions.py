@@ -245,6 +245,7 @@ def test_a_whole_id_wins_and_an_ambiguous_one_is_refused(host):
     assert report(host, "--run", "job-2", "--service", "b")["service"] == "b"
     assert "job-2 in the service b" in host.command("report", "--run", "job-2", status=1).stderr
     assert "no run's id starts with" in host.command("report", "--run", "x", status=1).stderr
+    assert "--since" in host.command("report", "--run", "job-1", "--since", "1h", status=1).stderr
 
 
 @pytest.mark.parametrize(
@@ -253,6 +254,9 @@ def test_a_whole_id_wins_and_an_ambiguous_one_is_refused(host):
         (["--where", "error"], 'does not keep the field "error"'),
         (["--where", "extra.model == 1"], 'does not keep the field "extra.model"'),
         (["--where", 'modle == "x"'], 'did you mean "model"'),
+        (["--where", 'agent == "x"'], 'did you mean "agent_name"'),
+        (["--where", 'team == "x"'], "labels.team"),
+        (["--by", "team"], "labels.team"),
         (["--where", "model =="], "--where: column 9"),
         (["--where", "true", "--where", "true"], "twice"),
         (["--where", "true", "--recompute"], "no --where"),
