@@ -112,6 +112,19 @@ static bool copy_image(struct spec *spec, GError **error)
     return true;
 }
 
+/* In a section without `use`, a key whose value is a bundled plugin. */
+static const char *find_misspelt_use(const struct section *section, char **names)
+{
+    for (guint i = 0; !section_find(section, "use") && i < section->entries->len; i++) {
+        const struct entry *entry = section->entries->pdata[i];
+
+        if (g_strv_contains((const char *const *)names, entry->value) &&
+            !g_str_equal(entry->key, entry->value))
+            return entry->key;
+    }
+    return NULL;
+}
+
 static void explain_missing(const struct spec *spec, const GError *cause, GError **error)
 {
     if (!plugin_file_is_bundled(spec_use(spec)) || cause->code != ENOENT) {
@@ -120,6 +133,15 @@ static void explain_missing(const struct spec *spec, const GError *cause, GError
         return;
     }
     g_auto(GStrv) names = spec_bundled_names();
+    const char *misspelt = find_misspelt_use(spec->section, names);
+
+    if (misspelt) {
+        section_error(spec->section, misspelt, error,
+                      "column 1 of the key: no bundled plugin is named \"%s\"; did you mean "
+                      "\"use\" for \"%s\"?",
+                      spec->name, misspelt);
+        return;
+    }
     g_autofree char *advice = suggest_advice(spec_use(spec), (const char *const *)names);
     section_error(spec->section, "use", error,
                   "no bundled plugin is named \"%s\"; %s; or set \"use\" to the path of a .so",

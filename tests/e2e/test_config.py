@@ -58,6 +58,7 @@ def test_a_mistake_names_its_place_and_cause(host, text, place, cause):
 MARKED = [
     "\ufeff  [ ^plugn a]",
     '[plugin  "^no-such"]',
+    "[plugin slack]\non = Mine\n^uses = webhook",
     "[plugin jsonl]^ file = a",
     "[plugin jsonl]\n\t ^fiel = a",
     '[plugin jsonl]\r\nfile = é ^"a\r\n',
