@@ -7,9 +7,6 @@
 
 #define SESSIONS_NAME "sessions"
 
-/* Other keys are hashes, and nearly all of those are told apart by this alone. */
-static const uint64_t LARGEST_SEQ = UINT64_C(1) << 48;
-
 /* The file may be lost, so no failure here is an error. */
 void sessions_remember(struct journal *journal)
 {
@@ -22,8 +19,6 @@ void sessions_remember(struct journal *journal)
 
 bool journal_made_key(const struct journal *journal, sb_key key)
 {
-    if (key.low > LARGEST_SEQ)
-        return false;
     for (size_t i = 0; i < KEPT_SESSIONS && journal->sessions[i]; i++) {
         if (journal->sessions[i] == key.high)
             return true;

@@ -1,6 +1,7 @@
 /* Spans from another host's otlp plugin. Each carries its event in the wire form, which has what
  * the conventions cannot say: every unit, where the cost came from, and amendments. */
 #include "common/relay_id.h"
+#include "event/foreign_key.h"
 #include "event/read.h"
 #include "otlp/request.h"
 
@@ -58,8 +59,10 @@ static void take_key_from_id(struct event *event)
         if (!g_ascii_isxdigit(id.ptr[i]))
             return;
     }
+    const char *digits = id.ptr + start;
+
     event->base.key =
-        (sb_key){read_half_key(id.ptr + start), read_half_key(id.ptr + start + HALF_KEY_DIGITS)};
+        key_scatter((sb_key){read_half_key(digits), read_half_key(digits + HALF_KEY_DIGITS)});
     event->base.id = (sb_str){0};
     event->traits |= EVENT_HAS_KEY | EVENT_DEDUPLICATE;
 }

@@ -1,4 +1,5 @@
 /* The stage that drops an event whose key was seen before, also before a restart. */
+#include "event/foreign_key.h"
 #include "event/memo.h"
 #include "stage/key_store.h"
 
@@ -21,12 +22,19 @@ static void prefetch_keys(void *state, sb_str records)
     }
 }
 
+/* An event of this host that had no id, and has come back in a span. */
+static bool has_come_back(const struct key_store *store, const struct record *record)
+{
+    sb_key original = key_gather(record->key);
+
+    return key_is_counted(original) && journal_made_key(store->journal, original);
+}
+
 static bool is_new(struct key_store *store, const struct record *record, int64_t now_ns)
 {
     if (!(record->traits & EVENT_DEDUPLICATE))
         return true;
-    return !journal_made_key(store->journal, record->key) &&
-           key_store_add(store, record->key, now_ns);
+    return !has_come_back(store, record) && key_store_add(store, record->key, now_ns);
 }
 
 static void admit(void *state, struct passage *passage, const void *note)

@@ -72,6 +72,14 @@ def test_events_without_an_id_are_neither_merged_nor_adopted(host, second):
     assert_same_books(host, second)
 
 
+def test_a_daemons_events_without_an_id_all_arrive(host, second):
+    relaying(host, second).start().post(without_ids() + [call(ts=NOON)] * 600)
+    host.drain()
+    host.stop()
+    second.drain()
+    assert_same_books(host, second)
+
+
 def test_spans_that_come_back_count_once_also_after_a_restart(host):
     with WebhookServer(default=Reply(body=b"")) as server:
         host.configure(f"{BOOKS}[plugin otlp]\nurl = {server.url}\ncompression = none").start()
