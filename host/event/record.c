@@ -81,7 +81,7 @@ __attribute__((constructor)) static void index_tags(void)
         }
         *next = describe(kind, TAG_EXTRA, offsetof(sb_event, extra), FORM_TEXT);
     }
-    for (uint8_t tag = TAG_WAS; tag <= TAG_NOW; tag++) {
+    for (uint32_t tag = TAG_WAS; tag <= TAG_NOW; tag++) {
         size_t offset = offsetof(struct event, packed_forms) + (tag - TAG_WAS) * sizeof(sb_str);
 
         by_tag[SB_KIND_AMENDMENT][tag] =

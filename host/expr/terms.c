@@ -143,7 +143,7 @@ static unsigned mirrored(unsigned mask)
 
 static bool read_test(struct parser *parser, struct filter *node)
 {
-    struct number number;
+    struct number number = {0};
 
     if (path_length(parser->at) || !*parser->at) {
         if (!read_term(parser, node) || !read_operator(parser, node) ||

@@ -50,7 +50,8 @@ static enum session_format format_ahead(const struct feed *feed, const struct js
     const char *line = root->text + root->len;
 
     for (int i = 0; i < LINES_AHEAD && (line = memchr(line, '\n', (size_t)(end - line))); i++) {
-        sb_str text = {++line, (size_t)(strchrnul(line, '\n') - line)};
+        line++;
+        sb_str text = {line, (size_t)(strchrnul(line, '\n') - line)};
         const struct json *record = decoder_peek(feed->decoder, text);
         enum session_format format =
             record ? session_format_of(feed->decoder->spare_json, record) : SESSION_NONE;

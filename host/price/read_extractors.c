@@ -29,7 +29,7 @@ static bool read_path(struct reading *reading, const struct json *object,
         *path = (struct extractor_path){reading_alloc(reading, 1, sizeof *path->steps), 1};
         return read_step(reading, value, path->steps);
     }
-    if (!reading_expect(reading, object, value, name, JSON_ARRAY))
+    if (!reading_expect(reading, object, value, name, JSON_ARRAY) || !value)
         return false;
     path->steps = reading_alloc(reading, reading_count(value), sizeof *path->steps);
     JSON_FOR_EACH_ITEM (item, value) {

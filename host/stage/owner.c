@@ -260,8 +260,7 @@ bool owner_place_run(struct calls *calls, struct run *run, struct draft *draft)
     const sb_agent_run_complete *owner = read_run(&calls->owner, form);
     /* What is left of a parent that turned out to be a mere wrapper. */
     if (!parent->counts_as_run)
-        return set_text(&event->parent_agent_id, (sb_str){0}) |
-               set_text(&event->root_agent_id, (sb_str){0});
+        return set_parent(event, (sb_str){0}, (sb_str){0});
     const struct record *former_form = former != parent ? run_form(calls, former) : NULL;
     const sb_event *outdated = former_form ? &read_run(&calls->other, former_form)->base : NULL;
     owner = transformer_screen(calls->passage->transformer, &draft->event, owner);

@@ -103,7 +103,8 @@ void version_admit(struct calls *calls)
     struct run *run = is_run ? run_find(calls, form->key) : NULL;
     struct report *copy = is_run ? NULL : report_find(calls, form->key);
 
-    if (!run_form(calls, run) && !report_lead(calls, copy))
+    bool is_known = run ? run_form(calls, run) != NULL : copy && report_lead(calls, copy);
+    if (!is_known)
         return;
     passage->is_duplicate = run ? !is_newer(version, run->input_revision, run->is_withdrawn)
                                 : !is_newer(version, copy->input_revision, copy->is_withdrawn);

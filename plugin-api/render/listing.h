@@ -32,7 +32,7 @@ void listing_free(struct listing *listing);
 
 static inline size_t listing_rows(const struct listing *listing)
 {
-    return listing->values->len / listing->column_count;
+    return listing->column_count > 0 ? listing->values->len / listing->column_count : 0;
 }
 
 static inline const struct value *listing_row(const struct listing *listing, size_t index)

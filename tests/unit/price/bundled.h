@@ -11,7 +11,7 @@ static inline struct table *read_bundled(void)
 
     CU_ASSERT_FATAL(g_file_get_contents(BUNDLED_PRICES, &text, &len, NULL));
     struct table *table = table_read((sb_str){text, len}, "prices.json", sb_str_of("{}"), NULL);
-    CU_ASSERT_PTR_NOT_NULL_FATAL(table);
+    g_assert_nonnull(table);
     return table;
 }
 
