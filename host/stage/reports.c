@@ -204,9 +204,9 @@ void report_amend(struct calls *calls, struct report *lead, const struct event *
 {
     const struct event *was = read_shown(calls, lead);
     const struct record *form = now ? form_pack(calls, now) : NULL;
-    bool differs = was && form ? form_differs(calls, form, was) : was || now;
+    bool differs = was && now ? form_differs(calls, form, was) : was || now;
 
-    if (form && form->size > LARGEST_FORM)
+    if (now && form->size > LARGEST_FORM)
         return;
     if (differs) {
         HISTORY_CHANGE(calls, lead);

@@ -1,4 +1,4 @@
-"""Reports on a ledger so busy that its summaries are folded, and so long that two threads read it."""
+"""Reports on a ledger so large that its summaries are folded, and two threads read it."""
 
 import random
 from collections import defaultdict

@@ -93,7 +93,7 @@ def test_the_package_has_its_system_files(package):
 def test_the_packaged_config_is_valid(package, tmp_path):
     config = (package / "etc/signalbus/signalbus.ini").read_text()
     (tmp_path / "a.ini").write_text(re.sub(r"/var/\w+/signalbus", str(tmp_path), config))
-    assert "ok, 2 plugins" in output_of(
+    assert "ok, 3 plugins" in output_of(
         package / "usr/bin/signalbus", "check", "-c", tmp_path / "a.ini"
     )
 

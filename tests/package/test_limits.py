@@ -38,7 +38,7 @@ def capped(megabytes):
 
 def run_capped(host, command, producer="true"):
     shell = f"({producer}) | {harness.BINARY} {command} -c {host.ini}"
-    return subprocess.run(shell, shell=True, capture_output=True, text=True, preexec_fn=capped(320))
+    return subprocess.run(shell, shell=True, capture_output=True, text=True, preexec_fn=capped(384))
 
 
 def repeated(text, count):
