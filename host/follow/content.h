@@ -11,7 +11,11 @@ struct position {
     uint64_t lines;
     bool in_array;
     GBytes *format_state; /* What else the decoder must remember, or NULL. */
+    bool is_private; /* That may hold what a transform hides, so FORMAT_STATE_WITHHELD is stored. */
 };
+
+/* Stands for a state that has to be worked out again from the content's start. */
+#define FORMAT_STATE_WITHHELD "withheld"
 
 void position_assign(struct position *to, const struct position *from);
 

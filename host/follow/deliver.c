@@ -4,6 +4,10 @@
 #include "follow/pattern.h"
 #include "input/reading.h"
 
+enum {
+    RECALL_BYTES = 1 << 20
+};
+
 struct delivery {
     struct stream stream;
     struct follower *follower;
@@ -36,7 +40,33 @@ static bool is_from_folder(const struct follower *follower, const char *path)
     return false;
 }
 
-static struct source resume(const struct follower *follower, const struct followed *file)
+static void ignore_refusal(struct source *source, uint64_t line, struct refusal refusal)
+{
+}
+
+/* Decodes all that has been delivered once more, for the state that it leaves. */
+static struct session recall_session(const struct follower *follower, const struct followed *file,
+                                     struct view *view)
+{
+    struct stream stream = {.source = {.refused = ignore_refusal}};
+    g_autofree char *text = g_malloc(RECALL_BYTES);
+    uint64_t end = file->content->appended.offset;
+
+    session_start(&stream.source.session, file->path, is_from_folder(follower, file->path));
+    for (uint64_t offset = 0; offset < end && !view->error; offset += RECALL_BYTES) {
+        size_t len = view_read(view, text, MIN(RECALL_BYTES, end - offset), offset);
+
+        stream_add(&stream, (sb_str){text, len});
+        struct parcel parcel = stream_decode(&stream, follower->appender.intake, (struct claim){0},
+                                             offset + len == end);
+        parcel_clear(&parcel);
+    }
+    stream_clear(&stream);
+    return stream.source.session;
+}
+
+static struct source resume(const struct follower *follower, const struct followed *file,
+                            struct view *view)
 {
     const struct content *content = file->content;
     const struct position *position = &content->appended;
@@ -51,18 +81,28 @@ static struct source resume(const struct follower *follower, const struct follow
 
     if (position->format_state)
         state.ptr = g_bytes_get_data(position->format_state, &state.len);
-    if (state.len > 0)
+    if (sb_str_equal(state, sb_str_of(FORMAT_STATE_WITHHELD)))
+        source.session = recall_session(follower, file, view);
+    else if (state.len > 0)
         session_restore(&source.session, state);
     else
         session_start(&source.session, file->path, is_from_folder(follower, file->path));
     return source;
 }
 
-static void suspend(const struct source *source, struct content *content)
+static bool has_transforms(const struct follower *follower)
+{
+    g_autoptr(GArray) statuses = intake_transform_statuses(follower->appender.intake);
+
+    return statuses->len > 0;
+}
+
+static void suspend(const struct follower *follower, const struct source *source,
+                    struct content *content)
 {
     g_autoptr(GBytes) state = session_save(&source->session);
     struct position position = {source->consumed, source->framer.lines, source->framer.in_array,
-                                state};
+                                state, source->session.format && has_transforms(follower)};
 
     position_assign(&content->appended, &position);
 }
@@ -108,7 +148,7 @@ static bool deliver_step(struct delivery *delivery, struct content *content)
     };
 
     reading_run(&reading, &follower->appender, NULL);
-    suspend(&delivery->stream.source, content);
+    suspend(follower, &delivery->stream.source, content);
     g_hash_table_add(follower->unsynced, content);
     follower->unsaved_bytes += reading.done;
     return reading.done == reading.size;
@@ -117,12 +157,10 @@ static bool deliver_step(struct delivery *delivery, struct content *content)
 bool deliver(struct follower *follower, struct followed *file)
 {
     struct content *content = file->content;
-    bool ok = true;
 
     if (!content || content->appended.offset >= file->held.offset)
         return true;
     struct delivery delivery = {
-        .stream.source = resume(follower, file),
         .follower = follower,
         .path = g_strdup(file->path),
         .view = files_view(file),
@@ -130,6 +168,9 @@ bool deliver(struct follower *follower, struct followed *file)
         .end = file->held.offset,
         .sample = file->sample,
     };
+
+    delivery.stream.source = resume(follower, file, &delivery.view);
+    bool ok = !delivery.view.error;
 
     while (ok && delivery.offset < delivery.end)
         ok = deliver_step(&delivery, content);

@@ -31,11 +31,18 @@ static GArray *unpack_array(GVariant *packed, size_t element_size)
     return g_array_append_vals(g_array_new(false, false, element_size), elements, count);
 }
 
+static GBytes *state_to_store(const struct position *at)
+{
+    if (at->is_private)
+        return g_bytes_new_static(FORMAT_STATE_WITHHELD, strlen(FORMAT_STATE_WITHHELD));
+    return at->format_state ? g_bytes_ref(at->format_state) : g_bytes_new("", 0);
+}
+
 static void pack_content(void *key, void *value, void *builder)
 {
     const struct content *content = value;
     const struct position *at = &content->synced;
-    g_autoptr(GBytes) state = at->format_state ? g_bytes_ref(at->format_state) : g_bytes_new("", 0);
+    g_autoptr(GBytes) state = state_to_store(at);
 
     g_variant_builder_add(
         builder, CONTENT_FORMAT, content->seed, content->serial, content->home, content->end.offset,

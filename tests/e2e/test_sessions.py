@@ -138,9 +138,12 @@ def test_a_count_from_the_start_of_a_stream_makes_a_guess(host):
     assert [event["cost_note"] for event in calls] == ["missing count: output_tokens"] * 9
 
 
-def test_a_followed_folder_outlasts_kills_at_any_line(host):
+@pytest.mark.parametrize(
+    "transform", ["", "\n[transform t]\nhash = tool_name, agent_name"], ids=["plain", "transformed"]
+)
+def test_a_followed_folder_outlasts_kills_at_any_line(host, transform):
     folder = host.folder / "logs"
-    host.configure(PLUGINS, "follow = logs")
+    host.configure(PLUGINS + transform, "follow = logs")
     names = [*CURRENT, "codex-0.131.0"]
     paths = [path for name in names for path in (DATA / name / "files").rglob("*.json*")]
     for third in range(3):
@@ -161,6 +164,9 @@ def test_a_followed_folder_outlasts_kills_at_any_line(host):
         event["tool_name"] for event in of_type(host.read_json("out.jsonl"), "ToolCallComplete")
     )
     assert "refused" not in host.read("stderr")
+    host.stop()
+    kept = (host.folder / "state/followed").read_bytes()
+    assert any(model.encode() in kept for model in wanted) != bool(transform)
     assert_no_text_is_kept(host)
 
 
