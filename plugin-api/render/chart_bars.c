@@ -32,24 +32,32 @@ void chart_bars(const struct page *page, const struct breakdown *table, bool is_
                                                            "c4", "c5", "c6"};
     g_autofree char *title = g_strconcat("Spend by ", table->grouping.by[0].name, NULL);
     g_autofree struct rounded *costs = rounded_rows(table);
-    struct bars bars = {page->out, table->rest.sums[SUM_COST], table->rest.sums[SUM_COST]};
+    size_t count = MIN(table->rows->len, CHART_BARS);
+    size_t omitted = table->omitted + table->rows->len - count;
+    struct rounded rest_cost = costs[table->rows->len];
+    struct cell rest = table->rest;
 
-    for (size_t i = 0; i < table->rows->len; i++) {
+    for (size_t i = count; i < table->rows->len; i++) {
+        cell_add(&rest, breakdown_row(table, i));
+        rest_cost.picousd += costs[i].picousd;
+    }
+    struct bars bars = {page->out, rest.sums[SUM_COST], rest.sums[SUM_COST]};
+
+    for (size_t i = 0; i < count; i++) {
         bars.whole += breakdown_row(table, i)->sums[SUM_COST];
         bars.longest = MAX(bars.longest, breakdown_row(table, i)->sums[SUM_COST]);
     }
     html_begin_section(page, title, NULL);
     sb_text_puts(page->out, "<ul class=bars>\n");
-    for (size_t i = 0; i < table->rows->len; i++) {
+    for (size_t i = 0; i < count; i++) {
         sb_text_puts(page->out, "<li><span class=name>");
         html_row_name(page, table, breakdown_row(table, i));
-        write_bar(&bars, breakdown_row(table, i), costs[i],
-                  is_coloured ? classes[MIN(i, CHART_COLOURS)] : "plain");
+        write_bar(&bars, breakdown_row(table, i), costs[i], is_coloured ? classes[i] : "plain");
     }
-    if (table->omitted) {
-        show_count(g_string_append(page->out, "<li><span class=faint>"), table->omitted);
+    if (omitted) {
+        show_count(g_string_append(page->out, "<li><span class=faint>"), omitted);
         sb_text_puts(page->out, " more");
-        write_bar(&bars, &table->rest, costs[table->rows->len], classes[CHART_COLOURS]);
+        write_bar(&bars, &rest, rest_cost, classes[CHART_COLOURS]);
     }
     sb_text_puts(page->out, "</ul></section>\n");
 }

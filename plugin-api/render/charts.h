@@ -15,7 +15,8 @@ struct question chart_question(struct axis axis, struct by by);
 void chart_over_time(const struct page *page, const char *title, struct axis axis,
                      const struct breakdown *series);
 
-/* The rows of a table by one dimension. `is_coloured` if the columns are divided by it too. */
+/* The first rows of a table by one dimension. `is_coloured` if the columns are divided by it too.
+ */
 void chart_bars(const struct page *page, const struct breakdown *table, bool is_coloured);
 
 /* Opens a <div class=plot> with round amounts up its side, and returns the topmost. */

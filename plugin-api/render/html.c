@@ -61,6 +61,20 @@ static void write_head(GString *out, const char *heading, const char *span)
     sb_text_puts(out, "</p></header>\n<main>\n");
 }
 
+/* The page's own table of that grouping if it has one, so that a row is rounded alike in both. */
+static const struct breakdown *table_like(const struct report *report, const struct breakdown *bars)
+{
+    for (guint i = 0; i < report->chapters->len; i++) {
+        const struct chapter *chapter = report_chapter(report, i);
+        const struct grouping *grouping = &chapter->table->grouping;
+
+        if (!chapter->comparison && grouping->count == 1 &&
+            grouping->by[0].dimension == bars->grouping.by[0].dimension)
+            return chapter->table;
+    }
+    return bars;
+}
+
 static void write_charts(const struct page *page, const struct report *report)
 {
     struct axis axis = axis_of_entries(report->reader);
@@ -76,8 +90,8 @@ static void write_charts(const struct page *page, const struct report *report)
     breakdown_read_all(report->reader, questions, G_N_ELEMENTS(questions), tables);
     chart_over_time(page, "Spend over time", axis, tables[0]);
     sb_text_puts(page->out, "<div class=pair>");
-    chart_bars(page, tables[1], is_by_model);
-    chart_bars(page, tables[2], false);
+    chart_bars(page, table_like(report, tables[1]), is_by_model);
+    chart_bars(page, table_like(report, tables[2]), false);
     sb_text_puts(page->out, "</div>\n");
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         breakdown_free(tables[i]);

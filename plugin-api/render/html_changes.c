@@ -9,14 +9,22 @@ struct line {
     struct rounded before;
 };
 
+/* The same for both sides, or their difference would show digits that one of them lacks. */
+static int decimals_of(const struct comparison *comparison)
+{
+    const struct change *total = &comparison->total;
+
+    return decimals_brief(MAX(total->now.sums[SUM_COST], total->before.sums[SUM_COST]));
+}
+
 static struct line total_line(const struct comparison *comparison)
 {
     struct line line = {&comparison->total,
                         {comparison->total.now.sums[SUM_COST]},
                         {comparison->total.before.sums[SUM_COST]}};
 
-    rounded_together(&line.now, 1);
-    rounded_together(&line.before, 1);
+    rounded_together_to(&line.now, 1, decimals_of(comparison));
+    rounded_together_to(&line.before, 1, decimals_of(comparison));
     return line;
 }
 
@@ -33,8 +41,8 @@ static struct line *lines_of(const struct comparison *comparison)
         now[i].picousd = lines[i].change->now.sums[SUM_COST];
         before[i].picousd = lines[i].change->before.sums[SUM_COST];
     }
-    rounded_together(now, count);
-    rounded_together(before, count);
+    rounded_together_to(now, count, decimals_of(comparison));
+    rounded_together_to(before, count, decimals_of(comparison));
     for (size_t i = 0; i < count; i++) {
         lines[i].now = now[i];
         lines[i].before = before[i];
@@ -48,8 +56,7 @@ static void write_change(GString *out, struct line line, bool has_sign)
     struct value value = change_value(line.change);
     sb_total now = line.now.picousd + line.change->now.sums[SUM_STATED_COST];
     sb_total before = line.before.picousd + line.change->before.sums[SUM_STATED_COST];
-    struct rounded shown = {MAX(now, before) - MIN(now, before),
-                            MAX(line.now.decimals, line.before.decimals)};
+    struct rounded shown = {MAX(now, before) - MIN(now, before), line.now.decimals};
 
     if (value.is_null) {
         sb_text_puts(out, "<span class=unknown>unknown</span>");

@@ -176,7 +176,7 @@ static void write_step_cost(GString *out, const struct step *step)
 }
 
 static void write_step(const struct page *page, const struct timeline *timeline,
-                       const struct step *step)
+                       const struct step *step, const struct cell *so_far)
 {
     int64_t lasted_us = MIN(step->duration_us, length_ns(timeline) / 1000);
     double start = position_of(timeline, step->ts_ns - lasted_us * 1000);
@@ -186,8 +186,7 @@ static void write_step(const struct page *page, const struct timeline *timeline,
     write_step_name(page, timeline, step);
     write_step_cost(out, step);
     html_cell(page, "So far", !step->sums[SUM_CALLS]);
-    sb_text_puts(out, step->is_running_sure ? "" : "<span class=unknown>≈</span>");
-    markup_money(out, step->running, rounded_alone(step->running));
+    markup_run_spend(out, so_far);
     g_string_append_printf(out,
                            "<td class=graph><div class=lane>"
                            "<i class=%s style=\"left:%.2f%%;width:%.2f%%\"></i></div>",
@@ -205,6 +204,8 @@ static void write_step(const struct page *page, const struct timeline *timeline,
 
 void html_run(const struct page *page, const struct timeline *timeline)
 {
+    struct cell so_far = {0};
+
     write_facts(page, timeline);
     write_figures(page, timeline);
     write_longest_repeat(page->out, timeline);
@@ -214,7 +215,11 @@ void html_run(const struct page *page, const struct timeline *timeline)
     html_begin_table(
         page, (const char *[]){"<Step", "Cost", "So far", "<", "Ended", "Took", "Tokens", NULL});
     for (size_t i = 0; i < timeline->steps->len; i++) {
-        write_step(page, timeline, timeline_step(timeline, i));
+        const struct step *step = timeline_step(timeline, i);
+
+        for (int sum = 0; sum < SUMS; sum++)
+            so_far.sums[sum] += step->sums[sum];
+        write_step(page, timeline, step, &so_far);
         if (page->report)
             report_drain(page->report, page->out);
     }

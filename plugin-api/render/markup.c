@@ -58,18 +58,24 @@ struct rounded rounded_alone(sb_total picousd)
     return (struct rounded){picousd, decimals_brief(picousd)};
 }
 
-void rounded_together(struct rounded *amounts, size_t count)
+void rounded_together_to(struct rounded *amounts, size_t count, int decimals)
 {
     g_autofree sb_total *picousd = g_new(sb_total, count);
+
+    for (size_t i = 0; i < count; i++)
+        picousd[i] = amounts[i].picousd;
+    round_to_add_up(picousd, count, decimals);
+    for (size_t i = 0; i < count; i++)
+        amounts[i] = (struct rounded){picousd[i], decimals};
+}
+
+void rounded_together(struct rounded *amounts, size_t count)
+{
     sb_total total = 0;
 
-    for (size_t i = 0; i < count; i++) {
-        picousd[i] = amounts[i].picousd;
-        total += picousd[i];
-    }
-    round_to_add_up(picousd, count, decimals_brief(total));
     for (size_t i = 0; i < count; i++)
-        amounts[i] = (struct rounded){picousd[i], decimals_brief(total)};
+        total += amounts[i].picousd;
+    rounded_together_to(amounts, count, decimals_brief(total));
 }
 
 struct rounded *rounded_rows(const struct breakdown *table)

@@ -29,6 +29,7 @@ struct rounded rounded_alone(sb_total picousd);
 
 /* Rounds exact amounts so that they add up to their sum as rounded_alone() has it. */
 void rounded_together(struct rounded *amounts, size_t count);
+void rounded_together_to(struct rounded *amounts, size_t count, int decimals);
 
 /* The costs of the table's rows and then of its rest, rounded to add up. Free it. */
 struct rounded *rounded_rows(const struct breakdown *table);

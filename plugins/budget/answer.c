@@ -95,12 +95,16 @@ static int32_t write_answer(const sb_host *host, const struct books *books,
 sb_status answer_rule(const sb_host *host, void *user)
 {
     const struct books *books = user;
+    const char *when = host->option(host, "when").text.ptr;
     g_autoptr(GString) body = g_string_new(NULL);
     struct json_writer json = {body};
 
     json_begin_object(&json, NULL);
     json_put_string(&json, "by", books->rule.by_name);
     json_put_string(&json, "period", books->rule.period_name);
+    json_put_string(&json, "timezone", g_time_zone_get_identifier(books->rule.zone));
+    if (when)
+        json_put_string(&json, "when", when);
     json_end_object(&json);
     json_end_line(&json);
     host->respond(host, 200, "application/json", body->str, body->len);

@@ -4,6 +4,7 @@
 #include "visit.h"
 
 #include "common/clock.h"
+#include "common/zone.h"
 
 enum {
     MOST_ASKED = 16,
@@ -70,15 +71,28 @@ static struct span read_rule(const struct visit *visit, const char *rule, struct
 {
     g_autofree char *by_name = reply_text(rule, "by");
     g_autofree char *period_name = reply_text(rule, "period");
+    g_autofree char *zone_name = reply_text(rule, "timezone");
+    g_autoptr(GTimeZone) zone = zone_parse(zone_name);
     int64_t now_ns = clock_wall_ns();
     struct by by;
 
     if (dimension_parse(by_name, &by))
         grouping_add(grouping, by, NULL);
     if (dimension_parse(period_name, &by) && by.dimension <= BY_MONTH)
-        return period_at(visit->page.zone, (enum unit)by.dimension, now_ns);
+        return period_at(zone ? zone : visit->page.zone, (enum unit)by.dimension, now_ns);
     grouping_add(grouping, grouping_of("run").by[0], NULL);
     return (struct span){now_ns - NS_PER_DAY / 24, INT64_MAX};
+}
+
+/* The rule's `when`; NULL if it has none, or none that the ledger can apply quickly. */
+static struct ledger_filter *filter_of(const struct visit *visit, const char *rule)
+{
+    g_autofree char *when = reply_text(rule, "when");
+    struct ledger_filter *filter = ledger_filter_new(visit->host, when, NULL);
+
+    if (filter && filter->reads_entries)
+        g_clear_pointer(&filter, ledger_filter_free);
+    return filter;
 }
 
 static GArray *read_targets(struct visit *visit, const char *answer, GError **error)
@@ -87,13 +101,12 @@ static GArray *read_targets(struct visit *visit, const char *answer, GError **er
     g_autofree char *rule = reply_text(answer, "body");
     struct question question = {.limit = MOST_ASKED};
     struct span span = read_rule(visit, rule, &question.grouping);
-    struct breakdown *table;
 
     if (!visit_read_other(visit, span, error))
         return NULL;
+    struct breakdown *table = visit_read_filtered(visit, question, filter_of(visit, rule));
     GArray *targets = accounts_new();
 
-    breakdown_read_all(visit->reader, &question, 1, &table);
     for (size_t i = 0; i < table->rows->len; i++) {
         const struct cell *row = breakdown_row(table, i);
         struct account target = {target_of(plugin, table, row), row->sums[SUM_GUESSED] > 0};

@@ -85,24 +85,35 @@ bool changes_find_baseline(struct visit *visit, struct baseline *baseline, GErro
     return find_usual_day(visit, baseline, error);
 }
 
-/* The dearest run of the agent that explains most of a rise, if it is among the dearest of all. */
-static void write_suspect(const struct page *page, const struct comparison *comparison,
-                          const struct breakdown *runs)
+/* The dearest run of the row that explains most of the change; NULL if no filter can say so. */
+static struct breakdown *read_suspects(const struct visit *visit,
+                                       const struct comparison *comparison)
 {
-    if (!grouping_has(&comparison->table->grouping, BY_AGENT) || comparison->rows->len == 0 ||
-        change_in_spend(&comparison->total) <= 0)
-        return;
-    for (size_t i = 0; i < runs->rows->len; i++) {
-        const struct cell *run = breakdown_row(runs, i);
+    const struct breakdown *table = comparison->table;
+    g_autoptr(GArray) narrowed = parameters_copy(visit->parameters);
 
-        if (run->key.run.len == 0 || run->run.agent != comparison_row(comparison, 0)->now.key.agent)
-            continue;
+    narrow_to_name(narrowed, table->grouping.by[0].name,
+                   breakdown_key(table, breakdown_row(table, 0), 0));
+    g_autofree char *text = parameters_filter(narrowed);
+    struct ledger_filter *filter = ledger_filter_new(visit->host, text, NULL);
+
+    if (!filter)
+        return NULL;
+    return visit_read_filtered(visit, (struct question){grouping_of("run"), 1}, filter);
+}
+
+static void write_suspect(const struct visit *visit, const struct comparison *comparison)
+{
+    const struct page *page = &visit->page;
+    struct breakdown *runs = read_suspects(visit, comparison);
+
+    if (runs && runs->rows->len && breakdown_row(runs, 0)->key.run.len) {
         sb_text_puts(page->out, "<br>Its dearest run is <b class=suspect>");
-        html_row_name(page, runs, run);
-        markup_run_spend(g_string_append(page->out, "</b>, at "), run);
+        html_row_name(page, runs, breakdown_row(runs, 0));
+        markup_run_spend(g_string_append(page->out, "</b>, at "), breakdown_row(runs, 0));
         sb_text_puts(page->out, ".");
-        return;
     }
+    g_clear_pointer(&runs, breakdown_free);
 }
 
 /* Free it. */
@@ -124,8 +135,7 @@ static char *describe(const struct visit *visit, struct baseline baseline)
     return g_string_free(text, false);
 }
 
-void changes_write(const struct visit *visit, struct baseline baseline, struct by by,
-                   const struct breakdown *runs)
+void changes_write(const struct visit *visit, struct baseline baseline, struct by by)
 {
     const struct page *page = &visit->page;
 
@@ -139,7 +149,9 @@ void changes_write(const struct visit *visit, struct baseline baseline, struct b
     html_begin_section(page, "What changed", remark);
     sb_text_puts(page->out, "<p class=verdict>");
     html_change_in_words(page, comparison, baseline.days ? "usual" : "in the period before");
-    write_suspect(page, comparison, runs);
+    if (visit_spans_one(visit, UNIT_DAY) && comparison->rows->len &&
+        change_in_spend(&comparison->total) > 0)
+        write_suspect(visit, comparison);
     sb_text_puts(page->out, "</p>");
     html_changes(page, comparison, baseline.days ? "Usual" : "Before");
     if (period_at(page->zone, UNIT_DAY, first_ns).from_ns > baseline.span.from_ns)

@@ -93,7 +93,7 @@ static void write_tables(const struct spend *spend)
     g_autofree char *title = g_strconcat("By ", by, NULL);
 
     html_totals(page, total);
-    changes_write(spend->visit, spend->baseline, spend->colours, spend->tables[RUNS]);
+    changes_write(spend->visit, spend->baseline, spend->colours);
     toolbar_write_groupings(spend->visit, by);
     if (!visit_spans_one(spend->visit, UNIT_HOUR))
         chart_over_time(page, "Spend over time", spend->axis, spend->tables[SERIES]);

@@ -63,6 +63,18 @@ struct cell visit_read_total(const struct visit *visit)
     return total;
 }
 
+struct breakdown *visit_read_filtered(const struct visit *visit, struct question question,
+                                      struct ledger_filter *filter)
+{
+    struct breakdown *table;
+
+    ledger_use_filter(visit->reader, filter);
+    breakdown_read_all(visit->reader, &question, 1, &table);
+    ledger_use_filter(visit->reader, visit->filter);
+    ledger_filter_free(filter);
+    return table;
+}
+
 bool visit_spans_one(const struct visit *visit, enum unit unit)
 {
     struct span span = visit->reader->span;

@@ -57,6 +57,9 @@ bool visit_read_other(struct visit *visit, struct span span, GError **error);
 
 /* The sums of all that is being read. */
 struct cell visit_read_total(const struct visit *visit);
+/* One table through another filter than the view's. It frees the filter, which may be NULL. */
+struct breakdown *visit_read_filtered(const struct visit *visit, struct question question,
+                                      struct ledger_filter *filter);
 bool visit_spans_one(const struct visit *visit, enum unit unit);
 
 /* How far to trust the figures; and the same for a range and a filter that nothing fits. */
@@ -93,8 +96,7 @@ struct baseline {
 struct span changes_asked_for(const struct visit *visit);
 /* It may begin the reading anew, so it comes before any table is read. */
 bool changes_find_baseline(struct visit *visit, struct baseline *baseline, GError **error);
-void changes_write(const struct visit *visit, struct baseline baseline, struct by by,
-                   const struct breakdown *runs);
+void changes_write(const struct visit *visit, struct baseline baseline, struct by by);
 
 /* frame.c */
 char *frame_security_policy(void);

@@ -136,6 +136,32 @@ def test_an_earlier_spike_does_not_hide_the_next(browser, host):
     assert browser.texts(".verdict") == [verdict]
 
 
+@pytest.mark.parametrize("by", ["agent", "service"])
+def test_a_day_names_the_run_behind_a_rise_among_many_dearer_ones(browser, host, by):
+    events = [
+        call(ts=NOON - day * DAY, agent_id=f"batch-{day}-{i}", agent_name="batch", cost_usd=50)
+        for day in range(3)
+        for i in range(12)
+    ]
+    events += [call(ts=NOON, agent_id="loop-1", agent_name="loop", service="web", cost_usd=45)]
+    record(host.start(), events)
+    sign_in(browser, host, f"spend?since=2026-12-01&until=2026-12-01&by={by}")
+    assert browser.texts(".suspect") == ["loop-1"]
+    assert browser.texts("tfoot .amount") == ["+$45.00", "$645.00"]
+
+
+def test_a_budget_shows_whom_its_own_filter_and_zone_count(browser, host):
+    # A zone whose day began 22 hours ago or so.
+    offset = (22 - time.gmtime().tm_hour + 11) % 24 - 11
+    rule = f'by = agent\nlimit = 1\nwhen = service == "lab"\ntimezone = UTC{offset:+}\n'
+    midnight = (time.time() + offset * 3600) // DAY * DAY - offset * 3600
+    events = [call(agent_name=f"dear-{i}", cost_usd=9) for i in range(20)]
+    events += [call(ts=midnight, agent_name="small", service="lab", cost_usd=2)]
+    record(host.configure(CONSOLE + "[plugin lab]\nuse = budget\n" + rule).start(), events)
+    sign_in(browser, host)
+    assert browser.texts(".bars .name") == ["lab · small used up"]
+
+
 def test_today_is_set_beside_the_same_hours(browser, host):
     midnight = time.time() // DAY * DAY
     events = [call(ts=midnight - day * DAY - 0.001, cost_usd=50) for day in range(5)]
@@ -178,11 +204,14 @@ def test_a_comparisons_csv_is_the_reports(demo):
 def test_what_is_not_known_is_not_shown_as_nothing(browser, host):
     events = [
         run_end(ts=NOON - DAY, agent_id="bare", total_cost_usd=500, labels={"team": "a"}),
-        call(ts=NOON + 9 * DAY, cost_usd=None),
+        call(ts=NOON + 9 * DAY, agent_id="blind", cost_usd=None),
+        call(ts=NOON + 10 * DAY, agent_id="blind", cost_usd=1),
     ]
     record(host.start(), events)
     sign_in(browser, host, "run?id=%20bare%20")
     assert browser.texts(".lead .cost") == ["$500.00"]
+    visit(browser, host, "run?id=blind")
+    assert browser.texts("[data-heading='So far']") == ["unpriced", "≥$1.00"]
     visit(browser, host, "spend?since=all")
     assert browser.each(".stack .stated", "it.offsetHeight > 100") == [True]
     visit(browser, host, "spend?since=2026-12-10&until=2026-12-10")

@@ -102,6 +102,19 @@ def test_a_wide_table_cuts_no_name_or_number(show, width, media):
     assert "105,000" in page.texts("td")
 
 
+def test_a_bar_and_its_row_are_rounded_alike(show):
+    page = show([call(model=f"m{i:02}", cost_usd=(10_060 - i) / 10_000) for i in range(14)])
+    bars = page.texts(".pair section:first-child .cost")
+    assert bars[:6] == page.texts("td.amount")[:6]
+    assert sum(Decimal(bar[1:]) for bar in bars) == Decimal(page.texts(".lead .cost")[0][1:])
+
+
+def test_a_change_has_no_more_digits_than_its_sides(show):
+    events = [call(ts=NOON - DAY, cost_usd=0.0034), call(ts=NOON, cost_usd=100.004)]
+    page = show(events, "--compare", "--since", "2026-12-01", "--until", "2026-12-01")
+    assert page.texts(".verdict")[0].startswith("Spend is $100.00 higher")
+
+
 def test_an_event_dated_1970_leaves_the_chart_readable(show):
     page = show([call(ts=5, cost_usd=9), *(call(ts=NOON + day * DAY) for day in range(10))])
     assert len(page.texts(".stack")) == 10
