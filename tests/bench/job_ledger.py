@@ -1,18 +1,22 @@
-"""Recording into the ledger, and reports over a month of ten times as many calls."""
+"""Recording into the ledger, and reports and the console over ten times as many calls."""
 
 import importlib
 import importlib.util
 import random
+import shutil
 import sqlite3
 import subprocess
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
+from urllib.request import HTTPCookieProcessor, OpenerDirector, ProxyHandler, build_opener
 
-from harness import BINARY
+from harness import BINARY, Host
 from measure import Bench, seconds
 
 SECTIONS = "[plugin ledger]\nfile = ledger.db"
@@ -20,21 +24,27 @@ MONTH_START_MS = 1_796_083_200_000  # 2026-12-01
 MONTH_MS = 31 * 86_400_000
 CALLS_PER_RUN = 5
 TAILS = 9973
+MODELS = 500
+MONTH = "since=2026-12-01&until=2026-12-31"
 REPORTS = (
-    "--by day,model",
     "--by day,model --timezone Asia/Kathmandu",
-    "--by model",
-    "--by agent",
-    "--by service",
     "--by labels.team",
-    "--by week,agent",
     "--by tool",
-    "--by run",
     "--format table",
     "--format html",
-    "--where model=='model-7'",
-    "--where labels.team=='team-1'",
-    "--compare --since 2026-12-17 --until 2026-12-30",
+)
+VIEWS = (
+    f"spend?{MONTH}",
+    f"spend?{MONTH}&model=model-7",
+    f"spend?{MONTH}&agent=agent-7",
+    f"spend?{MONTH}&service=service-1",
+    f"spend?{MONTH}&labels.team=team-1",
+    f"spend?{MONTH}&by=labels.team",
+    f"spend?{MONTH}&by=tool",
+    f"spend?{MONTH}&by=run",
+    "spend?since=2026-12-17&until=2026-12-30&compare=1",
+    "spend?since=2026-12-17&until=2026-12-17",
+    f"quality?{MONTH}",
 )
 SUMS = "count(*), sum(cost), sum(input), sum(cache_read), sum(output)"
 # Each report gives more figures than its query: all have percentiles, a total and the runs' agents.
@@ -44,13 +54,18 @@ DUCKDB_QUERIES = {
     " FROM calls GROUP BY ALL ORDER BY 3 DESC",
     "--by run": f"SELECT run, {SUMS} FROM calls GROUP BY ALL ORDER BY 3 DESC LIMIT 50",
 }
-DUCKDB_TABLE = """
-    CREATE TABLE calls AS SELECT epoch_ms(ts::BIGINT) AS ts, model, agent_id AS run,
-        agent_name, service, labels.team,
-        (cost_usd * 1e12)::BIGINT AS cost, usage.input_tokens AS input,
-        usage.cache_read_tokens AS cache_read, usage.output_tokens AS output,
-        (duration_ms * 1000)::BIGINT AS duration_us
-    FROM read_json(?, format = 'newline_delimited')"""
+# Rows like those of month_of_calls(). Reading its text would take longer than all the rest.
+DUCKDB_TABLE = f"""
+    CREATE TABLE IF NOT EXISTS calls AS SELECT
+        epoch_ms({MONTH_START_MS} + i * {MONTH_MS} // $count) AS ts,
+        'model-' || hash(i // {CALLS_PER_RUN}) % {MODELS} AS model,
+        md5((i // {CALLS_PER_RUN})::VARCHAR) AS run,
+        (hash(i % {TAILS}, 1) % 10000000 * 10000)::BIGINT AS cost,
+        (hash(i % {TAILS}, 2) % 9000)::BIGINT AS input,
+        (hash(i % {TAILS}, 3) % 9000)::BIGINT AS cache_read,
+        (hash(i % {TAILS}, 4) % 1200)::BIGINT AS output,
+        (hash(i % {TAILS}, 5) % 30000 * 100)::BIGINT AS duration_us
+    FROM range($count) AS numbers(i)"""
 
 
 def call_tails(pick: random.Random) -> list[str]:
@@ -120,7 +135,8 @@ def with_ids(events: Path) -> Iterator[str]:
 
 
 def time_intake(bench: Bench) -> None:
-    count, usual = bench.events, bench.event_file()
+    count = bench.events // 4
+    usual = bench.event_file(count)
     inputs = {
         "the usual events": usual,
         "the usual events, with ids": write(bench.folder / f"ids-{count}.jsonl", with_ids(usual)),
@@ -145,14 +161,15 @@ def rate(measure: partial[float]) -> float:
     return 1 / measure()
 
 
-def compare_with_duckdb(bench: Bench, report: list[str | Path], calls: Path) -> None:
-    """DuckDB has its file open and uses every core; each report is a new process on one."""
+def compare_with_duckdb(bench: Bench, ledger: Path, count: int) -> None:
+    """DuckDB has its file open, and each report is a new process."""
     if not importlib.util.find_spec("duckdb"):
         print("  DuckDB is not installed: pip install duckdb")
         return
-    file = bench.folder / "host" / "calls.duckdb"
+    report = report_command(bench, ledger)
+    file = bench.folder / f"calls-{count}.duckdb"
     with closing(importlib.import_module("duckdb").connect(file)) as connection:
-        connection.execute(DUCKDB_TABLE, [str(calls)])
+        connection.execute(DUCKDB_TABLE, {"count": count})
         connection.execute("CHECKPOINT")
         for options, sql in DUCKDB_QUERIES.items():
             ours = partial(seconds, [*report, *options.split()])
@@ -168,21 +185,58 @@ def a_run_of(ledger: Path) -> str:
         return str(found.fetchone()[0])
 
 
-def time_reports(bench: Bench) -> None:
-    count = 10 * bench.events
-    host = bench.host(SECTIONS)
-    calls = write(host.folder / "calls.jsonl", month_of_calls(count, 500))
-    subprocess.run([BINARY, "run", "-c", host.ini, calls], check=True)
-    ledger = host.folder / "ledger.db"
-    bench.show(f"ledger of {count:,} calls of 500 models", ledger.stat().st_size / count, "B/call")
-    report: list[str | Path] = [BINARY, "report", "-c", host.ini]
+def record(folder: Path, events: Iterator[str]) -> Path:
+    """A ledger of the events, made once."""
+    if not folder.exists():
+        part = folder.with_suffix(".part")
+        shutil.rmtree(part, ignore_errors=True)
+        command = Host(part).configure(SECTIONS).command_line("run")
+        with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as process:
+            assert process.stdin
+            while text := "".join(islice(events, 4096)):
+                process.stdin.write(text)
+        assert process.returncode == 0
+        part.rename(folder)
+    return folder / "ledger.db"
+
+
+def report_command(bench: Bench, ledger: Path) -> list[str | Path]:
+    return [BINARY, "report", "-c", bench.host(f"[plugin ledger]\nfile = {ledger}").ini]
+
+
+def time_reports(bench: Bench, ledger: Path) -> None:
+    report = report_command(bench, ledger)
     for options in (*REPORTS, f"--run {a_run_of(ledger)[:10]}"):
         measure = partial(seconds, [*report, *options.split()])
-        bench.show(f"report {options}", bench.median(measure), "s")
-    compare_with_duckdb(bench, report, calls)
-    calls.unlink()
+        bench.show(f"report {options}", 1000 * bench.median(measure), "ms")
+
+
+def page_seconds(browser: OpenerDirector, address: str) -> float:
+    started = time.perf_counter()
+    with browser.open(address) as page:
+        assert b"Nothing here" not in page.read()
+    return time.perf_counter() - started
+
+
+def time_console(bench: Bench, ledger: Path) -> None:
+    with closing(bench.host(f"[plugin console]\nledger = {ledger}").start()) as host:
+        browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+        browser.open(host.command("console").stdout.strip()).close()
+        for view in (*VIEWS, f"run?id={a_run_of(ledger)}"):
+            measure = partial(page_seconds, browser, f"http://127.0.0.1:{host.port}/console/{view}")
+            title = view.replace(MONTH, "MONTH")
+            bench.show(f"console {title}", 1000 * bench.median(measure), "ms")
 
 
 def run(bench: Bench) -> None:
+    count = 10 * bench.events
     time_intake(bench)
-    time_reports(bench)
+    with ThreadPoolExecutor() as pool:
+        folders = [bench.folder / f"ledger-{name}-{count}" for name in ("calls", "runs")]
+        events = [month_of_calls(count, MODELS), month_of_runs(count)]
+        calls, runs = pool.map(record, folders, events)
+    bench.show(f"{count:,} calls of {MODELS} models", calls.stat().st_size / count, "B/call")
+    compare_with_duckdb(bench, calls, count)
+    bench.show(f"{count:,} calls, with tools and runs", runs.stat().st_size / count, "B/call")
+    time_console(bench, runs)
+    time_reports(bench, runs)
