@@ -4,7 +4,7 @@
 
 #define HEADINGS (SHEET_REST - 1)
 
-/* Rows are formatted twice, to measure and then to print, so that none has to be kept. */
+/* Cells are formatted and measured first, and then printed. */
 struct layout {
     const struct report *report;
     const struct sheet *sheet;
@@ -12,6 +12,8 @@ struct layout {
     size_t *widths;
     int decimals;
     GString *cell;
+    GString *texts;   /* Those of all cells, each with a NUL. */
+    const char *next; /* The one to print. */
     GString *out;
 };
 
@@ -19,7 +21,9 @@ static size_t terminal_width(const char *text)
 {
     size_t width = 0;
 
-    for (; *text; text = g_utf8_next_char(text)) {
+    while (text[width] && (guchar)text[width] < 0x80)
+        width++;
+    for (text += width; *text; text = g_utf8_next_char(text)) {
         gunichar point = g_utf8_get_char(text);
 
         width += point < 0x80 ? 1 : g_unichar_iszerowidth(point) ? 0 : 1 + g_unichar_iswide(point);
@@ -82,8 +86,10 @@ static void find_decimals(struct layout *layout, size_t row)
 static void measure_row(struct layout *layout, size_t row)
 {
     for (size_t i = 0; i < layout->sheet->columns->len; i++) {
-        size_t width = terminal_width(format_cell(layout, row, i));
+        const char *text = format_cell(layout, row, i);
+        size_t width = terminal_width(text);
 
+        sb_text_add(layout->texts, text, strlen(text) + 1);
         layout->widths[i] = MAX(layout->widths[i], width);
     }
 }
@@ -103,10 +109,11 @@ static void print_row(struct layout *layout, size_t row)
     if (row == SHEET_TOTAL)
         show_omitted(out, layout->sheet->omitted);
     for (size_t i = 0; i < layout->sheet->columns->len; i++) {
-        const char *text = format_cell(layout, row, i);
+        const char *text = layout->next;
         size_t padding = layout->widths[i] - terminal_width(text);
         size_t before = column_at(layout->sheet->columns, i)->type == VALUE_TEXT ? 0 : padding;
 
+        layout->next += strlen(text) + 1;
         gap += before;
         if (*text) {
             add_spaces(out, gap);
@@ -134,10 +141,13 @@ void grid_print(const struct report *report, struct sheet sheet, bool with_total
 {
     g_autofree size_t *widths = g_new0(size_t, sheet.columns->len);
     g_autoptr(GString) cell = g_string_new(NULL);
-    struct layout layout = {report, &sheet, with_total, widths, decimals_exact(0), cell, out};
+    g_autoptr(GString) texts = g_string_new(NULL);
+    struct layout layout = {report, &sheet, with_total, widths, decimals_exact(0),
+                            cell,   texts,  .out = out};
 
     for_each_row(&layout, find_decimals);
     for_each_row(&layout, measure_row);
+    layout.next = texts->str;
     for_each_row(&layout, print_row);
     if (!with_total)
         show_omitted(out, sheet.omitted);

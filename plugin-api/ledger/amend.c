@@ -1,6 +1,7 @@
 #include "ledger/amend.h"
 
 #include "ledger/call.h"
+#include "ledger/numbering.h"
 #include "ledger/schema.h"
 
 #define AT_PLACE " FROM entry WHERE ts_ns = ? AND key_low = ? AND key_high = ?"
@@ -101,4 +102,39 @@ bool amend_entry(struct inserter *inserter, const struct ledger_entry *entry)
         return false;
     db_change(inserter->db, query_at(inserter->db, "DELETE" AT_PLACE, entry));
     return entry_insert(inserter, &successor);
+}
+
+static bool can_replace(const struct ledger_entry *amendment, const struct ledger_entry *entry)
+{
+    const int64_t *now = amendment->numbers;
+    const int64_t *was = entry->numbers;
+
+    return now[NUMBER_TS] == was[NUMBER_TS] && now[NUMBER_KEY_HIGH] == was[NUMBER_KEY_HIGH] &&
+           !(was[NUMBER_FLAGS] & ENTRY_REPRICED) && !entry->is_amendment &&
+           rank_of(now[NUMBER_FLAGS], now[NUMBER_KIND]) >
+               rank_of(was[NUMBER_FLAGS], was[NUMBER_KIND]);
+}
+
+void amend_batch(struct entry_batch *batch)
+{
+    struct ledger_entry *entries = (void *)batch->entries->data;
+    g_autofree guint *places = g_new(guint, batch->entries->len + 1); /* By number. */
+    struct numbering by_key;
+    guint kept = 0;
+
+    numbering_init(&by_key);
+    for (guint i = 0; i < batch->entries->len; i++) {
+        const struct ledger_entry *entry = &entries[i];
+        guint place = kept;
+
+        places[by_key.count] = kept;
+        if (entry->time_may_differ)
+            place = places[numbering_get(&by_key, 0, (uint64_t)entry->numbers[NUMBER_KEY_LOW])];
+        if (place == kept || !entry->is_amendment || !can_replace(entry, &entries[place]))
+            place = kept++;
+        if (place != i)
+            entries[place] = *entry;
+    }
+    g_array_set_size(batch->entries, kept);
+    numbering_clear(&by_key);
 }

@@ -11,4 +11,8 @@
 /* For an entry whose key the ledger knows. False if it changed nothing. */
 bool amend_entry(struct inserter *inserter, const struct ledger_entry *entry);
 
+/* Puts each amendment in the place of its entry where that is in the same batch, which spares
+ * writing and deleting it. The result in the file is the same. */
+void amend_batch(struct entry_batch *batch);
+
 #endif

@@ -105,27 +105,43 @@ struct sorted {
     struct selection selection;
     const uint32_t *groups;
     bool is_one;
+    bool is_all; /* Of their kind in the block. */
 };
+
+/* NULL for `rows` stands for all of them. Inlined, it makes a loop for each case. */
+static inline void add_to_groups(sb_total *sums, struct packed column, const uint32_t *rows,
+                                 const uint32_t *groups, size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        sums[groups[i]] += packed_at(column, rows ? rows[i] : i);
+}
+
+static inline sb_total sum_of_rows(struct packed column, const uint32_t *rows, size_t count)
+{
+    sb_total total = (sb_total)column.least * count;
+    size_t varying = column.width ? count : 0;
+
+    column.least = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < varying; i++)
+        total += packed_at(column, rows ? rows[i] : i);
+    return total;
+}
 
 static void add_column(sb_total *sums, struct packed column, struct sorted sorted)
 {
     const uint32_t *rows = sorted.selection.rows;
-    const uint32_t *groups = sorted.groups;
     size_t count = sorted.selection.count;
 
-    if (!sorted.is_one) {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++)
-            sums[groups[i]] += packed_at(column, rows[i]);
-        return;
-    }
-    sb_total total = (sb_total)column.least * count;
-    size_t varying = column.width ? count : 0;
-    column.least = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < varying; i++)
-        total += packed_at(column, rows[i]);
-    sums[groups[0]] += total;
+    if (sorted.is_one && sorted.is_all)
+        sums[sorted.groups[0]] += sum_of_rows(column, NULL, count);
+    else if (sorted.is_one)
+        sums[sorted.groups[0]] += sum_of_rows(column, rows, count);
+    else if (sorted.is_all)
+        add_to_groups(sums, column, NULL, sorted.groups, count);
+    else
+        add_to_groups(sums, column, rows, sorted.groups, count);
 }
 
 /* A run's total repeats its calls, so it counts only for a run that has none in any block. */
@@ -171,7 +187,7 @@ static void add_durations(struct tally *tally, struct cursor *cursor, struct sor
     if (!codes)
         return;
     struct latency *latencies = latencies_of(tally, timed);
-    if (sorted.is_one && selection.count == cells->count) {
+    if (sorted.is_one && sorted.is_all) {
         size_t end = packed_at(firsts, cells->count - 1) + packed_at(counts, cells->count - 1);
 
         latency_add_many(&latencies[sorted.groups[0]], codes + firsts.least * sizeof(duration_code),
@@ -218,7 +234,8 @@ void tally_add(struct tally *tally, struct cursor *cursor, struct selection sele
     finish_earlier_periods(tally, period);
     uint32_t *groups = (void *)g_array_set_size(tally->groups, (guint)selection.count)->data;
     struct sorted sorted = {selection, groups,
-                            grouper_sort(&tally->grouper, cursor, selection, period, groups)};
+                            grouper_sort(&tally->grouper, cursor, selection, period, groups),
+                            selection.count == cursor_cells(cursor, selection.kind)->count};
 
     make_room(tally);
     add_sums(tally, cursor, sorted);

@@ -4,6 +4,7 @@
  * again. Writing an entry twice changes nothing, so neither does a redelivery.
  */
 #include "common/amendment.h"
+#include "ledger/amend.h"
 #include "ledger/backup.h"
 #include "ledger/schema.h"
 #include "ledger/writer.h"
@@ -77,6 +78,7 @@ static sb_status flush(const sb_host *host, void *user)
 
     if (ledger->waiting.entries->len == 0)
         return SB_OK;
+    amend_batch(&ledger->waiting);
     if (!writer_write(ledger->writer, &ledger->waiting, &expired, &error))
         return fail(host, SB_RETRY, error);
     if (expired > 0 && !ledger->told_of_expired)
