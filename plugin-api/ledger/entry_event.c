@@ -95,7 +95,8 @@ const sb_event *entry_event_of_key(struct entry_event *event, enum entry_kind ki
     } else if (kind == ENTRY_FAILED_CALL) {
         event->failed = (sb_model_call_failed){base, model, .agent_name = agent, provider};
     } else if (kind == ENTRY_TOOL) {
-        base.extra = agent_as_extra(event, agent);
+        if (grouping_has(&event->reads, BY_AGENT))
+            base.extra = agent_as_extra(event, agent);
         event->tool = (sb_tool_call_complete){base, or_empty(names_text(names, key->tool))};
     } else {
         event->run = (sb_agent_run_complete){base, .agent_name = agent, .cost_source = key->source};
@@ -118,9 +119,29 @@ static sb_str name_at(const struct entry_event *event, const struct scanned *ent
     return names_text(event->names, sqlite3_column_int64(entry->row, column));
 }
 
-static double milliseconds(const struct scanned *entry)
+const sb_event *entry_event_add_scanned(struct entry_event *event, const struct scanned *entry)
 {
-    return (double)entry->duration_us / 1000;
+    sb_str run = text_at(entry, COLUMN_AGENT_ID);
+    double duration_ms = (double)entry->duration_us / 1000;
+
+    event->base.ts_ns = entry->ts_ns;
+    if (entry->kind == ENTRY_CALL) {
+        event->call.agent_id = run;
+        event->call.duration_ms = duration_ms;
+        event->call.cost_picousd = (int64_t)entry->sums[SUM_COST];
+    } else if (entry->kind == ENTRY_FAILED_CALL) {
+        event->failed.agent_id = run;
+        event->failed.duration_ms = duration_ms;
+    } else if (entry->kind == ENTRY_TOOL) {
+        event->tool.agent_id = run;
+        event->tool.duration_ms = duration_ms;
+        event->tool.success = !entry->sums[SUM_TOOL_FAILURES];
+    } else {
+        event->run.agent_id = or_empty(run);
+        event->run.duration_ms = duration_ms;
+        event->run.total_cost_picousd = (int64_t)entry->sums[SUM_STATED_COST];
+    }
+    return &event->base;
 }
 
 static void complete_call(struct entry_event *event, const struct scanned *entry)
@@ -128,13 +149,10 @@ static void complete_call(struct entry_event *event, const struct scanned *entry
     const sb_model_call_complete *stored = call_read(event->calls, entry->row);
     sb_model_call_complete *call = &event->call;
 
-    call->agent_id = text_at(entry, COLUMN_AGENT_ID);
     call->agent_class = name_at(event, entry, COLUMN_AGENT_CLASS);
     call->service_tier = stored->service_tier;
     call->usage = stored->usage;
-    call->duration_ms = milliseconds(entry);
     call->stop_reason = or_empty(name_at(event, entry, COLUMN_STOP_REASON));
-    call->cost_picousd = (int64_t)entry->sums[SUM_COST];
     call->total_tokens = stored->total_tokens;
     call->turns = sqlite3_column_int64(entry->row, COLUMN_TURNS);
     call->reported_cost_picousd = stored->reported_cost_picousd;
@@ -144,36 +162,27 @@ static void complete_call(struct entry_event *event, const struct scanned *entry
 
 static void complete_failed_call(struct entry_event *event, const struct scanned *entry)
 {
-    event->failed.agent_id = text_at(entry, COLUMN_AGENT_ID);
     event->failed.agent_class = name_at(event, entry, COLUMN_AGENT_CLASS);
     event->failed.service_tier = name_at(event, entry, COLUMN_SERVICE_TIER);
-    event->failed.duration_ms = milliseconds(entry);
 }
 
 static void complete_tool(struct entry_event *event, const struct scanned *entry)
 {
-    event->tool.agent_id = text_at(entry, COLUMN_AGENT_ID);
     event->tool.tool_use_id = or_empty(text_at(entry, COLUMN_TOOL_USE_ID));
-    event->tool.duration_ms = milliseconds(entry);
-    event->tool.success = !entry->sums[SUM_TOOL_FAILURES];
 }
 
 static void complete_run(struct entry_event *event, const struct scanned *entry)
 {
     sb_agent_run_complete *run = &event->run;
 
-    run->agent_id = or_empty(text_at(entry, COLUMN_AGENT_ID));
     run->agent_class = name_at(event, entry, COLUMN_AGENT_CLASS);
     run->turns = sqlite3_column_int64(entry->row, COLUMN_TURNS);
     run->stop_reason = or_empty(name_at(event, entry, COLUMN_STOP_REASON));
-    run->total_cost_picousd = (int64_t)entry->sums[SUM_STATED_COST];
     run->reported_cost_picousd = sqlite3_column_int64(entry->row, COLUMN_REPORTED_COST);
-    run->duration_ms = milliseconds(entry);
 }
 
-const sb_event *entry_event_complete(struct entry_event *event, const struct scanned *entry)
+void entry_event_complete(struct entry_event *event, const struct scanned *entry)
 {
-    event->base.ts_ns = entry->ts_ns;
     event->base.id = text_at(entry, COLUMN_EVENT_ID);
     event->base.trace_id = text_at(entry, COLUMN_TRACE_ID);
     event->base.span_id = text_at(entry, COLUMN_SPAN_ID);
@@ -186,5 +195,4 @@ const sb_event *entry_event_complete(struct entry_event *event, const struct sca
         complete_tool(event, entry);
     else
         complete_run(event, entry);
-    return &event->base;
 }

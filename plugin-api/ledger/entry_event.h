@@ -15,7 +15,10 @@ void entry_event_free(struct entry_event *event);
 const sb_event *entry_event_of_key(struct entry_event *event, enum entry_kind kind,
                                    const struct cell_key *key, const struct labels *labels);
 
+/* Adds to that event what any scan has of an entry. */
+const sb_event *entry_event_add_scanned(struct entry_event *event, const struct scanned *entry);
+
 /* Adds the rest of an entry with ALL_COLUMNS to that event. */
-const sb_event *entry_event_complete(struct entry_event *event, const struct scanned *entry);
+void entry_event_complete(struct entry_event *event, const struct scanned *entry);
 
 #endif

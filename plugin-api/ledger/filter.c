@@ -13,10 +13,13 @@ static const struct by summed_fields[] = {
 };
 
 // clang-format off
+static const char *const scanned_fields[] = {
+    "ts", "agent_id", "duration_ms", "cost_usd", "total_cost_usd", "success", NULL,
+};
 static const char *const entry_fields[] = {
-    "ts", "id", "trace_id", "span_id", "parent_span_id", "agent_id", "agent_class", "service_tier",
-    "duration_ms", "stop_reason", "turns", "usage", "total_tokens", "cost_usd", "total_cost_usd",
-    "reported_cost_usd", "priced_as", "cost_is_estimate", "tool_use_id", "success", NULL,
+    "id", "trace_id", "span_id", "parent_span_id", "agent_class", "service_tier", "stop_reason",
+    "turns", "usage", "total_tokens", "reported_cost_usd", "priced_as", "cost_is_estimate",
+    "tool_use_id", NULL,
 };
 // clang-format on
 
@@ -40,6 +43,9 @@ static bool add_field(struct ledger_filter *filter, const char *name, GError **e
             return add_read(filter, summed_fields[i], error);
     }
     filter->reads_entries = true;
+    if (g_strv_contains(scanned_fields, name))
+        return true;
+    filter->reads_all_columns = true;
     if (g_strv_contains(entry_fields, name) || g_str_has_prefix(name, "usage."))
         return true;
     if (g_str_equal(name, "labels"))

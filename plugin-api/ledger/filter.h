@@ -11,8 +11,9 @@ struct ledger_filter {
     const sb_host *host;
     sb_filter *condition;
     char *text;
-    struct grouping reads; /* Those of its fields that summaries have. */
-    bool reads_entries;    /* It has others too, and so is slow. */
+    struct grouping reads;  /* Those of its fields that summaries have. */
+    bool reads_entries;     /* It has others too, and so is slow. */
+    bool reads_all_columns; /* Of those, some that are not in ENTRY_COLUMNS. */
 };
 
 /* Refuses a mistake, and by name a field that the ledger does not keep. Of `host`, only the

@@ -76,7 +76,9 @@ static bool entry_passes(const struct scanned *entry, size_t run, void *data)
         key.agent = grouper_agent(cursor, run, entry->agent);
     key.labels = grouper_labels(grouper, cursor, run, entry->labels);
     entry_event_of_key(pass->event, entry->kind, &key, grouper->labels);
-    return ledger_filter_matches(filter, entry_event_complete(pass->event, entry));
+    if (filter->reads_all_columns)
+        entry_event_complete(pass->event, entry);
+    return ledger_filter_matches(filter, entry_event_add_scanned(pass->event, entry));
 }
 
 /* Reading entries is slow, so the result is kept for later passes. */
@@ -84,12 +86,16 @@ static void filter_entries(struct pass *pass, size_t index)
 {
     struct cursor *cursor = &pass->cursor;
     struct ledger_reader *reader = cursor->reader;
-    struct scan scan = {reader->db, reader->names, .needs_all_columns = true, reader->late};
+    struct scan scan = {reader->db, reader->names,
+                        .needs_all_columns = reader->filter->reads_all_columns};
     GArray *filtered = cursor->stretch->filtered;
     int64_t unlimited = INT64_MAX;
 
     while (filtered->len <= index) {
         cursor_move(cursor, stretch_block(cursor->stretch, filtered->len));
+        bool is_all_priced = !cursor->block->parts[PART_CELLS] && !cursor->block->has_unpriced;
+
+        scan.late = is_all_priced ? NULL : reader->late;
         struct block block = block_build(scan, cursor->block->span,
                                          &(struct entry_test){entry_passes, pass}, &unlimited);
         g_array_append_val(filtered, block);
