@@ -15,7 +15,7 @@
 #define BODY_TYPE_1 "(aya(ayttu)may)"
 /* The plugin's name, the marks, whether there is a state, the section, and each
  * mark's kept part. */
-#define BODY_TYPE "(aya(ayttu)bta(ttt))"
+#define BODY_TYPE "(aya(ayttu)bta(tttt))"
 
 enum {
     FORMAT_VERSION = 2,
@@ -161,11 +161,12 @@ static void unpack_2(struct cursor *cursor, GVariant *body)
     g_autoptr(GVariantIter) parts = NULL;
     gboolean has_state = false;
 
-    g_variant_get(body, "(^aya(ayttu)bta(ttt))", NULL, NULL, &has_state, &cursor->section, &parts);
+    g_variant_get(body, "(^aya(ayttu)bta(tttt))", NULL, NULL, &has_state, &cursor->section, &parts);
     for (guint i = 0; i < cursor->marks->len; i++) {
         struct kept_part *kept = &g_array_index(cursor->marks, struct mark, i).kept;
 
-        g_variant_iter_next(parts, "(ttt)", &kept->from, &kept->end, &kept->before_seq);
+        g_variant_iter_next(parts, "(tttt)", &kept->start, &kept->from, &kept->end,
+                            &kept->before_seq);
     }
     if (!has_state)
         saved_state_clear(&cursor->state);
@@ -274,16 +275,16 @@ static GVariant *pack(const struct cursor *cursor)
     GVariantBuilder parts;
 
     g_variant_builder_init(&marks, G_VARIANT_TYPE("a(ayttu)"));
-    g_variant_builder_init(&parts, G_VARIANT_TYPE("a(ttt)"));
+    g_variant_builder_init(&parts, G_VARIANT_TYPE("a(tttt)"));
     for (guint i = 0; i < cursor->marks->len; i++) {
         const struct mark *mark = &g_array_index(cursor->marks, struct mark, i);
 
         g_variant_builder_add(&marks, "(^ayttu)", mark->path, mark->inode, mark->length,
                               mark->ending_crc);
-        g_variant_builder_add(&parts, "(ttt)", mark->kept.from, mark->kept.end,
+        g_variant_builder_add(&parts, "(tttt)", mark->kept.start, mark->kept.from, mark->kept.end,
                               mark->kept.before_seq);
     }
-    return g_variant_ref_sink(g_variant_new("(^aya(ayttu)bta(ttt))", cursor->plugin, &marks,
+    return g_variant_ref_sink(g_variant_new("(^aya(ayttu)bta(tttt))", cursor->plugin, &marks,
                                             cursor->state.bytes != NULL, cursor->section, &parts));
 }
 

@@ -43,7 +43,8 @@ struct mark {
     uint64_t length;
     uint32_t ending_crc; /* Of its last bytes, to tell it from a file that was rewritten. */
     struct kept_part {
-        uint64_t from; /* Lines that were there already, and need not be written if they come. */
+        uint64_t start; /* Lines that were there already, and need not be written if they come. */
+        uint64_t from;  /* Those before this have come, unless they come in another order. */
         uint64_t end;
         uint64_t before_seq; /* The journal's end when they were found. */
     } kept;

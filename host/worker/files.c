@@ -9,6 +9,12 @@ enum {
     LARGE_BUFFER = 64 << 10
 };
 
+void files_forget_kept(sb_file *file)
+{
+    g_clear_pointer(&file->kept, kept_free);
+    g_clear_pointer(&file->passed, kept_free);
+}
+
 void files_free(void *data)
 {
     sb_file *file = data;
@@ -16,7 +22,7 @@ void files_free(void *data)
     if (!file)
         return;
     file_lock_close(&file->fd);
-    g_clear_pointer(&file->kept, kept_free);
+    files_forget_kept(file);
     g_string_free(file->buffer, true);
     g_free(file->mark.path);
     g_free(file);
@@ -59,12 +65,17 @@ void files_forget_since(struct transaction *transaction)
 void files_leave_out_kept(struct transaction *transaction, const struct event *event)
 {
     uint64_t seq = event ? event->base.seq : transaction->committed.progress.live.seq;
+    const sb_event *named = event && event->traits & EVENT_DEDUPLICATE ? &event->base : NULL;
 
     FOR_EACH_FILE (file, transaction) {
-        if (file->kept && seq < file->mark.kept.before_seq)
+        if (!file->kept)
+            continue;
+        if (seq < file->mark.kept.before_seq)
             kept_leave_out(file->kept, file->buffer, file->remembered, NULL);
-        else if (file->kept && event && event->traits & EVENT_DEDUPLICATE)
-            kept_leave_out(file->kept, file->buffer, file->remembered, &event->base);
+        else if (named)
+            kept_leave_out(file->kept, file->buffer, file->remembered, named);
+        if (named)
+            kept_leave_out(file->passed, file->buffer, file->remembered, named);
     }
 }
 
@@ -126,7 +137,7 @@ static void note_kept_lines(const struct transaction *transaction, sb_file *file
     if (part->from < part->end)
         part->from = MAX(part->from, kept_reached(file->kept));
     if (transaction->progress.live.seq >= part->before_seq && kept_is_stale(file->kept)) {
-        g_clear_pointer(&file->kept, kept_free);
+        files_forget_kept(file);
         *part = (struct kept_part){0};
     }
 }

@@ -69,14 +69,18 @@ static uint64_t find_kept_lines(sb_file *file, const struct mark *mark, uint64_t
 
     if (found != UINT64_MAX) {
         found += file->end;
-        *part = (struct kept_part){0, file->end, next_seq};
+        *part = (struct kept_part){0, 0, file->end, next_seq};
     } else if (output_has_mark(file->fd, mark)) {
+        /* A backup may have been taken while an earlier restore's lines were still to come. */
+        uint64_t start = mark->kept.start < mark->kept.end ? mark->kept.start : mark->length;
+
         found = file->end - mark->length;
-        *part = found ? (struct kept_part){mark->length, file->end, next_seq} : mark->kept;
+        *part = found ? (struct kept_part){start, mark->length, file->end, next_seq} : mark->kept;
     } else {
         return 0;
     }
     kept_read(file->kept, file->fd, part->from, part->end, true);
+    kept_read(file->passed, file->fd, part->start, part->from, true);
     return found;
 }
 
@@ -84,14 +88,15 @@ static void resume_file(sb_file *file, const struct mark *mark, const char *inst
                         uint64_t next_seq)
 {
     file->kept = kept_new();
+    file->passed = kept_new();
     uint64_t found = find_kept_lines(file, mark, next_seq);
 
     if (found > 0)
         log_line("plugin %s: %s has %" PRIu64 " bytes past its last commit, as after a restore or "
                  "from another writer; they stay, and are not written again",
                  instance, file->mark.path, found);
-    else if (file->mark.kept.from >= file->mark.kept.end)
-        g_clear_pointer(&file->kept, kept_free);
+    else if (file->mark.kept.start >= file->mark.kept.end)
+        files_forget_kept(file);
 }
 
 bool files_resume(struct transaction *transaction, const char *instance, GError **error)

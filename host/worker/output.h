@@ -24,7 +24,8 @@ struct sb_file {
     uint64_t end;   /* Its size after our last write. */
     GString *buffer;
     size_t remembered;
-    struct kept_lines *kept; /* NULL if there are none. */
+    struct kept_lines *kept;   /* NULL if there are none. */
+    struct kept_lines *passed; /* With `kept`: those before its part's `from`. */
 };
 
 /* A file's place in the instance's `writes` file. */

@@ -115,6 +115,39 @@ def test_followed_lines_that_are_read_again_count_once(host, tmp_path):
     assert counted(host) == logged(host) == len(archived(host)) == 35
 
 
+@pytest.mark.parametrize("between", ["restart", "restore"])
+def test_lines_that_are_read_again_late_and_in_another_order(host, tmp_path, between):
+    def add_log(number):
+        event = call(id=str(number), ts=now + number / 1000, cost_usd=1)
+        (host.folder / f"in{number}.jsonl").write_bytes(lines([event]))
+        wait_for_logs()
+
+    def wait_for_logs():
+        count = len(list(host.folder.glob("in*.jsonl")))
+        wait_for(lambda: total(host)["calls"] == count)
+        host.drain()
+
+    now = time.time()
+    host.configure(PLUGINS, "follow = in*.jsonl").start()
+    add_log(0)
+    follow_manual(host, "Backup", tmp_path / "first")
+    add_log(1)
+    add_log(2)
+    host.stop()
+    (host.folder / "in1.jsonl").unlink()
+    follow_manual(host, "Restore", tmp_path / "first")
+    host.start()
+    wait_for_logs()
+    follow_manual(host, "Backup", tmp_path / "second")
+    add_log(3)
+    host.stop()
+    if between == "restore":
+        follow_manual(host, "Restore", tmp_path / "second")
+    host.start()
+    add_log(1)
+    assert archived(host) == ["0", "1", "2", "3"] and logged(host) == 4
+
+
 def test_move_to_another_machine(make_host, tmp_path):
     old, new = make_host("old").configure(PLUGINS).start(), make_host("new").configure(PLUGINS)
     with Load(old, cost_usd=1) as load:
