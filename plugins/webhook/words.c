@@ -135,7 +135,9 @@ static void say_lines(GString *out, sb_str text)
 void words_describe(GString *out, const sb_event *event, sb_value message, bool is_alone)
 {
     if (event->kind == SB_KIND_CUSTOM && message.kind == SB_VALUE_TEXT && message.text.len) {
-        if (is_alone && message.text.len <= LONGEST_MESSAGE)
+        bool is_digest = sb_str_equal(event->type, sb_str_of("SpendDigest"));
+
+        if (is_digest && is_alone && message.text.len <= LONGEST_MESSAGE)
             say_lines(out, message.text);
         else
             say_cut(out, "", message.text, LONGEST_MESSAGE);

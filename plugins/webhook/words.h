@@ -5,8 +5,8 @@
 #include <signalbus/text.h>
 #include <stdbool.h>
 
-/* Appends one line of plain text. `message` is the event's field of that name. It keeps its
- * line breaks if the event `is_alone`, where no line can pass for another event. */
+/* Appends one line of plain text. `message` is the event's field of that name. A digest's keeps
+ * its line breaks if the event `is_alone`, where no line can pass for another event. */
 void words_describe(GString *out, const sb_event *event, sb_value message, bool is_alone);
 
 #endif
