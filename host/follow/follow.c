@@ -12,6 +12,7 @@ enum {
     SETTLE_US = 2000, /* Lets a burst of writes become one batch. */
     TICK_MS = 1000,
     SAVE_MS = 1000,
+    MOST_SEARCHES = 8, /* In one round. */
     /* What a crash makes us read again has to be within the window of ids. */
     LEAST_STEP_BYTES = 8 << 20,
     MOST_STEP_BYTES = 64 << 20,
@@ -169,7 +170,8 @@ static bool run_round(struct follower *follower)
     search_displaced(follower);
     take_queue(files, taken);
     recognise_all(follower, taken, 0);
-    if (g_hash_table_size(files->vacated) > 0) {
+    /* A file may be truncated after a search. That must be searched for before the next save. */
+    for (int i = 0; i < MOST_SEARCHES && g_hash_table_size(files->vacated) > 0; i++) {
         guint first = taken->len;
 
         search_vacated(follower);

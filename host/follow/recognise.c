@@ -253,7 +253,7 @@ static void lose_content(struct visit *visit)
 static void search_if_changed_while_empty(struct visit *visit)
 {
     const struct followed *file = visit->file;
-    bool was_empty = file->modified_ns != 0 && file->size == 0;
+    bool was_empty = file->modified_ns != 0 && !file->content;
 
     if (file->role == ROLE_MATCHED && was_empty && !file_is_unchanged(file, &visit->info))
         files_vacate(&visit->follower->known.files, file);
@@ -351,6 +351,7 @@ void recognise(struct follower *follower, struct followed *file)
     if (!begin(&visit, follower, file) ||
         (outputs_have_inode(&follower->known.outputs, file->id) && refuse(&visit, IS_OUTPUT)))
         return;
+    search_if_changed_while_empty(&visit);
     struct content *old =
         file->content ? NULL : match_unsurveyed(&follower->known.catalog, file, &visit.view);
     struct match match = old ? (struct match){RELATION_WHOLE, old} : best_match(&visit);

@@ -511,6 +511,16 @@ def test_the_first_line_after_a_large_hole_counts(host):
     expect(host.start(), range(3))
 
 
+def test_a_log_is_filled_and_copied_away_just_after_it_was_emptied(host):
+    log = read_once(host, 200)
+    log.write_text("")
+    time.sleep(0.1)
+    host.stop()
+    append(log, numbered(200, 201))
+    rotate(log, "olddir")
+    expect(host.start(), range(201))
+
+
 def test_an_empty_log_is_filled_and_copied_away_unseen(host):
     log = read_once(host, 2)
     rotate(log, "olddir")
