@@ -1,7 +1,7 @@
 /* Deals with what a plugin's files hold past their last commit. */
 #include "base/io.h"
 #include "base/log.h"
-#include "base/rotated.h"
+#include "common/rotated.h"
 #include "worker/transaction.h"
 
 #include <fcntl.h>

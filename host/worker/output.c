@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/log.h"
-#include "base/rotated.h"
+#include "common/rotated.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -44,6 +44,11 @@ struct steady_clock *writer_clock(struct ledger_writer *writer)
     return &writer->retention.clock;
 }
 
+uint64_t writer_inode(const struct ledger_writer *writer)
+{
+    return writer->left_as.st_ino;
+}
+
 static void forget_copies(struct ledger_writer *writer)
 {
     g_clear_pointer(&writer->names, names_free);

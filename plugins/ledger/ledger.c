@@ -6,6 +6,7 @@
 #include "common/amendment.h"
 #include "ledger/amend.h"
 #include "ledger/backup.h"
+#include "ledger/predecessor.h"
 #include "ledger/schema.h"
 #include "ledger/writer.h"
 
@@ -36,31 +37,40 @@ struct ledger {
     struct ledger_writer *writer;
     struct entry_batch waiting;
     bool told_of_expired;
+    uint64_t last_seq;      /* Of the latest event that was recorded. */
+    struct db *predecessor; /* While its entries may still come again; otherwise NULL. */
+    bool has_left_out;      /* Since the last flush, because the predecessor has it. */
 };
 
 /* The clock is kept here too, since a file that is renamed takes its own copy along. */
 struct state {
     uint64_t version;
     struct steady_clock clock;
+    uint64_t inode;
+    uint64_t last_seq;
 };
 
-static void save_clock(const sb_host *host, const struct ledger *ledger)
+static void save_state(const sb_host *host, const struct ledger *ledger)
 {
-    struct state state = {STATE_VERSION, *writer_clock(ledger->writer)};
+    struct state state = {STATE_VERSION, *writer_clock(ledger->writer),
+                          writer_inode(ledger->writer), ledger->last_seq};
 
     steady_clock_read(&state.clock);
     host->save_state(host, &state, sizeof state);
 }
 
-static void load_clock(const sb_host *host, struct ledger *ledger)
+static void load_state(const sb_host *host, struct ledger *ledger)
 {
     sb_str saved = host->saved_state(host);
     struct state state = {0};
 
     if (saved.len == sizeof state)
         memcpy(&state, saved.ptr, sizeof state);
-    if (state.version == STATE_VERSION)
-        *writer_clock(ledger->writer) = state.clock;
+    if (state.version != STATE_VERSION)
+        return;
+    *writer_clock(ledger->writer) = state.clock;
+    ledger->last_seq = state.last_seq;
+    ledger->predecessor = predecessor_open(host->option(host, "file").text.ptr, state.inode);
 }
 
 static sb_status fail(const sb_host *host, sb_status status, const GError *error)
@@ -86,7 +96,10 @@ static sb_status flush(const sb_host *host, void *user)
                   host->option(host, "retention").text.ptr);
     ledger->told_of_expired |= expired > 0;
     entry_batch_empty(&ledger->waiting);
-    save_clock(host, ledger);
+    if (!ledger->has_left_out)
+        g_clear_pointer(&ledger->predecessor, db_close);
+    ledger->has_left_out = false;
+    save_state(host, ledger);
     return SB_OK;
 }
 
@@ -100,6 +113,19 @@ static const sb_event *with_late_price(const sb_host *host, const sb_event *even
         return NULL;
     const sb_model_call_complete *priced = host->price(host, call);
     return priced && priced->cost_source != SB_COST_UNPRICED ? &priced->base : NULL;
+}
+
+/* `entry` is the last that waits. A replay of older events is meant for the new file. */
+static void leave_out_if_recorded(struct ledger *ledger, const struct ledger_entry *entry,
+                                  uint64_t seq)
+{
+    GArray *entries = ledger->waiting.entries;
+
+    if (!ledger->predecessor || seq <= ledger->last_seq ||
+        !predecessor_has(ledger->predecessor, entry))
+        return;
+    g_array_set_size(entries, entries->len - 1);
+    ledger->has_left_out = true;
 }
 
 static sb_status record(const sb_host *host, const sb_event *event, void *user)
@@ -119,6 +145,9 @@ static sb_status record(const sb_host *host, const sb_event *event, void *user)
         entry_mark_repriced(entry);
     if (amendment)
         entry_mark_amended(entry, amendment);
+    else
+        leave_out_if_recorded(ledger, entry, event->seq);
+    ledger->last_seq = MAX(ledger->last_seq, event->seq);
     return SB_OK;
 }
 
@@ -160,6 +189,7 @@ static sb_status fini(const sb_host *host, void *user, int32_t finished)
     sb_status status = finished ? tidy_for(host, ledger, LAST_TIDY_FOR_MS, true) : SB_OK;
 
     writer_free(ledger->writer);
+    g_clear_pointer(&ledger->predecessor, db_close);
     entry_batch_clear(&ledger->waiting);
     g_free(ledger);
     return status;
@@ -209,7 +239,7 @@ static sb_status begin(const sb_host *host, void *user)
     struct ledger *ledger = user;
     g_autoptr(GError) error = NULL;
 
-    load_clock(host, ledger);
+    load_state(host, ledger);
     /* A lock or a full disk will pass, and the first flush opens the file then.
      * Prices are tried at once, since on a new file that takes no reading. */
     bool is_open = writer_open(ledger->writer, &error) && price_unpriced(host, ledger, 0, &error);
@@ -217,7 +247,7 @@ static sb_status begin(const sb_host *host, void *user)
         error->code != SQLITE_IOERR)
         return fail(host, SB_FAIL, error);
     if (is_open)
-        save_clock(host, ledger);
+        save_state(host, ledger);
     return SB_OK;
 }
 

@@ -97,6 +97,20 @@ def test_a_renamed_ledger_keeps_its_calls(host, end):
     assert calls_in(host.folder / "ledger.db") == ["new"]
 
 
+def test_a_ledger_renamed_after_a_kill_between_its_write_and_the_commit(host):
+    cursors = host.folder / "state/plugins/ledger"
+    send(host.configure(LEDGER).start(), "first")
+    host.stop()
+    shutil.copytree(cursors, host.folder / "cursors")
+    send(host.start(), "uncommitted")
+    host.stop()
+    shutil.copytree(host.folder / "cursors", cursors, dirs_exist_ok=True)
+    (host.folder / "ledger.db").rename(host.folder / "old.db")
+    send(host.start(), "new")
+    assert sorted(calls_in(host.folder / "old.db")) == ["first", "uncommitted"]
+    assert calls_in(host.folder / "ledger.db") == ["new"]
+
+
 def test_renaming_the_ledger_under_load(host):
     ledger = host.configure(LEDGER).start().folder / "ledger.db"
     with Load(host) as load:
