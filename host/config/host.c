@@ -8,7 +8,7 @@ const sb_option host_options[] = {
     {"include", SB_OPT_TEXT, .help = "More INI files to read: patterns, with commas between."},
     {"timezone", SB_OPT_TEXT, .fallback = "UTC", .help = "The zone of event times that name none."},
     {"dedup_window", SB_OPT_INT, .fallback = "4000000", .help = "How many of the latest ids are remembered."},
-    {"call_memory", SB_OPT_SIZE, .fallback = "192MiB", .help = "The most memory for the latest calls and spans, to know their copies and runs."},
+    {"call_memory", SB_OPT_SIZE, .fallback = "256MiB", .help = "The most memory for the latest calls and spans, to know their copies and runs."},
     {"session_timeout", SB_OPT_DURATION, .fallback = "15m", .help = "How long a coding CLI's session is quiet before it ends."},
     {"hash_secret", SB_OPT_TEXT, SB_OPT_SECRET, .help = "The secret of the hashes that transforms make; by default, one kept in state_dir."},
     {"state_dir", SB_OPT_PATH, .help = "Where the daemon keeps its journal and the plugins' state."},

@@ -4,7 +4,8 @@
 #include "stage/calls.h"
 
 enum {
-    FIRST_SIZE = 12 << 20
+    FIRST_HISTORY_SIZE = 8 << 20,
+    FIRST_RUNS_SIZE = 12 << 20
 };
 
 static const uint64_t LARGEST_MEMORY = UINT64_C(8) << 30; /* A quarter of what refs can count. */
@@ -21,9 +22,9 @@ bool growth_init(struct calls *calls, uint64_t call_memory)
     size_t size = CLAMP(call_memory, RECENT_LEAST_SIZE, LARGEST_MEMORY);
 
     growth->awaited = g_array_new(false, false, sizeof(struct awaited));
-    for (; size > FIRST_SIZE; size /= 2)
+    for (; size > FIRST_HISTORY_SIZE; size /= 2)
         growth->doublings_left++;
-    return recent_init(&calls->history, size) && recent_init(&calls->runs, FIRST_SIZE);
+    return recent_init(&calls->history, size) && recent_init(&calls->runs, FIRST_RUNS_SIZE);
 }
 
 void growth_await(struct calls *calls, const struct span *span)
