@@ -202,10 +202,12 @@ static void prefetch_note(void *state, const struct record *record, const void *
     const struct calls *calls = state;
     const struct call_note *note = room;
 
-    if (!(EVENT_AMENDED_KINDS & 1U << record->kind) || !note->is_traced)
+    if (!(EVENT_AMENDED_KINDS & 1U << record->kind))
         return;
-    prefetch_key(&calls->history, note->link.span, depth);
-    prefetch_key(&calls->history, note->link.parent, depth);
+    if (note->is_traced) {
+        prefetch_key(&calls->history, note->link.span, depth);
+        prefetch_key(&calls->history, note->link.parent, depth);
+    }
     if (record->kind != SB_KIND_TOOL_CALL_COMPLETE)
         prefetch_key(&calls->runs, note->run, depth);
     if (!note->is_remembered)

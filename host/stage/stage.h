@@ -95,7 +95,7 @@ struct stage {
     void (*close)(void *state);
     /* Sees some records just before `admit` does, to load what it will need. */
     void (*prefetch)(void *state, sb_str records);
-    /* Sees each note that `preview` will, beforehand and once for each depth, likewise. */
+    /* The same for each note, once for each depth, before any is previewed. */
     void (*prefetch_note)(void *state, const struct record *record, const void *note,
                           enum prefetch_depth depth);
     /* Sees a record that has a note, if that is a memo or has a span. */

@@ -197,18 +197,16 @@ static sb_str notice_added(struct stages *stages, const struct passage *passage)
     return added;
 }
 
-/* The next note that is to be previewed, or NULL. It moves `notes` past that. */
-static const struct note_head *next_previewed(sb_str *notes)
+/* The first of `notes`, or NULL. It moves `notes` past that. */
+static inline const struct note_head *take_head(sb_str *notes)
 {
-    while (notes->len > 0) {
-        const struct note_head *head = (const struct note_head *)notes->ptr;
+    const struct note_head *head = (const struct note_head *)notes->ptr;
 
-        notes->ptr += note_span(list[head->stage]);
-        notes->len -= note_span(list[head->stage]);
-        if (head->is_previewed && list[head->stage]->preview)
-            return head;
-    }
-    return NULL;
+    if (notes->len == 0)
+        return NULL;
+    notes->ptr += note_span(list[head->stage]);
+    notes->len -= note_span(list[head->stage]);
+    return head;
 }
 
 static const struct record *noted_record(sb_str records, const struct note_head *head)
@@ -219,7 +217,7 @@ static const struct record *noted_record(sb_str records, const struct note_head 
 static void prefetch_notes(struct stages *stages, sb_str records, sb_str notes,
                            enum prefetch_depth depth)
 {
-    for (const struct note_head *head; (head = next_previewed(&notes));) {
+    for (const struct note_head *head; (head = take_head(&notes));) {
         if (list[head->stage]->prefetch_note)
             list[head->stage]->prefetch_note(stages->states[head->stage],
                                              noted_record(records, head), head + 1, depth);
@@ -228,16 +226,14 @@ static void prefetch_notes(struct stages *stages, sb_str records, sb_str notes,
 
 void stages_preview(struct stages *stages, sb_str records, sb_str notes)
 {
-    const struct note_head *head;
     struct passage passage;
-    sb_str rest = notes;
 
-    if (!next_previewed(&rest))
-        return;
     prefetch_notes(stages, records, notes, PREFETCH_BUCKET);
     prefetch_notes(stages, records, notes, PREFETCH_ENTRY);
     start_passage(&passage, stages);
-    while ((head = next_previewed(&notes))) {
+    for (const struct note_head *head; (head = take_head(&notes));) {
+        if (!head->is_previewed || !list[head->stage]->preview)
+            continue;
         move_passage(&passage, noted_record(records, head));
         list[head->stage]->preview(stages->states[head->stage], &passage, head + 1);
     }
