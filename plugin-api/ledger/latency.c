@@ -95,7 +95,7 @@ void latency_merge(struct latency *latency, struct latency *other)
         *latency = *other;
         *other = lesser;
     }
-    for (size_t code = 0; other->counted && code < CODES; code++)
+    for (size_t code = 0; latency->counted && other->counted && code < CODES; code++)
         latency->counted->by_code[code] += other->counted->by_code[code];
     latency_add_many(latency, (const char *)other->codes, other->count);
     latency_clear(other);
