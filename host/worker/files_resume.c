@@ -8,6 +8,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+enum {
+    ROTATION_TAIL_BYTES = 64 << 20
+};
+
 static bool is_open(struct transaction *transaction, const char *path)
 {
     FOR_EACH_FILE (file, transaction) {
@@ -84,18 +88,42 @@ static uint64_t find_kept_lines(sb_file *file, const struct mark *mark, uint64_t
     return found;
 }
 
+/* A restore's lines may have been rotated away before they came again. True if there is a
+ * rotation that may hold them. */
+static bool read_last_rotation(sb_file *file, const struct mark *mark)
+{
+    bool is_known = output_has_mark(file->fd, mark);
+
+    if (is_known && mark->kept.before_seq == 0)
+        return false;
+    g_autofree char *path = rotated_newest(file->mark.path);
+    AUTO_FD fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (fd < 0)
+        return false;
+    uint64_t size = (uint64_t)lseek(fd, 0, SEEK_END);
+    bool ends_at_mark = !is_known && size == mark->length && output_has_mark(fd, mark);
+    if (ends_at_mark && mark->kept.before_seq == 0)
+        return false;
+    kept_read(file->passed, fd, size - MIN(size, ROTATION_TAIL_BYTES), size, false);
+    return true;
+}
+
 static void resume_file(sb_file *file, const struct mark *mark, const char *instance,
                         uint64_t next_seq)
 {
     file->kept = kept_new();
     file->passed = kept_new();
     uint64_t found = find_kept_lines(file, mark, next_seq);
+    bool has_rotation = read_last_rotation(file, mark);
 
+    if (has_rotation && file->mark.kept.before_seq == 0)
+        file->mark.kept.before_seq = next_seq;
     if (found > 0)
         log_line("plugin %s: %s has %" PRIu64 " bytes past its last commit, as after a restore or "
                  "from another writer; they stay, and are not written again",
                  instance, file->mark.path, found);
-    else if (file->mark.kept.start >= file->mark.kept.end)
+    else if (!has_rotation && file->mark.kept.start >= file->mark.kept.end)
         files_forget_kept(file);
 }
 

@@ -25,7 +25,7 @@ struct sb_file {
     GString *buffer;
     size_t remembered;
     struct kept_lines *kept;   /* NULL if there are none. */
-    struct kept_lines *passed; /* With `kept`: those before its part's `from`. */
+    struct kept_lines *passed; /* With `kept`: those before its part's `from`, or rotated away. */
 };
 
 /* A file's place in the instance's `writes` file. */

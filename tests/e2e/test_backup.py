@@ -115,7 +115,7 @@ def test_followed_lines_that_are_read_again_count_once(host, tmp_path):
     assert counted(host) == logged(host) == len(archived(host)) == 35
 
 
-@pytest.mark.parametrize("between", ["restart", "restore"])
+@pytest.mark.parametrize("between", ["restart", "restore", "rotation"])
 def test_lines_that_are_read_again_late_and_in_another_order(host, tmp_path, between):
     def add_log(number):
         event = call(id=str(number), ts=now + number / 1000, cost_usd=1)
@@ -143,8 +143,12 @@ def test_lines_that_are_read_again_late_and_in_another_order(host, tmp_path, bet
     host.stop()
     if between == "restore":
         follow_manual(host, "Restore", tmp_path / "second")
+    if between == "rotation":
+        (host.folder / "archive").rename(host.folder / "archive.1")
     host.start()
     add_log(1)
+    if between == "rotation":
+        (host.folder / "archive").write_text(host.read("archive.1") + host.read("archive"))
     assert archived(host) == ["0", "1", "2", "3"] and logged(host) == 4
 
 
