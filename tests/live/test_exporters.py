@@ -30,8 +30,8 @@ for question in ("Is it sunny?", "And tomorrow?"):
 """
 
 JS_PROGRAM = """
-const { NodeSDK, api } = require("@opentelemetry/sdk-node");
-const { logs } = require("@opentelemetry/api-logs");
+const api = require("@opentelemetry/api");
+const { NodeSDK } = require("@opentelemetry/sdk-node");
 
 api.diag.setLogger(new api.DiagConsoleLogger(), api.DiagLogLevel.WARN);
 const sdk = new NodeSDK();
@@ -39,7 +39,7 @@ sdk.start();
 api.trace.getTracer("app").startSpan("chat", { attributes: {
     "gen_ai.operation.name": "chat", "gen_ai.request.model": "claude-sonnet-4-5",
     "gen_ai.usage.input_tokens": 1000, "gen_ai.usage.output_tokens": 100 } }).end();
-logs.getLogger("app").emit({ attributes: {
+api.logs.getLogger("app").emit({ attributes: {
     "event.name": "claude_code.api_request", model: "claude-sonnet-4-5",
     input_tokens: 2000, output_tokens: 200 } });
 api.metrics.getMeter("app").createCounter("questions").add(1);
