@@ -221,7 +221,9 @@ static void read_time_alias(struct event_reader *reader, const struct json *key,
     if (event->base.flags & SB_EVENT_TS_GIVEN && (aliased->has_main_time || !is_main))
         return;
     if (!aliases_read_time(reader, key + 1, &ns)) {
-        aliased->bad_time_key = name;
+        /* A small number is from a monotonic clock, as lauren-ai's are, and no mistake. */
+        if (key[1].kind != JSON_NUMBER)
+            aliased->bad_time_key = name;
         return;
     }
     event->base.ts_ns = ns;

@@ -272,6 +272,11 @@ def test_a_timestamp_that_is_not_understood_is_named_once(host):
     assert len(events) == 2 and log.count("timestamp is not understood") == 1
 
 
+def test_a_monotonic_timestamp_is_no_mistake(host):
+    events, log = read(host, [call(timestamp=2424.060639098)])
+    assert len(events) == 1 and log == ""
+
+
 def test_text_after_the_event_and_a_parsed_line_in_a_wrapper(host):
     text = f"{TIME} INFO {TEXTS[0]} (app.py:12)\n[{TIME}] app.INFO: call {TEXTS[1]} []\n"
     events, _ = read(host, text + json.dumps({"timestamp": TIME, "jsonPayload": CALLS[2]}))
