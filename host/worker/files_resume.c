@@ -50,12 +50,23 @@ static const struct mark *committed_mark(const struct transaction *transaction, 
     return found;
 }
 
+/* Where the mark's file may have gone, or NULL. After a move, only its content tells. */
+static char *find_rotated(const sb_file *file, const struct mark *mark)
+{
+    if (mark->inode == file->mark.inode)
+        return NULL;
+    char *path = rotated_find(file->mark.path, mark->inode);
+
+    if (path || output_has_mark(file->fd, mark))
+        return path;
+    return rotated_newest(file->mark.path);
+}
+
 /* If the mark's file was rotated away, reads what it has past the mark, and returns how
  * many bytes that is. Otherwise UINT64_MAX. */
 static uint64_t read_rotated(sb_file *file, const struct mark *mark)
 {
-    g_autofree char *path =
-        mark->inode != file->mark.inode ? rotated_find(file->mark.path, mark->inode) : NULL;
+    g_autofree char *path = find_rotated(file, mark);
     AUTO_FD fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 
     if (fd < 0 || !output_has_mark(fd, mark))

@@ -152,6 +152,25 @@ def test_lines_that_are_read_again_late_and_in_another_order(host, tmp_path, bet
     assert archived(host) == ["0", "1", "2", "3"] and logged(host) == 4
 
 
+def test_a_restore_after_the_archive_was_rotated_and_copied(host, tmp_path):
+    def add_log(number):
+        (host.folder / f"in{number}.jsonl").write_bytes(lines([call(id=str(number))]))
+        wait_for(lambda: str(number) in archived(host))
+        host.drain()
+
+    host.configure(PLUGINS, "follow = in*.jsonl").start()
+    add_log(0)
+    follow_manual(host, "Backup", tmp_path / "backup")
+    (host.folder / "archive").rename(tmp_path / "moved")
+    shutil.copy(tmp_path / "moved", host.folder / "archive.1")
+    add_log(1)
+    host.stop()
+    follow_manual(host, "Restore", tmp_path / "backup")
+    host.start()
+    add_log(2)
+    assert archived(host) == ["1", "2"]
+
+
 def test_move_to_another_machine(make_host, tmp_path):
     old, new = make_host("old").configure(PLUGINS).start(), make_host("new").configure(PLUGINS)
     with Load(old, cost_usd=1) as load:
