@@ -154,7 +154,8 @@ def test_lines_that_are_read_again_late_and_in_another_order(host, tmp_path, bet
 
 def test_a_restore_after_the_archive_was_rotated_and_copied(host, tmp_path):
     def add_log(number):
-        (host.folder / f"in{number}.jsonl").write_bytes(lines([call(id=str(number))]))
+        event = call(id=str(number), cost_usd=number + 1)
+        (host.folder / f"in{number}.jsonl").write_bytes(lines([event]))
         wait_for(lambda: str(number) in archived(host))
         host.drain()
 
