@@ -18,6 +18,7 @@ BINARY = BUILD / "signalbus"
 # Test plugins crash on purpose, and should do so as they would in production.
 CRASH_PLAINLY = "handle_segv=0:handle_sigbus=0:"
 SANITIZER_REPORTS = ("Sanitizer", "runtime error:", "-CRITICAL", "GLib-WARNING")
+PORT_HOLDERS = []
 
 
 def call(**fields):
@@ -48,9 +49,17 @@ def wait_for(condition, seconds=20):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that no other test is given, even while its server is down.
+
+    A socket stays bound to it, which a server that sets SO_REUSEADDR does not notice.
+    """
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    PORT_HOLDERS.append(holder)
+    if len(PORT_HOLDERS) > 64:
+        PORT_HOLDERS.pop(0).close()
+    return holder.getsockname()[1]
 
 
 def is_listening(port):

@@ -108,9 +108,11 @@ def test_names_stay_text(host):
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_totals_survive_restarts_and_a_lower_cap(host, how):
-    for cap in (100, 100, 1):
+    for turn, cap in enumerate((100, 100, 1)):
         host.configure(f"[plugin prometheus]\nmax_values = {cap}").start()
         host.post([call(model="a"), call(model="b", duration_ms=5), tool()] * 1000)
+        if turn == 0:
+            host.drain()  # Both series exist before the cap is lowered.
         host.stop(how)
     host.start().drain()
     metrics = Metrics(host)
