@@ -10,17 +10,16 @@
 
 enum {
     MAX_LINE = 8192,
-    MOST_KEYS = 1000,
-    LINE_END_ROOM = 8
+    MAX_KEY = 190, /* With the =, it fits the 200 bytes that inih has for a line by default. */
+    MOST_KEYS = 1000
 };
 
 struct reading {
     FILE *stream;
     const char *file;
     int line;
-    const char *buffer; /* inih's, in which it cuts the line up. */
-    GString *text;      /* What that held before, */
-    int indent;         /* and the number of characters that were trimmed off its start. */
+    GString *text; /* The line, */
+    int indent;    /* and the number of characters that were trimmed off its start. */
     GPtrArray *sections;
     struct section *section; /* The one that keys go to. */
     GError *error;
@@ -177,46 +176,25 @@ static bool read_line(struct reading *reading)
     return c != EOF || line->len > 0;
 }
 
-/* Trims the line, and gives inih its copy. */
-static void hand_over(struct reading *reading, char *buffer)
+static void trim_line(struct reading *reading)
 {
     GString *text = reading->text;
 
-    if (g_str_has_prefix(text->str, BYTE_ORDER_MARK))
+    while (g_str_has_prefix(text->str, BYTE_ORDER_MARK))
         g_string_erase(text, 0, strlen(BYTE_ORDER_MARK));
     reading->indent = column_at(reading, count_blanks(text->str)) - 1;
     g_string_truncate(text, strlen(trim(text->str)));
-    reading->buffer = memcpy(buffer, text->str, text->len + 1);
 }
 
-/* inih's reader. Comments and headers reach it as empty lines. */
-static char *next_line(char *line, int size, void *data)
+/* inih's handler. It has seen only the line's start, so the value is taken from the whole line. */
+static int add_entry(void *data, const char *section, const char *name, const char *cut_value)
 {
     struct reading *reading = data;
-
-    g_assert(size >= MAX_LINE + LINE_END_ROOM);
-    if (!read_line(reading))
-        return NULL;
-    hand_over(reading, line);
-    bool is_comment = *line == ';' || *line == '#';
-    const char *invalid;
-
-    if (!is_comment && !g_utf8_validate(line, -1, &invalid))
-        refuse_at(reading, (size_t)(invalid - line),
-                  "the line is not UTF-8; save the file as UTF-8");
-    else if (*line == '[')
-        open_section(reading, line);
-    if (is_comment || *line == '[')
-        *line = '\0';
-    return reading->error ? NULL : line;
-}
-
-static int add_entry(void *data, const char *section, const char *name, const char *text)
-{
-    struct reading *reading = data;
+    const char *line = reading->text->str;
+    size_t separator = strlen(name) + count_blanks(line + strlen(name));
+    size_t offset = separator + 1 + count_blanks(line + separator + 1);
     g_autofree char *key = trim(g_strdup(name));
-    g_autofree char *value = trim(g_strdup(text));
-    size_t offset = (size_t)(text - reading->buffer) + count_blanks(text);
+    g_autofree char *value = g_strdup(line + offset);
 
     if (!reading->section)
         return refuse(reading,
@@ -240,21 +218,43 @@ static int add_entry(void *data, const char *section, const char *name, const ch
     return true;
 }
 
+static bool parse_entry(struct reading *reading)
+{
+    const char *line = reading->text->str;
+    g_autofree char *start = g_strndup(line, MAX_KEY + 1);
+
+    if (ini_parse_string(start, add_entry, reading) == 0)
+        return true;
+    if (reading->error)
+        return false;
+    if (strpbrk(line + strlen(start), "=:"))
+        return refuse(reading, "expected key = value, with a key of at most 190 bytes");
+    return refuse(reading, "expected key = value, [section] or a comment");
+}
+
+static bool parse_line(struct reading *reading)
+{
+    const char *line = reading->text->str;
+    const char *invalid;
+
+    if (!*line || *line == ';' || *line == '#')
+        return true;
+    if (!g_utf8_validate(line, -1, &invalid))
+        return refuse_at(reading, (size_t)(invalid - line),
+                         "the line is not UTF-8; save the file as UTF-8");
+    return *line == '[' ? open_section(reading, line) : parse_entry(reading);
+}
+
 bool ini_read(FILE *stream, const char *file, GPtrArray *sections, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     struct reading reading = {.stream = stream, .file = file, .text = text, .sections = sections};
 
-    /* Set each time, because a plugin in a thread may use inih too. */
-    ini_max_line = MAX_LINE + LINE_END_ROOM;
-    ini_use_stack = true;
-    ini_allow_multiline = false;
-    ini_allow_inline_comments = false;
-    ini_allow_no_value = false;
-    ini_stop_on_first_error = true;
-
-    if (ini_parse_stream(next_line, &reading, add_entry, &reading) != 0 && !reading.error)
-        refuse(&reading, "expected key = value, [section] or a comment");
+    while (read_line(&reading)) {
+        trim_line(&reading);
+        if (!parse_line(&reading))
+            break;
+    }
     if (reading.error)
         g_propagate_error(error, reading.error);
     return !reading.error;

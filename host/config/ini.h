@@ -1,5 +1,6 @@
 /* Reads INI files with inih, behind a line reader that refuses whatever inih
- * would silently cut or misread. */
+ * would silently cut or misread. It sets none of inih's options, which only
+ * Debian's build lets a program change. */
 #ifndef HOST_CONFIG_INI_H
 #define HOST_CONFIG_INI_H
 
@@ -7,8 +8,7 @@
 
 #include <stdio.h>
 
-/* Appends the sections of `stream` to `sections`; `file` names it in messages.
- * For one thread at a time, since inih's settings are global. */
+/* Appends the sections of `stream` to `sections`; `file` names it in messages. */
 bool ini_read(FILE *stream, const char *file, GPtrArray *sections, GError **error);
 
 #endif

@@ -42,6 +42,8 @@ MISTAKES = [
     ("[host]\ninclude = absent.ini", "absent.ini", "No such file"),
     ("[host]\ninclude = signalbus.ini", ":1:", "duplicate section"),
     ("[host]\n; " + "x" * 8191, ":2:", "limit of 8 KiB"),
+    ("[host]\n" + "k" * 191 + "= 1", ":2:", "key of at most 190 bytes"),
+    ("[host]\n" + "k" * 190 + "= 1", ":2:", "unknown key"),
     ("[host]\rhttp = off", ":1:", "carriage return"),
     ("[host]".encode("utf-16"), ":1:", "UTF-16"),
     (b"[plugin jsonl]\nfile = caf\xe9", ":2:", "not UTF-8"),
