@@ -7,6 +7,21 @@ function(add_host_module name)
   target_link_libraries(host-${name} PUBLIC common Threads::Threads ${ARGN})
 endfunction()
 
+# Builds the folder's C files as the program signalbus-NAME, which the host runs, linked to the other
+# arguments. It is left out if the optional library that it `needs` was not found.
+function(add_helper_program name needs)
+  set(program signalbus-${name})
+  if(NOT ${needs}_FOUND)
+    leave_out(${program} ${needs})
+    return()
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_executable(${program} ${sources})
+  target_link_libraries(${program} PRIVATE ${ARGN})
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  install(TARGETS ${program} DESTINATION ${CMAKE_INSTALL_LIBDIR}/signalbus)
+endfunction()
+
 add_each_subdirectory(${CMAKE_CURRENT_SOURCE_DIR})
 
 add_executable(signalbus main.c)

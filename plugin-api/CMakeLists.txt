@@ -6,9 +6,13 @@ file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS signalb
 install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/signalbus)
 
 add_subdirectory(common)
-add_subdirectory(http)
-add_subdirectory(ledger)
-add_subdirectory(render)
+if(libcurl_FOUND)
+  add_subdirectory(http)
+endif()
+if(sqlite3_FOUND)
+  add_subdirectory(ledger)
+  add_subdirectory(render)
+endif()
 
 # What `signalbus new-plugin` copies.
 foreach(header ${headers})

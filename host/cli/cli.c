@@ -27,7 +27,12 @@ void cli_exec_bundled(const char *name, char **arguments)
 {
     g_autofree char *program = paths_bundled(name);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(GError) error = NULL;
 
+    if (!paths_check_built(program, &error)) {
+        log_line("%s", error->message);
+        return;
+    }
     g_strv_builder_add(builder, program);
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);

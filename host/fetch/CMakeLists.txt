@@ -1,6 +1,2 @@
-pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
-add_executable(signalbus-fetch main.c)
-target_compile_definitions(signalbus-fetch PRIVATE SIGNALBUS_VERSION="${PROJECT_VERSION}")
-target_link_libraries(signalbus-fetch PRIVATE PkgConfig::curl)
-set_target_properties(signalbus-fetch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS signalbus-fetch DESTINATION ${CMAKE_INSTALL_LIBDIR}/signalbus)
+add_compile_definitions(SIGNALBUS_VERSION="${PROJECT_VERSION}")
+add_helper_program(fetch libcurl PkgConfig::libcurl)

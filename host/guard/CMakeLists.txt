@@ -1,5 +1,1 @@
-pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
-add_executable(signalbus-guard ask.c hook.c main.c)
-target_link_libraries(signalbus-guard PRIVATE host-json host-base PkgConfig::curl)
-set_target_properties(signalbus-guard PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS signalbus-guard DESTINATION ${CMAKE_INSTALL_LIBDIR}/signalbus)
+add_helper_program(guard libcurl host-json host-base PkgConfig::libcurl)

@@ -44,6 +44,8 @@ static bool run_fetcher(struct download *download, const char *url, GError **err
     GPid child;
     int status = -1;
 
+    if (!paths_check_built(program, error))
+        return false;
     if (!g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &child,
                                   NULL, &body, &complaints, error))
         return false;

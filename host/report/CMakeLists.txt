@@ -1,5 +1,1 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(signalbus-report ${sources})
-target_link_libraries(signalbus-report PRIVATE host-expr host-price signalbus-render)
-set_target_properties(signalbus-report PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS signalbus-report DESTINATION ${CMAKE_INSTALL_LIBDIR}/signalbus)
+add_helper_program(report sqlite3 host-expr host-price signalbus-render)

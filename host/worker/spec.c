@@ -127,6 +127,12 @@ static const char *find_misspelt_use(const struct section *section, char **names
 
 static void explain_missing(const struct spec *spec, const GError *cause, GError **error)
 {
+    g_autoptr(GError) left_out = NULL;
+
+    if (!paths_check_built(spec->path, &left_out)) {
+        section_error(spec->section, "use", error, "%s", left_out->message);
+        return;
+    }
     if (!plugin_file_is_bundled(spec_use(spec)) || cause->code != ENOENT) {
         section_error(spec->section, "use", error, "%s%s", cause->message,
                       cause->code == ENOENT ? "; expected a plugin's .so there" : "");

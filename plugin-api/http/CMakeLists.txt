@@ -1,5 +1,3 @@
-pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
-
 # The HTTP client of the bundled plugins. Not installed, and no part of the ABI.
 add_library(signalbus-http STATIC http.c)
-target_link_libraries(signalbus-http PUBLIC common PRIVATE PkgConfig::curl)
+target_link_libraries(signalbus-http PUBLIC common PRIVATE PkgConfig::libcurl)

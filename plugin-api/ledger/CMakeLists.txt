@@ -1,6 +1,4 @@
-pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
-
 # The ledger's format, its writer and its queries. Not installed, and no part of the ABI.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(signalbus-ledger STATIC ${sources})
-target_link_libraries(signalbus-ledger PUBLIC common PkgConfig::sqlite)
+target_link_libraries(signalbus-ledger PUBLIC common PkgConfig::sqlite3)

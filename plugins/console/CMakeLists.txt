@@ -1,4 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_plugin(console SOURCES ${sources} LIBRARIES signalbus-render)
-embed_file(console console.css)
-embed_file(console console.js)
+add_plugin(console NEEDS sqlite3 SOURCES ${sources} EMBED console.css console.js
+           LIBRARIES signalbus-render)

@@ -1,1 +1,2 @@
-add_plugin(digest SOURCES digest.c figures.c schedule.c write.c LIBRARIES signalbus-ledger)
+add_plugin(digest NEEDS sqlite3 SOURCES digest.c figures.c schedule.c write.c
+           LIBRARIES signalbus-ledger)

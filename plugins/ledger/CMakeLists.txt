@@ -1,1 +1,1 @@
-add_plugin(ledger SOURCES ledger.c LIBRARIES signalbus-ledger)
+add_plugin(ledger NEEDS sqlite3 SOURCES ledger.c LIBRARIES signalbus-ledger)

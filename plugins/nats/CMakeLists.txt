@@ -1,4 +1,4 @@
-pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats)
-set(shared SOURCES broker.c connect.c stream.c LIBRARIES PkgConfig::glib PkgConfig::nats)
+set(shared NEEDS libnats SOURCES broker.c connect.c stream.c
+           LIBRARIES PkgConfig::glib PkgConfig::libnats)
 add_plugin(nats-out SOURCES out.c outbox.c ${shared})
 add_plugin(nats-in SOURCES in.c puller.c ${shared})
