@@ -206,27 +206,13 @@ static void start_new_or_edited(struct visit *visit, struct match match)
     start_content(visit, match.content, match.shared, first);
 }
 
-static bool refuse(struct visit *visit, const char *cause)
+static void refuse_output(struct visit *visit)
 {
-    log_complain(&visit->follower->complaint, "not following %s: %s", visit->file->path, cause);
+    log_complain(&visit->follower->complaint,
+                 "not following %s: a plugin wrote it, and would be fed its own output",
+                 visit->file->path);
     file_let_go(visit->file);
     note_surveyed(visit);
-    return true;
-}
-
-#define IS_OUTPUT "a plugin wrote it, and would be fed its own output"
-
-static bool refuse_new(struct visit *visit)
-{
-    const char *compression = view_foreign_compression(&visit->view);
-    g_autofree char *cause =
-        compression ? g_strdup_printf("it is compressed with %s; use gzip or zstd", compression)
-                    : NULL;
-
-    if (cause)
-        return refuse(visit, cause);
-    return outputs_have_first_line(&visit->follower->known.outputs, &visit->view) &&
-           refuse(visit, IS_OUTPUT);
 }
 
 static bool still_holds(struct visit *visit)
@@ -348,9 +334,12 @@ void recognise(struct follower *follower, struct followed *file)
 {
     __attribute__((cleanup(end))) struct visit visit;
 
-    if (!begin(&visit, follower, file) ||
-        (outputs_have_inode(&follower->known.outputs, file->id) && refuse(&visit, IS_OUTPUT)))
+    if (!begin(&visit, follower, file))
         return;
+    if (outputs_have_inode(&follower->known.outputs, file->id)) {
+        refuse_output(&visit);
+        return;
+    }
     search_if_changed_while_empty(&visit);
     struct content *old =
         file->content ? NULL : match_unsurveyed(&follower->known.catalog, file, &visit.view);
@@ -363,7 +352,9 @@ void recognise(struct follower *follower, struct followed *file)
         extend(&visit, match.content);
     } else if (!may_start || visit.view.error) {
         note_surveyed(&visit);
-    } else if (!refuse_new(&visit)) {
+    } else if (outputs_have_first_line(&follower->known.outputs, &visit.view)) {
+        refuse_output(&visit);
+    } else {
         start_new_or_edited(&visit, match);
     }
 }

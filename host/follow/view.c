@@ -103,19 +103,3 @@ bool view_was_rewritten(const struct view *view)
     return !io_read_at(view->fd, now, view->opening_len, 0) ||
            memcmp(now, view->opening, view->opening_len) != 0;
 }
-
-const char *view_foreign_compression(const struct view *view)
-{
-    static const struct {
-        const char *magic;
-        const char *name;
-    } known[] = {{"\3757zXZ", "xz"}, {"BZh", "bzip2"}};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
-        size_t len = strlen(known[i].magic);
-
-        if (view->opening_len >= len && memcmp(view->opening, known[i].magic, len) == 0)
-            return known[i].name;
-    }
-    return NULL;
-}

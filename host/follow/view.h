@@ -36,7 +36,4 @@ bool view_has_sample(struct view *view, uint64_t length, uint32_t sample);
 
 bool view_was_rewritten(const struct view *view);
 
-/* The name of a compression that cannot be read, or NULL. */
-const char *view_foreign_compression(const struct view *view);
-
 #endif

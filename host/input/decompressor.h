@@ -1,5 +1,5 @@
-/* Reads gzip or zstd from a descriptor, a piece at a time. Members that follow each other
- * read as one text. For one thread at a time. */
+/* Reads gzip, zstd, xz or bzip2 from a descriptor, a piece at a time. Members that follow each
+ * other read as one text. For one thread at a time. */
 #ifndef HOST_INPUT_DECOMPRESSOR_H
 #define HOST_INPUT_DECOMPRESSOR_H
 
@@ -13,7 +13,7 @@ enum {
 
 struct decompressor;
 
-/* Whether the first bytes of a file are those of either format. */
+/* Whether the first bytes of a file are those of such a format. */
 bool decompressor_knows(sb_str start);
 
 /* Borrows `fd`, and copies `start`, which is what was already read from it. */

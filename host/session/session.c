@@ -21,8 +21,8 @@ bool session_read(struct session *session, struct event_reader *reader, const st
 
 bool session_is_log_name(const char *name)
 {
-    static const char *const endings[] = {".jsonl",    ".json",    ".jsonl.record",
-                                          ".jsonl.gz", ".json.gz", ".jsonl.zst"};
+    static const char *const endings[] = {".jsonl",   ".json",      ".jsonl.record", ".jsonl.gz",
+                                          ".json.gz", ".jsonl.zst", ".jsonl.xz",     ".jsonl.bz2"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
         if (g_str_has_suffix(name, endings[i]))

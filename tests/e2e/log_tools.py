@@ -16,6 +16,8 @@ WAYS = {
     "delaycompress": "create\ncompress\ndelaycompress",
     "truncatecompress": "copytruncate\ncompress",
     "copycompress": "copy\ncompress",
+    "xz": "create\ncompress\ncompresscmd /usr/bin/xz\ncompressext .xz\ncompressoptions -0",
+    "bzip2": "copytruncate\ncompress\ncompresscmd /bin/bzip2\ncompressext .bz2",
     # A serial number stands in for the day, so that a test can rotate twice.
     "dateext": "create\ndateext\ndateformat -%Y%m%d{serial:04}",
     "extension": "create\nextension .jsonl\ncompress",

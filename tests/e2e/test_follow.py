@@ -1,8 +1,10 @@
 """Followed files: each line counts once, whatever becomes of its file."""
 
+import bz2
 import contextlib
 import gzip
 import json
+import lzma
 import os
 import resource
 import shutil
@@ -365,17 +367,24 @@ def test_a_pattern_that_is_removed_and_comes_back(host):
     expect(host, range(101))
 
 
-def test_gzip_that_arrives_in_pieces_and_other_compressions(host):
+@pytest.mark.parametrize("packer", [gzip, lzma, bz2])
+def test_a_compressed_file_that_arrives_in_pieces(host, packer):
     log = follow(host)
-    packed = gzip.compress(lines(numbered(0, 5000))) + gzip.compress(lines(numbered(5000)))
-    append(log, packed[:4000])
-    append(log.with_name("z.jsonl"), b"\xfd7zXZ\0\n\n")
+    packed = packer.compress(lines(numbered(0, 5000))) + packer.compress(lines(numbered(5000)))
+    append(log, packed[:-30])
     host.start()
     wait_for(lambda: archived(host))
-    append(log, packed[4000:])
+    append(log, packed[-30:])
     expect(host, range(5001))
-    assert "z.jsonl: it is compressed with xz" in host.read("stderr")
     assert "refused" not in host.read("stderr")
+
+
+@pytest.mark.parametrize("packer", [gzip, lzma, bz2])
+def test_a_damaged_compressed_file_is_named(host, packer):
+    packed = packer.compress(lines(numbered(0, 5000)))
+    append(follow(host), packed[:10] + b"\xff" * 50 + packed[60:])
+    host.start()
+    wait_for(lambda: "app.jsonl: its compressed data is damaged" in host.read("stderr"))
 
 
 def test_many_files_take_few_descriptors_and_little_saving(host):
