@@ -20,7 +20,7 @@ LEFT_OUT = {
 
 @pytest.fixture(scope="module")
 def build(tmp_path_factory):
-    """It is only configured. What it would compile is the same as in build/, and comes from there."""
+    """It is only configured, and gets its programs from build/."""
     folder, known = tmp_path_factory.mktemp("build"), tmp_path_factory.mktemp("pkgconfig")
     search = ["pkg-config", "--variable", "pc_path", "pkg-config"]
     for place in subprocess.check_output(search, text=True).strip().split(":"):
