@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/lock.h"
+#include "base/log_format.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -43,6 +44,16 @@ static const char *wait_for_line(void)
     return g_queue_peek_head(&queue.lines);
 }
 
+static char *describe_gap(uint64_t count)
+{
+    g_autofree char *message =
+        g_strdup_printf("%" PRIu64 " log lines were dropped while stderr was blocked", count);
+    GString *line = g_string_new(NULL);
+
+    log_format_line(line, LEVEL_WARNING, message);
+    return g_string_free(line, false);
+}
+
 static void finish_line(void)
 {
     LOCKED(&queue.lock);
@@ -51,9 +62,7 @@ static void finish_line(void)
     queue.bytes -= strlen(line);
     queue.written_count++;
     if (queue.lines.length == 0 && queue.dropped > 0) {
-        push(g_strdup_printf("signalbus: %" PRIu64
-                             " log lines were dropped while stderr was blocked\n",
-                             queue.dropped));
+        push(describe_gap(queue.dropped));
         queue.dropped = 0;
     }
     if (queue.lines.length == 0)
@@ -95,7 +104,7 @@ bool log_queue_start(GError **error)
     return true;
 }
 
-bool log_queue_add(const char *line)
+bool log_queue_add(const char *lines)
 {
     int64_t deadline_ms = clock_ms() + BLOCKED_AFTER_MS;
     LOCKED(&queue.lock);
@@ -104,10 +113,11 @@ bool log_queue_add(const char *line)
         return false;
     /* Dropping goes on until the queue is empty, so that the count stands where the gap is. */
     if (queue.dropped > 0 || queue.bytes >= MOST_BYTES) {
-        queue.dropped++;
+        for (const char *at = lines; *at; at++)
+            queue.dropped += *at == '\n';
         return true;
     }
-    push(g_strdup(line));
+    push(g_strdup(lines));
     /* While stderr works, the line is out before the caller goes on, even to a crash. */
     for (uint64_t number = queue.added_count; !queue.blocked && queue.written_count < number;) {
         if (!lock_wait(&queue.written, &queue.lock, deadline_ms))

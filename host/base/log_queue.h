@@ -8,7 +8,7 @@
 
 bool log_queue_start(GError **error);
 
-/* Takes a copy of the line, or counts it as dropped. False if the queue was never started. */
-bool log_queue_add(const char *line);
+/* Takes a copy of whole lines, or counts them as dropped. False if the queue was never started. */
+bool log_queue_add(const char *lines);
 
 #endif

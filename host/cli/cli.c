@@ -19,7 +19,7 @@ static const struct command *const commands[] = {
 
 int cli_fail(int status, const GError *error)
 {
-    log_line("%s", error->message);
+    log_error("%s", error->message);
     return status;
 }
 

@@ -259,6 +259,17 @@ GTimeZone *config_find_zone(const char *path, GError **error)
     return zone;
 }
 
+enum log_format config_find_log_format(const char *path)
+{
+    static const sb_option options[] = {
+        {"log_format", SB_OPT_CHOICE, .fallback = "text", .choices = LOG_FORMAT_CHOICES}, {0}};
+    struct config *config = load_host_options(path, options, NULL);
+    int64_t format = config ? settings_get(config->host, "log_format").integer : LOG_FORMAT_TEXT;
+
+    config_free(config);
+    return (enum log_format)format;
+}
+
 void config_free(struct config *config)
 {
     if (!config)

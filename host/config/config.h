@@ -2,6 +2,7 @@
 #ifndef HOST_CONFIG_CONFIG_H
 #define HOST_CONFIG_CONFIG_H
 
+#include "base/log_format.h"
 #include "config/settings.h"
 
 struct config {
@@ -43,6 +44,9 @@ char *config_socket(const struct settings *host);
  * that they work without the daemon's environment. */
 char *config_find_socket(const char *path, GError **error);
 GTimeZone *config_find_zone(const char *path, GError **error);
+
+/* Likewise, so that even a bad config is reported in that format. Text if it cannot tell. */
+enum log_format config_find_log_format(const char *path);
 
 /* Opens a regular file to read, and refuses one that any user may write to. */
 int config_open_trusted(const char *path, GError **error);

@@ -26,6 +26,7 @@ const sb_option host_options[] = {
     {"max_connections", SB_OPT_INT, .fallback = "1000", .help = "The most clients at once, on each of HTTP, gRPC and the socket."},
     {"max_buffered", SB_OPT_SIZE, .fallback = "256MiB", .help = "The most memory for bodies and their decoded events, all clients together."},
     {"request_timeout", SB_OPT_DURATION, .fallback = "30s", .help = "How long a client may take to send one request."},
+    {"log_format", SB_OPT_CHOICE, .fallback = "text", .choices = LOG_FORMAT_CHOICES, .help = "How the daemon writes its log."},
     {0},
 };
 // clang-format on

@@ -72,7 +72,7 @@ static void report_edit(GString *reply, const char *name, struct backlog_edit ed
                                             edit.what == EDIT_SKIP ? "skipped" : "replaying", count,
                                             adjectives[edit.what], count == 1 ? "" : "s");
 
-    log_line("%s", text);
+    log_info("%s", text);
     g_string_append_printf(reply, "%s\n", text);
 }
 

@@ -123,7 +123,7 @@ static bool follow_renames(const char *folder, const GPtrArray *specs, GError **
             continue;
         if (!stored_rename(folder, stored, spec->name, error))
             return false;
-        log_line("plugin %s: was named %s, and keeps its position and state", spec->name, stored);
+        log_info("plugin %s: was named %s, and keeps its position and state", spec->name, stored);
     }
     return true;
 }
@@ -137,7 +137,7 @@ static void log_ready(struct daemon *daemon)
 {
     struct input_statuses inputs = inputs_status(daemon, &(struct intake_status){0});
 
-    log_line("ready; HTTP %s, gRPC %s, socket %s", address_or_off(&inputs.of[INPUT_HTTP]),
+    log_info("ready; HTTP %s, gRPC %s, socket %s", address_or_off(&inputs.of[INPUT_HTTP]),
              address_or_off(&inputs.of[INPUT_GRPC]), address_or_off(&inputs.of[INPUT_SOCKET]));
 }
 
@@ -293,6 +293,7 @@ enum daemon_ending daemon_run(const char *config_path, GError **error)
     struct sighup sighup;
     sigset_t signals;
 
+    log_format_set(config_find_log_format(config_path));
     prepare_process(&signals);
     if (!sighup_start(&sighup, &daemon, error))
         return DAEMON_FAILED;

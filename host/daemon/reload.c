@@ -236,10 +236,10 @@ bool daemon_reload(struct daemon *daemon, GString *summary, GError **error)
     bool ok = blueprint_load(&blueprint, daemon->config_path, &cause) &&
               validate(daemon, &blueprint, &cause) && apply(daemon, &blueprint, summary, &cause);
     if (ok) {
-        log_line("%s", summary->str);
+        log_info("%s", summary->str);
     } else {
         g_prefix_error(&cause, "reload refused, and the old config stays: ");
-        log_line("%s", cause->message);
+        log_error("%s", cause->message);
         g_propagate_error(error, cause);
     }
     if (!daemon->context.stopping)

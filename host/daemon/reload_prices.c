@@ -14,7 +14,7 @@ bool daemon_reload_prices(struct daemon *daemon, GString *reply, GError **error)
     prices_unref(old);
     if (!new)
         return false;
-    log_line("using the prices of %s", price_date_text(prices_date_ns(new)).text);
+    log_info("using the prices of %s", price_date_text(prices_date_ns(new)).text);
     intake_set_prices(daemon->context.intake, new);
     g_string_append(reply, "The daemon uses them now.\n");
     return true;

@@ -73,7 +73,7 @@ static void adopt_patterns(struct follower *follower, char **patterns, int64_t n
         drop_unnamed(follower);
     for (char **pattern = patterns; *pattern; pattern++) {
         if (!pattern_has_match(*pattern))
-            log_line("follow: no file matches %s yet", *pattern);
+            log_info("follow: no file matches %s yet", *pattern);
     }
 }
 

@@ -111,7 +111,7 @@ static void count(struct writer *writer, struct ticket *ticket)
     status->otlp.rejected += parcel->otlp.rejected;
     if (writer->failed_ms && ticket->counts.accepted > 0 && ticket->input != INPUT_DERIVED) {
         writer->failed_ms = 0;
-        log_complain(&writer->failures, "the journal takes events again");
+        log_complain_at(LEVEL_INFO, &writer->failures, "the journal takes events again");
     }
 }
 
@@ -121,7 +121,8 @@ static void take_back(struct writer *writer, const GError *cause)
     journal_undo(writer->journal);
     stages_undo(writer->stages);
     if (!writer_is_failing(writer))
-        log_complain(&writer->failures, "%s; new events wait or are turned away", cause->message);
+        log_complain_at(LEVEL_ERROR, &writer->failures, "%s; new events wait or are turned away",
+                        cause->message);
     writer->failed_ms = clock_ms();
 }
 

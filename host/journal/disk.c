@@ -21,8 +21,8 @@ void disk_sync(int segment_fd)
 {
     if (fdatasync(segment_fd) == 0)
         return;
-    log_line("cannot sync the journal: %s; stopping, so that a restart recovers it",
-             g_strerror(errno));
+    log_error("cannot sync the journal: %s; stopping, so that a restart recovers it",
+              g_strerror(errno));
     _exit(1);
 }
 
@@ -106,7 +106,7 @@ void disk_cut_back(struct journal *journal, uint64_t end)
         struct extent last = store_locate(&journal->store, end);
 
         if (last.fd < 0 || ftruncate(last.fd, (off_t)last.offset) != 0)
-            log_line("cannot cut the journal back to its last whole batch: %s", g_strerror(errno));
+            log_error("cannot cut the journal back to its last whole batch: %s", g_strerror(errno));
     }
     errno = cause;
 }

@@ -105,6 +105,7 @@ struct policy *policy_load(const struct config *config, GError **error)
         .call_memory = settings_get(host, "call_memory").integer,
         .session_timeout_ms = settings_get(host, "session_timeout").integer,
         .max_connections = (uint64_t)settings_get(host, "max_connections").integer,
+        .log_format = settings_get(host, "log_format").integer,
         .token = g_strdup(settings_get(host, "token").text.ptr),
         .follow = config_path_list(section, settings_get(host, "follow").text.ptr),
         .event_types = config->event_types,
@@ -155,6 +156,7 @@ const char *policy_needs_restart(const struct policy *old, const struct policy *
         {"call_memory", old->call_memory != fresh->call_memory},
         {"session_timeout", old->session_timeout_ms != fresh->session_timeout_ms},
         {"max_connections", old->max_connections != fresh->max_connections},
+        {"log_format", old->log_format != fresh->log_format},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++) {

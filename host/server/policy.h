@@ -21,6 +21,7 @@ struct policy {
     int64_t call_memory;
     int64_t session_timeout_ms;
     uint64_t max_connections;
+    int64_t log_format;
 
     struct certificate *certificate; /* NULL without TLS, which also takes a restart. */
     char *token;                     /* NULL if none is needed. */

@@ -99,7 +99,7 @@ void key_store_save(void *state)
         store->saved_end = store->unsaved_end;
         return;
     }
-    log_complain(&store->save_failures, "%s", error->message);
+    log_complain_at(LEVEL_ERROR, &store->save_failures, "%s", error->message);
     if (keys->len > store->window)
         g_array_remove_range(keys, 0, keys->len - (guint)store->window);
 }

@@ -39,7 +39,7 @@ static int spawn(struct child *child, const char *name, int control_fd)
     const int passed[] = {control_fd,           orders->link_fd,           orders->image_fd,
                           orders->journal_fd,   orders->journal_shared_fd, orders->lock_fd,
                           orders->files.aside,  orders->files.slots[0],    orders->files.slots[1],
-                          orders->files.writes, orders->backup_fd};
+                          orders->files.writes, orders->backup_fd,         orders->print_fd};
     g_autofree char *number = g_strdup_printf("%d", control_fd);
     char *argv[] = {"signalbus", "worker", (char *)name, number, NULL};
     posix_spawn_file_actions_t actions;
@@ -63,6 +63,19 @@ static int spawn(struct child *child, const char *name, int control_fd)
     return cause;
 }
 
+/* Only the daemon has a log to keep in order. Under a command, a plugin prints as it likes. */
+static int spawn_with_prints(struct child *child, const char *name, int control_fd)
+{
+    struct orders *orders = &child->control->orders;
+    AUTO_FD print_fd = -1;
+
+    if (log_format_get() != LOG_FORMAT_COMMAND && !prints_open(&child->prints, name, &print_fd))
+        return errno;
+    orders->print_fd = print_fd;
+    orders->log_is_json = log_format_get() == LOG_FORMAT_JSON;
+    return spawn(child, name, control_fd);
+}
+
 bool child_start(struct child *child, const struct spec *spec, struct orders orders, bool threaded,
                  GError **error)
 {
@@ -83,6 +96,7 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
         .control = control,
         .link_fd = pair[0],
         .message.body = g_string_new(NULL),
+        .prints.fd = -1,
         .started_ms = clock_ms(),
         .timeout_ms = spec->timeout_ms,
         .last_beat_ms = clock_ms(),
@@ -96,7 +110,7 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
     child->control->single_commits = orders.search.single_commits;
 
     errno = threaded ? pthread_create(&child->thread, NULL, run_thread, child->control)
-                     : spawn(child, spec->name, control_fd);
+                     : spawn_with_prints(child, spec->name, control_fd);
     if (errno || !threaded)
         io_close(&pair[1]);
     if (errno) {
@@ -149,10 +163,12 @@ static void watch_for_hang(struct child *child)
 
 enum child_news child_poll(struct child *child, int wake_fd, int wait_ms)
 {
-    struct pollfd fds[] = {{child->link_fd, POLLIN}, {wake_fd, POLLIN}};
+    struct pollfd fds[] = {{child->link_fd, POLLIN}, {wake_fd, POLLIN}, {child->prints.fd, POLLIN}};
     struct message *message = &child->message;
 
     poll(fds, G_N_ELEMENTS(fds), (int)MIN(wait_ms, child->timeout_ms / 8 + 1));
+    if (fds[2].revents)
+        prints_read(&child->prints);
     watch_for_hang(child);
     /* Something that the plugin forked may be holding the link open. */
     if (!fds[0].revents)
@@ -160,7 +176,7 @@ enum child_news child_poll(struct child *child, int wake_fd, int wait_ms)
     if (!link_receive(child->link_fd, message))
         return CHILD_GONE;
     if (message->type == LINK_LOG) {
-        log_line("%s", message->body->str);
+        log_at(CLAMP(message->number, LEVEL_ERROR, LEVEL_INFO), "%s", message->body->str);
         return CHILD_QUIET;
     }
     if (message->type != LINK_END)
@@ -176,12 +192,15 @@ static int collect_process(struct child *child)
     int status = 0;
 
     for (gulong pause_us = 20; !has_exited(child) && clock_ms() < deadline_ms;
-         pause_us = MIN(pause_us * 5 / 4, 10000))
+         pause_us = MIN(pause_us * 5 / 4, 10000)) {
+        prints_read(&child->prints);
         g_usleep(pause_us);
+    }
     if (!has_exited(child))
         child_kill(child, "would not exit");
     kill(-child->pid, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
+    prints_close(&child->prints);
     return status;
 }
 
@@ -228,6 +247,7 @@ void child_clear(struct child *child)
     if (!child->is_abandoned)
         munmap(child->control, sizeof *child->control);
     io_close(&child->link_fd);
+    prints_close(&child->prints);
     g_string_free(child->message.body, true);
     g_free(child->end_text);
 }

@@ -3,6 +3,7 @@
 #ifndef HOST_SUPERVISE_CHILD_H
 #define HOST_SUPERVISE_CHILD_H
 
+#include "supervise/prints.h"
 #include "worker/control.h"
 #include "worker/link.h"
 #include "worker/spec.h"
@@ -15,6 +16,7 @@ struct child {
     pid_t pid; /* 0 for a thread. */
     pthread_t thread;
     struct message message;
+    struct prints prints;
 
     int64_t started_ms;
     int64_t timeout_ms;

@@ -10,8 +10,8 @@ enum {
 size_t fleet_descriptors_needed(size_t instance_count)
 {
     const size_t stopped = 6; /* The four files in its folder, the image and `wake_fd`. */
-    const size_t worker = 4;  /* The link's ends, and the control page or a thread's two readers. */
-    const size_t passing = 4; /* For one `check` or `replay` at a time. */
+    const size_t worker = 5;  /* The ends of the link and of the prints, and the control page. */
+    const size_t passing = 5; /* For one `check` or `replay` at a time. */
 
     /* A reload opens the new instances before it closes the old ones, which it has stopped. */
     return instance_count * (2 * stopped + worker) + passing;
@@ -104,7 +104,7 @@ bool fleet_stop(const GPtrArray *instances, bool finished, int64_t deadline_ms)
     for (guint i = 0; i < instances->len; i++) {
         if (instance_wait_stopped(instances->pdata[i]))
             continue;
-        log_line("plugin %s: its thread does not stop", instance_spec(instances->pdata[i])->name);
+        log_error("plugin %s: its thread does not stop", instance_spec(instances->pdata[i])->name);
         all_stopped = false;
     }
     return all_stopped;

@@ -60,7 +60,7 @@ static void report_fault(struct instance *instance, const char *text, size_t pub
 
     if (now_ms - faults->last_ms > CALM_TO_FORGET_MS)
         faults->complaint = (struct complaint){0};
-    log_complain(&faults->complaint, "plugin %s: %s", name, valid);
+    log_complain_at(LEVEL_ERROR, &faults->complaint, "plugin %s: %s", name, valid);
     faults->last_ms = now_ms;
     faults->hops = hops;
     faults->blamed_event = blames_event;
@@ -153,6 +153,6 @@ void health_check_recovery(struct instance *instance)
     instance_set_state(instance, STATE_RUNNING);
     faults->announced = false;
     lifecycle_note_progress(&instance->lifecycle);
-    log_line("%s", message);
+    log_info("%s", message);
     emit_health(instance, "PluginRecovered", message);
 }

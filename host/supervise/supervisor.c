@@ -206,8 +206,8 @@ static bool wait_to_restart(struct instance *instance, enum state state)
     int64_t restart_ms = clock_ms() + lifecycle_pause_ms(&instance->lifecycle);
 
     if (state == STATE_PAUSED && instance_figures(instance).state != STATE_PAUSED)
-        log_line("plugin %s: keeps failing, so it is paused with its backlog and retried slowly",
-                 instance->spec->name);
+        log_error("plugin %s: keeps failing, so it is paused with its backlog and retried slowly",
+                  instance->spec->name);
     instance_set_state(instance, state);
     while (!stop_was_asked(instance, NULL)) {
         uint64_t target = backlog_shed_target(instance);

@@ -66,7 +66,7 @@ char *secret_get(const char *state_dir, GError **error)
             error_set(error, "cannot make %s: %s; " ADVICE, path, g_strerror(errno));
             return NULL;
         }
-        log_line("made a secret for hashes in %s", path);
+        log_info("made a secret for hashes in %s", path);
     }
     if (!g_file_get_contents(path, &secret, NULL, &cause))
         error_set(error, "%s; " ADVICE, cause->message);

@@ -15,7 +15,7 @@ SB_PRINTF(2, 3) static void api_log(const sb_host *host, const char *format, ...
     va_start(args, format);
     g_autofree char *message = g_strdup_vprintf(format, args);
     va_end(args);
-    log_line("plugin %s: %s", host->instance, message);
+    log_at(LEVEL_NOTICE, "plugin %s: %s", host->instance, message);
 }
 
 SB_PRINTF(3, 4)

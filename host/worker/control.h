@@ -57,9 +57,11 @@ struct orders {
     int lock_fd; /* Held, so that a new daemon waits for the old one's workers. */
     struct cursor_files files;
     struct search search;
-    uint64_t next_seq;  /* The journal's. */
-    bool on_trial;      /* After init it waits, and stores nothing before REQUEST_BEGIN. */
-    int backup_fd;      /* The folder for JOB_BACKUP. */
+    uint64_t next_seq; /* The journal's. */
+    bool on_trial;     /* After init it waits, and stores nothing before REQUEST_BEGIN. */
+    int backup_fd;     /* The folder for JOB_BACKUP. */
+    int print_fd;      /* A pipe to the log, if it is above stderr. */
+    bool log_is_json;
     char timezone[256]; /* Empty if it is not set. */
 };
 

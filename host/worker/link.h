@@ -27,7 +27,7 @@ enum link_type {
     LINK_RETRYING,     /* The same. */
     LINK_RESUMED,      /* The retrying is over. */
     LINK_LOST,         /* number: of events that damage to the journal has cost. */
-    LINK_LOG,          /* body: a message for the host's log. */
+    LINK_LOG,          /* number: the level. body: a message for the host's log. */
     LINK_ASK_PRICES,   /* number: the digest of those that it has. */
     LINK_ASK_POSITION, /* body: the name of an instance, or nothing for the journal. */
     LINK_DESCRIPTION,  /* body: a GVariant of DESCRIPTION_TYPE. */

@@ -6,6 +6,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "common/rotated.h"
+#include "worker/streams.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -61,7 +62,7 @@ static int open_path(const char *path)
     bool is_special = output_is_special(path);
 
     if (standard_stream(path) >= 0)
-        return fcntl(standard_stream(path), F_DUPFD_CLOEXEC, 0);
+        return streams_open(standard_stream(path));
     return open(path, (is_special ? O_WRONLY : O_RDWR) | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 }
 

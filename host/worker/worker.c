@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "common/clock.h"
 #include "worker/internal.h"
+#include "worker/streams.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -221,10 +222,10 @@ static struct {
 
 /* The host writes the log, so that a blocked stderr holds up no plugin. Only the
  * worker's own thread may use the link. */
-static bool send_log_message(const char *message)
+static bool send_log_message(enum log_level level, const char *message)
 {
     return gettid() == log_link.thread &&
-           link_send(log_link.link_fd, LINK_LOG, 0, sb_str_of(message));
+           link_send(log_link.link_fd, LINK_LOG, level, sb_str_of(message));
 }
 
 int worker_main(int control_fd)
@@ -240,6 +241,8 @@ int worker_main(int control_fd)
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     if (control->orders.lock_fd > STDERR_FILENO)
         file_lock_keep_from_forks(control->orders.lock_fd);
+    if (control->orders.print_fd > STDERR_FILENO)
+        streams_divert(control->orders.print_fd, control->orders.log_is_json);
     log_link.thread = gettid();
     log_link.link_fd = control->orders.link_fd;
     log_set_relay(send_log_message);

@@ -152,7 +152,7 @@ class Host:
 
     def start(self, **popen_options):
         """Starts the daemon, whose stdout and stderr go to files of those names."""
-        ready = self.read("stderr").count("signalbus: ready")
+        ready = self.read("stderr").count("ready; HTTP")
         with open(self.folder / "stdout", "ab") as out, open(self.folder / "stderr", "ab") as err:
             self.process = subprocess.Popen(
                 self.command_line("serve"),
@@ -166,7 +166,7 @@ class Host:
 
         def is_ready():
             assert self.process.poll() is None, self.read("stderr")
-            return self.read("stderr").count("signalbus: ready") > ready
+            return self.read("stderr").count("ready; HTTP") > ready
 
         wait_for(is_ready, 60)
         return self
