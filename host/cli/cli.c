@@ -11,10 +11,10 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &command_run,     &command_serve,  &command_check,  &command_plugins, &command_new_plugin,
-    &command_emit,    &command_tail,   &command_status, &command_reload,  &command_replay,
-    &command_skip,    &command_backup, &command_report, &command_prices,  &command_explain,
-    &command_console, &command_guard,
+    &command_run,     &command_serve,   &command_check,  &command_plugins, &command_new_plugin,
+    &command_emit,    &command_tail,    &command_status, &command_reload,  &command_restart,
+    &command_replay,  &command_skip,    &command_backup, &command_report,  &command_prices,
+    &command_explain, &command_console, &command_guard,
 };
 
 int cli_fail(int status, const GError *error)

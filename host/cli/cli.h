@@ -34,8 +34,8 @@ enum {
 
 extern const struct command command_run, command_serve, command_check, command_plugins,
     command_new_plugin, command_emit, command_tail, command_status, command_reload, command_replay,
-    command_skip, command_backup, command_report, command_prices, command_explain, command_console,
-    command_guard;
+    command_restart, command_skip, command_backup, command_report, command_prices, command_explain,
+    command_console, command_guard;
 
 /* Runs the command that `argv` names, and returns the exit status. */
 int cli_main(int argc, char **argv);

@@ -43,6 +43,24 @@ const struct command command_reload = {
     .run = run_reload,
 };
 
+static int run_restart(const struct invocation *invocation)
+{
+    const char *words[] = {"restart", invocation->operands[0], NULL};
+
+    return client_command(invocation, words, 0, EXIT_USAGE);
+}
+
+const struct command command_restart = {
+    .name = "restart",
+    .operands = "PLUGIN",
+    .summary = "Starts one plugin again, with its code as it is now.",
+    .details = "It keeps its position and its settings. If the new worker cannot start, the old "
+               "build goes on.",
+    .run = run_restart,
+    .least_operands = 1,
+    .most_operands = 1,
+};
+
 static int run_tail(const struct invocation *invocation)
 {
     g_autofree char *operands = g_strjoinv(" ", invocation->operands);

@@ -112,6 +112,23 @@ static bool reload(struct daemon *daemon, GString *reply, GError **error)
     return ok;
 }
 
+static bool restart(struct daemon *daemon, const char *name, GString *reply, GError **error)
+{
+    LOCKED(&daemon->reloading);
+    struct instance *instance = find_instance(daemon, name, error);
+
+    if (!instance)
+        return false;
+    if (!daemon_restart(daemon, instance, error)) {
+        g_prefix_error(error, "restart refused, and the old build goes on: ");
+        log_line("%s", (*error)->message);
+        return false;
+    }
+    log_line("plugin %s: restarted", name);
+    g_string_append_printf(reply, "plugin %s: restarted\n", name);
+    return true;
+}
+
 /* It writes its own reply, as the events come. */
 static bool tail(struct daemon *daemon, char **words, int fd, GString *reply, GError **error)
 {
@@ -159,6 +176,8 @@ static bool dispatch(struct daemon *daemon, char **words, int fd, GString *reply
         return reload(daemon, reply, error);
     else if (is_command(words, "reload-prices", 0))
         return daemon_reload_prices(daemon, reply, error);
+    else if (is_command(words, "restart", 1))
+        return restart(daemon, words[1], reply, error);
     else if (is_command(words, "skip", 1))
         return edit_backlog(daemon, words[1], (struct backlog_edit){EDIT_SKIP}, reply, error);
     else if (is_command(words, "replay", 1))

@@ -82,4 +82,8 @@ void daemon_retire_absent(const struct daemon *daemon);
  * gets what was done. */
 bool daemon_reload(struct daemon *daemon, GString *summary, GError **error);
 
+/* reload.c, with `reloading` held: gives the instance a new worker, from its plugin's file as that
+ * is now. If that one cannot start, the old build goes on. */
+bool daemon_restart(struct daemon *daemon, struct instance *instance, GError **error);
+
 #endif

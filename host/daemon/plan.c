@@ -1,5 +1,7 @@
 #include "daemon/plan.h"
 
+#include "supervise/code_files.h"
+
 void plan_init(struct plan *plan)
 {
     *plan = (struct plan){
@@ -28,7 +30,9 @@ struct instance *plan_find_unchanged(const struct daemon *daemon, const struct s
 {
     struct instance *instance = daemon_find_instance(daemon, spec->name);
 
-    return instance && spec_equal(instance_spec(instance), spec) ? instance : NULL;
+    if (!instance || !spec_equal(instance_spec(instance), spec) || code_files_changed(instance))
+        return NULL;
+    return instance;
 }
 
 /* The spec that has no instance yet, and is a copy of `old` under another name. */
@@ -118,6 +122,14 @@ bool plan_make(struct plan *plan, struct daemon *daemon, GPtrArray *specs, GErro
     g_ptr_array_extend(plan->stopping, plan->replaced, NULL, NULL);
     g_ptr_array_extend(plan->stopping, plan->removed, NULL, NULL);
     return true;
+}
+
+void plan_make_restart(struct plan *plan, struct instance *instance, struct spec *spec)
+{
+    g_ptr_array_add(plan->replaced, instance);
+    g_ptr_array_add(plan->spare_specs, spec);
+    g_ptr_array_add(plan->starting, instance);
+    g_ptr_array_add(plan->stopping, instance);
 }
 
 void plan_swap_specs(const struct plan *plan)

@@ -27,6 +27,9 @@ bool plan_check_names(const struct daemon *daemon, const GPtrArray *specs, GErro
 /* With `admin` held. Takes the specs out of `specs`, and opens the added instances. */
 bool plan_make(struct plan *plan, struct daemon *daemon, GPtrArray *specs, GError **error);
 
+/* Replaces one instance and nothing else. Takes over `spec`, and leaves `wanted` empty. */
+void plan_make_restart(struct plan *plan, struct instance *instance, struct spec *spec);
+
 /* Gives each replaced instance its other spec. */
 void plan_swap_specs(const struct plan *plan);
 

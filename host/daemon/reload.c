@@ -1,8 +1,9 @@
 /* Changes the config as one transaction, while intake goes on.
  *
- * Everything is validated first. Then the instances whose section or file changed
+ * Everything is validated first. Then the instances whose section or code changed
  * are started on trial: they run `init`, and deliver and store nothing. Only when
  * all have come that far is the reload decided; otherwise the old ones go on.
+ * A restart is the same for one instance, whose section stays.
  */
 #include "base/error.h"
 #include "base/lock.h"
@@ -177,6 +178,14 @@ static bool claim(struct daemon *daemon, struct plan *plan, GPtrArray *specs, GE
     return plan_make(plan, daemon, specs, error);
 }
 
+/* With `admin` held. */
+static void confirm(struct daemon *daemon, const struct plan *plan)
+{
+    for (guint i = 0; i < plan->starting->len; i++)
+        instance_confirm(plan->starting->pdata[i]);
+    daemon->reload_claims = NULL;
+}
+
 static void commit(struct daemon *daemon, struct plan *plan, struct blueprint *blueprint,
                    GString *summary)
 {
@@ -188,12 +197,10 @@ static void commit(struct daemon *daemon, struct plan *plan, struct blueprint *b
     describe(summary, "removed", plan->removed, true);
     adopt(daemon, plan, blueprint);
     inputs_reload(daemon);
-    for (guint i = 0; i < plan->starting->len; i++)
-        instance_confirm(plan->starting->pdata[i]);
+    confirm(daemon, plan);
     for (guint i = 0; i < plan->removed->len; i++)
         instance_close(plan->removed->pdata[i]);
     daemon_retire_absent(daemon);
-    daemon->reload_claims = NULL;
 }
 
 static void roll_back(struct daemon *daemon, const struct plan *plan)
@@ -244,5 +251,43 @@ bool daemon_reload(struct daemon *daemon, GString *summary, GError **error)
     }
     if (!daemon->context.stopping)
         notify_ready();
+    return ok;
+}
+
+static bool claim_restart(struct daemon *daemon, struct plan *plan, struct instance *instance,
+                          GError **error)
+{
+    const struct spec *old = instance_spec(instance);
+    struct spec *spec = spec_new(old->section, error);
+
+    if (!spec)
+        return false;
+    spec->timezone = old->timezone;
+    plan_make_restart(plan, instance, spec);
+    if (!spec_load_image(spec, error) ||
+        !blueprint_check_plugin(spec, daemon->policy, &daemon->context.stopping, error))
+        return false;
+    LOCKED(&daemon->admin);
+    daemon->reload_claims = plan->stopping;
+    return true;
+}
+
+bool daemon_restart(struct daemon *daemon, struct instance *instance, GError **error)
+{
+    __attribute__((cleanup(plan_clear))) struct plan plan;
+
+    plan_init(&plan);
+    if (daemon->context.stopping)
+        return error_set(error, "the daemon is stopping");
+    if (!claim_restart(daemon, &plan, instance, error))
+        return false;
+    bool ok = decide(daemon, &plan, error);
+    if (ok) {
+        LOCKED(&daemon->admin);
+        confirm(daemon, &plan);
+    } else {
+        roll_back(daemon, &plan);
+    }
+    fleet_wait_ready(plan.starting, NULL);
     return ok;
 }

@@ -76,6 +76,7 @@ struct instance *instance_open(const struct context *context, struct spec *spec,
         .joined = journal_head(context->journal),
         .wake_fd = -1,
         .outputs = g_ptr_array_new_with_free_func(g_free),
+        .code_files = g_ptr_array_new_with_free_func(g_free),
         .kinds = BATCH_ALL_KINDS,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -105,6 +106,7 @@ void instance_close(struct instance *instance)
     g_clear_error(&instance->refusal);
     g_strfreev(instance->paths);
     g_ptr_array_unref(instance->outputs);
+    g_ptr_array_unref(instance->code_files);
     g_free(instance);
 }
 

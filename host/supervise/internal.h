@@ -66,6 +66,7 @@ struct instance {
     int64_t kill_ms;
     char **paths;
     GPtrArray *outputs;
+    GPtrArray *code_files; /* Of its latest worker. */
     GList *questions;
     uint64_t questions_asked;
     unsigned askers; /* Between question_ask() and the end of answer_wait(). */

@@ -2,6 +2,7 @@
 #include "base/lock.h"
 #include "input/emitted.h"
 #include "journal/subscribers.h"
+#include "supervise/code_files.h"
 #include "supervise/internal.h"
 
 #include <inttypes.h>
@@ -126,6 +127,9 @@ void relay_message(struct instance *instance, struct child *child)
     switch (message->type) {
     case LINK_OUTPUT:
         relay_output(instance, message->body->str);
+        break;
+    case LINK_CODE:
+        code_files_add(instance, message->body->str);
         break;
     case LINK_PREPARED:
         relay_prepared(instance);

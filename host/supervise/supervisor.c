@@ -36,8 +36,10 @@ static void set_child(struct instance *instance, struct child *child)
     instance->child = child;
     g_clear_list(&instance->questions, NULL); /* They were put to another worker. */
     instance->is_ready = false;
-    if (child)
+    if (child) {
+        g_ptr_array_set_size(instance->code_files, 0);
         control_request(child->control, instance->requests);
+    }
     pthread_cond_broadcast(&instance->changed);
 }
 

@@ -4,6 +4,7 @@
 #include "event/write.h"
 #include "expr/host_filter.h"
 #include "expr/template.h"
+#include "worker/link.h"
 #include "worker/plugin.h"
 
 #include <signalbus/text.h>
@@ -32,6 +33,11 @@ static sb_status api_fail(const sb_host *host, sb_status status, const char *for
 static void api_retry_after(const sb_host *host, int64_t ms)
 {
     plugin_of(host)->retry_after_ms = ms;
+}
+
+static void api_watch_code(const sb_host *host, const char *path)
+{
+    link_send(plugin_of(host)->control->orders.link_fd, LINK_CODE, 0, sb_str_of(path));
 }
 
 static sb_value api_option_at(const sb_host *host, const char *name, size_t index,
@@ -184,6 +190,7 @@ void plugin_init(struct plugin *plugin, struct control *control)
         .template_new = api_template_new,
         .render = api_render,
         .rules_out = api_rules_out,
+        .watch_code = api_watch_code,
     };
     host_offer_filters(&plugin->api);
     plugin->api.filter_new = api_filter_new;

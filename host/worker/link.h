@@ -17,6 +17,7 @@ enum link_type {
 
     /* From the worker. */
     LINK_OUTPUT,       /* body: a path that the plugin may write to. */
+    LINK_CODE,         /* body: the path of a file that the plugin runs. */
     LINK_PREPARED,     /* On trial: it has come through init, and waits for the decision. */
     LINK_READY,        /* body: the paths that it serves, with newlines between. */
     LINK_COMMITTED,    /* number: the oldest offset that it still needs. */

@@ -239,6 +239,10 @@ struct sb_host {
      * The next commit sets it aside from its wire form, with that `key` and `seq`. Report the cause
      * yourself. Call it from `begin` on. */
     sb_status (*set_aside)(const sb_host *host, sb_key key, uint64_t seq, sb_str json);
+
+    /* Since 1.1. Names a file that the instance runs, such as a script or a library, by its
+     * absolute path. A reload replaces the instance if that file has changed since. [check] */
+    void (*watch_code)(const sb_host *host, const char *path);
 };
 
 #endif

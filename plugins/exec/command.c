@@ -108,6 +108,39 @@ void command_clear(struct command *command)
     g_strfreev(command->environment);
 }
 
+/* What a program writes changes all the time, and is no reason to replace it. */
+static bool is_output(const char *before, const char *word)
+{
+    return g_str_has_suffix(before, ">") ||
+           g_regex_match_simple("\\.(log|out|txt|csv|jsonl|ndjson|db|sqlite3?)$", word, G_REGEX_RAW,
+                                0);
+}
+
+/* The host ignores those that are no files. */
+static void watch_arguments(const sb_host *host, const char *folder, char **words)
+{
+    for (size_t i = 0; words[i]; i++) {
+        const char *equals = *words[i] == '-' ? strchr(words[i], '=') : NULL;
+        g_autofree char *path = path_from(folder, equals ? equals + 1 : words[i]);
+
+        if (!is_output(i > 0 ? words[i - 1] : "", words[i]))
+            host->watch_code(host, path);
+    }
+}
+
+void command_watch_code(const sb_host *host, const struct command *command)
+{
+    host->watch_code(host, command->program);
+    watch_arguments(host, command->folder, command->arguments + 1);
+    /* As in: sh -c 'python3 handler.py >> lines' */
+    for (char **word = command->arguments + 1; *word; word++) {
+        g_auto(GStrv) inner = NULL;
+
+        if (strchr(*word, ' ') && g_shell_parse_argv(*word, NULL, &inner, NULL))
+            watch_arguments(host, command->folder, inner);
+    }
+}
+
 void command_add_line(const sb_host *host, GString *lines, const sb_event *event)
 {
     struct json_writer json = {lines};

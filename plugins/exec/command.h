@@ -17,6 +17,9 @@ struct command {
 sb_status command_read(const sb_host *host, struct command *command);
 void command_clear(struct command *command);
 
+/* Tells the host of the program, and of each argument that may be its script. */
+void command_watch_code(const sb_host *host, const struct command *command);
+
 /* Appends the line that the program gets for an event. */
 void command_add_line(const sb_host *host, GString *lines, const sb_event *event);
 

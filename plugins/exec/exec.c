@@ -81,6 +81,8 @@ static sb_status init(const sb_host *host, void **user)
     struct exec *exec = *user = g_new0(struct exec, 1);
     sb_status status = command_read(host, &exec->command);
 
+    if (status == SB_OK)
+        command_watch_code(host, &exec->command);
     exec->streams = status == SB_OK && host->option(host, "mode").integer == MODE_STREAM;
     if (exec->streams)
         status = stream_open(&exec->stream, host, &exec->command, &exec->group);

@@ -131,11 +131,14 @@ static sb_status find_function(const sb_host *host, struct call *call)
         g_build_filename(host->option(host, "folder").text.ptr, library, NULL);
     bool is_path = strchr(library, '/');
     void *handle = dlopen(is_path && *library != '/' ? nearby : library, RTLD_NOW | RTLD_LOCAL);
+    struct link_map *loaded;
 
     if (!handle && !is_path && g_file_test(nearby, G_FILE_TEST_IS_REGULAR))
         return host->fail(host, SB_FAIL, "library: %s; did you mean ./%s?", dlerror(), library);
     if (!handle)
         return host->fail(host, SB_FAIL, "library: %s", dlerror());
+    if (dlinfo(handle, RTLD_DI_LINKMAP, &loaded) == 0)
+        host->watch_code(host, loaded->l_name);
     call->function = dlsym(handle, name);
     if (!call->function || is_variable(call->function))
         return host->fail(host, SB_FAIL, "call: %s has no function %s", library, name);

@@ -205,3 +205,75 @@ def test_a_rename_that_gives_the_old_name_away_takes_two_reloads(host):
     host.configure(budget("monthly", 10)).command("reload")
     host.configure(both).command("reload")
     assert host.request("GET", "/v1/budget")[0] == 429
+
+
+def test_a_restart_takes_the_new_build_of_one_plugin_and_not_the_config(host, probe):
+    host.configure(probe("one") + probe("other")).start().post([call(id="1")])
+    host.drain()
+    before = pids(host)
+    host.configure(probe("one", "colour = red") + probe("other"))
+    compile_plugin(ROOT / "tests/e2e/plugins/probe.c", host.folder / "probe.so", '-DVERSION="v2"')
+    assert host.command("restart", "one").stdout == "plugin one: restarted\n"
+    after = pids(host)
+    assert after["one"] != before["one"] and after["other"] == before["other"]
+
+    (host.folder / "probe.so").write_text("not a library")
+    assert "the old build goes on" in host.command("restart", "one", status=2).stderr
+    assert 'did you mean "one"' in host.command("restart", "onr", status=2).stderr
+    host.post([call(id="2")])
+    host.drain()
+    assert [line[:2] for line in host.read("one").splitlines()] == ["v1", "v2"]
+    assert [line[:2] for line in host.read("other").splitlines()] == ["v1", "v1"]
+
+
+def test_a_restart_whose_init_fails_is_reported_and_the_plugin_recovers(host, probe):
+    cure = host.folder / "cure"
+    cure.touch()
+    host.configure(probe("one", "in = init\nfault = fail\ncured_by = cure")).start()
+    cure.unlink()
+    assert "asked to fail" in host.command("restart", "one", status=2).stderr
+    cure.touch()
+    host.post([call(id="1")])
+    host.drain()
+    assert host.probed("one") == ["1"]
+
+
+def test_a_reload_notices_changed_scripts_and_libraries(host):
+    commands = {
+        "program": "./handler.sh program",
+        "argument": "sh handler.sh argument",
+        "shell": "sh -c 'sh handler.sh shell >> printed'",
+    }
+    sections = "[plugin ffi]\nlibrary = ./library.so\ncall = void note()\n"
+    sections += "[plugin writer]\nuse = exec\ncommand = tee -a events.jsonl\n"
+    for name, command in commands.items():
+        sections += f"[plugin {name}]\nuse = exec\nmode = stream\ncommand = {command}\n"
+
+    def deploy(version):
+        script, source = host.folder / "new.sh", host.folder / "library.c"
+        script.write_text(
+            f'#!/bin/sh\nwhile read -r _; do echo {version} >> "$1.lines"; echo; echo ok >&3; done\n'
+        )
+        script.chmod(0o755)
+        script.rename(host.folder / "handler.sh")
+        source.write_text(f'#include <stdio.h>\nvoid note(void) {{ puts("ffi {version}"); }}')
+        compile_plugin(source, host.folder / "new.so").rename(host.folder / "library.so")
+
+    (host.folder / "printed").touch()
+    (host.folder / "events.jsonl").touch()
+    deploy("v1")
+    host.configure(sections).start().post([call()])
+    host.drain()
+    deploy("v1")
+    assert host.command("reload").stdout == "reloaded\n"
+
+    deploy("v2")
+    replaced = "".join(f"; replaced {name}" for name in ["ffi", *commands])
+    assert host.command("reload").stdout == f"reloaded{replaced}\n"
+    host.post([call()])
+    host.drain()
+    assert [host.read(f"{name}.lines") for name in commands] == ["v1\nv2\n"] * 3
+    assert "ffi v2" in host.read("stdout")
+
+    (host.folder / "handler.sh").unlink()
+    assert host.command("reload").stdout == "reloaded\n"
