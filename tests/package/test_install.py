@@ -9,8 +9,10 @@ import shutil
 import socket
 import subprocess
 
+import harness
 import pytest
-from harness import ROOT, call, lines
+from harness import ROOT, call, compile_plugin, lines, wait_for
+from ledger_tools import total
 
 OPTIMISED = ROOT / "build"
 EXAMPLE = ROOT / "plugin-api/example/print-cost.c"
@@ -81,6 +83,27 @@ def test_outside_plugins_build(installed, tmp_path):
     (tmp_path / "a.ini").write_text("[plugin a]\nuse = a.so\n[plugin b]\nuse = out/libb.so")
     run = [installed / "bin/signalbus", "run", "-c", tmp_path / "a.ini"]
     assert output_of(*run, input=lines([call()]).decode()) == "Cost: $0.001000\n" * 2
+
+
+def test_what_the_first_release_left_runs_on_the_package(package, host, monkeypatch):
+    """Its config, state folder and ledger, and a plugin that is built on its headers."""
+    monkeypatch.setattr(harness, "BINARY", package / "usr/bin/signalbus")
+    shutil.copytree(ROOT / "tests/abi/state-1.0", host.folder, dirs_exist_ok=True)
+    compile_plugin(EXAMPLE, host.folder / "mine.so", headers=ROOT / "tests/abi/1.0")
+    host.ini.chmod(0o644)
+    host.ini.write_text(host.ini.read_text() + "[plugin mine]\nuse = mine.so\n")
+    host.env |= {"PORT": str(host.port), "ARCHIVE": "archive", "PICKY": "tee picked"}
+
+    reply = host.start().post([call(id="c1", service="api"), call(id="new", cost_usd=0.5)])
+    assert (reply["accepted"], reply["duplicates"]) == (1, 1)
+    host.command("replay", "picky")
+    assert wait_for(lambda: host.read_json("picked"))[0]["text"] == "é"
+    host.drain()
+    *backlog, new = host.read_json("archive")
+    assert (len(backlog), backlog[0]["id"], new["id"]) == (5, "c1", "new")
+    assert str(total(host)["cost_usd"]) == "0.51629875"
+    assert host.stop() == 0
+    assert "Cost: $0.500000" in host.read("stdout") and "Total: $0.51629875" in host.read("stdout")
 
 
 def test_the_package_has_its_system_files(package):
