@@ -1,6 +1,6 @@
 /* What the host assumes of simdjson's first stage, which is no public interface of that library. */
-#include "json/tokens.h"
 #include "runner.h"
+#include "json/tokens.h"
 
 #include <glib.h>
 #include <sys/mman.h>
