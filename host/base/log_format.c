@@ -1,5 +1,6 @@
 #include "base/log_format.h"
 
+#include "base/secrets.h"
 #include "common/clock.h"
 #include "common/json_writer.h"
 
@@ -78,7 +79,8 @@ static void append_text(GString *out, enum log_level level, const char *message)
 
 void log_format_line(GString *out, enum log_level level, const char *message)
 {
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
+    g_autofree char *shown = secrets_hide(message);
+    g_autofree char *valid = g_utf8_make_valid(shown, -1);
 
     /* journald takes this off the line, and keeps it as the priority. */
     if (goes_to_journald)

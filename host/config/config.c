@@ -1,42 +1,21 @@
 #include "config/config.h"
 
 #include "base/error.h"
-#include "base/io.h"
 #include "base/paths.h"
 #include "common/suggest.h"
 #include "common/zone.h"
 #include "config/dollar.h"
 #include "config/ini.h"
 #include "config/plugin_files.h"
+#include "config/value.h"
 
-#include <fcntl.h>
 #include <glob.h>
-#include <sys/stat.h>
 
 #define CONFIG_VARIABLE "SIGNALBUS_CONFIG"
 #define SYSTEM_CONFIG "/etc/signalbus/signalbus.ini"
 
 static const char *const plain_kinds[] = {"host", "prices", "otlp", NULL};
 static const char *const named_kinds[] = {"plugin", "price", "transform", NULL};
-
-int config_open_trusted(const char *path, GError **error)
-{
-    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat info;
-
-    if (fd < 0 || fstat(fd, &info) != 0)
-        error_set_errno(error, "cannot open %s", path);
-    else if (!S_ISREG(info.st_mode))
-        error_set(error, "%s is not a regular file", path);
-    else if (info.st_mode & S_IWOTH)
-        error_set(error, "%s is writable by anyone, who could run code as this user; run chmod o-w",
-                  path);
-    else
-        return fd;
-    io_close(&fd);
-    return -1;
-}
 
 static bool read_file(struct config *config, const char *path, GError **error)
 {
@@ -211,6 +190,8 @@ static struct config *load(const char *path, bool lenient, GError **error)
     }
     for (const char *const *kind = plain_kinds; *kind; kind++)
         add_if_absent(config, *kind, path);
+    for (guint i = 0; i < config->sections->len; i++)
+        value_read_files(config->sections->pdata[i]);
     share_names(config);
     return config;
 }

@@ -4,6 +4,7 @@
 
 #include "base/log_format.h"
 #include "config/settings.h"
+#include "config/trusted.h"
 
 struct config {
     GPtrArray *sections;   /* Of every file, in order. */
@@ -47,9 +48,6 @@ GTimeZone *config_find_zone(const char *path, GError **error);
 
 /* Likewise, so that even a bad config is reported in that format. Text if it cannot tell. */
 enum log_format config_find_log_format(const char *path);
-
-/* Opens a regular file to read, and refuses one that any user may write to. */
-int config_open_trusted(const char *path, GError **error);
 
 /* Splits a list with commas between, and makes each item absolute from the section's folder. */
 char **config_path_list(const struct section *section, const char *list);

@@ -1,10 +1,11 @@
 #include "config/section.h"
 
 #include "base/error.h"
+#include "base/secrets.h"
 #include "config/value.h"
 
 /* A file's name need not be UTF-8, so it travels as bytes. */
-#define PACKED_TYPE "(ssayi(iib)ssa(ssi(iib)))"
+#define PACKED_TYPE "(ssayi(iib)ssa(ssi(iib))a(sayb))"
 
 static void entry_free(void *data)
 {
@@ -13,6 +14,15 @@ static void entry_free(void *data)
     g_free(entry->key);
     g_free(entry->value);
     g_free(entry);
+}
+
+static void file_value_free(void *data)
+{
+    struct file_value *value = data;
+
+    g_free(value->reference);
+    g_free(value->text);
+    g_free(value);
 }
 
 struct section *section_new(const char *kind, const char *name, const char *file, int line)
@@ -24,7 +34,8 @@ struct section *section_new(const char *kind, const char *name, const char *file
                               {1, 1},
                               g_ptr_array_new_with_free_func(entry_free),
                               "",
-                              ""};
+                              "",
+                              g_ptr_array_new_with_free_func(file_value_free)};
 
     return g_memdup2(&section, sizeof section);
 }
@@ -37,6 +48,7 @@ void section_free(struct section *section)
     g_free(section->name);
     g_free(section->file);
     g_ptr_array_unref(section->entries);
+    g_ptr_array_unref(section->file_values);
     g_free(section);
 }
 
@@ -47,6 +59,31 @@ struct entry *section_add(struct section *section, const char *key, const char *
     *entry = (struct entry){g_strdup(key), g_strdup(value), line, {1, 1}};
     g_ptr_array_add(section->entries, entry);
     return entry;
+}
+
+const struct file_value *section_add_file_value(const struct section *section,
+                                                const char *reference, const char *text,
+                                                bool is_error)
+{
+    struct file_value *value = g_new(struct file_value, 1);
+
+    *value = (struct file_value){g_strdup(reference), g_strdup(text), is_error};
+    g_ptr_array_add(section->file_values, value);
+    if (!is_error)
+        secrets_add(text);
+    return value;
+}
+
+const struct file_value *section_find_file_value(const struct section *section,
+                                                 const char *reference)
+{
+    for (guint i = 0; i < section->file_values->len; i++) {
+        const struct file_value *value = section->file_values->pdata[i];
+
+        if (g_str_equal(value->reference, reference))
+            return value;
+    }
+    return NULL;
 }
 
 const struct entry *section_find(const struct section *section, const char *key)
@@ -60,9 +97,9 @@ const struct entry *section_find(const struct section *section, const char *key)
     return NULL;
 }
 
-static long column_in_value(const struct entry *entry, long index)
+static long column_in_value(const struct section *section, const struct entry *entry, long index)
 {
-    const char *end = value_find_typed(entry->value, index);
+    const char *end = value_find_typed(section, entry->value, index);
     long column = entry->columns.value + g_utf8_strlen(entry->value, end - entry->value);
 
     for (const char *at = entry->value; entry->columns.is_quoted && at < end; at++)
@@ -71,7 +108,7 @@ static long column_in_value(const struct entry *entry, long index)
 }
 
 /* Takes any words about the column out of the message. */
-static long take_column(const struct entry *entry, GString *message)
+static long take_column(const struct section *section, const struct entry *entry, GString *message)
 {
     static const char start[] = "column ";
     static const char in_key[] = " of the key: ";
@@ -91,7 +128,7 @@ static long take_column(const struct entry *entry, GString *message)
         return entry->columns.value;
     end += strlen(is_in_key ? in_key : ": ");
     g_string_erase(message, words - message->str, end - words);
-    return is_in_key ? entry->columns.key + index : column_in_value(entry, index);
+    return is_in_key ? entry->columns.key + index : column_in_value(section, entry, index);
 }
 
 bool section_error(const struct section *section, const char *key, GError **error,
@@ -107,7 +144,7 @@ bool section_error(const struct section *section, const char *key, GError **erro
     va_end(args);
     if (!entry)
         entry = &header;
-    long column = take_column(entry, message);
+    long column = take_column(section, entry, message);
     return error_set(error, "%s:%d:%ld: [%s%s%s]: %s", section->file, entry->line, column,
                      section->kind, *section->name ? " " : "", section->name, message->str);
 }
@@ -121,6 +158,18 @@ char *section_path(const struct section *section, const char *path)
     g_autofree char *folder = g_path_get_dirname(section->file);
     g_autofree char *base = g_canonicalize_filename(folder, NULL);
     return g_build_filename(base, g_str_has_prefix(path, "./") ? path + 2 : path, NULL);
+}
+
+static bool have_equal_file_values(const struct section *a, const struct section *b)
+{
+    for (guint i = 0; i < a->file_values->len; i++) {
+        const struct file_value *value = a->file_values->pdata[i];
+        const struct file_value *other = section_find_file_value(b, value->reference);
+
+        if (!other || !g_str_equal(value->text, other->text))
+            return false;
+    }
+    return true;
 }
 
 bool section_equal(const struct section *a, const struct section *b)
@@ -138,7 +187,7 @@ bool section_equal(const struct section *a, const struct section *b)
         if (!other || !g_str_equal(entry->value, other->value))
             return false;
     }
-    return true;
+    return have_equal_file_values(a, b);
 }
 
 static GVariant *pack_columns(struct columns columns)
@@ -157,6 +206,28 @@ static struct columns unpack_columns(GVariant *packed)
     return (struct columns){key, value, is_quoted};
 }
 
+static GVariant *pack_file_values(const struct section *section)
+{
+    GVariantBuilder values;
+
+    g_variant_builder_init(&values, G_VARIANT_TYPE("a(sayb)"));
+    for (guint i = 0; i < section->file_values->len; i++) {
+        const struct file_value *value = section->file_values->pdata[i];
+
+        g_variant_builder_add(&values, "(s^ayb)", value->reference, value->text, value->is_error);
+    }
+    return g_variant_builder_end(&values);
+}
+
+static void unpack_file_values(struct section *section, GVariantIter *values)
+{
+    const char *reference, *text;
+    gboolean is_error;
+
+    while (g_variant_iter_next(values, "(&s^&ayb)", &reference, &text, &is_error))
+        section_add_file_value(section, reference, text, is_error);
+}
+
 GBytes *section_pack(const struct section *section)
 {
     GVariantBuilder entries;
@@ -168,9 +239,10 @@ GBytes *section_pack(const struct section *section)
         g_variant_builder_add(&entries, "(ssi@*)", entry->key, entry->value, entry->line,
                               pack_columns(entry->columns));
     }
-    g_autoptr(GVariant) packed = g_variant_ref_sink(g_variant_new(
-        "(ss^ayi@*ssa(ssi(iib)))", section->kind, section->name, section->file, section->line,
-        pack_columns(section->columns), section->event_types, section->instances, &entries));
+    g_autoptr(GVariant) packed = g_variant_ref_sink(
+        g_variant_new("(ss^ayi@*ssa(ssi(iib))@*)", section->kind, section->name, section->file,
+                      section->line, pack_columns(section->columns), section->event_types,
+                      section->instances, &entries, pack_file_values(section)));
     return g_variant_get_data_as_bytes(packed);
 }
 
@@ -179,17 +251,19 @@ struct section *section_unpack(GBytes *bytes)
     g_autoptr(GVariant) packed =
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(PACKED_TYPE), bytes, false));
     g_autoptr(GVariantIter) entries = NULL;
+    g_autoptr(GVariantIter) file_values = NULL;
     const char *kind, *name, *file, *event_types, *instances, *key, *value;
     GVariant *columns;
     int line;
 
-    g_variant_get(packed, "(&s&s^&ayi@*&s&sa(ssi(iib)))", &kind, &name, &file, &line, &columns,
-                  &event_types, &instances, &entries);
+    g_variant_get(packed, "(&s&s^&ayi@*&s&sa(ssi(iib))a(sayb))", &kind, &name, &file, &line,
+                  &columns, &event_types, &instances, &entries, &file_values);
     struct section *section = section_new(kind, name, file, line);
     section->columns = unpack_columns(columns);
     section->event_types = g_intern_string(event_types);
     section->instances = g_intern_string(instances);
     while (g_variant_iter_next(entries, "(&s&si@*)", &key, &value, &line, &columns))
         section_add(section, key, value, line)->columns = unpack_columns(columns);
+    unpack_file_values(section, file_values);
     return section;
 }

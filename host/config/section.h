@@ -19,6 +19,13 @@ struct entry {
     struct columns columns;
 };
 
+/* What a ${file:...} gave when the config was loaded. */
+struct file_value {
+    char *reference; /* As typed, between "${file:" and "}". */
+    char *text;      /* The value, or why there is none. */
+    bool is_error;
+};
+
 struct section {
     char *kind; /* The header's first word, in lower case. */
     char *name; /* The rest of the header, or "". */
@@ -28,11 +35,20 @@ struct section {
     GPtrArray *entries;
     const char *event_types; /* The config's, which its values may name. Interned. */
     const char *instances;   /* Likewise the names of its plugins, with spaces between. */
+    GPtrArray *file_values;  /* They go to a worker too, which thus needs no access to the files. */
 };
 
 struct section *section_new(const char *kind, const char *name, const char *file, int line);
 void section_free(struct section *section);
 struct entry *section_add(struct section *section, const char *key, const char *value, int line);
+
+const struct file_value *section_add_file_value(const struct section *section,
+                                                const char *reference, const char *text,
+                                                bool is_error);
+
+/* NULL if that file has not been read. */
+const struct file_value *section_find_file_value(const struct section *section,
+                                                 const char *reference);
 
 /* NULL if the key is not set. */
 const struct entry *section_find(const struct section *section, const char *key);
@@ -47,7 +63,7 @@ bool section_error(const struct section *section, const char *key, GError **erro
 /* Makes a path absolute from the folder of the section's file; "-" stays. Free it. */
 char *section_path(const struct section *section, const char *path);
 
-/* Whether both say the same, wherever their lines are. */
+/* Whether both say the same, wherever their lines are, and their files did too. */
 bool section_equal(const struct section *a, const struct section *b);
 
 /* For sending a section to a worker. */

@@ -57,7 +57,7 @@ static bool add_setting(struct settings *settings, const struct section *section
 {
     g_autoptr(GError) cause = NULL;
     g_autofree char *text =
-        dollar_check(option, typed, &cause) ? value_expand(typed, &cause) : NULL;
+        dollar_check(option, typed, &cause) ? value_expand(section, typed, &cause) : NULL;
     struct setting setting = {.option = option};
 
     if (!text || !value_parse(option, text, section, &setting.value, &cause)) {

@@ -4,9 +4,12 @@
 #include "common/decimal.h"
 #include "common/quantity.h"
 #include "common/suggest.h"
+#include "config/value_file.h"
 #include "event/types.h"
 
 #include <signalbus/format.h>
+
+#define FILE_MARK "file:"
 
 // clang-format off
 static const struct {
@@ -26,6 +29,8 @@ static const struct {
 };
 // clang-format on
 
+static bool expand(GString *out, const struct section *section, const char *text, GError **error);
+
 static bool append_variable(GString *out, const char *inside, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(inside, ":-", 2);
@@ -41,8 +46,60 @@ static bool append_variable(GString *out, const char *inside, GError **error)
     return true;
 }
 
+static char *read_reference(const struct section *section, const char *reference, GError **error)
+{
+    g_autoptr(GString) expanded = g_string_new(NULL);
+
+    if (!expand(expanded, section, reference, error))
+        return NULL;
+    g_auto(GStrv) parts = g_strsplit(expanded->str, ":-", 2);
+    if (!parts[0] || !*g_strstrip(parts[0])) {
+        error_set(error, "expected a path after ${" FILE_MARK);
+        return NULL;
+    }
+    g_autofree char *path = section_path(section, parts[0]);
+    return value_file_read(path, parts[1], error);
+}
+
+static bool append_file(GString *out, const struct section *section, const char *reference,
+                        GError **error)
+{
+    const struct file_value *value = section_find_file_value(section, reference);
+
+    if (!value) {
+        g_autoptr(GError) cause = NULL;
+        g_autofree char *text = read_reference(section, reference, &cause);
+
+        value = section_add_file_value(section, reference, text ? text : cause->message, !text);
+    }
+    if (value->is_error)
+        return error_set(error, "%s", value->text);
+    g_string_append(out, value->text);
+    return true;
+}
+
+/* ${file:-text} is the variable "file" with a default. */
+static bool names_file(const char *inside)
+{
+    return g_str_has_prefix(inside, FILE_MARK) && inside[strlen(FILE_MARK)] != '-';
+}
+
+/* A file's path may hold variables, but they do not nest any further. */
+static const char *find_close(const char *inside)
+{
+    const char *close = strchr(inside, '}');
+    const char *part = inside;
+
+    while (names_file(inside) && close && g_strstr_len(part, close - part, "${")) {
+        part = close + 1;
+        close = strchr(part, '}');
+    }
+    return close;
+}
+
 /* Appends what one character or one variable stands for. Returns what follows it, or NULL. */
-static const char *expand_next(GString *out, const char *at, GError **error)
+static const char *expand_next(GString *out, const struct section *section, const char *at,
+                               GError **error)
 {
     if (g_str_has_prefix(at, "$${")) {
         g_string_append_c(out, '$');
@@ -54,33 +111,49 @@ static const char *expand_next(GString *out, const char *at, GError **error)
         g_string_append_len(out, at, next - at);
         return next;
     }
-    const char *close = strchr(at, '}');
+    const char *close = find_close(at + 2);
     if (!close) {
         error_set(error, "${ is not closed; write $${ for those two characters");
         return NULL;
     }
     g_autofree char *inside = g_strndup(at + 2, (size_t)(close - at - 2));
-    return append_variable(out, inside, error) ? close + 1 : NULL;
+    bool ok = names_file(inside) ? append_file(out, section, inside + strlen(FILE_MARK), error)
+                                 : append_variable(out, inside, error);
+    return ok ? close + 1 : NULL;
 }
 
-char *value_expand(const char *text, GError **error)
+static bool expand(GString *out, const struct section *section, const char *text, GError **error)
+{
+    while (text && *text)
+        text = expand_next(out, section, text, error);
+    return text != NULL;
+}
+
+char *value_expand(const struct section *section, const char *text, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
 
-    while (text && *text)
-        text = expand_next(out, text, error);
-    if (text)
+    if (expand(out, section, text, error))
         return g_strdup(out->str);
     g_prefix_error(error, "column %ld: ", g_utf8_strlen(out->str, (gssize)out->len) + 1);
     return NULL;
 }
 
-const char *value_find_typed(const char *text, long index)
+void value_read_files(const struct section *section)
+{
+    for (guint i = 0; i < section->entries->len; i++) {
+        const struct entry *entry = section->entries->pdata[i];
+
+        g_free(value_expand(section, entry->value, NULL));
+    }
+}
+
+const char *value_find_typed(const struct section *section, const char *text, long index)
 {
     g_autoptr(GString) piece = g_string_new(NULL);
 
     while (*text) {
-        const char *next = expand_next(g_string_truncate(piece, 0), text, NULL);
+        const char *next = expand_next(g_string_truncate(piece, 0), section, text, NULL);
 
         index -= g_utf8_strlen(piece->str, (gssize)piece->len);
         if (!next || index < 0)

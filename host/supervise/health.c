@@ -1,6 +1,7 @@
 /* Tells operators, and through events other plugins, when a plugin fails and recovers. */
 #include "base/io.h"
 #include "base/lock.h"
+#include "base/secrets.h"
 #include "common/json_writer.h"
 #include "input/emitted.h"
 #include "supervise/internal.h"
@@ -47,14 +48,21 @@ static void record_error(struct instance *instance, const char *text)
     instance->status.last_error = g_strdup(text);
 }
 
+static char *make_presentable(const char *text, gssize len)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, len);
+
+    return secrets_hide(valid);
+}
+
 /* The alert's message has the first `public_len` bytes of the text. */
 static void report_fault(struct instance *instance, const char *text, size_t public_len,
                          uint8_t hops, bool blames_event)
 {
     struct faults *faults = &instance->faults;
     const char *name = instance->spec->name;
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autofree char *summary = g_utf8_make_valid(text, (gssize)public_len);
+    g_autofree char *valid = make_presentable(text, -1);
+    g_autofree char *summary = make_presentable(text, (gssize)public_len);
     g_autofree char *message = g_strdup_printf("plugin %s: %s", name, summary);
     int64_t now_ms = clock_ms();
 

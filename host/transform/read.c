@@ -274,7 +274,7 @@ static bool read_entry(struct transform *transform, const struct section *sectio
                        const struct entry *entry, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autofree char *value = value_expand(entry->value, &cause);
+    g_autofree char *value = value_expand(section, entry->value, &cause);
     const char *dot = strchr(entry->key, '.');
     struct line line = {transform, section, entry->key, dot ? dot + 1 : NULL, value, &cause};
 

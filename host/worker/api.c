@@ -91,7 +91,7 @@ void plugin_fail_over(const sb_host *host, const char *text, const GError *error
     api_fail(host, SB_FAIL, "%s", error->message);
     for (guint i = 0; i < section->entries->len; i++) {
         const struct entry *entry = section->entries->pdata[i];
-        g_autofree char *value = value_expand(entry->value, NULL);
+        g_autofree char *value = value_expand(section, entry->value, NULL);
         enum likeness likeness = value ? compare_value(section, value, text) : UNLIKE;
 
         if (likeness <= best || g_ascii_strcasecmp(entry->key, "use") == 0)

@@ -5,7 +5,10 @@
 
 static void parse_as_each_type(const struct section *section, const struct entry *entry)
 {
-    g_autofree char *text = value_expand(entry->value, NULL);
+    /* A fuzzer must not open whatever path it makes up. */
+    if (strstr(entry->value, "${file:"))
+        return;
+    g_autofree char *text = value_expand(section, entry->value, NULL);
 
     for (uint32_t type = SB_OPT_TEXT; text && type <= SB_OPT_TYPES; type++) {
         sb_value value;
