@@ -38,6 +38,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Prices model calls exactly, journals events to disk, and hands them to isolated plugins.")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, init-system-helpers, passwd, tzdata")
+# From Debian 13 on, it has the older names of zones, such as US/Eastern and CET.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS tzdata-legacy)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(control_files postinst prerm postrm conffiles)
 list(TRANSFORM control_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/

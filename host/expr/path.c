@@ -137,7 +137,7 @@ static bool choose_form(sb_field *path, GError **error)
 
 sb_field *path_compile(const char *name, const char *const *types, GError **error)
 {
-    bool is_unknown = g_str_has_prefix(name, UNKNOWN_PREFIX);
+    bool is_unknown = strncmp(name, UNKNOWN_PREFIX, strlen(UNKNOWN_PREFIX)) == 0;
     const char *own_name = is_unknown ? name + strlen(UNKNOWN_PREFIX) : name;
 
     if (!*own_name || g_str_has_suffix(name, ".")) {
