@@ -45,7 +45,7 @@ pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0)
 if(SIGNALBUS_TESTS)
   set(required REQUIRED)
 endif()
-foreach(library libcurl libffi libnats sqlite3)
+foreach(library libcurl libdw libffi libnats sqlite3)
   pkg_check_modules(${library} ${required} IMPORTED_TARGET ${library})
 endforeach()
 

@@ -8,6 +8,21 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* Lets a plugin that is built with AddressSanitizer run, under LD_PRELOAD. Otherwise the sanitizer
+ * starts at the first malloc(). That is inside a library's call of newlocale(), whose lock it then
+ * takes again and breaks, so that the process hangs later. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__attribute__((weak)) void __asan_init(void);
+
+static void start_preloaded_sanitizer(void)
+{
+    if (__asan_init)
+        __asan_init();
+}
+
+__attribute__((section(".preinit_array"),
+               used)) static void (*const before_libraries)(void) = start_preloaded_sanitizer;
+
 static void prepare_process(void)
 {
     /* Otherwise a file that we open could be taken for a closed stdout. */

@@ -121,10 +121,10 @@ static bool restart(struct daemon *daemon, const char *name, GString *reply, GEr
         return false;
     if (!daemon_restart(daemon, instance, error)) {
         g_prefix_error(error, "restart refused, and the old build goes on: ");
-        log_line("%s", (*error)->message);
+        log_error("%s", (*error)->message);
         return false;
     }
-    log_line("plugin %s: restarted", name);
+    log_info("plugin %s: restarted", name);
     g_string_append_printf(reply, "plugin %s: restarted\n", name);
     return true;
 }

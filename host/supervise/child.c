@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "common/clock.h"
+#include "supervise/backtrace.h"
 #include "worker/worker.h"
 
 #include <fcntl.h>
@@ -18,6 +19,7 @@
 
 enum {
     HALF_MESSAGE_SECONDS = 10,
+    TRACE_WAIT_MS = 2000,
     EXIT_WAIT_MS = 5000
 };
 
@@ -145,6 +147,26 @@ static bool has_exited(const struct child *child)
     return is_in_state(child, WEXITED);
 }
 
+static void wait_for_exit(struct child *child, int64_t wait_ms)
+{
+    int64_t deadline_ms = clock_ms() + wait_ms;
+
+    for (gulong pause_us = 20; !has_exited(child) && clock_ms() < deadline_ms;
+         pause_us = MIN(pause_us * 5 / 4, 10000)) {
+        prints_read(&child->prints);
+        g_usleep(pause_us);
+    }
+}
+
+/* It first gets the chance to record where it hangs. */
+static void kill_hung(struct child *child)
+{
+    if (child->pid && !child->killed_because && !is_in_state(child, WSTOPPED) &&
+        tgkill(child->pid, child->pid, CRASH_HANG_SIGNAL) == 0)
+        wait_for_exit(child, TRACE_WAIT_MS);
+    child_kill(child, TIMED_OUT);
+}
+
 static void watch_for_hang(struct child *child)
 {
     uint64_t beat = child->control->beat;
@@ -157,7 +179,7 @@ static void watch_for_hang(struct child *child)
         child->last_beat_ms = now_ms;
     } else if (now_ms - child->last_beat_ms >= child->timeout_ms) {
         child->is_hung = !child->pid;
-        child_kill(child, TIMED_OUT);
+        kill_hung(child);
     }
 }
 
@@ -188,14 +210,9 @@ enum child_news child_poll(struct child *child, int wake_fd, int wait_ms)
 
 static int collect_process(struct child *child)
 {
-    int64_t deadline_ms = clock_ms() + EXIT_WAIT_MS;
     int status = 0;
 
-    for (gulong pause_us = 20; !has_exited(child) && clock_ms() < deadline_ms;
-         pause_us = MIN(pause_us * 5 / 4, 10000)) {
-        prints_read(&child->prints);
-        g_usleep(pause_us);
-    }
+    wait_for_exit(child, EXIT_WAIT_MS);
     if (!has_exited(child))
         child_kill(child, "would not exit");
     kill(-child->pid, SIGKILL);
@@ -227,7 +244,7 @@ void child_abandon(struct child *child)
     child->is_abandoned = true;
 }
 
-void child_reap(struct child *child)
+void child_reap(struct child *child, const struct spec *spec)
 {
     int status = 0;
 
@@ -236,9 +253,12 @@ void child_reap(struct child *child)
     else if (!child->is_abandoned)
         pthread_join(child->thread, NULL);
     if (child->ending == ENDED_DEAD || (child->ending == ENDED_WELL && status != 0)) {
+        g_autofree char *death = describe_death(child, status);
+        g_autofree char *function = backtrace_report(&child->control->crash_trace, spec);
+
         child->ending = ENDED_DEAD;
         g_free(child->end_text);
-        child->end_text = describe_death(child, status);
+        child->end_text = g_strjoin(", in ", death, function, NULL);
     }
 }
 
@@ -276,7 +296,7 @@ bool child_run_errand(const struct spec *spec, struct errand errand, GError **er
         if (errand.deadline_ms && clock_ms() >= errand.deadline_ms)
             child_kill(&child, "took too long");
     }
-    child_reap(&child);
+    child_reap(&child, spec);
     bool ok = child.ending == ENDED_WELL;
     if (child.ending == ENDED_REFUSED)
         error_set(error, "%s", child.end_text);

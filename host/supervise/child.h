@@ -50,8 +50,9 @@ void child_kill(struct child *child, const char *because);
 /* In place of CHILD_GONE, for a thread that has stored nothing: leaves it to itself. */
 void child_abandon(struct child *child);
 
-/* After CHILD_GONE: collects it with all that it started, and sets `ending` and `end_text`. */
-void child_reap(struct child *child);
+/* After CHILD_GONE: collects it with all that it started, and sets `ending` and `end_text`.
+ * Logs its backtrace, if it left one. */
+void child_reap(struct child *child, const struct spec *spec);
 void child_clear(struct child *child);
 
 /* A job that needs no journal. All but `job` may be left out. */

@@ -172,7 +172,7 @@ static void attend(struct instance *instance, struct child *child)
     journal_subscribe(journal, &subscriber);
     set_child(instance, child);
     watch(instance, child);
-    child_reap(child);
+    child_reap(child, instance->spec);
     journal_unsubscribe(journal, &subscriber);
     backlog_take_stock(instance, child->control, subscriber.released);
     set_child(instance, NULL);

@@ -5,6 +5,7 @@
 
 #include "journal/cursor.h"
 #include "journal/subscription.h"
+#include "worker/crash_trace.h"
 
 #include <stdatomic.h>
 #include <sys/types.h>
@@ -88,6 +89,7 @@ struct control {
     uint8_t hops;
     uint64_t uncommitted;
     uint64_t single_commits; /* What is left of the search's. */
+    struct crash_trace crash_trace;
 };
 
 /* Tells the host whose code runs, and starts the timeout afresh. */

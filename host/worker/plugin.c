@@ -7,9 +7,22 @@
 #include "worker/link.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <unistd.h>
 
 #define DESCRIPTOR_SYMBOL "signalbus_plugin"
+
+/* Debuggers and sanitizers look for symbols under the loader's name for a library, and a
+ * descriptor's path ends with its process. The mark keeps a later dlopen() of the real path from
+ * being given this copy. */
+static void name_after_original(void *library, const char *path)
+{
+    g_autofree char *name = g_strconcat(CRASH_COPY_MARK, path, NULL);
+    struct link_map *loaded;
+
+    if (dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0)
+        loaded->l_name = (char *)g_intern_string(name);
+}
 
 /* The copy cannot find libraries through $ORIGIN, and its errors name no real
  * file, so the original gets the second try. Nothing is ever dlclosed. */
@@ -18,7 +31,10 @@ static void *open_library(const struct plugin *plugin, int image_fd)
     g_autofree char *copy = g_strdup_printf("/proc/%d/fd/%d", getpid(), image_fd);
     void *library = dlopen(copy, RTLD_NOW | RTLD_LOCAL);
 
-    return library ? library : dlopen(plugin->spec->path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return dlopen(plugin->spec->path, RTLD_NOW | RTLD_LOCAL);
+    name_after_original(library, plugin->spec->path);
+    return library;
 }
 
 static bool check_descriptor(const sb_plugin *found, const char *path, GError **error)

@@ -238,6 +238,7 @@ int worker_main(int control_fd)
         getppid() != control->orders.host)
         return 2;
     prctl(PR_SET_NAME, "signalbus-work");
+    crash_trace_arm(&control->crash_trace);
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     if (control->orders.lock_fd > STDERR_FILENO)
         file_lock_keep_from_forks(control->orders.lock_fd);

@@ -252,7 +252,7 @@ def test_a_reload_notices_changed_scripts_and_libraries(host):
     def deploy(version):
         script, source = host.folder / "new.sh", host.folder / "library.c"
         script.write_text(
-            f'#!/bin/sh\nwhile read -r _; do echo {version} >> "$1.lines"; echo; echo ok >&3; done\n'
+            f"#!/bin/sh\nwhile read -r _; do echo {version} | tee -a $1.lines; echo ok >&3; done"
         )
         script.chmod(0o755)
         script.rename(host.folder / "handler.sh")

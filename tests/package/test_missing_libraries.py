@@ -12,6 +12,7 @@ from harness import ROOT, call
 
 LEFT_OUT = {
     "libcurl": ["plugins/otlp.so", "plugins/webhook.so", "signalbus-fetch", "signalbus-guard"],
+    "libdw": ["signalbus-symbols"],
     "libffi": ["plugins/ffi.so"],
     "libnats": ["plugins/nats-in.so", "plugins/nats-out.so"],
     "sqlite3": ["plugins/console.so", "plugins/digest.so", "plugins/ledger.so", "signalbus-report"],

@@ -1,0 +1,1 @@
+add_helper_program(symbols libdw host-base PkgConfig::libdw stdc++)
