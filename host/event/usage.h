@@ -79,6 +79,12 @@ static inline int64_t usage_part_tokens(const sb_usage_part *part)
 /* Adds a part's counts to the usage's, or with a `sign` of -1 takes them out. */
 void usage_add_share(sb_usage *usage, const sb_usage_part *part, int sign);
 
+/* Takes NULL too. */
+static inline bool usage_is_doubted_for(const sb_usage *usage, enum cost_reason reason)
+{
+    return usage && usage->doubt.ptr && cost_note_reason(usage->doubt) == reason;
+}
+
 /* Whether its seven counts are all that it says. */
 static inline bool usage_is_plain(const sb_usage *usage)
 {

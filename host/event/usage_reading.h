@@ -25,6 +25,7 @@ struct usage_numbers {
     unsigned signs;
     bool has_iterations;     /* The store's parts are to be added to these numbers. */
     int64_t repeated_tokens; /* Of the iterations that these numbers include. */
+    int64_t lesser_output;   /* If two keys gave the output differently; otherwise 0. */
     int64_t values[MEANS_NUMBERS];
 };
 

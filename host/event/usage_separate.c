@@ -123,7 +123,7 @@ static bool total_agrees(const struct usage_numbers *numbers, const struct sent 
     if (!sent->has_total || usage_has(numbers, MEANS_INPUT_SECONDS))
         return true;
     return total <= usage_all_input(usage) + usage->output_tokens &&
-           total >= sent->input + usage_number(numbers, MEANS_OUTPUT);
+           total >= sent->input + sent->output;
 }
 
 const char *usage_separate(const struct usage_reading *reading, const struct usage_numbers *numbers,

@@ -263,10 +263,26 @@ static bool is_pydantic_ai(const struct usage_numbers *numbers)
            (numbers->signs & SIGN_NOT_OURS || (numbers->given & audio) == audio);
 }
 
+/* Of two output counts, the larger stands unless the total was made from the other. */
+static void choose_output(struct usage_store *store, struct usage_numbers *numbers)
+{
+    int64_t input = MAX(usage_number(numbers, MEANS_INPUT), usage_number(numbers, MEANS_PROMPT));
+
+    if (usage_number(numbers, MEANS_TOTAL) == input + numbers->lesser_output)
+        numbers->values[MEANS_OUTPUT] = numbers->lesser_output;
+    else
+        usage_doubt(store, COST_CONTRADICTION, sb_str_of("output_tokens"));
+}
+
 bool usage_settle(struct usage_reading *reading)
 {
     struct usage_store *store = reading->store;
     sb_usage *usage = &store->usage;
+
+    if (reading->own.lesser_output)
+        choose_output(store, &reading->own);
+    if (reading->raw.lesser_output)
+        choose_output(store, &reading->raw);
     struct usage_numbers *numbers = reading->raw.given ? choose_numbers(reading) : &reading->own;
     enum cache_rule rule = reading->is_from_raw ? CACHE_RULE_BY_KEYS : reading->cache_rule;
 

@@ -109,8 +109,11 @@ static void take_again(struct usage_reading *reading, struct usage_numbers *numb
 {
     int64_t earlier = numbers->values[row->meaning];
     bool both_firm = numbers->firm >> row->meaning & 1 && !(row->signs & SIGN_ECHO);
+    bool disagree = both_firm && earlier && value && earlier != value;
 
-    if (both_firm && earlier && value && earlier != value && row->meaning < MEANS_COST)
+    if (disagree && row->meaning == MEANS_OUTPUT && !numbers->lesser_output)
+        numbers->lesser_output = MIN(earlier, value); /* A total may yet decide. */
+    else if (disagree && row->meaning < MEANS_COST)
         usage_doubt_key(reading, COST_CONTRADICTION, path);
     set_value(numbers, row, MAX(earlier, value));
 }

@@ -212,6 +212,11 @@ const struct spelling span_spellings[] = {
     {NAME(USAGE_KEY), FACT_USAGE_TEXT},
     {NAME("ai.response.providerMetadata"), FACT_METADATA_TEXT},
 
+    {NAME("gen_ai.is_streaming"), FACT_IS_STREAM},
+    {NAME("llm.is_streaming"), FACT_IS_STREAM},
+    {NAME("llm.tools.count"), FACT_TOOLS_OFFERED},
+    {NAME("usage.prompt_context.tool_count"), FACT_TOOLS_OFFERED},
+
     {NAME("gen_ai.tool.name"), FACT_TOOL_NAME},
     {NAME("ai.toolCall.name"), FACT_TOOL_NAME},
     {NAME("tool.name"), FACT_TOOL_NAME},
@@ -305,6 +310,11 @@ const struct scope_quirks scope_quirks[] = {
     {"pydantic-ai", QUIRK_OMITS_ZEROS},
     {"@arizeai/openinference-instrumentation-anthropic", QUIRK_OMITS_ZEROS},
     {"openlit", QUIRK_ESTIMATES},
+    {"openlit.instrumentation.google_ai_studio", QUIRK_THOUGHTS_APART},
+    {"openlit.instrumentation.vertexai", QUIRK_OMITS_THOUGHTS},
+    {"gcp.vertex.agent", QUIRK_REASONING_TWICE},
+    {"opentelemetry.instrumentation.anthropic", QUIRK_STREAM_TOO_LONG},
+    {"@voltagent/", QUIRK_LAST_CALL_ONLY | QUIRK_OMITS_ZEROS},
     {CLAUDE_CODE, QUIRK_OWN_EVENTS},
     {"gemini-cli", QUIRK_OWN_EVENTS},
     {0},

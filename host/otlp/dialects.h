@@ -30,6 +30,8 @@ enum fact {
     FACT_ESTIMATE,      /* A cost from a client library's own table. */
     FACT_USAGE_TEXT,    /* A usage object, as JSON or as Python prints a dict. */
     FACT_METADATA_TEXT, /* JSON that may hold one. */
+    FACT_IS_STREAM,
+    FACT_TOOLS_OFFERED, /* Their number. */
     FACT_TOOL_NAME,
     FACT_TOOL_ID,
     FACT_TOOL_INPUT,
@@ -72,6 +74,16 @@ enum {
     QUIRK_STREAM_EVENTS = 1 << 15,  /* It logs each event of a reply's stream, and its warm-up. */
     QUIRK_NAMED_AS_MODEL = 1 << 16, /* The span is named PROVIDER/MODEL. */
     QUIRK_OF_FRAMEWORK = 1 << 17,   /* The scope is a framework's, and so is each of its spans. */
+
+    /* miscounts.c has what is done about these. */
+    QUIRK_THOUGHTS_APART = 1 << 18,  /* Its output leaves out what it sends as reasoning_tokens. */
+    QUIRK_OMITS_THOUGHTS = 1 << 19,  /* Its output leaves reasoning out, and nothing counts it. */
+    QUIRK_REASONING_TWICE = 1 << 20, /* Over LiteLLM, it adds reasoning to an output that has it. */
+    QUIRK_STREAM_TOO_LONG = 1 << 21, /* It adds a stream's first output count to the final one. */
+    QUIRK_LAST_CALL_ONLY = 1 << 22,  /* One span covers a loop of calls, with the last one's usage.
+                                        Its run's span has their sum. */
+    QUIRKS_MISCOUNTING = QUIRK_THOUGHTS_APART | QUIRK_OMITS_THOUGHTS | QUIRK_REASONING_TWICE |
+                         QUIRK_STREAM_TOO_LONG | QUIRK_LAST_CALL_ONLY,
 };
 
 /* One value of a FACT_MARK attribute. */

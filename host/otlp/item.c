@@ -16,7 +16,7 @@ enum {
     PREFIX_HEAD = 8,               /* No prefix is shorter. */
 };
 
-_Static_assert(FACT_COUNT <= 32, "item.given has a bit for each fact");
+_Static_assert(FACT_COUNT <= 64, "item.given has a bit for each fact");
 
 static const struct spelling *by_rank[RANK_UNKNOWN];
 static uint8_t rank_slots[1 << SLOT_BITS];
@@ -142,6 +142,8 @@ static inline unsigned dialect_rank(struct item *item, sb_str key)
     if (!seems_a_count(key))
         return 0;
     item->has_foreign_count = true;
+    if (text_starts_with(key, "usage."))
+        return RANK_USAGE + strlen("usage.");
     return text_ends_with(key, USAGE_KEY) ? find_rank(sb_str_of(USAGE_KEY)) : find_cache_rank(key);
 }
 
@@ -282,7 +284,7 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
     } else if (item_has(item, row->fact) && item->ranks[row->fact] < rank) {
         return;
     }
-    item->given |= 1U << row->fact;
+    item->given |= UINT64_C(1) << row->fact;
     item->ranks[row->fact] = (uint8_t)rank;
     item->facts[row->fact] = *value;
 }

@@ -60,7 +60,7 @@ struct item {
     uint64_t status;
     uint64_t digest; /* Of all a log record's attributes. */
     const struct mark *mark;
-    uint32_t given;        /* A bit for each fact. The rest is unset without it. */
+    uint64_t given;        /* A bit for each fact. The rest is unset without it. */
     uint32_t usage_count;  /* With those that found no room. */
     uint32_t labels_given; /* A bit for each rule of the options. */
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "common/clock.h"
+#include "otlp/miscounts.h"
 #include "otlp/printed.h"
 #include "transform/transformer.h"
 
@@ -230,6 +231,16 @@ static void keep(struct otlp_request *request, struct step *step, const struct i
     request->step_count++;
 }
 
+/* Takes a copy of the run, since the steps may move. */
+static void add_sum(struct otlp_request *request, struct step run, const struct item *item)
+{
+    struct step *sum = next_step(request);
+
+    miscount_read_sum(sum, &run, item, request);
+    if (sum->role == ROLE_MODEL)
+        request->step_count++;
+}
+
 void request_add(struct otlp_request *request, struct item *item)
 {
     struct step *step = next_step(request);
@@ -252,6 +263,8 @@ void request_add(struct otlp_request *request, struct item *item)
     }
     if (request->explanation)
         request_explain(request, item, step);
+    if (step->quirks & QUIRK_LAST_CALL_ONLY && step->role == ROLE_RUN && item_has_tokens(item))
+        add_sum(request, *step, item);
     if (request->step_count + request->links->len > MOST_STEPS)
         request->cause = TOO_MANY;
 }

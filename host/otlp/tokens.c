@@ -196,6 +196,14 @@ static enum usage_grade grade_of(const sb_usage *usage)
     return usage->doubt.ptr ? USAGE_UNSURE : USAGE_SURE;
 }
 
+/* The key of the conventions, reasoning.output_tokens, is always a part of the output. */
+static struct usage_attribute as_meant(struct usage_attribute attribute, unsigned quirks)
+{
+    if (quirks & QUIRK_THOUGHTS_APART && sb_str_equal(attribute.key, sb_str_of("reasoning_tokens")))
+        attribute.row = usage_key_find(KEYS_USAGE, sb_str_of("thoughts_token_count"));
+    return attribute;
+}
+
 /* `raw` is a usage from the reply's payload, or NULL. */
 static void read_usage(struct step *step, const struct item *item, struct otlp_request *request,
                        const struct json *raw)
@@ -205,8 +213,11 @@ static void read_usage(struct step *step, const struct item *item, struct otlp_r
 
     usage_reading_start(&reading, &store, step->model.provider, step->name);
     reading.cache_rule = cache_rule_of(step, request->cache_convention);
-    for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++)
-        take_attribute(&reading, request, &item->usage[i]);
+    for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++) {
+        struct usage_attribute attribute = as_meant(item->usage[i], step->quirks);
+
+        take_attribute(&reading, request, &attribute);
+    }
     if (item->usage_count > ITEM_MAX_USAGE)
         usage_doubt(&store, COST_USAGE_TOO_LARGE, sb_str_of("attributes"));
     if (step->quirks & QUIRK_TOOL_IS_TOTAL)

@@ -76,7 +76,7 @@ static uint64_t counts_of(const struct event *event)
     return hash_64(&input, sizeof input, 0);
 }
 
-struct identity identity_of(const struct event *event)
+static struct identity identity_of_model_call(const struct event *event)
 {
     const sb_model_call_complete *call = &event->call;
     const sb_model_call_failed *failed = &event->model_failed;
@@ -97,13 +97,6 @@ struct identity identity_of(const struct event *event)
     return identity;
 }
 
-/* A session's tool call is mostly known by its tool_use_id, which makes a copy a duplicate. */
-static bool is_tool_without_shared_id(const struct event *event)
-{
-    return event->base.kind == SB_KIND_TOOL_CALL_COMPLETE && event->traits & EVENT_IN_SESSION &&
-           !sb_str_equal(event->base.id, event->tool.tool_use_id);
-}
-
 /* Its run stands for the process, and its name and outcome for the counts. It names no library,
  * but one that gives tool_use_ids is another than one that does not. */
 static struct identity identity_of_tool(const sb_tool_call_complete *tool)
@@ -120,11 +113,12 @@ static struct identity identity_of_tool(const sb_tool_call_complete *tool)
     };
 }
 
-static struct identity identity_of_any(const struct event *event)
+struct identity identity_of(const struct event *event)
 {
     if (kind_is_model_call(event->base.kind))
-        return identity_of(event);
-    return is_tool_without_shared_id(event) ? identity_of_tool(&event->tool) : (struct identity){0};
+        return identity_of_model_call(event);
+    return event_is_tool_without_shared_id(event) ? identity_of_tool(&event->tool)
+                                                  : (struct identity){0};
 }
 
 /* Whether more can be learned of it. An amendment names it by its id. */
@@ -136,7 +130,7 @@ static bool is_worth_remembering(const struct event *event)
         return false;
     if (kind == SB_KIND_TOOL_CALL_COMPLETE)
         return (event_is_traced(event) && event->base.parent_span_id.len > 0) ||
-               is_tool_without_shared_id(event);
+               event_is_tool_without_shared_id(event);
     return EVENT_AMENDED_KINDS & 1U << kind;
 }
 
@@ -180,6 +174,6 @@ bool call_note_take(const struct event *event, void *room)
     if (kind_is_model_call(base->kind))
         note->sum = call_sum_of(event);
     if (note->is_remembered)
-        note->identity = identity_of_any(event);
+        note->identity = identity_of(event);
     return true;
 }

@@ -16,7 +16,7 @@ struct identity {
     uint64_t reporter; /* Its service, library and process. Never 0. */
 };
 
-/* For a ModelCallComplete or a ModelCallFailed. */
+/* All 0 unless it is a model call, or a tool call without a shared id. */
 struct identity identity_of(const struct event *event);
 
 struct call_note {
@@ -47,6 +47,13 @@ static inline bool kind_is_model_call(uint32_t kind)
 static inline bool event_is_traced(const struct event *event)
 {
     return event->base.span_id.len > 0 && event->base.trace_id.len > 0;
+}
+
+/* A session's tool call is mostly known by its tool_use_id, which makes a copy a duplicate. */
+static inline bool event_is_tool_without_shared_id(const struct event *event)
+{
+    return event->base.kind == SB_KIND_TOOL_CALL_COMPLETE && event->traits & EVENT_IN_SESSION &&
+           !sb_str_equal(event->base.id, event->tool.tool_use_id);
 }
 
 /* These take a built-in event that has such a field. */

@@ -50,6 +50,9 @@ bool merge_counts_conflict(const struct event *a, const struct event *b)
 {
     if (a->base.kind != SB_KIND_MODEL_CALL_COMPLETE || !a->call.usage || !b->call.usage)
         return false;
+    if (usage_is_doubted_for(a->call.usage, COST_DOUBTFUL_COUNT) ||
+        usage_is_doubted_for(b->call.usage, COST_DOUBTFUL_COUNT))
+        return false;
     return usage_all_input(a->call.usage) != usage_all_input(b->call.usage) &&
            a->call.usage->output_tokens != b->call.usage->output_tokens &&
            usage_all_input(a->call.usage) > 0 && usage_all_input(b->call.usage) > 0;
@@ -148,6 +151,9 @@ void merge_copies(struct event *kept, GArray *labels, const struct event *other,
     bool prefers_other = is_better_placed(other, kept, mode);
     double *duration_ms = event_duration_ms(kept);
 
+    /* First, while each copy still has its own stop reason. */
+    if (kept->base.kind == SB_KIND_MODEL_CALL_COMPLETE)
+        merge_bills(kept, other, mode, pricer);
     if (prefers_other)
         take_place(kept, other);
     take_names(kept, other, prefers_other);
@@ -156,6 +162,4 @@ void merge_copies(struct event *kept, GArray *labels, const struct event *other,
         *duration_ms = MAX(*duration_ms, *event_duration_ms(other));
     if (mode == MERGE_KEPT_IS_SUM)
         *duration_ms = *event_duration_ms(other);
-    if (kept->base.kind == SB_KIND_MODEL_CALL_COMPLETE)
-        merge_bills(kept, other, mode, pricer);
 }

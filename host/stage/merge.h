@@ -23,7 +23,7 @@ void merge_copies(struct event *kept, GArray *labels, const struct event *other,
 bool merge_labels(sb_event *event, GArray *labels, const sb_event *from, const sb_event *outdated);
 
 /* Whether both their input and their output differ. One alone may be a count that was not final,
- * or that leaves the cache out. */
+ * or that leaves the cache out. Counts that are known to be doubtful conflict with none. */
 bool merge_counts_conflict(const struct event *a, const struct event *b);
 
 /* For merge.c and merge_bill.c. A verdict is above 0 if its first side is the greater. */

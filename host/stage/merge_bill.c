@@ -1,6 +1,8 @@
 /* The part of merge_copies() that settles a call's model, usage and cost. */
 #include "stage/merge.h"
 
+#define COPIES_DISAGREE COST_NOTE_CONTRADICTION ": output_tokens of two reports"
+
 static bool is_billed(const sb_model_call_complete *call)
 {
     return call->cost_source == SB_COST_REPORTED && !call->cost_is_estimate;
@@ -106,10 +108,38 @@ static void take_usage(struct event *kept, const struct event *other)
     take_cost(kept, &other->call);
 }
 
-/* True if the output grew. */
+static bool is_disputed(const sb_usage *usage)
+{
+    return sb_str_equal(usage->doubt, sb_str_of(COPIES_DISAGREE));
+}
+
+/* A smaller output is no surprise in a report from before the end of the reply. */
+static bool outputs_disagree(const sb_model_call_complete *a, const sb_model_call_complete *b)
+{
+    if (!a->usage || !b->usage)
+        return false;
+    if (is_disputed(a->usage) || is_disputed(b->usage))
+        return true;
+    if (output_of(a) == output_of(b) || a->usage->doubt.ptr || b->usage->doubt.ptr)
+        return false;
+    const sb_model_call_complete *smaller = output_of(a) < output_of(b) ? a : b;
+    return !sb_str_equal(smaller->stop_reason, sb_str_of("unknown")) &&
+           !sb_str_equal(smaller->stop_reason, sb_str_of("error"));
+}
+
+static void dispute(struct event *event)
+{
+    event->store.usage.doubt = sb_str_of(COPIES_DISAGREE);
+    event->base.flags |= SB_EVENT_USAGE_UNSURE;
+}
+
+/* The larger output is the later, unless its producer miscounts. True if the output grew. */
 static bool take_output(struct event *kept, const sb_usage *lesser)
 {
     sb_usage *usage = &kept->store.usage;
+
+    if (usage_is_doubted_for(lesser, COST_DOUBTFUL_COUNT) && !usage->doubt.ptr)
+        return false;
     int64_t growth = MAX(lesser->output_tokens - usage->output_tokens, 0);
 
     usage->output_tokens += growth;
@@ -135,13 +165,13 @@ static bool take_names(sb_model_call_complete *call, const sb_model_call_complet
 
 /* A producer's estimate is for the counts that it had. A host that lacks the rates of the one
  * that priced the call leaves that price. */
-static void price_again(struct event *event, bool has_grown, struct pricer *pricer)
+static void price_again(struct event *event, bool has_new_usage, struct pricer *pricer)
 {
     sb_model_call_complete before = event->call;
     bool is_reported = before.cost_source == SB_COST_REPORTED;
     int64_t figure = is_reported ? before.cost_picousd : before.reported_cost_picousd;
 
-    if (has_grown || !before.cost_is_estimate)
+    if (has_new_usage || !before.cost_is_estimate)
         figure = 0;
     take_cost(event, &(sb_model_call_complete){
                          .cost_picousd = figure,
@@ -161,17 +191,20 @@ void merge_bills(struct event *kept, const struct event *other, enum merge_mode 
     if (mode == MERGE_KEPT_IS_SUM || mode == MERGE_OTHER_IS_SUM)
         return;
     bool prefers_other = has_better_usage(other, kept, mode);
+    bool disagree = mode == MERGE_PEER && outputs_disagree(&kept->call, &other->call);
     sb_model_call_complete lesser = prefers_other ? kept->call : other->call;
     sb_usage lesser_usage = lesser.usage ? *lesser.usage : (sb_usage){0};
 
     if (prefers_other)
         take_usage(kept, other);
     bool has_grown = kept->call.usage && take_output(kept, &lesser_usage);
+    if (disagree)
+        dispute(kept);
     bool has_new_names = take_names(&kept->call, &lesser);
     if (is_billed(&lesser) && (!is_billed(&kept->call) || has_grown))
         take_cost(kept, &lesser);
-    else if (!is_billed(&kept->call) && (has_grown || has_new_names))
-        price_again(kept, has_grown, pricer);
+    else if (!is_billed(&kept->call) && (has_grown || disagree || has_new_names))
+        price_again(kept, has_grown || disagree, pricer);
     if (kept->call.cost_source == SB_COST_UNPRICED && lesser.cost_source != SB_COST_UNPRICED)
         take_cost(kept, &lesser);
 }

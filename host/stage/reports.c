@@ -129,7 +129,7 @@ struct report *report_add_copy(struct calls *calls, const struct record *record,
 void report_add_late(struct calls *calls, const struct record *record, const struct call_note *note)
 {
     struct call_note unfindable = *note;
-    struct run *run = run_open(calls, note->run, record);
+    struct run *run = kind_is_model_call(record->kind) ? run_open(calls, note->run, record) : NULL;
 
     if (run) {
         RUN_CHANGE(calls, run);

@@ -226,12 +226,13 @@ static bool is_inside(const struct report *inner, const struct report *outer)
            inner->end_ns - outer->end_ns <= slack_ns;
 }
 
-static bool lacks_final_output(const struct event *event)
+static bool has_unsure_output(const struct event *event)
 {
-    sb_str doubt = event->call.usage ? event->call.usage->doubt : (sb_str){0};
+    const sb_usage *usage = event->call.usage;
 
-    return doubt.ptr && cost_note_reason(doubt) == COST_MISSING_COUNT &&
-           sb_str_equal(cost_note_subject(doubt), sb_str_of("output_tokens"));
+    return (usage_is_doubted_for(usage, COST_MISSING_COUNT) ||
+            usage_is_doubted_for(usage, COST_DOUBTFUL_COUNT)) &&
+           sb_str_equal(cost_note_subject(usage->doubt), sb_str_of("output_tokens"));
 }
 
 static bool forms_agree(const struct event *a, const struct event *b, bool shares_id)
@@ -247,7 +248,7 @@ static bool forms_agree(const struct event *a, const struct event *b, bool share
     if (shares_id)
         return !merge_counts_conflict(a, b);
     return !texts_conflict(a->call.request_id, b->call.request_id) &&
-           (has_equal_counts(a, b) || lacks_final_output(a) || lacks_final_output(b));
+           (has_equal_counts(a, b) || has_unsure_output(a) || has_unsure_output(b));
 }
 
 static void search_key(struct search *search, uint64_t key, bool is_id)

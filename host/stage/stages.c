@@ -113,10 +113,14 @@ static void prepare_form(const struct stage_tools *tools, struct event *form)
 }
 
 /* An amendment may overtake its event. So that event goes first, as a duplicate if it has not. */
-G_GNUC_NO_INLINE static void prepare_forms(const struct stage_tools *tools,
-                                           const sb_amendment *amendment, GString *records,
-                                           GString *notes)
+G_GNUC_NO_INLINE static void prepare_amendment(const struct stage_tools *tools, struct event *event,
+                                               GString *records, GString *notes)
 {
+    transform(tools, event);
+    /* A transform that drops it leaves a memo in its place. */
+    if (event->base.kind != SB_KIND_AMENDMENT)
+        return;
+    const sb_amendment *amendment = &event->amendment;
     struct event *stand_in = (struct event *)(amendment->now ? amendment->now : amendment->was);
     sb_str service = stand_in->base.service;
 
@@ -134,11 +138,8 @@ void stages_prepare(const struct stage_tools *tools, struct event *event, GStrin
 {
     bool is_previewed = event->base.span_id.len > 0 || event->base.kind == EVENT_MEMO;
 
-    /* An amendment is transformed before its forms are priced. */
     if (event->base.kind == SB_KIND_AMENDMENT)
-        transform(tools, event);
-    if (event->base.kind == SB_KIND_AMENDMENT)
-        prepare_forms(tools, &event->amendment, records, notes);
+        prepare_amendment(tools, event, records, notes);
     UNROLLED
     for (uint32_t i = 0; i < STAGE_COUNT; i++) {
         if (!(list[i]->kinds & 1U << event->base.kind))
@@ -152,6 +153,18 @@ void stages_prepare(const struct stage_tools *tools, struct event *event, GStrin
     record_append(records, event);
 }
 
+/* The first of `notes`, or NULL. It moves `notes` past that. */
+static inline const struct note_head *take_head(sb_str *notes)
+{
+    const struct note_head *head = (const struct note_head *)notes->ptr;
+
+    if (notes->len == 0)
+        return NULL;
+    notes->ptr += note_span(list[head->stage]);
+    notes->len -= note_span(list[head->stage]);
+    return head;
+}
+
 /* The stage's note on the record at `offset`, or NULL. It moves `notes` past that. */
 static const void *next_note(sb_str *notes, uint32_t offset, uint32_t stage)
 {
@@ -159,9 +172,7 @@ static const void *next_note(sb_str *notes, uint32_t offset, uint32_t stage)
 
     if (notes->len == 0 || head->record_offset != offset || head->stage != stage)
         return NULL;
-    notes->ptr += note_span(list[stage]);
-    notes->len -= note_span(list[stage]);
-    return head + 1;
+    return take_head(notes) + 1;
 }
 
 static void start_passage(struct passage *passage, const struct stages *stages)
@@ -195,18 +206,6 @@ static sb_str notice_added(struct stages *stages, const struct passage *passage)
         }
     }
     return added;
-}
-
-/* The first of `notes`, or NULL. It moves `notes` past that. */
-static inline const struct note_head *take_head(sb_str *notes)
-{
-    const struct note_head *head = (const struct note_head *)notes->ptr;
-
-    if (notes->len == 0)
-        return NULL;
-    notes->ptr += note_span(list[head->stage]);
-    notes->len -= note_span(list[head->stage]);
-    return head;
 }
 
 static const struct record *noted_record(sb_str records, const struct note_head *head)

@@ -11,6 +11,8 @@ enum {
 
 /* For notes that are constants. */
 #define COST_NOTE_MISSING_COUNT "missing count"
+#define COST_NOTE_DOUBTFUL_COUNT "doubtful count"
+#define COST_NOTE_CONTRADICTION "counts disagree"
 
 enum cost_reason {
     COST_SURE,
@@ -29,6 +31,7 @@ enum cost_reason {
 
     /* From reading a usage. */
     COST_MISSING_COUNT,
+    COST_DOUBTFUL_COUNT, /* Its producer is known to miscount, so it gives way to any other. */
     COST_UNREADABLE_COUNT,
     COST_CONTRADICTION,
     COST_USAGE_TOO_LARGE,

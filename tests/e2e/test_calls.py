@@ -451,6 +451,26 @@ def test_a_forgotten_call_hides_no_other_under_its_id(host, first, second):
     assert summed(events, "model")[MODEL][0] == 2
 
 
+@pytest.mark.parametrize(
+    ("late", "count"),
+    [
+        ({}, 2),
+        ({"library": "a"}, 3),
+        ({"process": "q"}, 3),
+        ({"ts": 1.79e9 + 10}, 3),
+        ({"usage": {"input_tokens": 1000, "output_tokens": 99}}, 3),
+    ],
+)
+def test_a_late_copy_without_an_id_is_known_by_its_process_counts_and_time(host, late, count):
+    def told(number, library, output, **fields):
+        return growing(output, id=number, library=library, process="p", ts=1.79e9) | fields
+
+    early = [told(1, "a", 5), told(2, "b", 5), told(3, "a", 100)]
+    last = told(4, "b", 100, ts=1.79e9 - 0.01) | late
+    events = run_file(host, [*early, *crowd_out(), last], "call_memory = 1MiB")
+    assert summed(events, "model")[MODEL][0] == count
+
+
 def test_an_amendment_of_a_forgotten_call_goes_through_once(host):
     first, amendment = run_file(host, [growing(1), growing(100)])
     filler = [call(id=number, note="x" * 200) for number in range(6000)]

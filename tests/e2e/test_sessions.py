@@ -91,12 +91,14 @@ def tool_counts(host):
         ("gemini-cli-0.36.0", {"generalist": (1, 0)}),
     ],
 )
-def test_a_tool_call_that_has_no_id_in_otlp_counts_once(host, name, others, order):
-    host.configure(PLUGINS)
+@pytest.mark.parametrize("calls_between", [0, 4000])
+def test_a_tool_call_that_has_no_id_in_otlp_counts_once(host, name, others, order, calls_between):
+    host.configure(PLUGINS, "call_memory = 1MiB")
     for part in ["files", "otlp.jsonl.gz"][::order]:
         host.start()
         for _ in range(2):
             host.command("emit", DATA / name / part)
+        host.post([call(id=f"{part}{number}", note="x" * 200) for number in range(calls_between)])
         host.drain()
         host.stop()
     assert tool_counts(host) == {"read_file": (3, 1), **others}

@@ -2,7 +2,7 @@
 
 Comments at the head of a program say what to `install` for it, and, where those are not
 forecaster and get_weather, which `runs` and `tools` it exports. `lacks` says that it exports no
-cache counts, `omits` how many of its first calls have no span, and `answer` is what the model must
+cache counts, `note` is the cost_note that its calls must have, and `answer` is what the model must
 say to it.
 """
 

@@ -1,5 +1,5 @@
 // install: @voltagent/core ai@6 @opentelemetry/exporter-trace-otlp-proto@0.207 @opentelemetry/sdk-trace-base@2.2 zod
-// omits: 1
+// note: doubtful count: calls
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { Agent, VoltAgentObservability, createTool } from '@voltagent/core';
