@@ -113,12 +113,16 @@ static bool shares_reporter(const struct search *search, const struct report *le
     return false;
 }
 
-static bool has_equal_counts(const struct event *a, const struct event *b)
+static bool has_equal_input(const struct event *a, const struct event *b)
 {
     if (a->base.kind != SB_KIND_MODEL_CALL_COMPLETE || !a->call.usage || !b->call.usage)
         return false;
-    return usage_all_input(a->call.usage) == usage_all_input(b->call.usage) &&
-           a->call.usage->output_tokens == b->call.usage->output_tokens;
+    return usage_all_input(a->call.usage) == usage_all_input(b->call.usage);
+}
+
+static bool has_equal_counts(const struct event *a, const struct event *b)
+{
+    return has_equal_input(a, b) && a->call.usage->output_tokens == b->call.usage->output_tokens;
 }
 
 /* Of several that fit, equal counts win, and then the nearest in time. */
@@ -184,7 +188,8 @@ static void try_nest(struct search *search, const struct span *neighbour, const 
     const struct event *form = read_lead(search, lead);
     const struct event *own = searcher(search);
     bool is_inner = neighbour == outer;
-    bool is_sum = !says_nothing(is_inner ? own : form) &&
+    /* Several inner spans with the outer one's input are copies from several libraries. */
+    bool is_sum = !says_nothing(is_inner ? own : form) && !has_equal_input(own, form) &&
                   (merge_counts_conflict(own, form) || span_has_many_inner(search->calls, outer));
     enum merge_mode sum_mode = is_inner ? MERGE_KEPT_IS_SUM : MERGE_OTHER_IS_SUM;
 
