@@ -75,7 +75,7 @@ enum {
     QUIRK_NAMED_AS_MODEL = 1 << 16, /* The span is named PROVIDER/MODEL. */
     QUIRK_OF_FRAMEWORK = 1 << 17,   /* The scope is a framework's, and so is each of its spans. */
 
-    /* miscounts.c has what is done about these. */
+    /* Wrong counts, which tokens.c and miscounts.c repair or doubt. */
     QUIRK_THOUGHTS_APART = 1 << 18,  /* Its output leaves out what it sends as reasoning_tokens. */
     QUIRK_OMITS_THOUGHTS = 1 << 19,  /* Its output leaves reasoning out, and nothing counts it. */
     QUIRK_REASONING_TWICE = 1 << 20, /* Over LiteLLM, it adds reasoning to an output that has it. */

@@ -201,12 +201,17 @@ uint64_t any_hash(sb_str key, const struct any *value)
                                    : hash_64(&value->integer, sizeof(int64_t), seed);
 }
 
+/* In any case. The first comparison is the quick one, and nearly always enough. */
+static bool is_same_word(sb_str a, sb_str b)
+{
+    return a.len == b.len && (name_equal(a, b) || g_ascii_strncasecmp(a.ptr, b.ptr, a.len) == 0);
+}
+
 static const struct mark *find_mark(const struct item *item, const struct mark *mark,
                                     const struct any *value)
 {
     for (; value->kind == ANY_TEXT && mark->value.ptr; mark++) {
-        if (mark->value.len == value->text.len &&
-            g_ascii_strncasecmp(mark->value.ptr, value->text.ptr, value->text.len) == 0 &&
+        if (is_same_word(mark->value, value->text) &&
             (!mark->scope || text_starts_with(item->scope, mark->scope)))
             return mark;
     }

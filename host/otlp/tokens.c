@@ -197,11 +197,17 @@ static enum usage_grade grade_of(const sb_usage *usage)
 }
 
 /* The key of the conventions, reasoning.output_tokens, is always a part of the output. */
-static struct usage_attribute as_meant(struct usage_attribute attribute, unsigned quirks)
+static void take_reasoning_as_thoughts(struct usage_numbers *numbers, const struct item *item)
 {
-    if (quirks & QUIRK_THOUGHTS_APART && sb_str_equal(attribute.key, sb_str_of("reasoning_tokens")))
-        attribute.row = usage_key_find(KEYS_USAGE, sb_str_of("thoughts_token_count"));
-    return attribute;
+    if (!usage_has(numbers, MEANS_REASONING))
+        return;
+    for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++) {
+        if (sb_str_equal(item->usage[i].key, sb_str_of("reasoning.output_tokens")))
+            return;
+    }
+    numbers->values[MEANS_THOUGHTS] = numbers->values[MEANS_REASONING];
+    numbers->values[MEANS_REASONING] = 0;
+    numbers->given |= UINT64_C(1) << MEANS_THOUGHTS;
 }
 
 /* `raw` is a usage from the reply's payload, or NULL. */
@@ -213,15 +219,14 @@ static void read_usage(struct step *step, const struct item *item, struct otlp_r
 
     usage_reading_start(&reading, &store, step->model.provider, step->name);
     reading.cache_rule = cache_rule_of(step, request->cache_convention);
-    for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++) {
-        struct usage_attribute attribute = as_meant(item->usage[i], step->quirks);
-
-        take_attribute(&reading, request, &attribute);
-    }
+    for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++)
+        take_attribute(&reading, request, &item->usage[i]);
     if (item->usage_count > ITEM_MAX_USAGE)
         usage_doubt(&store, COST_USAGE_TOO_LARGE, sb_str_of("attributes"));
     if (step->quirks & QUIRK_TOOL_IS_TOTAL)
         reading.own.values[MEANS_TOOL_PROMPT] = 0;
+    if (step->quirks & QUIRK_THOUGHTS_APART)
+        take_reasoning_as_thoughts(&reading.own, item);
     if (raw)
         take_object(&reading, request, item, raw);
     else

@@ -33,7 +33,7 @@ struct print {
 struct fingerprints {
     int64_t input_tokens;
     int64_t output_tokens;
-    struct print source; /* The process and the library. Either may be 0. */
+    struct print source; /* The process and the library, or zeros. */
     size_t count;
     struct print prints[MOST_PRINTS];
 };
@@ -62,18 +62,25 @@ static bool note_model_call(const struct event *event, struct fingerprints *note
     bool has_request = call->request_id.len >= SHORTEST_UNIQUE_ID;
     bool has_session = event->traits & EVENT_IN_SESSION;
 
-    if (!call->usage || !(has_response || has_request || has_session || call->process.len > 0))
+    if (!call->usage)
         return false;
+    note->input_tokens = usage_all_input(call->usage);
+    note->output_tokens = call->usage->output_tokens;
+    note->source = (struct print){0};
+    note->count = 0;
+    if (!has_session && call->process.len > 0 && call->library.len > 0)
+        note->source = (struct print){hash_64(call->process.ptr, call->process.len, 0),
+                                      hash_64(call->library.ptr, call->library.len, 0)};
+    if (!(has_response || has_request || has_session))
+        return note->source.subject != 0;
+
     struct identity identity = identity_of(event);
-    *note = (struct fingerprints){usage_all_input(call->usage), call->usage->output_tokens};
     if (has_response)
         add_print(note, identity.response, identity.reporter);
     if (has_request)
         add_print(note, identity.request, identity.reporter);
     if (has_session)
         add_print(note, identity.process, identity.library);
-    else
-        note->source = (struct print){identity.process, identity.library};
     return true;
 }
 
@@ -120,7 +127,7 @@ static bool shares_process(struct key_store *store, struct print source, int64_t
     sb_key any_library = {source.subject, source.subject};
     sb_key many_libraries = {~source.subject, ~source.subject};
 
-    if (!source.subject || !source.signature)
+    if (!source.subject)
         return false;
     if (key_store_add(store, this_library, now_ns) && !key_store_add(store, any_library, now_ns))
         key_store_add(store, many_libraries, now_ns);
