@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "cli/cli.h"
+#include "worker/environment.h"
 #include "worker/worker.h"
 
 #include <fcntl.h>
@@ -37,6 +38,7 @@ static void prepare_process(void)
     signal(SIGCHLD, SIG_DFL);
     /* A line that a plugin prints must not be lost when a later event crashes it. */
     setvbuf(stdout, NULL, _IOLBF, 0);
+    environment_conceal();
     setlocale(LC_CTYPE, "C.UTF-8");
 }
 

@@ -7,6 +7,7 @@
 #include "config/dollar.h"
 #include "config/ini.h"
 #include "config/plugin_files.h"
+#include "config/private.h"
 #include "config/value.h"
 
 #include <glob.h>
@@ -175,6 +176,17 @@ static void share_names(struct config *config)
     }
 }
 
+static void note_what_is_private(const struct config *config)
+{
+    g_autofree char *state_dir = config_state_dir(config->host);
+
+    for (guint i = 0; i < config->sections->len; i++)
+        private_add_section(config->sections->pdata[i]);
+    private_add_path(state_dir);
+    private_add_path(settings_get(config->host, "tls_key").text.ptr);
+    private_add_path(g_getenv("CREDENTIALS_DIRECTORY"));
+}
+
 static struct config *load(const char *path, bool lenient, GError **error)
 {
     struct config *config = read_main_file(path, error);
@@ -193,6 +205,7 @@ static struct config *load(const char *path, bool lenient, GError **error)
     for (guint i = 0; i < config->sections->len; i++)
         value_read_files(config->sections->pdata[i]);
     share_names(config);
+    note_what_is_private(config);
     return config;
 }
 

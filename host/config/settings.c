@@ -145,7 +145,10 @@ sb_value settings_at(const struct settings *settings, const char *name, size_t i
     for (guint i = 0; i < settings->items->len; i++) {
         const struct setting *setting = &g_array_index(settings->items, struct setting, i);
 
-        if (!g_str_equal(setting->option->name, name) || index-- > 0)
+        /* A family may have the name of a plain key, as env.NAME and env. */
+        if (!g_str_equal(setting->option->name, name) || (suffix && !setting->suffix))
+            continue;
+        if (index-- > 0)
             continue;
         if (suffix)
             *suffix = setting->suffix;

@@ -35,7 +35,7 @@ static void *run_thread(void *control)
 }
 
 /* A session of its own keeps the terminal's Ctrl-C from it, and lets us end all that it starts. */
-static int spawn(struct child *child, const char *name, int control_fd)
+static int spawn(struct child *child, const struct spec *spec, int control_fd)
 {
     const struct orders *orders = &child->control->orders;
     const int passed[] = {control_fd,           orders->link_fd,           orders->image_fd,
@@ -43,7 +43,7 @@ static int spawn(struct child *child, const char *name, int control_fd)
                           orders->files.aside,  orders->files.slots[0],    orders->files.slots[1],
                           orders->files.writes, orders->backup_fd,         orders->print_fd};
     g_autofree char *number = g_strdup_printf("%d", control_fd);
-    char *argv[] = {"signalbus", "worker", (char *)name, number, NULL};
+    char *argv[] = {"signalbus", "worker", (char *)spec->name, number, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t none;
@@ -59,23 +59,25 @@ static int spawn(struct child *child, const char *name, int control_fd)
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
     /* This path still leads to our own binary after an upgrade has replaced the file. */
-    int cause = posix_spawn(&child->pid, "/proc/self/exe", &actions, &attributes, argv, environ);
+    int cause =
+        posix_spawn(&child->pid, "/proc/self/exe", &actions, &attributes, argv, spec->environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return cause;
 }
 
 /* Only the daemon has a log to keep in order. Under a command, a plugin prints as it likes. */
-static int spawn_with_prints(struct child *child, const char *name, int control_fd)
+static int spawn_with_prints(struct child *child, const struct spec *spec, int control_fd)
 {
     struct orders *orders = &child->control->orders;
     AUTO_FD print_fd = -1;
 
-    if (log_format_get() != LOG_FORMAT_COMMAND && !prints_open(&child->prints, name, &print_fd))
+    if (log_format_get() != LOG_FORMAT_COMMAND &&
+        !prints_open(&child->prints, spec->name, &print_fd))
         return errno;
     orders->print_fd = print_fd;
     orders->log_is_json = log_format_get() == LOG_FORMAT_JSON;
-    return spawn(child, name, control_fd);
+    return spawn(child, spec, control_fd);
 }
 
 bool child_start(struct child *child, const struct spec *spec, struct orders orders, bool threaded,
@@ -112,7 +114,7 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
     child->control->single_commits = orders.search.single_commits;
 
     errno = threaded ? pthread_create(&child->thread, NULL, run_thread, child->control)
-                     : spawn_with_prints(child, spec->name, control_fd);
+                     : spawn_with_prints(child, spec, control_fd);
     if (errno || !threaded)
         io_close(&pair[1]);
     if (errno) {

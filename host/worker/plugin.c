@@ -4,6 +4,7 @@
 #include "config/value.h"
 #include "event/declared.h"
 #include "event/types.h"
+#include "worker/environment.h"
 #include "worker/link.h"
 
 #include <dlfcn.h>
@@ -68,7 +69,8 @@ static bool copy_descriptor(struct plugin *plugin, const sb_plugin *found, GErro
         if (!option.name)
             break;
         for (const sb_option *own = instance_options; own->name; own++) {
-            if (g_ascii_strcasecmp(own->name, option.name) == 0)
+            /* Plugins had an `env` before the host did. */
+            if (g_ascii_strcasecmp(own->name, option.name) == 0 && !g_str_equal(own->name, "env"))
                 return error_set(error, "the plugin declares \"%s\", which is the host's own key",
                                  own->name);
         }
@@ -126,6 +128,16 @@ static bool compile_when(struct plugin *plugin, GError **error)
     return true;
 }
 
+static bool declares_key(const struct plugin *plugin, const char *name)
+{
+    for (const sb_option *option = (const sb_option *)plugin->options->data; option->name;
+         option++) {
+        if (g_str_equal(option->name, name) && !(option->flags & SB_OPT_FAMILY))
+            return true;
+    }
+    return false;
+}
+
 bool plugin_configure(struct plugin *plugin, GError **error)
 {
     const struct section *section = plugin->spec->section;
@@ -133,6 +145,8 @@ bool plugin_configure(struct plugin *plugin, GError **error)
 
     if (!declared_use_for_plugin(section->event_types, plugin->descriptor.event_types, &cause))
         return section_error(section, "use", error, "%s", cause->message);
+    if (!declares_key(plugin, "env") && !environment_check_list(section, error))
+        return false;
     for (const sb_option *own = instance_options; own->name; own++)
         g_array_append_vals(plugin->options, own, 1);
     plugin->settings = settings_read(section, (const sb_option *)plugin->options->data, error);

@@ -7,6 +7,7 @@
 #include "common/suggest.h"
 #include "config/config.h"
 #include "config/plugin_files.h"
+#include "worker/environment.h"
 
 #include <glob.h>
 #include <sys/mman.h>
@@ -26,6 +27,7 @@ const sb_option instance_options[] = {
     {"timeout", SB_OPT_DURATION, .fallback = "30s", .help = "The longest that one callback may take."},
     {"isolation", SB_OPT_CHOICE, .fallback = "process", .choices = "process|thread",
      .help = "A thread is for trusted plugins: its crash or hang is the host's."},
+    {"env", SB_OPT_TEXT, .help = "Variables of the host's environment that it may read, with commas between."},
     {0},
 };
 // clang-format on
@@ -78,6 +80,7 @@ static bool read_section(struct spec *spec, GError **error)
     if (spec->timeout_ms == 0)
         return section_error(spec->section, "timeout", error, "timeout: expected more than 0");
 
+    spec->environment = environment_for(spec->section, true);
     spec->path = plugin_file_path(spec->section, spec_use(spec));
     return true;
 }
@@ -182,6 +185,7 @@ void spec_free(struct spec *spec)
         io_close(&spec->image_fd);
     section_free(spec->section);
     settings_free(spec->settings);
+    g_strfreev(spec->environment);
     g_free(spec->path);
     g_free(spec);
 }
@@ -208,6 +212,7 @@ void spec_pin_image(struct spec *spec)
 bool spec_equal(const struct spec *a, const struct spec *b)
 {
     return section_equal(a->section, b->section) && a->timezone == b->timezone &&
+           g_strv_equal((const char *const *)a->environment, (const char *const *)b->environment) &&
            memcmp(&a->digest, &b->digest, sizeof a->digest) == 0;
 }
 

@@ -16,6 +16,7 @@ struct spec {
     char *path; /* Of the plugin's file. */
     int64_t timeout_ms;
     bool threaded;
+    char **environment;
     const char *timezone; /* Of [host], interned; NULL if it is not set. */
 
     /* A copy of that file, so that writing over it harms no worker. */

@@ -25,6 +25,7 @@ static bool receive_spec(struct worker *worker, GError **error)
         return false;
     worker->plugin.api.instance = worker->plugin.spec->name;
     worker->plugin.api.timeout_ms = worker->plugin.spec->timeout_ms;
+    worker->plugin.api.environment = (const char *const *)worker->plugin.spec->environment;
     worker->plugin.api.durable = worker->orders.files.durable;
     worker->plugin.api.timezone = *worker->orders.timezone ? worker->orders.timezone : NULL;
     return true;

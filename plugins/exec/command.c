@@ -72,10 +72,11 @@ static sb_status refuse_operators(const sb_host *host, const char *line)
 static char **read_environment(const sb_host *host)
 {
     const char *mode = host->option(host, "mode").text.ptr;
-    char **environment = g_environ_setenv(g_get_environ(), "SIGNALBUS_EXEC", mode, true);
+    char **environment = g_strdupv((char **)host->environment);
     const char *name;
     sb_value value;
 
+    environment = g_environ_setenv(environment, "SIGNALBUS_EXEC", mode, true);
     for (size_t i = 0; (value = host->option_at(host, "env", i, &name)).kind != SB_VALUE_NULL; i++)
         environment = g_environ_setenv(environment, name, value.text.ptr, true);
     return environment;

@@ -240,6 +240,7 @@ AT(sb_host, respond_header, 376);
 AT(sb_host, look_up, 384);
 AT(sb_host, set_aside, 392);
 AT(sb_host, watch_code, 400);
+AT(sb_host, environment, 408);
 
 AT(sb_function, flags, 8);
 AT(sb_term, function, 8);
