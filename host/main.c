@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/reaper.h"
 #include "cli/cli.h"
 #include "worker/environment.h"
 #include "worker/worker.h"
@@ -45,6 +46,7 @@ static void prepare_process(void)
 int main(int argc, char **argv)
 {
     prepare_process();
+    reaper_start_if_first();
     if (argc == 4 && g_str_equal(argv[1], "worker"))
         return worker_main((int)g_ascii_strtoll(argv[3], NULL, 10));
 

@@ -86,6 +86,20 @@ bool io_make_folder(const char *path)
     return true;
 }
 
+bool io_can_write_in(const char *folder)
+{
+    g_autofree char *inside = g_build_filename(folder, ".", NULL);
+    g_autofree char *parent = g_path_get_dirname(folder);
+    struct stat link;
+
+    if (access(inside, W_OK | X_OK) == 0)
+        return true;
+    /* No folder can be made in the place of a link that leads nowhere. */
+    if (errno != ENOENT || lstat(folder, &link) == 0 || g_str_equal(parent, folder))
+        return false;
+    return io_can_write_in(parent);
+}
+
 uint64_t io_free_space(int fd)
 {
     struct statvfs disk;

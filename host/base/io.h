@@ -24,6 +24,9 @@ bool io_sync_folder(const char *path);
 /* Makes a private folder and its missing parents, and makes each durable in its parent. */
 bool io_make_folder(const char *path);
 
+/* Whether this user can make files in the folder, after making it if need be. */
+bool io_can_write_in(const char *folder);
+
 /* The bytes that can still be written to the file system of `fd`; UINT64_MAX if that is unknown. */
 uint64_t io_free_space(int fd);
 

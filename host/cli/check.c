@@ -1,8 +1,21 @@
+#include "base/io.h"
 #include "base/log.h"
+#include "cli/as_daemon.h"
 #include "cli/cli.h"
 #include "daemon/daemon.h"
 
 #include <stdio.h>
+
+static char *env_file;
+static char *user;
+
+static const GOptionEntry options[] = {
+    {"env-file", 0, 0, G_OPTION_ARG_FILENAME, &env_file,
+     "The daemon's NAME=value lines (default for the config in /etc: /etc/signalbus/env)", "FILE"},
+    {"user", 0, 0, G_OPTION_ARG_STRING, &user,
+     "The daemon's user, for root to check as (default: the owner of state_dir)", "USER"},
+    {0},
+};
 
 static bool passes(bool ok, GError **error)
 {
@@ -25,11 +38,22 @@ static bool check_plugin(const struct section *section, const struct config *con
     return ok;
 }
 
+/* One that is not there yet may be for systemd to make. */
+static bool check_state_dir(const struct config *config, GError **error)
+{
+    const char *folder = settings_get(config->host, "state_dir").text.ptr;
+
+    if (!folder || !g_file_test(folder, G_FILE_TEST_EXISTS) || io_can_write_in(folder))
+        return true;
+    return section_error(config_section(config, "host"), "state_dir", error,
+                         "state_dir: cannot write in %s: %s", folder, g_strerror(errno));
+}
+
 /* Goes on after an error, so that one run shows what is wrong with each section. */
-static int run_check(const struct invocation *invocation)
+static int check_config(const char *path)
 {
     g_autoptr(GError) error = NULL;
-    struct config *config = config_load(invocation->config, &error);
+    struct config *config = config_load(path, &error);
     struct intake_rules rules;
 
     if (!config)
@@ -38,16 +62,30 @@ static int run_check(const struct invocation *invocation)
     intake_rules_clear(&rules);
     struct policy *policy = policy_load(config, &error);
     ok &= passes(policy != NULL, &error);
+    ok &= passes(check_state_dir(config, &error), &error);
 
     g_autoptr(GPtrArray) sections = config_sections(config, "plugin");
     for (guint i = 0; i < sections->len; i++)
         ok &= passes(check_plugin(sections->pdata[i], config, policy, &error), &error);
     if (ok)
-        printf("%s: ok, %u plugin%s\n", invocation->config, sections->len,
-               sections->len == 1 ? "" : "s");
+        printf("%s: ok, %u plugin%s\n", path, sections->len, sections->len == 1 ? "" : "s");
     policy_unref(policy);
     config_free(config);
     return ok ? EXIT_DONE : EXIT_USAGE;
+}
+
+static int run_check(const struct invocation *invocation)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *note = NULL;
+
+    if (!as_daemon_take_environment(invocation->config, env_file, &error) ||
+        !as_daemon_take_user(invocation->config, user, &note, &error))
+        return cli_fail(EXIT_USAGE, error);
+    int status = check_config(invocation->config);
+    if (status != EXIT_DONE && note)
+        log_line("%s", note);
+    return status;
 }
 
 const struct command command_check = {
@@ -55,4 +93,5 @@ const struct command command_check = {
     .summary = "Validates the config, every plugin and its options.",
     .details = "It loads each plugin in a child and calls no init, so it changes nothing.",
     .run = run_check,
+    .options = options,
 };

@@ -243,6 +243,16 @@ char *config_find_socket(const char *path, GError **error)
     return socket;
 }
 
+char *config_find_named_state_dir(const char *path)
+{
+    static const sb_option options[] = {{"state_dir", SB_OPT_PATH}, {0}};
+    struct config *config = load_host_options(path, options, NULL);
+    char *folder = config ? g_strdup(settings_get(config->host, "state_dir").text.ptr) : NULL;
+
+    config_free(config);
+    return folder;
+}
+
 GTimeZone *config_find_zone(const char *path, GError **error)
 {
     static const sb_option options[] = {{"timezone", .fallback = "UTC"}, {0}};
@@ -298,6 +308,14 @@ char *config_default_path_for_run(void)
 {
     return g_getenv(CONFIG_VARIABLE) ? g_strdup(g_getenv(CONFIG_VARIABLE))
                                      : paths_bundled("default.ini");
+}
+
+bool config_is_the_systems(const char *path)
+{
+    g_autofree char *given = realpath(path, NULL);
+    g_autofree char *system = realpath(SYSTEM_CONFIG, NULL);
+
+    return given && system && g_str_equal(given, system);
 }
 
 char *config_default_path(void)

@@ -6,6 +6,8 @@
 #include "config/settings.h"
 #include "config/trusted.h"
 
+#define SYSTEM_STATE_DIR "/var/lib/signalbus"
+
 struct config {
     GPtrArray *sections;   /* Of every file, in order. */
     struct settings *host; /* See host_options. */
@@ -22,6 +24,9 @@ char *config_default_path(void);
 
 /* The same without the system's file, whose logs and ledger are the daemon's. */
 char *config_default_path_for_run(void);
+
+/* Whether the path leads to /etc/signalbus/signalbus.ini. */
+bool config_is_the_systems(const char *path);
 
 /* Checks the sections' names and all of [host]. Whoever uses another section checks its keys. */
 struct config *config_load(const char *path, GError **error);
@@ -45,6 +50,9 @@ char *config_socket(const struct settings *host);
  * that they work without the daemon's environment. */
 char *config_find_socket(const char *path, GError **error);
 GTimeZone *config_find_zone(const char *path, GError **error);
+
+/* Likewise the value of state_dir. NULL if it is not set, or cannot be read. */
+char *config_find_named_state_dir(const char *path);
 
 /* Likewise, so that even a bad config is reported in that format. Text if it cannot tell. */
 enum log_format config_find_log_format(const char *path);

@@ -1,6 +1,7 @@
 /* The keys of [host], and the defaults that depend on who runs the daemon. */
 #include "config/config.h"
 
+#include <pwd.h>
 #include <unistd.h>
 
 // clang-format off
@@ -31,6 +32,22 @@ const sb_option host_options[] = {
 };
 // clang-format on
 
+/* A container's engine gives "/" to a user that the image does not know. */
+static bool has_own_state_folder(void)
+{
+    const char *chosen = g_getenv("XDG_STATE_HOME");
+    const char *home = g_getenv("HOME");
+
+    if (chosen && *chosen)
+        return true;
+    if (!home && !getpwuid(getuid()))
+        return false;
+    home = g_get_home_dir();
+    if (!*home || g_str_equal(home, "/nonexistent"))
+        return false;
+    return !g_str_equal(home, "/") || g_file_test("/.local/state", G_FILE_TEST_IS_DIR);
+}
+
 char *config_state_dir(const struct settings *host)
 {
     const char *chosen = settings_get(host, "state_dir").text.ptr;
@@ -40,8 +57,8 @@ char *config_state_dir(const struct settings *host)
         return g_strdup(chosen);
     if (from_systemd)
         return g_strndup(from_systemd, strcspn(from_systemd, ":"));
-    if (geteuid() == 0)
-        return g_strdup("/var/lib/signalbus");
+    if (geteuid() == 0 || !has_own_state_folder())
+        return g_strdup(SYSTEM_STATE_DIR);
     return g_build_filename(g_get_user_state_dir(), "signalbus", NULL);
 }
 

@@ -40,8 +40,9 @@ static bool append_variable(GString *out, const char *inside, GError **error)
         value = parts[1];
     if (!value)
         return error_set(error, "the environment variable %s is not set%s", inside,
-                         g_ascii_islower(*inside) ? "; for a dollar sign before a field, write $${"
-                                                  : "");
+                         g_ascii_islower(*inside)
+                             ? "; for a dollar sign before a field, write $${"
+                             : "; a daemon sees a new one only after a restart");
     g_string_append(out, value);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "daemon/inputs.h"
 
 #include "base/error.h"
+#include "base/io.h"
 #include "base/unix.h"
 #include "server/protocols.h"
 #include "supervise/fleet.h"
@@ -55,7 +56,8 @@ static bool start_grpc(struct daemon *daemon, GError **error)
 static bool start_socket(struct daemon *daemon, GError **error)
 {
     const char *path = daemon->policy->socket;
-    int fd = unix_listen(path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    int fd = io_make_folder(folder) ? unix_listen(path) : -1;
 
     if (fd < 0)
         return error_set_errno(error, "cannot listen on %s", path);

@@ -58,7 +58,10 @@ static bool lock_state(struct daemon *daemon, const char *folder, GError **error
 
     if (!io_make_folder(folder) ||
         (daemon->context.lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
-        return error_set_errno(error, "cannot use %s as state_dir", folder);
+        return error_set(error,
+                         "cannot use %s as state_dir: %s; let user %u write there, or name "
+                         "another folder in state_dir or $STATE_DIRECTORY",
+                         folder, g_strerror(errno), geteuid());
     file_lock_keep_from_forks(daemon->context.lock_fd);
     while (flock(daemon->context.lock_fd, LOCK_EX | LOCK_NB) != 0) {
         if (clock_ms() >= deadline_ms)

@@ -36,7 +36,7 @@ bool output_probe(const char *path, GError **error)
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         errno = EISDIR;
     else if (standard_stream(path) >= 0 || access(path, W_OK) == 0 ||
-             (errno == ENOENT && access(folder, W_OK | X_OK) == 0))
+             (errno == ENOENT && io_can_write_in(folder)))
         return true;
     return error_set_errno(error, "cannot write %s", path);
 }
@@ -74,6 +74,8 @@ bool output_open(sb_file *file, bool durable, GError **error)
 
     file_lock_close(&file->fd);
     file->was_created = lstat(path, &info) != 0;
+    if (file->was_created && !io_make_folder(folder))
+        return error_set_errno(error, "cannot make the folder %s", folder);
     if ((file->fd = open_path(path)) < 0 || fstat(file->fd, &info) != 0)
         return error_set_errno(error, "cannot open %s", display_name(file));
     file->is_regular = S_ISREG(info.st_mode);

@@ -171,6 +171,9 @@ void schema_begin_reading(struct db *db)
 
 struct db *schema_open_or_create(const char *path, GError **error)
 {
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    g_mkdir_with_parents(folder, 0700);
     /* Private from the start. O_EXCL, since closing a file in use would drop SQLite's locks. */
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 

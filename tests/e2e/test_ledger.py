@@ -202,7 +202,7 @@ def test_check_leaves_no_trace(host):
     ("settings", "message"),
     [
         ("", "file"),
-        ("file = missing/ledger.db", "No such file or directory"),
+        ("file = /dev/null/ledger.db", "Not a directory"),
         ("file = -", "expected a regular file"),
         ("file = signalbus.ini", "not a database"),
         ("file = ledger.db\nretention = 12m", "m stands for minutes"),
