@@ -10,6 +10,8 @@ _signalbus() {
         choices=$("$program" "$command" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+')
     elif [[ $command == plugins && $previous == plugins ]]; then
         choices=$("$program" plugins | awk '{ print $1 }')
+    elif [[ $previous == --language ]]; then
+        choices="c python rust"
     elif [[ $command == prices && $previous == prices ]]; then
         choices=update
     fi

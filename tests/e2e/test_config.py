@@ -196,16 +196,6 @@ def test_usage(host):
     assert "is `signalbus serve` running" in host.command("status", status=1).stderr
 
 
-def test_a_new_plugin_builds_and_runs_as_written(host):
-    host.command("new-plugin", "dear-calls")
-    folder = host.folder / "dear-calls"
-    subprocess.run(["make", "-s"], cwd=folder, check=True)
-    host.ini = folder / "signalbus.ini"
-    output = host.command("run", folder / "events.jsonl").stdout
-    assert output == "Researcher spent $0.25 on claude-opus-4-6\n"
-    assert "File exists" in host.command("new-plugin", "dear-calls", status=2).stderr
-
-
 def test_the_example_is_short_and_is_the_one_in_the_readme(host):
     source = ROOT / "plugin-api/example/print-cost.c"
     assert source.read_text().count("\n") <= 15

@@ -77,8 +77,6 @@ def test_outside_plugins_build(installed, tmp_path):
     output_of("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={installed}", cwd=tmp_path)
     output_of("cmake", "--build", "out", cwd=tmp_path)
     output_of(tmp_path / "out/main")
-    output_of(installed / "bin/signalbus", "new-plugin", "c", cwd=tmp_path)
-    output_of("make", cwd=tmp_path / "c")
 
     (tmp_path / "a.ini").write_text("[plugin a]\nuse = a.so\n[plugin b]\nuse = out/libb.so")
     run = [installed / "bin/signalbus", "run", "-c", tmp_path / "a.ini"]
@@ -104,6 +102,23 @@ def test_what_the_first_release_left_runs_on_the_package(package, host, monkeypa
     assert str(total(host)["cost_usd"]) == "0.51629875"
     assert host.stop() == 0
     assert "Cost: $0.500000" in host.read("stdout") and "Total: $0.51629875" in host.read("stdout")
+
+
+@pytest.mark.parametrize("language", ["c", "python", "rust"])
+def test_a_new_plugin_passes_its_test(installed, tmp_path, language, long):
+    if language == "rust" and not (long and shutil.which("cargo")):
+        pytest.skip("needs --long and cargo")
+    env = {**os.environ, "PATH": f"{installed}/bin:{os.environ['PATH']}"}
+    output_of("signalbus", "new-plugin", "--language", language, "new", cwd=tmp_path, env=env)
+    assert '"signalbus" run' in output_of("make", "test", cwd=tmp_path / "new", env=env)
+
+
+def test_a_crash_is_traced(installed, tmp_path):
+    compile_plugin(ROOT / "tests/e2e/plugins/crasher.c", tmp_path / "a.so", "-g")
+    (tmp_path / "a.ini").write_text("[plugin a]\nuse = a.so")
+    run = [installed / "bin/signalbus", "run", "-c", tmp_path / "a.ini"]
+    done = subprocess.run(run, input=lines([call(service="abort")]), capture_output=True)
+    assert b"in give_up at crasher.c:" in done.stderr
 
 
 def test_the_package_has_its_system_files(package):

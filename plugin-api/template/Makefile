@@ -1,4 +1,0 @@
-CFLAGS ?= -O2 -g -Wall
-
-@NAME@.so: @NAME@.c
-	$(CC) $(CFLAGS) -shared -fPIC -Iinclude -o $@ $<

@@ -1,0 +1,5 @@
+# There is nothing to build.
+.PHONY: all
+all:
+
+include test.mk

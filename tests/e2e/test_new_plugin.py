@@ -1,0 +1,62 @@
+"""`signalbus new-plugin`, and what it makes. Rust needs --long and cargo."""
+
+import shutil
+import subprocess
+
+import pytest
+from harness import ROOT, call
+
+
+def start_plugin(host, language, long):
+    if language == "rust" and not (long and shutil.which("cargo")):
+        pytest.skip("needs --long and cargo")
+    host.command("new-plugin", "--language", language, "dear-calls")
+    host.ini = host.folder / "dear-calls/signalbus.ini"
+    return host.ini.parent
+
+
+def make_test(host, folder):
+    command = ["make", "test"]
+    return subprocess.run(command, cwd=folder, env=host.env, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("language", ["c", "python", "rust"])
+def test_its_test_passes_until_the_output_changes(host, language, long):
+    folder = start_plugin(host, language, long)
+    done = make_test(host, folder)
+    assert done.returncode == 0 and "The test passed" in done.stdout, done.stderr
+
+    forging = host.run([call(cost_usd=1, model="first\nsecond")]).stdout
+    assert forging.count("\n") == 1 and "first\\nsecond" in forging
+
+    host.ini.write_text(host.ini.read_text().replace("0.01", "0.0001"))
+    done = make_test(host, folder)
+    assert done.returncode != 0 and "Planner" in done.stdout
+
+
+def test_a_panic_fails_one_event(host, long):
+    folder = start_plugin(host, "rust", long)
+    source = folder / "src/lib.rs"
+    test = "        if cost_picousd >"
+    source.write_text(source.read_text().replace(test, "assert!(cost_picousd > 0);" + test))
+    subprocess.run(["make"], cwd=folder, check=True)
+    done = host.run([call(cost_usd=0), call(cost_usd=1)], status=1)
+    assert "panicked" in done.stderr and "crashed" not in done.stderr
+    assert done.stdout.count("spent $1") == 1
+
+
+def test_the_rust_is_clean(host, long):
+    folder = start_plugin(host, "rust", long)
+    subprocess.run(["cargo", "fmt", "--check"], cwd=folder, check=True)
+    subprocess.run(["cargo", "clippy", "--", "-D", "warnings"], cwd=folder, check=True)
+
+
+def test_the_rust_bindings_are_those_of_the_headers():
+    subprocess.run([ROOT / "scripts/generate-bindings", "--check"], check=True)
+
+
+def test_mistakes_are_refused_and_make_nothing(host):
+    assert '"python"' in host.command("new-plugin", "--language=pyton", "a", status=2).stderr
+    assert "expected a name" in host.command("new-plugin", "a b", status=2).stderr
+    assert [path.name for path in host.folder.iterdir()] == ["signalbus.ini"]
+    assert "File exists" in host.command("new-plugin", "signalbus.ini", status=2).stderr
