@@ -116,6 +116,7 @@ void usage_copy(struct usage_store *store, const sb_usage *usage)
     sb_usage *copy = usage_start(store);
 
     memcpy(copy, usage, offsetof(sb_usage, units));
+    copy->size = sizeof *copy;
     copy->doubt = usage->doubt;
     for (size_t i = 0; i < usage->unit_count; i++)
         usage_add_unit(store, usage->units[i].name, usage->units[i].millionths);

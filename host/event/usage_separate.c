@@ -64,7 +64,8 @@ static const char *separate_output(const struct usage_reading *reading,
     if (!is_beside && sent->reasoning <= sent->output - thoughts)
         return NULL;
     usage->output_tokens += sent->reasoning;
-    sent->surplus -= sent->surplus >= sent->reasoning ? sent->reasoning : 0;
+    if (sent->surplus >= sent->reasoning)
+        sent->surplus -= sent->reasoning;
     return is_beside ? NULL : "reasoning_tokens";
 }
 

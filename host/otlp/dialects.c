@@ -43,7 +43,7 @@ static const struct mark vercel_operations[] = {
 };
 
 static const struct mark openinference_kinds[] = {
-    {NAME("LLM"), ROLE_MODEL, QUIRK_LOOSE_KIND},
+    {NAME("LLM"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
     {NAME("EMBEDDING"), ROLE_MODEL, QUIRK_EMBEDDING},
     {NAME("TOOL"), ROLE_TOOL},
     {NAME("AGENT"), ROLE_RUN},
@@ -70,7 +70,7 @@ static const struct mark langfuse_types[] = {
 };
 
 static const struct mark langsmith_kinds[] = {
-    {NAME("llm"), ROLE_MODEL, QUIRK_LOOSE_KIND},
+    {NAME("llm"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
     {NAME("embedding"), ROLE_MODEL, QUIRK_EMBEDDING},
     {NAME("tool"), ROLE_TOOL},
     {NAME("chain"), ROLE_FRAMEWORK},
@@ -93,10 +93,10 @@ static const struct mark logfire_templates[] = {
 
 /* What any other producer calls its kinds of span. */
 static const struct mark common_kinds[] = {
-    {NAME("llm"), ROLE_MODEL, QUIRK_LOOSE_KIND},
-    {NAME("chat_model"), ROLE_MODEL, QUIRK_LOOSE_KIND},
-    {NAME("generation"), ROLE_MODEL, QUIRK_LOOSE_KIND},
-    {NAME("embedding"), ROLE_MODEL, QUIRK_LOOSE_KIND | QUIRK_EMBEDDING},
+    {NAME("llm"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
+    {NAME("chat_model"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
+    {NAME("generation"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
+    {NAME("embedding"), ROLE_MODEL, QUIRK_NEEDS_REPLY | QUIRK_EMBEDDING},
     {NAME("tool"), ROLE_TOOL},
     {NAME("agent"), ROLE_RUN},
     {NAME("chain"), ROLE_FRAMEWORK},

@@ -68,7 +68,7 @@ enum {
     QUIRK_OWN_EVENTS = 1 << 9,      /* Its spans, and logs of spans, repeat its own log events. */
     QUIRK_ESTIMATES = 1 << 10,      /* Any cost that it sends is from its own table. */
     QUIRK_TOOL_IS_TOTAL = 1 << 11,  /* Its tool_token_count is the total. */
-    QUIRK_LOOSE_KIND = 1 << 12,     /* The mark is also on spans that only prepare a request. */
+    QUIRK_NEEDS_REPLY = 1 << 12,    /* The mark is also on spans that only prepare a request. */
     QUIRK_INNER = 1 << 13,          /* Under a parent, it is a step of something larger. */
     QUIRK_NICKNAMES = 1 << 14,      /* Its agent_name is a nickname for one run. */
     QUIRK_STREAM_EVENTS = 1 << 15,  /* It logs each event of a reply's stream, and its warm-up. */

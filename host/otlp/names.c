@@ -46,7 +46,8 @@ static bool is_sentence(sb_str name)
     for (size_t i = 0; i < name.len; i++) {
         if (name.ptr[i] == '?' || name.ptr[i] == '!' || name.ptr[i] == '\n')
             return true;
-        words += name.ptr[i] == ' ';
+        if (name.ptr[i] == ' ')
+            words++;
     }
     return words > MOST_WORDS;
 }

@@ -62,8 +62,10 @@ static size_t respell_word(sb_str text, GString *out)
     } else if (!text_starts_with(rest, "(")) {
         sb_str ours = word;
 
-        for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
-            ours = sb_str_equal(word, constants[i].theirs) ? constants[i].ours : ours;
+        for (size_t i = 0; i < G_N_ELEMENTS(constants); i++) {
+            if (sb_str_equal(word, constants[i].theirs))
+                ours = constants[i].ours;
+        }
         g_string_append_len(out, ours.ptr, (gssize)ours.len);
     }
     return word.len;

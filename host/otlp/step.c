@@ -151,7 +151,7 @@ static void read_model_call(struct step *step, struct item *item, struct otlp_re
     bool has_outcome = was_billed || step->failed;
     if (!has_outcome && step->quirks & QUIRK_NEEDS_OUTCOME)
         step_decide(step, ROLE_NONE, RULE_NO_OUTCOME);
-    else if (!has_outcome && step->quirks & QUIRK_LOOSE_KIND && !has_reply(step, item))
+    else if (!has_outcome && step->quirks & QUIRK_NEEDS_REPLY && !has_reply(step, item))
         step_decide(step, ROLE_NONE, RULE_NO_REPLY);
     else if (step->quirks & QUIRK_STREAM_EVENTS && !ends_real_stream(step, item))
         step_decide(step, ROLE_NONE, RULE_STREAM_EVENT);

@@ -73,8 +73,10 @@ static unsigned describe_changed(GString *out, const struct listing *old, const 
             continue;
         g_auto(GStrv) before = lines_of(was);
         g_auto(GStrv) after = lines_of(g_hash_table_lookup(new->models, label));
-        if (g_strv_equal((const char *const *)before, (const char *const *)after) ||
-            ++count > MOST_LISTED)
+        if (g_strv_equal((const char *const *)before, (const char *const *)after))
+            continue;
+        count++;
+        if (count > MOST_LISTED)
             continue;
         g_string_append_printf(out, "changed %s\n", label);
         append_lacking(out, '-', before, after);
@@ -92,7 +94,10 @@ static unsigned describe_only_in(GString *out, const char *verb, const struct li
     for (guint i = 0; i < listing->labels->len; i++) {
         const char *label = listing->labels->pdata[i];
 
-        if (!g_hash_table_contains(other->models, label) && ++count <= MOST_LISTED)
+        if (g_hash_table_contains(other->models, label))
+            continue;
+        count++;
+        if (count <= MOST_LISTED)
             g_string_append_printf(out, "%s %s\n", verb, label);
     }
     append_unlisted(out, count);

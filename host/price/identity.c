@@ -96,7 +96,8 @@ static struct prices *load_packed(GVariant *list, const char *path, GError **err
         g_ptr_array_add(sections, section_unpack(section));
     }
     struct table *table = price_file_read(path, error);
-    struct prices *prices = table ? prices_load_with(&(struct config){sections}, table, error) : 0;
+    struct prices *prices =
+        table ? prices_load_with(&(struct config){sections}, table, error) : NULL;
     if (prices)
         prices->path = g_strdup(path);
     return prices;

@@ -83,10 +83,15 @@ static struct match search(const struct table *table, const struct provider *pro
     return (struct match){provider, model, is_borrowed, !is_sure};
 }
 
-static int read_digits(const char **at, int count)
+/* Moves past `count` digits, and a dash before them if `has_dash`. 0 if they are not there. */
+static int take_digits(const char **at, bool has_dash, int count)
 {
     int value = 0;
 
+    if (has_dash && **at != '-')
+        return 0;
+    if (has_dash)
+        ++*at;
     for (; count > 0; count--, ++*at) {
         if (!g_ascii_isdigit(**at))
             return 0;
@@ -98,12 +103,12 @@ static int read_digits(const char **at, int count)
 /* Whether a real -20YYMMDD, or -20YY-MM-DD if `dashed`, starts at `at` and ends a word. */
 static bool is_date(const char *at, bool dashed)
 {
-    if (!g_str_has_prefix(at++, "-20"))
+    if (!g_str_has_prefix(at, "-20"))
         return false;
-    int year = read_digits(&at, 4);
-    int month = dashed && *at != '-' ? 0 : (at += dashed, read_digits(&at, 2));
-    int day = dashed && *at != '-' ? 0 : (at += dashed, read_digits(&at, 2));
-    return g_date_valid_dmy(day, month, year) && strchr("-:", *at);
+    int year = take_digits(&at, true, 4);
+    int month = take_digits(&at, dashed, 2);
+    int day = take_digits(&at, dashed, 2);
+    return g_date_valid_dmy(day, month, year) && (*at == '\0' || *at == '-' || *at == ':');
 }
 
 /* NULL if the name has no compact date. */
@@ -114,9 +119,11 @@ static char *with_dashed_dates(const char *name)
     for (const char *at = name; (at = strchr(at, '-')); at++) {
         if (!is_date(at, false))
             continue;
-        out = out ? out : g_string_new(name);
+        if (!out)
+            out = g_string_new(name);
         gssize month = (gssize)(out->len - strlen(at) + strlen("-2027"));
-        g_string_insert_c(g_string_insert_c(out, month + 2, '-'), month, '-');
+        g_string_insert_c(out, month + 2, '-');
+        g_string_insert_c(out, month, '-');
     }
     return out ? g_string_free(out, false) : NULL;
 }
@@ -138,9 +145,10 @@ static struct match search_undated(const struct table *table, const struct provi
 static struct match search_dated(const struct table *table, const struct provider *provider,
                                  const char *name)
 {
-    struct match match = provider ? search(table, provider, name) : (struct match){0};
-
-    if (match.model || !provider)
+    if (!provider)
+        return (struct match){0};
+    struct match match = search(table, provider, name);
+    if (match.model)
         return match;
     g_autofree char *dashed = with_dashed_dates(name);
     if (dashed)
@@ -206,8 +214,10 @@ static struct match guess(const struct table *table, const char *name)
 {
     struct match match = {0};
 
-    if (g_str_has_prefix(name, "models/"))
-        match = lookup_by_family(table, name += strlen("models/"));
+    if (g_str_has_prefix(name, "models/")) {
+        name += strlen("models/");
+        match = lookup_by_family(table, name);
+    }
     if (!match.model && is_bedrock_shaped(name))
         match = lookup_in(table, table_provider(table, "aws"), name);
     if (!match.model && strpbrk(name, "/:"))

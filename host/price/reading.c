@@ -126,7 +126,8 @@ static GString *completed_prefix(sb_str text, size_t len)
 
         if (c == '"' || in_string) {
             in_string ^= c == '"';
-            i += c == '\\';
+            if (c == '\\')
+                i++;
         } else if (c == '[' || c == '{') {
             g_string_append_c(closers, c == '[' ? ']' : '}');
         } else if (c == ']' || c == '}') {

@@ -20,22 +20,6 @@ void repricer_free(struct repricer *repricer)
     g_free(repricer);
 }
 
-/* The pricer rewrites the lists, and counts on their limits. Text is borrowed. */
-static void copy_usage(struct event *event, const sb_usage *usage)
-{
-    sb_usage *copy = event_add_usage(event);
-
-    memcpy(copy, usage, offsetof(sb_usage, units));
-    copy->size = sizeof *copy;
-    copy->doubt = usage->doubt;
-    for (size_t i = 0; i < usage->unit_count; i++)
-        usage_add_unit(&event->store, usage->units[i].name, usage->units[i].millionths);
-    for (size_t i = 0; i < usage->condition_count; i++)
-        usage_set_condition(&event->store, usage->conditions[i].name, usage->conditions[i].value);
-    for (size_t i = 0; i < usage->part_count; i++)
-        usage_add_part(&event->store, &usage->parts[i]);
-}
-
 /* Prices it as on its arrival, with the producer's estimate or, given 0, with no figure. */
 static const sb_model_call_complete *price_as_new(struct repricer *repricer,
                                                   const sb_model_call_complete *call,
@@ -45,7 +29,8 @@ static const sb_model_call_complete *price_as_new(struct repricer *repricer,
 
     event_init(event, SB_KIND_MODEL_CALL_COMPLETE);
     event->call = *call;
-    copy_usage(event, call->usage);
+    event_add_usage(event);
+    usage_copy(&event->store, call->usage); /* The pricer rewrites its lists. */
     event->call.priced_as = (sb_str){0};
     event->call.cost_note = (sb_str){0};
     event->call.cost_is_estimate = estimate_picousd > 0;

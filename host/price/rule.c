@@ -29,7 +29,7 @@ static GRegex *head_regex;
 static GRegex *tail_regex;
 
 /* The part of a name that a rule matched. */
-struct span {
+struct extent {
     size_t start;
     size_t end;
 };
@@ -52,17 +52,18 @@ static size_t tail_start(const char *name, size_t end)
     return end > 0 && strchr("-@", name[end - 1]) ? end - 1 : end;
 }
 
-static bool rest_is_spelling(sb_str name, struct span span)
+static bool rest_is_spelling(sb_str name, struct extent extent)
 {
     pthread_once(&compiled, compile_spellings);
-    if (span.start > 0 && !g_regex_match_full(head_regex, name.ptr, (gssize)span.start, 0, 0, 0, 0))
+    if (extent.start > 0 &&
+        !g_regex_match_full(head_regex, name.ptr, (gssize)extent.start, 0, 0, NULL, NULL))
         return false;
-    return span.end == name.len ||
+    return extent.end == name.len ||
            g_regex_match_full(tail_regex, name.ptr, (gssize)name.len,
-                              (int)tail_start(name.ptr, span.end), 0, NULL, NULL);
+                              (int)tail_start(name.ptr, extent.end), 0, NULL, NULL);
 }
 
-static bool regex_find(const GRegex *regex, sb_str name, struct span *span)
+static bool regex_find(const GRegex *regex, sb_str name, struct extent *extent)
 {
     g_autoptr(GMatchInfo) match = NULL;
     int start;
@@ -71,11 +72,11 @@ static bool regex_find(const GRegex *regex, sb_str name, struct span *span)
     if (!g_regex_match(regex, name.ptr, 0, &match) ||
         !g_match_info_fetch_pos(match, 0, &start, &end))
         return false;
-    *span = (struct span){(size_t)start, (size_t)end};
+    *extent = (struct extent){(size_t)start, (size_t)end};
     return true;
 }
 
-static bool test_finds(const struct rule *rule, sb_str name, struct span *span)
+static bool test_finds(const struct rule *rule, sb_str name, struct extent *extent)
 {
     sb_str text = rule->text;
     const char *at = name.ptr;
@@ -90,31 +91,34 @@ static bool test_finds(const struct rule *rule, sb_str name, struct span *span)
         at = strstr(name.ptr, text.ptr);
     if (!at || memcmp(at, text.ptr, text.len) != 0)
         return false;
-    *span = (struct span){(size_t)(at - name.ptr), (size_t)(at - name.ptr) + text.len};
-    return rule->kind != RULE_REGEX || regex_find(rule->regex, name, span);
+    *extent = (struct extent){(size_t)(at - name.ptr), (size_t)(at - name.ptr) + text.len};
+    return rule->kind != RULE_REGEX || regex_find(rule->regex, name, extent);
 }
 
 bool rule_accepts(const struct rule *rule, sb_str name)
 {
-    bool needs_all = rule->kind == RULE_AND;
-    struct span span;
+    struct extent extent;
 
     if (rule->kind < RULE_OR)
-        return test_finds(rule, name, &span);
+        return test_finds(rule, name, &extent);
     for (uint32_t i = 0; i < rule->part_count; i++) {
-        if (rule_accepts(&rule->parts[i], name) != needs_all)
-            return !needs_all;
+        bool accepts = rule_accepts(&rule->parts[i], name);
+
+        if (rule->kind == RULE_OR && accepts)
+            return true;
+        if (rule->kind == RULE_AND && !accepts)
+            return false;
     }
-    return needs_all;
+    return rule->kind == RULE_AND;
 }
 
 bool rule_is_sure(const struct rule *rule, sb_str name)
 {
-    struct span span;
+    struct extent extent;
 
     if (rule->kind < RULE_OR)
-        return test_finds(rule, name, &span) &&
-               (span.end - span.start == name.len || rest_is_spelling(name, span));
+        return test_finds(rule, name, &extent) &&
+               (extent.end - extent.start == name.len || rest_is_spelling(name, extent));
     if (rule->kind == RULE_AND && !rule_accepts(rule, name))
         return false;
     for (uint32_t i = 0; i < rule->part_count; i++) {
@@ -130,8 +134,10 @@ sb_str rule_regex_prefix(sb_str pattern)
 
     if (pattern.ptr[0] != '^' || strchr(pattern.ptr, '|'))
         return prefix;
-    prefix.len = strspn(++prefix.ptr, "abcdefghijklmnopqrstuvwxyz0123456789-/");
+    prefix.ptr++;
+    prefix.len = strspn(prefix.ptr, "abcdefghijklmnopqrstuvwxyz0123456789-/");
     /* The last character may be optional, by a quantifier that follows it. */
-    prefix.len -= prefix.len > 0;
+    if (prefix.len > 0)
+        prefix.len--;
     return prefix;
 }

@@ -47,7 +47,8 @@ static struct match match_name(const struct prices *prices, const char *provider
 
     if (*provider && !is_wrapper)
         return lookup_in(prices->table, find_provider(prices, provider), name);
-    const struct provider *inner = is_wrapper ? lookup_take_provider(prices->table, &name, "/") : 0;
+    const struct provider *inner =
+        is_wrapper ? lookup_take_provider(prices->table, &name, "/") : NULL;
     return inner ? lookup_in(prices->table, inner, name) : match_without_provider(prices, name);
 }
 
@@ -167,11 +168,12 @@ struct tariff tariff_find(const struct prices *prices, sb_str provider_text, sb_
     g_autofree char *presumed =
         qualify(*provider ? find_provider(prices, provider) : prices->default_provider, name);
     const char *names[NAMES] = {name, sent, presumed};
-    const char *alias = names[NAME_ALIAS] = find_alias(prices, names);
+    const char *alias = find_alias(prices, names);
     struct match match =
         alias ? match_alias(prices, provider, alias) : match_name(prices, provider, name);
     g_autofree char *billed = qualify(match.provider, name);
 
+    names[NAME_ALIAS] = alias;
     if (billed)
         names[NAME_BILLED] = billed;
     return tariff_from(prices, names, match);

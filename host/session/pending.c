@@ -34,7 +34,8 @@ static char *find(struct session *session, sb_str key, struct pending *pending)
         if (strtoul(line, &rest, 16) != hash)
             continue;
         uint64_t ms = strtoull(rest, &rest, 16);
-        rest += *rest == ' ';
+        if (*rest == ' ')
+            rest++;
         pending->ts_ns = (int64_t)MIN(ms, INT64_MAX / NS_PER_MS) * NS_PER_MS;
         NAME_KEEP(pending->name, ((sb_str){rest, strcspn(rest, "\n")}));
         return line;

@@ -1,4 +1,4 @@
-/* Tells a CLI's records from events. An event may have any type and any field, so each rule
+/* Tells a CLI's records from events. An event may have any type and any field, so each shape
  * asks for several keys together that only the CLI writes. */
 #include "base/name.h"
 #include "session/entry.h"
@@ -28,11 +28,11 @@ static const sb_str key_names[] = {
 };
 
 // clang-format off
-static const struct rule {
+static const struct record_shape {
     enum session_format format;
     unsigned keys;
     const char *type; /* NULL for any type, and "" for a record that has none. */
-} rules[] = {
+} shapes[] = {
     {SESSION_CLAUDE_CODE, KEY_SESSION_ID | KEY_UUID | KEY_PARENT_UUID},
     {SESSION_CLAUDE_CODE, KEY_SESSION_ID | KEY_MESSAGE | KEY_UUID, "user"},
     {SESSION_CLAUDE_CODE, KEY_SESSION_ID | KEY_MESSAGE | KEY_TIMESTAMP, "assistant"},
@@ -91,12 +91,14 @@ enum session_format session_format_of(struct json_parser *parser, const struct j
         keys |= bit_of(key);
     }
     sb_str type_name = type ? json_text(parser, type) : sb_str_of("");
-    for (const struct rule *rule = rules; keys && rule < rules + G_N_ELEMENTS(rules); rule++) {
-        if ((keys & rule->keys) != rule->keys || (rule->type && !name_is(type_name, rule->type)))
+    for (const struct record_shape *shape = shapes; keys && shape < shapes + G_N_ELEMENTS(shapes);
+         shape++) {
+        if ((keys & shape->keys) != shape->keys ||
+            (shape->type && !name_is(type_name, shape->type)))
             continue;
-        if (rule->format != SESSION_CLAUDE_CODE || !(rule->keys & KEY_MESSAGE) ||
+        if (shape->format != SESSION_CLAUDE_CODE || !(shape->keys & KEY_MESSAGE) ||
             has_api_message(parser, record))
-            return rule->format;
+            return shape->format;
     }
     return SESSION_NONE;
 }

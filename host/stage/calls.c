@@ -333,7 +333,8 @@ static void undo(void *state)
     calls->parcel_start = calls->history.end.ref;
     g_array_set_size(calls->stale_spans, 0);
     g_array_set_size(calls->stale_reports, 0);
-    g_array_append_vals(g_array_set_size(calls->stale_runs, 0), kept->data, kept->len);
+    g_array_set_size(calls->stale_runs, 0);
+    g_array_append_vals(calls->stale_runs, kept->data, kept->len);
 }
 
 const struct stage stage_calls = {

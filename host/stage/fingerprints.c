@@ -99,8 +99,8 @@ static sb_key key_of(uint64_t subject, int64_t input_tokens, int64_t period, uin
 }
 
 /* Leaves the print, unless it is there. True if it is another's. */
-static bool leave_print(struct key_store *store, const struct passage *passage, int64_t ts_ns,
-                        int64_t period_ns, int64_t input_tokens, struct print print)
+static bool leave_print(struct key_store *store, int64_t now_ns, int64_t ts_ns, int64_t period_ns,
+                        int64_t input_tokens, struct print print)
 {
     int64_t period = ts_ns / period_ns;
     int64_t neighbour = ts_ns % period_ns < period_ns / 2 ? period - 1 : period + 1;
@@ -115,8 +115,8 @@ static bool leave_print(struct key_store *store, const struct passage *passage, 
     if (seen_has(store->seen, plain_nearby) &&
         !seen_has(store->seen, key_of(print.subject, input_tokens, neighbour, print.signature)))
         return true;
-    key_store_add(store, plain, passage->now_ns);
-    key_store_add(store, own, passage->now_ns);
+    key_store_add(store, plain, now_ns);
+    key_store_add(store, own, now_ns);
     return false;
 }
 
@@ -141,11 +141,11 @@ static void check_prints(struct key_store *store, struct passage *passage, int64
                            note->source.signature};
 
     for (size_t i = 0; i < note->count; i++)
-        passage->was_reported |=
-            leave_print(store, passage, ts_ns, PERIOD_NS, note->input_tokens, note->prints[i]);
+        passage->was_reported |= leave_print(store, passage->now_ns, ts_ns, PERIOD_NS,
+                                             note->input_tokens, note->prints[i]);
     if (shares_process(store, note->source, passage->now_ns))
-        passage->was_reported |=
-            leave_print(store, passage, ts_ns, COUNTS_PERIOD_NS, note->input_tokens, counts);
+        passage->was_reported |= leave_print(store, passage->now_ns, ts_ns, COUNTS_PERIOD_NS,
+                                             note->input_tokens, counts);
 }
 
 static void admit(void *state, struct passage *passage, const void *note)

@@ -35,7 +35,9 @@ bool merge_labels(sb_event *event, GArray *labels, const sb_event *from, const s
         const sb_label *old = find_label(outdated, label.name);
 
         if (!own) {
-            g_array_append_val(g_array_set_size(labels, event->label_count++), label);
+            g_array_set_size(labels, event->label_count);
+            g_array_append_val(labels, label);
+            event->label_count++;
             event->labels = (const sb_label *)labels->data;
             has_changed = true;
         } else if (old && sb_str_equal(own->value, old->value)) {

@@ -8,12 +8,18 @@ static bool is_billed(const sb_model_call_complete *call)
     return call->cost_source == SB_COST_REPORTED && !call->cost_is_estimate;
 }
 
+static int64_t input_of(const sb_model_call_complete *call)
+{
+    return call->usage ? usage_all_input(call->usage) : 0;
+}
+
 static int64_t output_of(const sb_model_call_complete *call)
 {
     return call->usage ? call->usage->output_tokens : 0;
 }
 
-/* How much it says of its tokens. */
+/* How much it says of its tokens. Having any input weighs most, then each cache count, then being
+ * sure, and last the other details. */
 static int usage_grade(const struct event *event)
 {
     const sb_usage *usage = event->call.usage;
@@ -38,20 +44,22 @@ static int cost_grade(const sb_model_call_complete *call)
 static bool has_better_usage(const struct event *other, const struct event *kept,
                              enum merge_mode mode)
 {
-    const sb_usage *usage = other->call.usage;
-    bool breaks_ties = mode != MERGE_REPEAT;
     int verdicts[] = {
         COMPARE(usage_grade(other), usage_grade(kept)),
         COMPARE(output_of(&other->call), output_of(&kept->call)),
         COMPARE(cost_grade(&other->call) > 0, cost_grade(&kept->call) > 0),
-        breaks_ties && usage && kept->call.usage
-            ? COMPARE(usage_all_input(usage), usage_all_input(kept->call.usage))
-            : 0,
-        breaks_ties * COMPARE(cost_grade(&other->call), cost_grade(&kept->call)),
-        breaks_ties * COMPARE(other->call.cost_picousd, kept->call.cost_picousd),
     };
+    int verdict = merge_decide(verdicts, G_N_ELEMENTS(verdicts));
 
-    return merge_decide(verdicts, G_N_ELEMENTS(verdicts)) > 0;
+    /* A repeat must know more to count. Between peers, the order of arrival must not decide. */
+    if (verdict != 0 || mode == MERGE_REPEAT)
+        return verdict > 0;
+    int tie_breakers[] = {
+        COMPARE(input_of(&other->call), input_of(&kept->call)),
+        COMPARE(cost_grade(&other->call), cost_grade(&kept->call)),
+        COMPARE(other->call.cost_picousd, kept->call.cost_picousd),
+    };
+    return merge_decide(tie_breakers, G_N_ELEMENTS(tie_breakers)) > 0;
 }
 
 /* How well its model and provider are known to the prices. */
@@ -150,7 +158,7 @@ static bool take_output(struct event *kept, const sb_usage *lesser)
 }
 
 /* True if that may change the price. */
-static bool take_names(sb_model_call_complete *call, const sb_model_call_complete *lesser)
+static bool take_model_names(sb_model_call_complete *call, const sb_model_call_complete *lesser)
 {
     sb_model_call_complete before = *call;
     bool prefers_lesser = has_better_name(lesser, call);
@@ -200,7 +208,7 @@ void merge_bills(struct event *kept, const struct event *other, enum merge_mode 
     bool has_grown = kept->call.usage && take_output(kept, &lesser_usage);
     if (disagree)
         dispute(kept);
-    bool has_new_names = take_names(&kept->call, &lesser);
+    bool has_new_names = take_model_names(&kept->call, &lesser);
     if (is_billed(&lesser) && (!is_billed(&kept->call) || has_grown))
         take_cost(kept, &lesser);
     else if (!is_billed(&kept->call) && (has_grown || disagree || has_new_names))

@@ -3,7 +3,7 @@
 #include "stage/calls.h"
 #include "stage/merge.h"
 
-/* Release 1.0 listed a run's early calls in this field, and its archives still do. */
+/* Release 0.1.0 listed a run's early calls in this field, and its archives still do. */
 #define ADOPTION_LIST "adopted_span_ids"
 
 enum {

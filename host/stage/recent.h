@@ -70,6 +70,13 @@ static inline uint32_t recent_age(const struct recent *recent, uint32_t ref)
     return recent->end.ref - ref;
 }
 
+/* Whether an entry that is still in use should be renewed, so that it is not forgotten. */
+static inline bool recent_is_getting_old(const struct recent *recent,
+                                         const struct recent_entry *entry)
+{
+    return recent_age(recent, entry->ref) > recent->capacity / 8;
+}
+
 /* Call it before changing any of an entry's first `size` bytes. */
 static inline void recent_change(struct recent *recent, struct recent_entry *entry, size_t size)
 {

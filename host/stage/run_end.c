@@ -4,8 +4,9 @@
 
 #include <signalbus/text.h>
 
-/* The pricer asks by copying the total. Where the two differ, an earlier host has
- * replaced it already. A figure that can be relied on does not give way to a guess. */
+/* Whether the sum of its calls replaces a run's own total. The pricer marks a total that may be
+ * replaced by copying it to reported_cost_picousd; if the two differ, an earlier host has replaced
+ * it already. A reported total does not give way to a guess. */
 static bool should_replace(const struct call_sum *sum, const sb_agent_run_complete *end)
 {
     if (end->reported_cost_picousd == 0 || end->reported_cost_picousd != end->total_cost_picousd)
@@ -113,7 +114,7 @@ static bool survey_span(struct calls *calls, const struct span *span, void *data
     return false;
 }
 
-/* Of a span that has no calls and may be no agent's. A failure is always worth telling. */
+/* Of a span that has no calls and may be no agent's. A failure is always delivered. */
 static bool is_step(struct calls *calls, const struct span *span, const struct event *event)
 {
     return !sb_str_equal(event->run.stop_reason, sb_str_of("error")) &&

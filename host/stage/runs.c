@@ -54,7 +54,7 @@ static void count_units(struct calls *calls, struct run *run, const sb_usage *us
 
 struct run *run_renew(struct calls *calls, struct run *run)
 {
-    if (recent_age(&calls->runs, run->entry.ref) <= calls->runs.capacity / 8 || run->span)
+    if (!recent_is_getting_old(&calls->runs, &run->entry) || run->span)
         return run;
     const struct record *form = run_form(calls, run);
     struct run *fresh = recent_renew(&calls->runs, &run->entry, sizeof *run);

@@ -39,7 +39,7 @@ static void add_library(struct calls *calls, const struct identity *identity)
     if (!process) {
         process = recent_add(history, identity->process, sizeof *process);
         *process = (struct process){process->entry};
-    } else if (recent_age(history, process->entry.ref) > history->capacity / 8) {
+    } else if (recent_is_getting_old(history, &process->entry)) {
         process = recent_renew(history, &process->entry, sizeof *process);
     }
     for (size_t i = 0; i < MOST_LIBRARIES && process->libraries[i] != identity->library; i++) {
@@ -73,19 +73,28 @@ static const struct event *searcher(const struct search *search)
     return search->event ? search->event : passage_event(search->calls->passage);
 }
 
+static int count_copies(const struct calls *calls, const struct report *lead)
+{
+    int count = 0;
+
+    REPORT_FOR_EACH_COPY(copy, calls, lead)
+    {
+        count++;
+    }
+    return count;
+}
+
 /* The lead of `copy`, if that is another call of the searcher's kind with room for it. */
 static struct report *candidate(const struct search *search, const struct report *copy)
 {
-    struct report *lead = report_lead(search->calls, copy);
-    int count = 0;
+    const struct calls *calls = search->calls;
+    struct report *lead = report_lead(calls, copy);
 
     if (!lead || lead == search->lead || lead->kind != search->self.kind || !lead->is_shown)
         return NULL;
-    REPORT_FOR_EACH_COPY(each, search->calls, lead)
-    count++;
-    REPORT_FOR_EACH_COPY(each, search->calls, search->lead)
-    count++;
-    return count <= MOST_COPIES ? lead : NULL;
+    if (count_copies(calls, lead) + count_copies(calls, search->lead) > MOST_COPIES)
+        return NULL;
+    return lead;
 }
 
 static uint32_t parent_of(const struct calls *calls, const struct report *copy)
@@ -165,7 +174,8 @@ bool span_has_many_inner(const struct calls *calls, const struct span *outer)
     int count = 0;
 
     for (int i = 0; child && count < 2 && i < MOST_LOOKED_AT; i++) {
-        count += child->kind == outer->kind;
+        if (child->kind == outer->kind)
+            count++;
         child = recent_at(&calls->history, child->next_sibling);
     }
     return count > 1;

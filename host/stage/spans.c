@@ -5,16 +5,11 @@ enum {
     MOST_AWAITED = 1 << 14 /* That one run looks at, so that a vast trace cannot stall us. */
 };
 
-static bool is_getting_old(const struct recent *history, const struct recent_entry *entry)
-{
-    return recent_age(history, entry->ref) > history->capacity / 8;
-}
-
 struct trace *trace_open(struct calls *calls, uint64_t key)
 {
     struct trace *trace = recent_find(&calls->history, key);
 
-    if (trace && is_getting_old(&calls->history, &trace->entry))
+    if (trace && recent_is_getting_old(&calls->history, &trace->entry))
         return recent_renew(&calls->history, &trace->entry, sizeof *trace);
     if (trace) {
         HISTORY_CHANGE(calls, trace);
@@ -48,7 +43,7 @@ static struct span *add(struct calls *calls, uint64_t key, uint64_t trace)
     return span;
 }
 
-static void hang(struct calls *calls, struct span *span, struct span *parent)
+static void set_parent(struct calls *calls, struct span *span, struct span *parent)
 {
     HISTORY_CHANGE(calls, parent);
     span->parent = parent->entry.ref;
@@ -62,7 +57,7 @@ static struct span *await(struct calls *calls, uint64_t key, uint64_t trace)
 {
     struct span *old = recent_find(&calls->history, key);
 
-    if (old && (old->has_arrived || !is_getting_old(&calls->history, &old->entry)))
+    if (old && (old->has_arrived || !recent_is_getting_old(&calls->history, &old->entry)))
         return old;
     struct span *span = add(calls, key, trace);
     recent_push(&calls->history, &trace_open(calls, trace)->awaited, span->entry.ref);
@@ -71,7 +66,7 @@ static struct span *await(struct calls *calls, uint64_t key, uint64_t trace)
         HISTORY_CHANGE(calls, old);
         old->has_arrived = true;
         span->is_renewed = true;
-        hang(calls, old, span);
+        set_parent(calls, old, span);
     }
     return span;
 }
@@ -97,7 +92,7 @@ struct span *span_add(struct calls *calls, const struct span_link *link, uint32_
     if (!span->kind)
         span->kind = (uint8_t)kind;
     if (gains_parent)
-        hang(calls, span, await(calls, link->parent, link->trace));
+        set_parent(calls, span, await(calls, link->parent, link->trace));
     if (is_of_earlier_parcel(calls, span))
         g_array_append_val(calls->stale_spans, span->entry.ref);
     return span;
