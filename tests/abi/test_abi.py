@@ -1,4 +1,4 @@
-"""Today's headers and host against the frozen headers of ABI 1.0."""
+"""Today's headers and host against the frozen headers of each released ABI."""
 
 import json
 import re
@@ -11,13 +11,13 @@ import pytest
 from harness import ROOT, call, compile_plugin
 
 HERE = Path(__file__).parent
-FROZEN = HERE / "1.0"
+RELEASED = ["1.0", "1.1"]
 CURRENT = ROOT / "plugin-api"
 STRICT = ["-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
 GROWABLE = {
     "sb_host", "sb_plugin", "sb_option", "sb_usage", "sb_model_call_started",
     "sb_model_call_complete", "sb_model_call_failed", "sb_tool_call_started",
-    "sb_tool_call_complete", "sb_agent_run_complete",
+    "sb_tool_call_complete", "sb_agent_run_complete", "sb_amendment", "sb_term",
 }  # fmt: skip
 
 
@@ -41,7 +41,9 @@ def test_a_plugin_builds_as_cpp(host):
     host.configure("[plugin p]\nuse = p.so").run([call()])
 
 
-@pytest.mark.parametrize("headers", [FROZEN, CURRENT], ids=["1.0", "current"])
+@pytest.mark.parametrize(
+    "headers", [HERE / abi for abi in RELEASED] + [CURRENT], ids=lambda path: path.name
+)
 def test_sizes_and_offsets(headers):
     subprocess.run(["cc", *STRICT, "-I", headers, HERE / "layout.c"], check=True)
 
@@ -69,9 +71,9 @@ def interface(headers):
     return structs, names
 
 
-def breaks(headers):
-    """The names whose 1.0 meaning these headers change."""
-    (old_structs, old_names), (structs, names) = interface(FROZEN), interface(headers)
+def breaks(headers, abi):
+    """The names whose meaning in that ABI these headers change."""
+    (old_structs, old_names), (structs, names) = interface(HERE / abi), interface(headers)
     broken = [name for name, meaning in old_names.items() if names.get(name) != meaning]
     for name, old in old_structs.items():
         new = structs.get(name, [])
@@ -80,29 +82,31 @@ def breaks(headers):
     return broken
 
 
-def test_todays_headers_break_nothing():
-    assert breaks(CURRENT) == []
+@pytest.mark.parametrize("abi", RELEASED)
+def test_todays_headers_break_nothing(abi):
+    assert breaks(CURRENT, abi) == []
 
 
 @pytest.mark.parametrize(
     ("header", "old", "new", "broken"),
     [
         ("event.h", "} sb_event;", "int64_t more; } sb_event;", "sb_event"),
-        ("event-types.h", "int64_t output_tokens;", "double output_tokens;", "sb_usage"),
+        ("event-types.h", "int64_t web_searches;", "double web_searches;", "sb_usage"),
         ("base.h", "SB_RETRY = 2", "SB_RETRY = 3", "SB_RETRY"),
         ("host.h", "*host, int64_t ms);", "*host, int32_t ms);", "sb_host"),
         ("event-types.h", '"ModelCallFailed"', '"CallFailed"', "SB_MODEL_CALL_FAILED"),
+        ("filter.h", "double bound;", "int64_t bound;", "sb_term"),
     ],
 )
 def test_a_break_would_be_noticed(tmp_path, header, old, new, broken):
     path = shutil.copytree(CURRENT / "signalbus", tmp_path / "signalbus") / header
-    path.write_text(path.read_text().replace(old, new))
-    assert breaks(tmp_path) == [broken]
+    path.write_text(path.read_text().replace(old, new, 1))
+    assert breaks(tmp_path, RELEASED[-1]) == [broken]
 
 
-def assert_old_plugins_work(host):
-    compile_plugin(HERE / "witness.c", host.folder / "witness.so", headers=FROZEN)
-    compile_plugin(CURRENT / "example/print-cost.c", host.folder / "cost.so", headers=FROZEN)
+def assert_plugins_of_1_0_work(host):
+    compile_plugin(HERE / "witness.c", host.folder / "witness.so", headers=HERE / "1.0")
+    compile_plugin(CURRENT / "example/print-cost.c", host.folder / "cost.so", headers=HERE / "1.0")
     usage = {"input_tokens": 1000, "web_searches": 2}
     events = [
         call(model="claude-opus-4-6", cost_usd=0, usage=usage, labels={"team": "a"}),
@@ -117,8 +121,23 @@ def assert_old_plugins_work(host):
     assert host.configure("[plugin c]\nuse = cost.so").run([call()]).stdout == "Cost: $0.001000\n"
 
 
+def assert_plugins_of_1_1_work(host):
+    compile_plugin(HERE / "witness-1.1.c", host.folder / "witness.so", headers=HERE / "1.1")
+    usage = {"input_tokens": 1000, "units": {"audio_seconds": 1.5}, "conditions": {"speed": "fast"}}
+    first = call(id="c", model="claude-opus-4-6", cost_usd=None, root_agent_id="r", usage=usage)
+    events = [first, first | {"usage": usage | {"output_tokens": 80}}]
+    host.configure("[plugin w]\nuse = witness.so", "timezone = Asia/Tokyo")
+    assert host.run(events).stdout.splitlines() == [
+        "begin Asia/Tokyo",
+        "call audio_seconds 1500000 fast r, priced the same",
+        "amended c 1 from 0 to 80",
+        "growth > 50 is 1",
+    ]
+
+
 def test_old_plugins_run_on_todays_host(host):
-    assert_old_plugins_work(host)
+    assert_plugins_of_1_0_work(host)
+    assert_plugins_of_1_1_work(host)
 
 
 def test_old_plugins_run_on_a_host_whose_structs_have_grown(host, tmp_path, monkeypatch):
@@ -132,10 +151,11 @@ def test_old_plugins_run_on_a_host_whose_structs_have_grown(host, tmp_path, monk
         header.write_text(text)
     grown = interface(tree / "plugin-api")[0]
     assert all(grown[name][-1][0] == "grown" for name in GROWABLE)
-    assert breaks(tree / "plugin-api") == []
+    assert breaks(tree / "plugin-api", RELEASED[-1]) == []
 
     configure = ["cmake", "-B", "build", "-G", "Ninja", "-DSIGNALBUS_SANITIZE=address"]
     for command in (configure, ["ninja", "-C", "build", "signalbus"]):
         subprocess.run(command, cwd=tree, check=True, capture_output=True)
     monkeypatch.setattr(harness, "BINARY", tree / "build/signalbus")
-    assert_old_plugins_work(host)
+    assert_plugins_of_1_0_work(host)
+    assert_plugins_of_1_1_work(host)
