@@ -10,7 +10,7 @@ struct task {
 };
 
 /* The struct of `type` whose `member` is at `pointer`. */
-#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define CONTAINER_OF(pointer, type, member) ((type *)(((char *)(pointer)) - offsetof(type, member)))
 
 static inline void task_queue(GQueue *queue, struct task *task, void (*run)(struct task *task))
 {

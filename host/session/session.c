@@ -73,10 +73,9 @@ enum {
     NUMBERS_SIZE = offsetof(struct session, id)
 };
 
-#define TEXT(member)                                                                               \
-    {                                                                                              \
-        offsetof(struct session, member), sizeof((struct session){0}.member)                       \
-    }
+// clang-format off
+#define TEXT(member) {offsetof(struct session, member), sizeof((struct session){0}.member)}
+// clang-format on
 static const struct {
     size_t offset;
     size_t size;

@@ -5,6 +5,11 @@
 #include "transform/compiled.h"
 #include "json/json.h"
 
+struct maskable {
+    const struct field *field;
+    bool is_identifier;
+};
+
 struct editor {
     const struct digest_key *key;
     struct scratch *scratch;
@@ -19,10 +24,7 @@ struct editor {
 
     /* For each kind, the fields that a mask of all text covers. Each list ends with a null field.
      */
-    struct maskable {
-        const struct field *field;
-        bool is_identifier;
-    } * maskable[EVENT_KINDS];
+    struct maskable *maskable[EVENT_KINDS];
 };
 
 /* An edit, as it applies to one event. */

@@ -4,10 +4,9 @@
 #include <signalbus/cut.h>
 
 #define SEPARATOR ": "
-#define WORDS(text)                                                                                \
-    {                                                                                              \
-        text, sizeof(text) - 1                                                                     \
-    }
+// clang-format off
+#define WORDS(text) {text, sizeof(text) - 1}
+// clang-format on
 
 // clang-format off
 static const struct {

@@ -18,7 +18,9 @@ static inline GArray *rows_new(size_t columns)
 
 static inline uint64_t *row_at(const GArray *rows, size_t columns, size_t index)
 {
-    return &g_array_index(rows, uint64_t, index * columns);
+    size_t first = index * columns;
+
+    return &g_array_index(rows, uint64_t, first);
 }
 
 static inline uint64_t *cells_row(const struct cells *cells, size_t index)

@@ -15,10 +15,9 @@ enum {
     STATE_VERSION = 2,
 };
 
-#define TABLES_OF(books)                                                                           \
-    {                                                                                              \
-        (books)->heading, (books)->accounts.table, (books)->waiting.table, NULL                    \
-    }
+// clang-format off
+#define TABLES_OF(books) {(books)->heading, (books)->accounts.table, (books)->waiting.table, NULL}
+// clang-format on
 
 /* The one row of `books.heading`. */
 struct heading {

@@ -12,9 +12,8 @@ struct unit_test {
 /* Ends with {0}. */
 extern const struct unit_test unit_tests[];
 
-#define UNIT_TEST(function)                                                                        \
-    {                                                                                              \
-        .name = #function, .run = (function)                                                       \
-    }
+// clang-format off
+#define UNIT_TEST(function) {.name = #function, .run = (function)}
+// clang-format on
 
 #endif
