@@ -55,6 +55,22 @@ static void give_link(const sb_host *host, struct console *console)
     respond_text(host, 200, line);
 }
 
+/* Opening a link only shows a button, so that a chat's preview or a mail scanner neither uses the
+ * link up nor gets a session. */
+static bool offer_sign_in(struct visit *visit)
+{
+    const char *key = visit->host->parameter(visit->host, "key");
+
+    if (!logins_has_link(&visit->console->logins, key))
+        return false;
+    g_autofree char *form = g_markup_printf_escaped(
+        "<p>This link signs one browser in, for seven days.</p><form action=login>"
+        "<input type=hidden name=confirm value=\"%s\"><button autofocus>Sign in</button></form>",
+        key);
+    respond_notice(visit, 200, "Open the console", form);
+    return true;
+}
+
 /* It is no redirect: after a click on another site, the browser would withhold the new cookie. */
 static bool sign_in(struct visit *visit)
 {
@@ -62,7 +78,7 @@ static bool sign_in(struct visit *visit)
     const char *url = host->option(host, "url").text.ptr;
     bool is_secure = g_str_has_prefix(url ? url : host->request(host, "scheme"), "https");
     g_autofree char *cookie =
-        logins_redeem(&visit->console->logins, host->parameter(host, "key"), is_secure);
+        logins_redeem(&visit->console->logins, host->parameter(host, "confirm"), is_secure);
 
     if (!cookie)
         return false;
@@ -120,7 +136,7 @@ static void answer_browser(struct visit *visit, const char *path)
     const sb_host *host = visit->host;
     bool is_login = g_str_equal(path, FOLDER "login");
 
-    if (is_login && sign_in(visit))
+    if (is_login && (offer_sign_in(visit) || sign_in(visit)))
         return;
     if (!logins_admit(&visit->console->logins, host->request(host, "cookie"))) {
         ask_to_sign_in(visit);

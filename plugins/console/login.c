@@ -59,6 +59,13 @@ char *logins_new_link(struct logins *logins)
     return add_key(logins->links, LINK_SECONDS);
 }
 
+bool logins_has_link(const struct logins *logins, const char *key)
+{
+    g_autofree char *hash = hash_of(key ? key : "");
+
+    return is_live(logins->links, hash);
+}
+
 char *logins_redeem(struct logins *logins, const char *key, bool is_secure)
 {
     g_autofree char *hash = hash_of(key ? key : "");

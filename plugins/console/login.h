@@ -24,6 +24,9 @@ void logins_clear(struct logins *logins);
 /* The key for a link. Free it. */
 char *logins_new_link(struct logins *logins);
 
+/* Whether `key`, which may be NULL, is that of a live link. It does not use the link up. */
+bool logins_has_link(const struct logins *logins, const char *key);
+
 /* The value of Set-Cookie for a new session, to free. NULL unless `key` is that of a live link. */
 char *logins_redeem(struct logins *logins, const char *key, bool is_secure);
 

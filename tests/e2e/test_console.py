@@ -41,12 +41,18 @@ def login_target(host):
     return new_link(host).split("/console/")[1]
 
 
+def confirmed(link):
+    """Where the button on a link's page leads."""
+    return link.replace("?key=", "?confirm=")
+
+
 def cookie_for(host):
-    return get(host, login_target(host)).headers["Set-Cookie"].split(";")[0]
+    return get(host, confirmed(login_target(host))).headers["Set-Cookie"].split(";")[0]
 
 
 def sign_in(browser, host, target=None):
     browser.open(new_link(host))
+    browser.click("button")
     browser.wait("location.pathname == '/console/now'")
     if target:
         visit(browser, host, target)
@@ -382,6 +388,7 @@ def test_the_link_signs_a_browser_in_once(browser, host):
     # From another site, as when the link is pasted into a chat.
     browser.open(f"data:text/html,<a href='{link}'>link</a>")
     browser.follow("a")
+    browser.click("button")
     browser.wait("document.querySelector('h1')?.textContent == 'No events yet'")
     (cookie,) = browser.send("Network.getCookies")["cookies"]
     assert (cookie["httpOnly"], cookie["sameSite"], cookie["path"]) == (True, "Strict", "/console")
@@ -421,12 +428,21 @@ def test_other_sites_cannot_load_it_even_with_the_cookie(host):
     assert host.request("POST", "/console/now", b"", {"Cookie": cookie})[0] == 404
 
 
+def test_a_preview_neither_uses_a_link_up_nor_gets_a_session(host):
+    target = login_target(host.start())
+    assert host.request("HEAD", f"/console/{target}")[0] == 200
+    preview = get(host, target)
+    assert preview.status == 200 and "Set-Cookie" not in preview.headers
+    assert "Set-Cookie" in get(host, confirmed(target)).headers
+    assert get(host, target).status == get(host, confirmed(target)).status == 401
+
+
 def test_links_and_sessions_expire(host, plugins):
     clock = ShiftedClock(host, plugins)
     cookie = cookie_for(host.start())
     unused = login_target(host)
     clock.wait(301)
-    assert get(host, unused).status == 401
+    assert get(host, unused).status == get(host, confirmed(unused)).status == 401
     assert get(host, "now", Cookie=cookie).status == 200
     clock.wait(7 * DAY)
     assert get(host, "now", Cookie=cookie).status == 401
@@ -440,7 +456,7 @@ def test_with_tls_the_cookie_is_secure(host):
     assert link.startswith(f"{url}/console/login?")
     connection = http.client.HTTPSConnection("localhost", host.port, context=trust)
     with contextlib.closing(connection):
-        connection.request("GET", link.removeprefix(url))
+        connection.request("GET", confirmed(link).removeprefix(url))
         assert connection.getresponse().headers["Set-Cookie"].endswith("; Secure")
 
 
