@@ -24,11 +24,28 @@ static struct outcome post_events(struct webhook *hook, sb_str items, sb_key key
     return outcome;
 }
 
+static bool is_notice(const sb_event *event)
+{
+    static const char *const types[] = {
+        "AlertFired",   "AlertResolved",   "BudgetWarning", "BudgetExceeded",
+        "PluginFailed", "PluginRecovered", "SpendDigest",   NULL};
+
+    return g_strv_contains(types, event->type.ptr);
+}
+
+/* A storm of ordinary events must not hide the alert that it causes. */
+static bool is_within_limit(const struct webhook *hook, const sb_event *event)
+{
+    int64_t spare = is_notice(event) ? hook->spare_for_notices : 0;
+
+    return throttle_allows(&hook->throttle, spare, clock_wall_ms());
+}
+
 sb_status send_one(const sb_host *host, const sb_event *event, void *user)
 {
     struct webhook *hook = user;
 
-    if (!throttle_allows(&hook->throttle, clock_wall_ms())) {
+    if (!is_within_limit(hook, event)) {
         throttle_hold(&hook->throttle, event);
         return SB_OK;
     }
@@ -89,7 +106,7 @@ sb_status send_in_batch(const sb_host *host, const sb_event *event, void *user)
                 items->len + hook->item->len < form_capacity(&hook->form);
     if (!fits && send_batch(host, hook) != SB_OK)
         return SB_RETRY;
-    if (members->len == 0 && !throttle_allows(&hook->throttle, clock_wall_ms())) {
+    if (members->len == 0 && !is_within_limit(hook, event)) {
         throttle_hold(&hook->throttle, event);
         return SB_OK;
     }

@@ -67,9 +67,10 @@ static bool is_over(const struct throttle *throttle, int64_t start_ms, int64_t n
     return now_ms < start_ms || now_ms - start_ms >= throttle->window_ms;
 }
 
-bool throttle_allows(const struct throttle *throttle, int64_t now_ms)
+bool throttle_allows(const struct throttle *throttle, int64_t spare, int64_t now_ms)
 {
-    return throttle->sent < throttle->most || is_over(throttle, throttle->window_start_ms, now_ms);
+    return throttle->sent < throttle->most + spare ||
+           is_over(throttle, throttle->window_start_ms, now_ms);
 }
 
 void throttle_count_message(struct throttle *throttle, int64_t now_ms)

@@ -39,7 +39,8 @@ bool throttle_init(struct throttle *throttle, const char *rate);
 /* Keeps the rate that throttle_init() read. False for another format. */
 bool throttle_load(struct throttle *throttle, sb_str saved);
 
-bool throttle_allows(const struct throttle *throttle, int64_t now_ms);
+/* `spare` is how many messages past the limit the window may have. */
+bool throttle_allows(const struct throttle *throttle, int64_t spare, int64_t now_ms);
 void throttle_count_message(struct throttle *throttle, int64_t now_ms);
 void throttle_hold(struct throttle *throttle, const sb_event *event);
 

@@ -9,6 +9,10 @@
 
 #define SLACK_RATE_LIMIT "20/m"
 
+enum {
+    SLACK_SPARE_FOR_NOTICES = 30 /* With the limit and its summary, under Slack's one a second. */
+};
+
 // clang-format off
 static const sb_option options[] = {
     {"url", SB_OPT_TEXT, SB_OPT_REQUIRED | SB_OPT_SECRET, .help = "Where events are posted."},
@@ -56,8 +60,10 @@ static sb_status read_options(const sb_host *host, struct webhook *hook)
     if (!(hook->client = client_new(host)) ||
         form_read(host, &hook->form, client_is_slack(hook->client)) != SB_OK)
         return SB_FAIL;
-    if (!rate)
+    if (!rate) {
         rate = hook->form.format == FORMAT_SLACK ? SLACK_RATE_LIMIT : "off";
+        hook->spare_for_notices = SLACK_SPARE_FOR_NOTICES;
+    }
     if (!throttle_init(&hook->throttle, rate))
         return host->fail(host, SB_FAIL,
                           "rate_limit: expected a rate such as 5/s, 20/m or 100/12h, or off; "

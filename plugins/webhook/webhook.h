@@ -30,6 +30,7 @@ struct webhook {
     struct client *client;
     struct form form;
     struct throttle throttle;
+    int64_t spare_for_notices; /* Requests past the default limit that only alerts may use. */
     struct pending_post batch;
     bool summary_saved;
     int64_t summary_due_ms; /* On the monotonic clock. */

@@ -252,6 +252,14 @@ def test_slack_folds_a_storm_by_default(host, server):
     assert server.requests[-1].key == server.requests[-2].key
 
 
+@pytest.mark.parametrize(("limit", "sent"), [("", 30), ("rate_limit = 20/m", 0)])
+def test_a_storm_hides_no_alert_under_the_default_limit(host, server, limit, sent):
+    alert = {"type": "BudgetExceeded", "message": "Over budget."}
+    configure(host, server.url, limit, format="slack").run([tool()] * 100 + [alert] * 40)
+    assert texts(server).count("Over budget.") == sent
+    assert f"80 ToolCallComplete, {40 - sent} BudgetExceeded" in texts(server)[-1]
+
+
 def test_the_summary_counts_every_type_and_batch(host, server):
     configure(host, server.url, batch=5, rate_limit="2 / hour")
     host.run([{"type": f"{n % 50}{'é' * 40}"} for n in range(110)])
