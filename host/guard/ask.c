@@ -33,7 +33,7 @@ static GString *event_of(const struct asking *asking, const struct hook *hook)
 
     json_begin_object(&json, NULL);
     json_put_string(&json, "type", "ToolCallStarted");
-    json_put_string(&json, "service", asking->service ? asking->service : hook->cli_name);
+    json_put_string(&json, "service", asking->service ? asking->service : hook->service);
     json_put_string(&json, "agent_id", run_of(hook));
     json_put_string(&json, "tool_name", hook->tool_name);
     json_put_string(&json, "tool_use_id", hook->tool_use_id);
@@ -67,7 +67,7 @@ static GString *question_of(const struct asking *asking, const struct hook *hook
     add_parameter(path, "agent_id", run_of(hook));
     add_parameter(path, "parent_agent_id", hook->subagent_id ? hook->session_id : NULL);
     add_parameter(path, "agent_name", hook->subagent_name ? hook->subagent_name : hook->cli_name);
-    add_parameter(path, "service", asking->service ? asking->service : hook->cli_name);
+    add_parameter(path, "service", asking->service ? asking->service : hook->service);
     add_parameter(path, "model", hook->model);
     for (char **label = asking->labels; *label; label += 2) {
         g_autofree char *name = g_strconcat("labels.", label[0], NULL);

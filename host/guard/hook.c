@@ -5,6 +5,8 @@
 #include "common/json_digest.h"
 #include "common/json_writer.h"
 
+#include <stdio.h>
+
 /* At any other event, such as Stop, to block would mean to go on. */
 static const char *const tool_events[] = {"PreToolUse", "BeforeTool", NULL};
 static const char *const prompt_events[] = {"UserPromptSubmit", "BeforeAgent", "BeforeModel", NULL};
@@ -29,6 +31,38 @@ static void recognise_cli(struct hook *hook, struct json_parser *parser, const s
     hook->cli_name = names[hook->cli];
 }
 
+/* Codex's events have the service that the first line of its session file names, such as
+ * codex_exec. NULL if that cannot be read. */
+static char *read_codex_service(const char *path)
+{
+    g_autofree char *line = NULL;
+    size_t room = 0;
+    FILE *file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+
+    if (!file)
+        return NULL;
+    ssize_t len = getline(&line, &room, file);
+    fclose(file);
+    if (len <= 0)
+        return NULL;
+
+    struct json_parser *parser = json_parser_new();
+    const char *cause;
+    const struct json *root = json_parse(parser, (sb_str){line, (size_t)len}, &cause);
+    char *service = hook_copy_member(parser, json_member(parser, root, "payload"), "originator");
+    json_parser_free(parser);
+    return service;
+}
+
+static char *find_service(const struct hook *hook, struct json_parser *parser,
+                          const struct json *root)
+{
+    g_autofree char *path = hook_copy_member(parser, root, "transcript_path");
+    char *service = hook->cli == CLI_CODEX ? read_codex_service(path) : NULL;
+
+    return service ? service : g_strdup(hook->cli_name);
+}
+
 static bool read_members(struct hook *hook, struct json_parser *parser, const struct json *root)
 {
     const struct json *input = json_member(parser, root, "tool_input");
@@ -47,6 +81,7 @@ static bool read_members(struct hook *hook, struct json_parser *parser, const st
     hook->is_before_tool = g_strv_contains(tool_events, hook->event);
     hook->can_block = hook->is_before_tool || g_strv_contains(prompt_events, hook->event);
     recognise_cli(hook, parser, root);
+    hook->service = find_service(hook, parser, root);
     return true;
 }
 
@@ -66,6 +101,7 @@ bool hook_read(struct hook *hook, sb_str text, GError **error)
 
 void hook_clear(struct hook *hook)
 {
+    g_free(hook->service);
     g_free(hook->event);
     g_free(hook->session_id);
     g_free(hook->subagent_id);

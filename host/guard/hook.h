@@ -14,6 +14,7 @@ enum cli {
 struct hook {
     enum cli cli;
     const char *cli_name; /* As in the events from its session files. */
+    char *service;        /* Likewise. */
     char *event;
     char *session_id;
     char *subagent_id;

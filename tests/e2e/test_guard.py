@@ -77,6 +77,19 @@ def test_a_budget_blocks_prompts_and_sub_agents_but_no_stop_hook(host):
     assert guard(host.port, PROMPT | {"hook_event_name": "Stop"}) == ""
 
 
+def test_codex_asks_under_the_service_of_its_session_file(host):
+    host.configure("[plugin budget]\nlimit = 1\nby = service").start()
+    host.post([call(service="codex_exec", cost_usd=1)])
+    path = host.folder / "rollout.jsonl"
+    hook = CODEX | {"transcript_path": str(path)}
+    assert guard(host.port, hook) == ""
+    for text in ["", "{cut", "[]\n", '{"payload": 1}\n']:
+        path.write_text(text)
+        assert guard(host.port, hook) == ""
+    path.write_text('{"type": "session_meta", "payload": {"originator": "codex_exec"}}\n{}\n')
+    assert "codex_exec has spent $1.00" in str(guard(host.port, hook))
+
+
 def test_the_token_and_labels_are_sent_and_no_proxy_is_used(host, dead):
     token = "0123456789abcdef0123"
     host.configure("[plugin budget]\nlimit = 1\nby = labels.team", f"token = {token}").start()
