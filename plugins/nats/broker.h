@@ -25,6 +25,15 @@ enum {
 /* With the stream's name after it, the field that nats-in adds to each event. */
 #define VIA_PREFIX "via_"
 
+/* The header in which nats-out names its `partition_by`. Release 0.1.0 sends none. */
+#define PARTITION_HEADER "Signalbus-Partition-By"
+
+/* The bytes that this header adds to a message. They count against each of the broker's limits. */
+static inline size_t partition_header_size(const char *field)
+{
+    return field ? strlen("NATS/1.0\r\n" PARTITION_HEADER ": \r\n\r\n") + strlen(field) : 0;
+}
+
 // clang-format off
 #define BROKER_OPTIONS \
     {"servers", SB_OPT_TEXT, SB_OPT_REQUIRED, .help = "The broker's nodes, as nats://HOST:PORT or tls://HOST:PORT, with commas between."}, \

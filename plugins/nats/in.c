@@ -33,6 +33,9 @@ struct receiver {
     int64_t max_rate;
     int64_t paid_until_ns; /* When the rate allows the next event. */
     size_t bad_lines;      /* In this tick. */
+    /* The first two values of `partition_by` that edges have sent with, if that matters here. */
+    char *partition_by[2];
+    bool has_reported_partition_by;
 };
 
 static bool emit_line(struct receiver *receiver, sb_str line)
@@ -86,6 +89,41 @@ static size_t emit_next_line(struct receiver *receiver)
     return line.len;
 }
 
+static bool takes_all_partitions(const struct puller *puller)
+{
+    for (uint32_t i = 0; i < puller->broker.partitions; i++) {
+        if (!puller->pulls[i].is_ours)
+            return false;
+    }
+    return true;
+}
+
+static void note_partition_by(struct receiver *receiver, const char *field)
+{
+    char **seen = receiver->partition_by;
+
+    if (!field || seen[1] || takes_all_partitions(&receiver->puller))
+        return;
+    if (!seen[0])
+        seen[0] = g_strdup(field);
+    else if (!g_str_equal(seen[0], field))
+        seen[1] = g_strdup(field);
+}
+
+/* Fails once. The events are still taken, since each is right in itself. */
+static sb_status check_partition_by(const sb_host *host, struct receiver *receiver)
+{
+    if (!receiver->partition_by[1] || receiver->has_reported_partition_by)
+        return SB_OK;
+    receiver->has_reported_partition_by = true;
+    return host->fail(host, SB_FAIL,
+                      "stream %s has events that were sent with partition_by = %.64s and with "
+                      "partition_by = %.64s, so runs and budgets may be split between central "
+                      "hosts; give every edge the same partition_by",
+                      receiver->puller.broker.stream, receiver->partition_by[0],
+                      receiver->partition_by[1]);
+}
+
 static sb_status collect_arrivals(struct receiver *receiver, int64_t wait_ms)
 {
     for (;;) {
@@ -96,6 +134,7 @@ static sb_status collect_arrivals(struct receiver *receiver, int64_t wait_ms)
             return SB_RETRY;
         if (!message)
             return SB_OK;
+        note_partition_by(receiver, puller_partition_by(message));
         g_queue_push_tail(&receiver->waiting, message);
     }
 }
@@ -181,7 +220,9 @@ static sb_status tick(const sb_host *host, void *user)
         disconnect(receiver);
         return SB_RETRY;
     }
-    return receiver->bad_lines ? SB_FAIL : SB_OK; /* With the cause that emit_json gave. */
+    if (receiver->bad_lines)
+        return SB_FAIL; /* With the cause that emit_json gave. */
+    return check_partition_by(host, receiver);
 }
 
 static bool read_range(char *text, uint32_t partitions, guint64 *first, guint64 *last)
@@ -234,6 +275,8 @@ static sb_status fini(const sb_host *host, void *user, int32_t finished)
     g_ptr_array_unref(receiver->taken);
     g_string_free(receiver->event, true);
     g_free(receiver->ending);
+    g_free(receiver->partition_by[0]);
+    g_free(receiver->partition_by[1]);
     g_free(receiver);
     return SB_OK;
 }

@@ -158,18 +158,19 @@ static sb_status fini(const sb_host *host, void *user, int32_t finished)
 static sb_status init(const sb_host *host, void **user)
 {
     struct sender *sender = *user = g_new0(struct sender, 1);
-    const char *field = host->option(host, "partition_by").text.ptr;
+    const char *given = host->option(host, "partition_by").text.ptr;
+    const char *field = given ? given : "agent_id";
     sb_status status = broker_init(&sender->broker, host);
     g_autofree char *via = g_strconcat("extra." VIA_PREFIX, sender->broker.stream, NULL);
 
     sender->id_prefix = new_id_prefix(host);
     for (uint32_t i = 0; i < sender->broker.partitions; i++)
-        outbox_init(&sender->outboxes[i], &sender->broker, i);
+        outbox_init(&sender->outboxes[i], &sender->broker, i, field);
     if (status != SB_OK) {
         fini(host, sender, 0);
         return status;
     }
-    sender->partition_by = host->field(host, field ? field : "agent_id");
+    sender->partition_by = host->field(host, field);
     sender->via = host->durable ? host->field(host, via) : NULL;
     return on_listed_and_amendments(host, forward, sender);
 }

@@ -13,9 +13,10 @@ struct front {
     size_t len;
 };
 
-void outbox_init(struct outbox *outbox, const struct broker *broker, uint32_t partition)
+void outbox_init(struct outbox *outbox, const struct broker *broker, uint32_t partition,
+                 const char *partition_by)
 {
-    *outbox = (struct outbox){g_strdup_printf("%s.%u", broker->prefix, partition),
+    *outbox = (struct outbox){g_strdup_printf("%s.%u", broker->prefix, partition), partition_by,
                               g_string_new(NULL), g_array_new(false, false, sizeof(struct line))};
 }
 
@@ -71,15 +72,22 @@ static void fail_first(const struct outbox *outbox, const struct broker *broker)
                  host->fail(host, SB_FAIL,
                             "the event has %zu bytes, and the broker takes %zu in a message; raise "
                             "its max_payload or the stream's limits, then replay",
-                            line->len, broker->message_limit));
+                            line->len + partition_header_size(outbox->partition_by),
+                            broker->message_limit));
 }
 
 static sb_status publish(const struct outbox *outbox, struct broker *broker, size_t len)
 {
     jsPubOptions options = {.MaxWait = broker_wait_ms(broker)};
+    natsMsg *message = NULL;
     natsStatus status =
-        js_Publish(NULL, broker->js, outbox->subject, outbox->text->str, (int)len, &options, NULL);
+        natsMsg_Create(&message, outbox->subject, NULL, outbox->text->str, (int)len);
 
+    if (status == NATS_OK)
+        status = natsMsgHeader_Set(message, PARTITION_HEADER, outbox->partition_by);
+    if (status == NATS_OK)
+        status = js_PublishMsg(NULL, broker->js, message, &options, NULL);
+    natsMsg_Destroy(message);
     if (status != NATS_OK)
         return broker_fail(broker, status, "store events");
     /* On a slow link, a flush that makes progress may take longer than one timeout. */
@@ -93,9 +101,11 @@ sb_status outbox_send(struct outbox *outbox, struct broker *broker)
     while (outbox->lines->len > 0) {
         if (broker_open(broker) != SB_OK)
             return SB_RETRY;
-        struct front front = measure_front(outbox, broker->message_limit);
+        size_t header_size = partition_header_size(outbox->partition_by);
+        size_t room = broker->message_limit - MIN(header_size, broker->message_limit);
+        struct front front = measure_front(outbox, room);
 
-        if (front.len > broker->message_limit)
+        if (front.len > room)
             fail_first(outbox, broker);
         else if (publish(outbox, broker, front.len) != SB_OK)
             return SB_RETRY;

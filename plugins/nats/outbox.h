@@ -7,11 +7,13 @@
 
 struct outbox {
     char *subject;
+    const char *partition_by; /* Borrowed. */
     GString *text;
     GArray *lines;
 };
 
-void outbox_init(struct outbox *outbox, const struct broker *broker, uint32_t partition);
+void outbox_init(struct outbox *outbox, const struct broker *broker, uint32_t partition,
+                 const char *partition_by);
 void outbox_clear(struct outbox *outbox);
 
 /* Adds an event's wire form. If it has no id, it gets `id_prefix` and its key. */

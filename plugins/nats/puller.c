@@ -136,12 +136,20 @@ static void end_request(struct pull *pull, int64_t next_size)
     *pull = (struct pull){.is_ours = pull->is_ours, .size = next_size};
 }
 
+const char *puller_partition_by(natsMsg *message)
+{
+    const char *field = NULL;
+
+    return natsMsgHeader_Get(message, PARTITION_HEADER, &field) == NATS_OK ? field : NULL;
+}
+
 /* The broker says nothing when a request is used up exactly, so this counts as it does. */
-static void count_message(struct pull *pull, const natsMsg *message)
+static void count_message(struct pull *pull, natsMsg *message)
 {
     pull->bytes +=
         (int64_t)(strlen(natsMsg_GetSubject(message)) + strlen(natsMsg_GetReply(message))) +
         natsMsg_GetDataLength(message);
+    pull->bytes += (int64_t)partition_header_size(puller_partition_by(message));
     if (++pull->messages == REQUEST_MESSAGES || pull->bytes == pull->size)
         end_request(pull, REQUEST_BYTES);
 }

@@ -37,6 +37,9 @@ sb_status puller_ask(struct puller *puller);
 /* Sets `*message` to the next one, or to NULL if none comes within `wait_ms`. */
 sb_status puller_next(struct puller *puller, int64_t wait_ms, natsMsg **message);
 
+/* The `partition_by` of the edge that sent it, or NULL. It lives as long as the message. */
+const char *puller_partition_by(natsMsg *message);
+
 /* If this is lost, the message comes again. */
 void puller_acknowledge(struct puller *puller, const natsMsg *message);
 

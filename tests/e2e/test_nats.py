@@ -161,6 +161,19 @@ def test_other_partitions_are_caught_on_both_sides(node, edge, central):
     assert ids(arrived(central, 50, node)) == ids(numbered(50))
 
 
+@pytest.mark.parametrize(("consume", "is_split"), [("0-6", True), ("0-7", False)])
+def test_edges_that_partition_differently_are_reported(node, edge, central, consume, is_split):
+    node.start()
+    for start, field in enumerate(["agent_id", "service"]):
+        edge.configure(node.section("nats-out", partition_by=field, **CALLS))
+        edge.run(numbered(1, start))
+    assert ids(arrived(receive(central, node, consume=consume), 2, node)) == ["0", "1"]
+    if is_split:
+        complaint(central, "nats-in", "partition_by = agent_id and with partition_by = service")
+    else:
+        assert "partition_by" not in central.read("stderr")
+
+
 def test_a_stream_that_drops_events_is_refused(node, edge):
     node.start().add_stream(subjects=["signalbus.v1.8.*"], discard="old")
     edge.configure(node.section("nats-out", timeout="300ms"))
