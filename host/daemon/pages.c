@@ -34,7 +34,7 @@ static void look_up(const char *target, GString *out, void *daemon)
     } else if (*target == '/') {
         struct request *request = request_for(target, clock_ms() - LOOK_UP_HEAD_START_MS);
 
-        queries_answer(request, daemon);
+        queries_answer_plugin(request, daemon);
         sb_text_add(out, request->reply->str, request->reply->len);
         request_free(request);
     }

@@ -1,6 +1,7 @@
 #include "daemon/queries.h"
 
 #include "common/json_writer.h"
+#include "daemon/asker.h"
 #include "daemon/metrics.h"
 #include "supervise/question.h"
 #include "json/json.h"
@@ -150,12 +151,14 @@ static void answer_from_plugin(struct request *request, const GPtrArray *answers
     sb_text_add(request->reply, highest->body->str, highest->body->len);
 }
 
-void queries_answer(struct request *request, void *daemon)
+static void answer_query(struct request *request, struct daemon *daemon, bool is_from_plugin)
 {
     struct choice choice = {0};
     g_autoptr(GString) words = words_of(request, &choice);
     g_autofree char *only = choice.only;
 
+    if (!is_from_plugin)
+        asker_transform(words, daemon->context.intake);
     if (words->len > QUESTION_MAX_SIZE) {
         request_refuse(request, HTTP_STATUS_URI_TOO_LONG,
                        "the query is longer than the limit of 16 KiB");
@@ -169,6 +172,16 @@ void queries_answer(struct request *request, void *daemon)
         answer_from_all(request, answers);
     else
         answer_from_plugin(request, answers);
+}
+
+void queries_answer(struct request *request, void *daemon)
+{
+    answer_query(request, daemon, false);
+}
+
+void queries_answer_plugin(struct request *request, void *daemon)
+{
+    answer_query(request, daemon, true);
 }
 
 GString *queries_words(const struct request *request)

@@ -7,6 +7,9 @@
 /* It waits up to two seconds from the request's arrival for the plugins. */
 void queries_answer(struct request *request, void *daemon);
 
+/* The same for a plugin's question, whose names have been through the transforms already. */
+void queries_answer_plugin(struct request *request, void *daemon);
+
 /* Its path and parameters, as question_ask() takes them. */
 GString *queries_words(const struct request *request);
 

@@ -27,6 +27,7 @@ void event_init(struct event *event, uint32_t kind)
     const sb_event *defaults = fields_defaults(kind);
 
     memcpy(event, defaults, defaults->size);
+    event->set_provider = (sb_str){0};
     event->traits = 0;
     event->hops = 0;
     event->is_stand_in = false;

@@ -46,6 +46,7 @@ struct event {
         sb_amendment amendment; /* Its forms are each the start of a struct event. */
     };
     sb_str packed_forms[2]; /* An amendment's, between record_read() and record_read_forms(). */
+    sb_str set_provider;    /* While its usage is read: the one that a transform will give it. */
     uint8_t traits;
     bool is_stand_in; /* It was made from an amendment, in case that is the first we hear. */
     uint8_t hops;     /* The number of emits between an input and this event. */

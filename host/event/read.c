@@ -193,6 +193,8 @@ static const char *finish(struct event_reader *reader, struct event *event, bool
         settle_cost(event, event->call.cost_picousd, has_cost ? event->call.cost_source : 0);
     if (event->base.kind == SB_KIND_AGENT_RUN_COMPLETE)
         settle_cost(event, event->run.total_cost_picousd, has_cost ? event->run.cost_source : 0);
+    if (reader->later_provider && event->base.kind == SB_KIND_MODEL_CALL_COMPLETE)
+        event->set_provider = reader->later_provider(&event->base, reader->data);
     return usage ? usage_read(reader->json, usage, event) : NULL;
 }
 

@@ -19,6 +19,9 @@ struct event_reader {
     GString *extra;
     struct event_forms *forms; /* For an amendment, with the unknown fields of each. */
     GString *form_extras[2];
+    /* Optional: the provider that a model call will get later, which says how to read its usage. */
+    sb_str (*later_provider)(const sb_event *call, void *data);
+    void *data;
 };
 
 void event_reader_init(struct event_reader *reader, GTimeZone *zone);

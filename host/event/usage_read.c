@@ -304,6 +304,7 @@ const char *usage_read(struct json_parser *parser, const struct json *object, st
         return "expected an object of token counts";
     usage_reading_start(&reading, &event->store, is_call ? event->call.provider : (sb_str){0},
                         is_call ? event->call.model : (sb_str){0});
+    reading.set_provider = event->set_provider;
     usage_take_object(&reading, &reading.own, parser, object);
     return usage_finish(&reading, event);
 }

@@ -33,6 +33,7 @@ struct usage_reading {
     struct usage_store *store;
     sb_str provider; /* These two may be null. */
     sb_str model;
+    sb_str set_provider; /* The one that a transform will give the call, or null. */
     enum cache_rule cache_rule;
     const char *cause; /* Why a count was unreadable, or NULL. */
 

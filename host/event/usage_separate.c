@@ -15,10 +15,17 @@ struct sent {
     bool has_total;
 };
 
+/* A transform may name the provider that the producer did not know. One that only renames it
+ * changes nothing of how the producer counted. */
+static bool is_from(const struct usage_reading *reading, const char *provider)
+{
+    return usage_mentions(reading->provider, provider) ||
+           usage_mentions(reading->set_provider, provider);
+}
+
 static bool is_anthropic(const struct usage_reading *reading)
 {
-    if (usage_mentions(reading->provider, "anthropic") ||
-        usage_mentions(reading->provider, "bedrock"))
+    if (is_from(reading, "anthropic") || is_from(reading, "bedrock"))
         return true;
     /* Gateways that put the maker before the name speak OpenAI's API. */
     return usage_mentions(reading->model, "claude") &&
@@ -46,8 +53,7 @@ static bool is_reasoning_beside(const struct usage_reading *reading,
     if (numbers->signs & SIGN_REASONING_BESIDE)
         return true;
     return !sent->has_total &&
-           (usage_mentions(reading->provider, "xai") || usage_mentions(reading->provider, "x-ai") ||
-            usage_mentions(reading->provider, "x_ai"));
+           (is_from(reading, "xai") || is_from(reading, "x-ai") || is_from(reading, "x_ai"));
 }
 
 static const char *separate_output(const struct usage_reading *reading,

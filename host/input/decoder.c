@@ -37,6 +37,11 @@ static struct otlp_sink new_otlp_sink(struct decoder *decoder)
                               .transformer = decoder->tools.transformer};
 }
 
+static sb_str provider_from_transforms(const sb_event *call, void *transformer)
+{
+    return transformer_provider(transformer, call);
+}
+
 struct decoder *decoder_new(struct prices *prices, GTimeZone *zone, struct otlp *otlp,
                             struct transforms *transforms)
 {
@@ -53,6 +58,10 @@ struct decoder *decoder_new(struct prices *prices, GTimeZone *zone, struct otlp 
     };
     decoder->otlp_sink = new_otlp_sink(decoder);
     event_reader_init(&decoder->reader, g_time_zone_ref(zone));
+    if (transformer_sets_provider(decoder->tools.transformer)) {
+        decoder->reader.later_provider = provider_from_transforms;
+        decoder->reader.data = decoder->tools.transformer;
+    }
     return decoder;
 }
 

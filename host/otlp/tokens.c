@@ -2,6 +2,7 @@
 #include "event/usage_read.h"
 #include "otlp/names.h"
 #include "otlp/payload.h"
+#include "transform/transformer.h"
 
 #include <math.h>
 
@@ -210,6 +211,19 @@ static void take_reasoning_as_thoughts(struct usage_numbers *numbers, const stru
     numbers->given |= UINT64_C(1) << MEANS_THOUGHTS;
 }
 
+static sb_str provider_from_transforms(const struct step *step, const struct otlp_request *request)
+{
+    struct event call;
+
+    event_init(&call, SB_KIND_MODEL_CALL_COMPLETE);
+    call.base.service = request->service;
+    call.base.labels = step->origin->labels;
+    call.base.label_count = step->origin->label_count;
+    call.call.model = step->name;
+    call.call.provider = step->model.provider;
+    return transformer_provider(request->transformer, &call.base);
+}
+
 /* `raw` is a usage from the reply's payload, or NULL. */
 static void read_usage(struct step *step, const struct item *item, struct otlp_request *request,
                        const struct json *raw)
@@ -219,6 +233,8 @@ static void read_usage(struct step *step, const struct item *item, struct otlp_r
 
     usage_reading_start(&reading, &store, step->model.provider, step->name);
     reading.cache_rule = cache_rule_of(step, request->cache_convention);
+    if (transformer_sets_provider(request->transformer))
+        reading.set_provider = provider_from_transforms(step, request);
     for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++)
         take_attribute(&reading, request, &item->usage[i]);
     if (item->usage_count > ITEM_MAX_USAGE)

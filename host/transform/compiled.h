@@ -47,6 +47,7 @@ struct transform {
 struct transforms {
     GArray *list;
     bool may_change_service;
+    bool may_set_provider;
     char *secret_folder; /* Set while a secret is needed and has yet to be read. */
     struct digest_key key;
 };
@@ -62,6 +63,11 @@ struct transform_counts {
 static inline struct transform *transforms_at(const struct transforms *transforms, size_t index)
 {
     return &g_array_index(transforms->list, struct transform, index);
+}
+
+static inline bool edit_sets_provider(const struct edit *edit)
+{
+    return edit->action == ACTION_SET && target_is(&edit->target, "provider");
 }
 
 /* read.c: fills in a zeroed transform. Clear it in any case. */

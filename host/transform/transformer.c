@@ -200,6 +200,60 @@ sb_str transformer_service(struct transformer *transformer, sb_str service, cons
     return call.base.service;
 }
 
+bool transformer_sets_provider(const struct transformer *transformer)
+{
+    return transformer && transformer->transforms->may_set_provider;
+}
+
+static bool sets_label_of(const struct edit *edit, const sb_event *event)
+{
+    if (edit->action != ACTION_SET || edit->target.place != PLACE_LABELS)
+        return false;
+    for (uint32_t i = 0; i < event->label_count; i++) {
+        if (sb_str_equal(event->labels[i].name, edit->target.inside))
+            return true;
+    }
+    return false;
+}
+
+/* Like try_event(), but sets none of the labels that `keep` has. Returns the last provider that
+ * was set, as it was before any edit hid it. */
+static sb_str try_call(struct transformer *transformer, struct event *call, sb_event keep)
+{
+    struct editor *editor = &transformer->editor;
+    sb_str provider = {0};
+
+    editor_reset(editor);
+    for (guint i = 0; i < transformer->transforms->list->len; i++) {
+        const struct transform *transform = transforms_at(transformer->transforms, i);
+
+        if (!is_for(transform, &call->base, editor->scratch))
+            continue;
+        for (guint j = 0; j < transform->edits->len; j++) {
+            const struct edit *edit = &g_array_index(transform->edits, struct edit, j);
+
+            if (sets_label_of(edit, &keep))
+                continue;
+            if (edit_event(editor, edit, 1, call) && edit_sets_provider(edit))
+                provider = call->call.provider;
+        }
+    }
+    return provider;
+}
+
+sb_str transformer_provider(struct transformer *transformer, const sb_event *call)
+{
+    struct event copy;
+
+    copy_event(&copy, call);
+    return try_call(transformer, &copy, (sb_event){0});
+}
+
+void transformer_rename_asker(struct transformer *transformer, struct event *call)
+{
+    try_call(transformer, call, call->base);
+}
+
 static bool hides_inherited(const struct edit *edit)
 {
     const struct target *target = &edit->target;

@@ -28,6 +28,17 @@ struct transform_counts *transformer_take_counts(struct transformer *transformer
 sb_str transformer_service(struct transformer *transformer, sb_str service, const sb_label *labels,
                            uint32_t label_count);
 
+/* Whether transformer_provider() can give anything. */
+bool transformer_sets_provider(const struct transformer *transformer);
+
+/* The provider that a `set` or a `lookup` would give this model call, or null. Its usage is read
+ * before it is transformed, and the provider tells what the counts include. */
+sb_str transformer_provider(struct transformer *transformer, const sb_event *call);
+
+/* Transforms a model call that stands for whoever asks a plugin a question, and counts nothing.
+ * No `set` or `lookup` replaces a label that it has: an operator may ask about any team. */
+void transformer_rename_asker(struct transformer *transformer, struct event *call);
+
 /* The run as `heir` may inherit from it: its labels and its name are removed, hashed and masked as
  * if `heir` had come with them. */
 const sb_agent_run_complete *transformer_screen(struct transformer *transformer,

@@ -65,6 +65,7 @@ struct transforms *transforms_load(const struct config *config, GError **error)
         return NULL;
     }
     transforms->may_change_service = any_edit(transforms, changes_service);
+    transforms->may_set_provider = any_edit(transforms, edit_sets_provider);
     return transforms;
 }
 

@@ -306,3 +306,21 @@ def test_check_points_at_each_mistake(host):
         assert f"teams.csv:{expected}" in host.command("check", status=2).stderr
     message = host.configure("", "hash_secret = hunter2").command("check", status=2).stderr
     assert "at least 16" in message and "hunter2" not in message
+
+
+@pytest.mark.parametrize(
+    ("sent", "keys", "output", "uncached"),
+    [
+        (None, "set.provider = xai", 150, 20),
+        ("openai", "set.provider = xai\nhash = provider", 150, 20),
+        ("xai", "set.provider = acme", 150, 20),
+        (None, "set.provider = bedrock", 100, 100),
+        (None, 'when = model == "other"\nset.provider = xai', 100, 20),
+    ],
+)
+def test_a_provider_that_is_set_says_what_the_counts_include(host, sent, keys, output, uncached):
+    chat = {"prompt_tokens": 10, "completion_tokens": 100}
+    chat["completion_tokens_details"] = {"reasoning_tokens": 50}
+    vercel = {"inputTokens": 100, "outputTokens": 5, "cachedInputTokens": 80}
+    got = through(host, keys, *(call(provider=sent, usage=usage) for usage in (chat, vercel)))
+    assert (got[0]["usage"]["output_tokens"], got[1]["usage"]["input_tokens"]) == (output, uncached)

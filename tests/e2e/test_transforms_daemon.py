@@ -232,3 +232,30 @@ def test_edge_and_central_host_with_the_same_section(make_host, tmp_path):
         central.stop()
     assert len(set(users(events))) == 1 and {one["note"] for one in events} == {"[email]"}
     assert files_with(central, USER) == []
+
+
+def test_a_provider_that_is_set_says_what_a_spans_counts_include(host):
+    host.configure(ARCHIVE + "[transform grok]\nset.provider = xai\n").start()
+    counts = {"prompt_tokens": 10, "completion_tokens": 100, "reasoning_tokens": 50}
+    send(host, export([chat(1, {f"gen_ai.usage.{key}": n for key, n in counts.items()})]))
+    assert of_type(archive(host), CALL)[0]["usage"]["output_tokens"] == 150
+
+
+@pytest.mark.parametrize(
+    ("by", "refused", "allowed"),
+    [
+        ("run", ["run=r1", "agent_id=sub&parent_agent_id=r1"], ["run=r2", "agent=a"]),
+        ("labels.user", ["labels.user=ann"], ["labels.user=bob", ""]),
+        ("labels.team", ["service=shop", "labels.team=Sales"], ["service=desk", ""]),
+        ("service", ["service=shop"], ["service=desk", "run=r1"]),
+    ],
+)
+def test_a_budget_is_asked_by_the_names_that_the_agent_sends(host, by, refused, allowed):
+    (host.folder / "teams.csv").write_text("shop,Sales\n")
+    keys = "set.labels.team = unknown\nlookup.labels.team = service, teams.csv\n"
+    keys += "set.service = eu-{service}\nhash = agent_id, labels.user\n"
+    host.configure(f"[plugin budget]\nlimit = 1\nby = {by}\n[transform t]\n{keys}").start()
+    host.post([call(agent_id="r1", service="shop", labels={"user": "ann"}, cost_usd=1)])
+    host.drain()
+    statuses = [host.request("GET", f"/v1/budget?{query}")[0] for query in refused + allowed]
+    assert statuses == [429] * len(refused) + [200] * len(allowed)
