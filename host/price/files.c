@@ -95,7 +95,8 @@ struct table *price_file_read(const char *path, GError **error)
 {
     AUTO_FD fd = config_open_trusted(path, error);
     g_autoptr(GString) text = fd < 0 ? NULL : price_file_text(fd, path, error);
-    struct table *table = text ? price_file_parse((sb_str){text->str, text->len}, path, error) : 0;
+    struct table *table =
+        text ? price_file_parse((sb_str){text->str, text->len}, path, error) : NULL;
     struct stat info;
 
     if (table && !table->date_ns && fstat(fd, &info) == 0)

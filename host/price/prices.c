@@ -56,8 +56,11 @@ static bool load_providers(struct prices *prices, const struct section *section,
         g_hash_table_insert(prices->providers, g_ascii_strdown(name, -1), (void *)provider);
     }
     text = settings_get(settings, "default_provider").text.ptr;
-    return !text || (prices->default_provider =
-                         read_provider(prices->table, section, "default_provider", text, error));
+    if (!text)
+        return true;
+    prices->default_provider =
+        read_provider(prices->table, section, "default_provider", text, error);
+    return prices->default_provider != NULL;
 }
 
 static bool load_settings(struct prices *prices, const struct config *config, GError **error)

@@ -110,7 +110,7 @@ static bool read_constraint(struct reading *reading, const struct json *owner,
     if (date && object->span == 3)
         return read_date(reading, date, &period->since);
     if (!start || !end || object->span != 5)
-        return reading_pass_over(reading, object, "an unknown kind of constraint");
+        return reading_mark_unreadable(reading, object, "an unknown kind of constraint");
     period->is_daily = true;
     return read_time_of_day(reading, start, &period->day_start) &&
            read_time_of_day(reading, end, &period->day_end);
@@ -126,7 +126,7 @@ static bool read_when(struct reading *reading, const struct json *owner, struct 
     variant->when = reading_alloc(reading, object->span / 2, sizeof *variant->when);
     JSON_FOR_EACH_MEMBER (member, object) {
         if (!json_is_string(member + 1))
-            return reading_pass_over(reading, member, "an unknown kind of condition");
+            return reading_mark_unreadable(reading, member, "an unknown kind of condition");
         sb_label *condition = &variant->when[variant->when_count++];
         condition->name = reading_keep(reading, member, true);
         condition->value = reading_keep(reading, member + 1, true);

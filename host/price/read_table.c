@@ -28,9 +28,10 @@ static bool read_parts(struct reading *reading, const struct json *list, struct 
 
 static bool compile_regex(struct reading *reading, const struct json *value, struct rule *rule)
 {
-    if (!(rule->regex = g_regex_new(rule->text.ptr, G_REGEX_RAW, 0, NULL))) {
+    rule->regex = g_regex_new(rule->text.ptr, G_REGEX_RAW, 0, NULL);
+    if (!rule->regex) {
         rule->kind = RULE_NEVER;
-        return reading_pass_over(reading, value, "a regex that does not compile");
+        return reading_mark_unreadable(reading, value, "a regex that does not compile");
     }
     g_ptr_array_add(reading->table->regexes, rule->regex);
     rule->text = rule_regex_prefix(rule->text);
@@ -49,7 +50,7 @@ bool read_rule(struct reading *reading, const struct json *object, struct rule *
     while (kind < RULE_KINDS && !sb_str_equal(name, sb_str_of(rule_names[kind])))
         kind++;
     if (kind == RULE_KINDS)
-        return reading_pass_over(reading, object, "an unknown kind of rule");
+        return reading_mark_unreadable(reading, object, "an unknown kind of rule");
     if (!reading_expect(reading, object, value, rule_names[kind],
                         kind >= RULE_OR ? JSON_ARRAY : JSON_STRING))
         return false;
@@ -74,7 +75,8 @@ static bool read_id(struct reading *reading, const struct json *object, const ch
 
     if (!reading_expect(reading, object, value, "id", JSON_STRING))
         return false;
-    *id = reading_keep(reading, value, !reading->model).ptr;
+    bool is_provider = !reading->model; /* Only those ids are kept in lower case. */
+    *id = reading_keep(reading, value, is_provider).ptr;
     return true;
 }
 
@@ -217,8 +219,13 @@ struct table *table_read(sb_str text, const char *file, sb_str base, GError **er
     struct table *table = g_new(struct table, 1);
     struct dimensions dimensions = {0};
     struct reading reading = {
-        table,         json_parser_new(), file, table_without_mark(text), .dimensions = &dimensions,
-        .error = error};
+        .table = table,
+        .json = json_parser_new(),
+        .file = file,
+        .text = table_without_mark(text),
+        .dimensions = &dimensions,
+        .error = error,
+    };
 
     *table = (struct table){
         .digest = hash_64(text.ptr, text.len, 0),

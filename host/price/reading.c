@@ -38,7 +38,7 @@ bool reading_refuse(struct reading *reading, const char *at, const char *format,
     return error_set(reading->error, "%s: %s", place, cause);
 }
 
-bool reading_pass_over(struct reading *reading, const struct json *value, const char *what)
+bool reading_mark_unreadable(struct reading *reading, const struct json *value, const char *what)
 {
     if (reading->model)
         reading->model->is_unreadable = true;
@@ -124,19 +124,22 @@ static GString *completed_prefix(sb_str text, size_t len)
     for (size_t i = 0; i < len; i++) {
         char c = text.ptr[i];
 
-        if (c == '"' || in_string) {
-            in_string ^= c == '"';
+        if (c == '"') {
+            in_string = !in_string;
+        } else if (in_string) {
             if (c == '\\')
                 i++;
         } else if (c == '[' || c == '{') {
             g_string_append_c(closers, c == '[' ? ']' : '}');
         } else if (c == ']' || c == '}') {
-            depth = g_string_truncate(closers, closers->len - (closers->len > 0))->len;
+            depth = closers->len > 0 ? closers->len - 1 : 0;
+            g_string_truncate(closers, depth);
             end = i + 1;
         }
     }
     GString *prefix = g_string_new_len(text.ptr, (gssize)end);
-    return g_string_append(prefix, g_strreverse(g_string_truncate(closers, depth)->str));
+    g_string_truncate(closers, depth);
+    return g_string_append(prefix, g_strreverse(closers->str));
 }
 
 static bool prefix_is_sound(struct reading *reading, size_t len)
@@ -147,6 +150,7 @@ static bool prefix_is_sound(struct reading *reading, size_t len)
     return !prefix->len || json_parse(reading->json, (sb_str){prefix->str, prefix->len}, &cause);
 }
 
+/* The parser gives no position, so this finds by halving how much of the file is sound. */
 bool reading_refuse_syntax(struct reading *reading, const char *cause)
 {
     sb_str text = reading->text;
@@ -159,7 +163,10 @@ bool reading_refuse_syntax(struct reading *reading, const char *cause)
     while (faulty - sound > 1) {
         size_t middle = sound + (faulty - sound) / 2;
 
-        *(prefix_is_sound(reading, middle) ? &sound : &faulty) = middle;
+        if (prefix_is_sound(reading, middle))
+            sound = middle;
+        else
+            faulty = middle;
     }
     return reading_refuse(reading, text.ptr + sound, "bad JSON here or just before: %s", cause);
 }

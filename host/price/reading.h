@@ -32,7 +32,7 @@ bool reading_refuse(struct reading *reading, const char *at, const char *format,
 
 /* Notes something that a later format may have added. It costs one model its price. Returns true.
  */
-bool reading_pass_over(struct reading *reading, const struct json *value, const char *what);
+bool reading_mark_unreadable(struct reading *reading, const struct json *value, const char *what);
 
 /* The same, for something that no model's price depends on. */
 bool reading_ignore(struct reading *reading, const struct json *value, const char *what);

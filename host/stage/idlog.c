@@ -84,7 +84,8 @@ static bool open_file(struct idlog *log, const char *folder, const char *name, i
     g_autofree char *path = g_strdup_printf("%s/%s.%d", folder, name, index);
     const struct block_head *head = &log->block.head;
 
-    if ((log->fds[index] = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+    log->fds[index] = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (log->fds[index] < 0)
         return error_set_errno(error, "cannot open %s", path);
     log->block.head = (struct block_head){0};
     if (read_block(&log->block, log->fds[index], 0))
@@ -139,14 +140,15 @@ bool idlog_append(struct idlog *log, const GArray *keys, uint64_t covered, GErro
         uint32_t count = MIN(keys->len - done, BLOCK_KEYS);
         bool is_last = done + count == keys->len;
 
-        block->head = (struct block_head){MAGIC,
-                                          FORMAT_VERSION,
-                                          0,
-                                          count,
-                                          log->turn,
-                                          log->journal,
-                                          is_last ? covered : log->covered,
-                                          clock_wall_ns()};
+        block->head = (struct block_head){
+            .magic = MAGIC,
+            .version = FORMAT_VERSION,
+            .count = count,
+            .turn = log->turn,
+            .journal = log->journal,
+            .covered = is_last ? covered : log->covered,
+            .time_ns = clock_wall_ns(),
+        };
         if (count)
             memcpy(block->keys, &g_array_index(keys, sb_key, done), count * sizeof(sb_key));
         block->head.crc = checksum(block);

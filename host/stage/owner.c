@@ -62,8 +62,7 @@ static struct run *shortest_around(const struct calls *calls, const struct trace
     struct run *best = NULL;
     int count = 0;
 
-    RECENT_FOR_EACH_CELL(cell, &calls->history, trace->timed_runs)
-    {
+    RECENT_FOR_EACH_CELL (cell, &calls->history, trace->timed_runs) {
         struct run *run = run_at(calls, cell->target);
 
         if (!run || ++count > MOST_TIMED_RUNS)
@@ -130,8 +129,7 @@ struct owner owner_of_call(struct calls *calls, const struct report *lead)
     struct owner best = {0};
     int64_t best_length_ns = 0;
 
-    REPORT_FOR_EACH_COPY(copy, calls, lead)
-    {
+    REPORT_FOR_EACH_COPY (copy, calls, lead) {
         struct owner owner = owner_of_span(calls, recent_at(&calls->history, copy->span),
                                            copy->kind, copy->start_ns, copy->end_ns);
         int64_t length_ns = copy->end_ns - copy->start_ns;

@@ -148,8 +148,7 @@ void report_regroup(struct calls *calls, struct report *loser, struct report *le
 {
     struct report *last = loser;
 
-    REPORT_FOR_EACH_COPY(copy, calls, loser)
-    {
+    REPORT_FOR_EACH_COPY (copy, calls, loser) {
         HISTORY_CHANGE(calls, copy);
         copy->lead = lead->entry.ref;
         last = copy;

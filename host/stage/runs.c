@@ -97,10 +97,10 @@ void run_mark_stale(struct calls *calls, struct run *run)
 
 void run_mark_members_stale(struct calls *calls, const struct run *run)
 {
-    RECENT_FOR_EACH_CELL(cell, &calls->history, run->members)
-    g_array_append_val(calls->stale_reports, cell->target);
-    RECENT_FOR_EACH_CELL(cell, &calls->history, run->sub_runs)
-    run_mark_stale(calls, run_at(calls, cell->target));
+    RECENT_FOR_EACH_CELL (cell, &calls->history, run->members)
+        g_array_append_val(calls->stale_reports, cell->target);
+    RECENT_FOR_EACH_CELL (cell, &calls->history, run->sub_runs)
+        run_mark_stale(calls, run_at(calls, cell->target));
 }
 
 bool run_set_form(struct calls *calls, struct run *run, const struct record *form)

@@ -77,8 +77,7 @@ static int count_copies(const struct calls *calls, const struct report *lead)
 {
     int count = 0;
 
-    REPORT_FOR_EACH_COPY(copy, calls, lead)
-    {
+    REPORT_FOR_EACH_COPY (copy, calls, lead) {
         count++;
     }
     return count;
@@ -110,10 +109,8 @@ static bool shares_reporter(const struct search *search, const struct report *le
 {
     const struct calls *calls = search->calls;
 
-    REPORT_FOR_EACH_COPY(theirs, calls, lead)
-    {
-        REPORT_FOR_EACH_COPY(ours, calls, search->lead)
-        {
+    REPORT_FOR_EACH_COPY (theirs, calls, lead) {
+        REPORT_FOR_EACH_COPY (ours, calls, search->lead) {
             if (ours->reporter == theirs->reporter &&
                 (!is_nest || parent_of(calls, ours) == parent_of(calls, theirs)))
                 return true;

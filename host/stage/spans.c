@@ -24,8 +24,7 @@ void trace_mark_awaited(struct calls *calls, const struct trace *trace)
 {
     int count = 0;
 
-    RECENT_FOR_EACH_CELL(cell, &calls->history, trace->awaited)
-    {
+    RECENT_FOR_EACH_CELL (cell, &calls->history, trace->awaited) {
         const struct span *span = recent_at(&calls->history, cell->target);
 
         if (span && !span->has_arrived)

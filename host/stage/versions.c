@@ -51,8 +51,7 @@ void version_recall(struct calls *calls, const struct record *memo)
 
 static bool is_all_withdrawn(const struct calls *calls, const struct report *lead)
 {
-    REPORT_FOR_EACH_COPY(copy, calls, lead)
-    {
+    REPORT_FOR_EACH_COPY (copy, calls, lead) {
         if (!copy->is_withdrawn)
             return false;
     }
