@@ -10,7 +10,7 @@ from datetime import datetime
 from fractions import Fraction
 
 import pytest
-from harness import BUILD, ROOT, call, lines
+from harness import BUILD, ROOT, call
 
 START = 1_780_000_200  # A multiple of ten minutes.
 FAR_FUTURE = "2250-01-01T00:00:00Z"
@@ -170,7 +170,6 @@ def test_the_message_has_no_value_that_was_amended_away(host):
 
 def test_the_manuals_example(host):
     script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/alerts.md").read_text(), re.DOTALL)[1]
-    (host.folder / "events.jsonl").write_bytes(lines([tool(0, False)] * 10))
     env = host.env | {"PATH": f"{BUILD}:{os.defpath}"}
     output = subprocess.check_output(["sh", "-ec", script], cwd=host.folder, env=env)
     assert json.loads(output)["by"] == {"tool_name": "sql"}
