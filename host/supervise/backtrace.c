@@ -147,6 +147,18 @@ static void log_frame(const struct crash_frame *frame, const char *names, const 
         log_line("plugin %s:     the same %" PRIu64 " more times", spec->name, frame->repeats);
 }
 
+/* The first of `names` that is not a standard library's, or NULL. */
+static char *find_own_function(const char *names)
+{
+    g_auto(GStrv) functions = g_strsplit(names, "\t", -1);
+
+    for (char **function = functions; *function; function++) {
+        if (!strstr(*function, " at <"))
+            return g_strdup(*function);
+    }
+    return NULL;
+}
+
 static char *log_trace(const struct crash_trace *trace, const struct spec *spec)
 {
     g_auto(GStrv) lines = look_up_symbols(trace, spec);
@@ -158,10 +170,8 @@ static char *log_trace(const struct crash_trace *trace, const struct spec *spec)
 
         log_frame(&trace->frames[i], names, spec);
         if (!place && is_authors(&trace->frames[i]))
-            place = g_strndup(names, strcspn(names, "\t"));
+            place = find_own_function(names);
     }
-    if (place && !*place)
-        g_clear_pointer(&place, g_free);
     return place;
 }
 

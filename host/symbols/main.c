@@ -2,8 +2,8 @@
  * own, so that the host neither loads libdw nor parses a plugin's debug information.
  *
  * Each pair gives one line: "FUNCTION" or "FUNCTION at FILE:LINE", then the same after a tab for
- * each function that it is inlined into. The line is empty if no symbol is known. A FILE that is a
- * plugin's private copy is read from stdin.
+ * each function that it is inlined into. The line is empty if no symbol is known. A source file of
+ * a standard library stands in <brackets>. A plugin's private copy is read from stdin.
  */
 #include "worker/crash_trace.h"
 
@@ -107,14 +107,26 @@ static void print_name(const char *name)
         putchar(g_ascii_iscntrl(*name) ? '?' : *name);
 }
 
+/* Without template arguments, which in C++ and Rust can fill a screen. */
+static void print_function(const char *name)
+{
+    size_t len = g_str_has_prefix(name, "operator") ? strlen(name) : strcspn(name, "<");
+    g_autofree char *plain = g_strndup(name, len);
+
+    print_name(plain);
+}
+
 static void print_place(struct source_place place)
 {
     if (!place.file || place.line == 0)
         return;
     g_autofree char *name = g_path_get_basename(place.file);
-    fputs(" at ", stdout);
+    bool is_standard = g_regex_match_simple("^/usr/(.*/)?include/|/rust(c|c-[0-9.]+|lib)/",
+                                            place.file, G_REGEX_RAW, 0);
+
+    fputs(is_standard ? " at <" : " at ", stdout);
     print_name(name);
-    printf(":%d", place.line);
+    printf("%s:%d", is_standard ? ">" : "", place.line);
 }
 
 static bool print_from_debug_information(Dwfl_Module *module, Dwarf_Addr address)
@@ -133,7 +145,7 @@ static bool print_from_debug_information(Dwfl_Module *module, Dwarf_Addr address
 
         if (i > 0)
             putchar('\t');
-        print_name(name ? name : "?");
+        print_function(name ? name : "?");
         print_place(place);
         place = find_call(unit, function);
     }

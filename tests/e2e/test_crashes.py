@@ -26,7 +26,8 @@ def own_frames(log):
 
 @pytest.fixture(scope="module")
 def crasher(tmp_path_factory):
-    return compile_plugin(SOURCE, tmp_path_factory.mktemp("crasher") / "crasher.so", "-O2", "-g")
+    path = tmp_path_factory.mktemp("crasher") / "crasher.so"
+    return compile_plugin(SOURCE, path, "-O2", "-g", "-D_FORTIFY_SOURCE=2")
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,12 @@ def test_a_crash_names_functions_and_lines(host, crasher, how, signal, functions
     assert own_frames(log)[: len(functions)] == [place(name) for name in functions]
     assert len(re.findall(f"crashed with {signal} .* seq 1, in {place(functions[0])}", log)) == 3
     assert log.count("backtrace") == 1
+
+
+def test_the_place_is_in_the_authors_own_source(host, crasher):
+    log = host.configure(f"[plugin c]\nuse = {crasher}").run([event("inlined")], status=1).stderr
+    assert own_frames(log)[0].startswith("memset at <")
+    assert f"seq 1, in {place('clear_nowhere')}" in log
 
 
 def test_a_stack_overflow_is_traced_to_the_handler(host, crasher):

@@ -34,6 +34,13 @@ APART static void give_up(void)
         abort(); /* mark: give_up */
 }
 
+/* With _FORTIFY_SOURCE, this inlines a function of the C library's headers. */
+APART static void clear_nowhere(void)
+{
+    memset(nowhere, 0, (size_t)yes); /* mark: clear_nowhere */
+    yes = 1;
+}
+
 APART static void call_nothing(void)
 {
     no_function(); /* mark: call_nothing */
@@ -73,6 +80,8 @@ static sb_status go_wrong(const sb_host *host, const sb_event *event, void *user
         recurse(0);
     if (strcmp(how, "abort") == 0)
         give_up();
+    if (strcmp(how, "inlined") == 0)
+        clear_nowhere();
     if (strcmp(how, "bad-call") == 0)
         call_nothing();
     if (strcmp(how, "hang") == 0)
