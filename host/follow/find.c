@@ -60,8 +60,9 @@ static void watch(struct finder *finder, const char *folder, uint32_t changes)
 /* Users may keep their logs in the state folder too. */
 static bool is_the_hosts(const char *state_dir, const char *path)
 {
-    static const char *const names[] = {"journal/*", "plugins/*",   "followed", "followed.new",
-                                        "ids.[01]",  "prices.json", "lock"};
+    static const char *const names[] = {"journal/*",    "plugins/*",    "followed",
+                                        "followed.new", "ids.[01]",     "ids.calls.[01]",
+                                        "prices.json*", "hash-secret*", "lock"};
 
     if (!g_str_has_prefix(path, state_dir))
         return false;
@@ -140,6 +141,9 @@ struct followed *find_at(struct follower *follower, const char *path, enum role 
     struct stat info;
     bool exists = lstat(path, &info) == 0;
 
+    /* By its name, ids.0 would pass for a rotation. */
+    if (is_the_hosts(follower->known.state_dir, path))
+        return NULL;
     if (!exists || !S_ISREG(info.st_mode)) {
         files_notice(files, path, NULL, ROLE_NONE);
         return exists && S_ISLNK(info.st_mode) ? find_target(follower, path) : NULL;

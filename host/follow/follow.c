@@ -134,24 +134,26 @@ static bool deliver_and_look_ahead(struct follower *follower, struct followed *f
     return is_delivered;
 }
 
-/* The contents of the matching files, each to its path. */
+/* The seeds of the matching files' contents, each to its path. */
 static GHashTable *list_contents(const struct follower *follower)
 {
-    GHashTable *paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    GHashTable *paths = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
     struct followed *file;
 
     FOR_EACH_FOLLOWED (file, follower->known.files.by_id) {
         if (file->role == ROLE_MATCHED && file->content && file->content->holder == file)
-            g_hash_table_insert(paths, file->content, g_strdup(file->path));
+            g_hash_table_insert(paths, g_memdup2(&file->content->seed, sizeof(uint64_t)),
+                                g_strdup(file->path));
     }
     return paths;
 }
 
-static void report_if_lost(void *content, void *path, void *data)
+static void report_if_lost(void *seed, void *path, void *data)
 {
     struct follower *follower = data;
+    const struct content *content = g_hash_table_lookup(follower->known.catalog.by_seed, seed);
 
-    if (!((struct content *)content)->holder && !follower->is_stopping)
+    if (!(content && content->holder) && !follower->is_stopping)
         log_complain(&follower->complaint,
                      "what %s held is not to be found; if lines were added to it while the "
                      "daemon was down, they are read once a pattern finds it",
@@ -163,7 +165,7 @@ static bool run_round(struct follower *follower)
 {
     struct files *files = &follower->known.files;
     g_autoptr(GPtrArray) taken = g_ptr_array_new();
-    g_autoptr(GHashTable) before_start = follower->round == 0 ? list_contents(follower) : NULL;
+    g_autoptr(GHashTable) before_start = g_steal_pointer(&follower->before_start);
     bool ok = true;
 
     follower->round++;
@@ -253,6 +255,8 @@ static bool load(struct follower *follower, char **patterns, GError **error)
         return false;
     bool is_migrating = known->migrated_ns && known->settings_are_unsaved;
     knowledge_relocate(known, follower->setup.state_dir, patterns);
+    /* Before the first scan, which may find an inode under another name. */
+    follower->before_start = list_contents(follower);
     follower->has_loss = known->catalog.unsurveyed->len > 0;
     adopt_patterns(follower, patterns,
                    is_migrating ? known->migrated_ns : file_system_ns(known->state_dir));
@@ -314,6 +318,7 @@ void follower_free(struct follower *follower)
     finder_clear(&follower->finder);
     knowledge_clear(&follower->known);
     g_hash_table_unref(follower->unsynced);
+    g_clear_pointer(&follower->before_start, g_hash_table_unref);
     g_ptr_array_unref(follower->unread);
     g_strfreev(follower->new_patterns);
     g_free(follower->statefile.path);

@@ -25,7 +25,8 @@ struct follower {
     struct statefile statefile;
     struct finder finder;
     struct appender appender;
-    GHashTable *unsynced; /* A set of contents. */
+    GHashTable *unsynced;     /* A set of contents. */
+    GHashTable *before_start; /* Of list_contents(), until the first round. */
 
     uint64_t round;
     uint64_t searched_round; /* That of the last search_vacated(). */

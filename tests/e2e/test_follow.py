@@ -313,12 +313,20 @@ def test_a_position_outlives_its_file(host, tmp_path):
     away = shutil.copytree(log.parent, tmp_path / "far/away/logs")
     shutil.rmtree(log.parent)
     expect(host.start(), range(100))
-    assert "app.jsonl held is not to be found" in host.read("stderr")
+    wait_for(lambda: "app.jsonl held is not to be found" in host.read("stderr"))
     host.stop()
     host.start()
     append(away / log.name, numbered(100))
     away.rename(log.parent)
     expect(host, range(101))
+
+
+def test_a_lost_file_is_named_though_a_stranger_has_its_inode(host):
+    log = read_once(host)
+    host.stop()
+    log.rename(log.with_name("stranger.jsonl")).write_bytes(lines(numbered(100)))
+    expect(host.start(), range(101))
+    wait_for(lambda: "app.jsonl held is not to be found" in host.read("stderr"))
 
 
 def test_the_target_of_a_link_is_rotated(host, meanwhile):
@@ -492,10 +500,18 @@ def test_a_plugins_file_is_not_read_under_any_name(host):
 
 
 def test_logs_in_the_state_folder_are_read_and_the_hosts_files_are_not(host):
+    host.configure("[transform private]\nhash = labels.user").start()
+    usage = {"input_tokens": 1}
+    host.post([call(id="a", response_id="r" * 16, usage=usage, labels={"user": "ann"})])
+    host.stop()
     follow(host, "state/**")
     append(host.folder / "state/inbox/app.jsonl", numbered(0, 3))
     append(host.folder / "state/app.jsonl", numbered(3, 5))
-    expect(host.start(), range(5))
+    saved = host.folder / "state/ids.0"
+    size = saved.stat().st_size
+    host.start().post([call(id="b")])
+    wait_for(lambda: saved.stat().st_size > size)
+    expect(host, range(5))
     assert host.status()["events"]["refused"] == 0
 
 
