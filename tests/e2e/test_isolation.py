@@ -193,6 +193,8 @@ def test_a_worker_that_waits_to_open_a_pipe_is_replaced(host):
 
 def test_a_daemon_whose_state_is_deleted_stops_accepting(host):
     host.configure(ARCHIVE).start().post([call()] * 3)
-    shutil.rmtree(host.folder / "state")
+    host.drain()
+    # The daemon may make a file meanwhile, which keeps its folder from going.
+    shutil.rmtree(host.folder / "state", ignore_errors=True)
     assert host.process.wait(30) == 1
     assert "was deleted" in host.read("stderr") and len(host.read_json("archive")) == 3
