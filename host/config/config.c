@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "base/error.h"
+#include "base/io.h"
 #include "base/paths.h"
 #include "common/suggest.h"
 #include "common/zone.h"
@@ -25,6 +26,11 @@ static bool read_file(struct config *config, const char *path, GError **error)
     if (fd < 0)
         return false;
     FILE *stream = fdopen(fd, "r");
+    if (!stream) {
+        error_set_errno(error, "cannot read %s", path);
+        io_close(&fd);
+        return false;
+    }
     bool ok = ini_read(stream, path, config->sections, error);
     fclose(stream);
     return ok;

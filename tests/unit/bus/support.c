@@ -141,7 +141,7 @@ const char *stderr_release(void)
 
     dup2(real_stderr, STDERR_FILENO);
     close(real_stderr);
-    rewind(captured);
+    fseek(captured, 0, SEEK_SET);
     text[fread(text, 1, sizeof text - 1, captured)] = '\0';
     fclose(captured);
     return text;
