@@ -53,10 +53,14 @@ void private_add_section(const struct section *section)
     g_autoptr(GHashTable) names = private_variables_of(section);
     g_autoptr(GList) all = g_hash_table_get_keys(names);
     g_autofree char *file = g_canonicalize_filename(section->file, NULL);
+    g_autofree char *variables_file = section_path(section, "env");
 
     for (const GList *name = all; name; name = name->next)
         add_copy(&variables, name->data);
     private_add_path(file);
+    /* The packaged unit takes variables from there. A folder of that name is someone's code. */
+    if (g_file_test(variables_file, G_FILE_TEST_IS_REGULAR))
+        private_add_path(variables_file);
 }
 
 bool private_has_variable(const char *name)

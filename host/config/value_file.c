@@ -3,6 +3,7 @@
 #include "base/bom.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "config/private.h"
 #include "config/trusted.h"
 
 #include <errno.h>
@@ -55,6 +56,7 @@ char *value_file_read(const char *path, const char *fallback, GError **error)
     GError *cause = NULL;
     g_autofree char *text = config_read_trusted(path, MOST_KIB, &cause);
 
+    private_add_path(path);
     if (!text && !(fallback && cause->code == ENOENT)) {
         g_propagate_error(error, cause);
         return NULL;

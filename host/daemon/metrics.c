@@ -45,6 +45,20 @@ static void write_plugins(GString *out, const GArray *statuses)
     }
 }
 
+static void write_resources(GString *out, const GArray *statuses)
+{
+    const struct instance_status *all = (const struct instance_status *)statuses->data;
+
+    write_family(out, "plugin_memory_bytes", "The memory of its worker and that one's programs.");
+    for (guint i = 0; i < statuses->len; i++)
+        write_sample(out, "plugin_memory_bytes", "plugin", all[i].name,
+                     all[i].resources.memory_bytes);
+    write_family(out, "plugin_cpu_seconds_total", "Their CPU time since the worker started.");
+    for (guint i = 0; i < statuses->len; i++)
+        g_string_append_printf(out, "signalbus_plugin_cpu_seconds_total{plugin=\"%s\"} %.3f\n",
+                               all[i].name, (double)all[i].resources.cpu_ms / 1000);
+}
+
 static void write_transforms(GString *out, struct daemon *daemon)
 {
     g_autoptr(GArray) statuses = intake_transform_statuses(daemon->context.intake);
@@ -72,6 +86,7 @@ void metrics_write_host(GString *out, struct daemon *daemon)
     write_single(out, "intake_up", "0 while the journal cannot take events.", !input.is_failing);
     write_transforms(out, daemon);
     write_plugins(out, statuses);
+    write_resources(out, statuses);
 }
 
 static void free_text(void *text)

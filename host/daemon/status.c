@@ -49,6 +49,15 @@ static void add_figures(GString *out, const char *title, const struct figure *fi
                                figure[1].key ? ", " : "\n");
 }
 
+static void add_resources(GString *out, const struct instance_status *status)
+{
+    g_autofree char *memory =
+        g_strdup_printf("%.1fMiB", (double)status->resources.memory_bytes / (1 << 20));
+
+    g_string_append_printf(out, " %10s %8.1fs", status->pid ? memory : "-",
+                           (double)status->resources.cpu_ms / 1000);
+}
+
 static void add_plugin_table(GString *out, const GArray *statuses)
 {
     const struct instance_status *all = (const struct instance_status *)statuses->data;
@@ -62,10 +71,12 @@ static void add_plugin_table(GString *out, const GArray *statuses)
 
         g_string_append_printf(out, " %10s", g_strdelimit(heading, "_", '-'));
     }
+    g_string_append_printf(out, " %10s %9s", "MEMORY", "CPU");
     for (guint i = 0; i < statuses->len; i++) {
         g_string_append_printf(out, "\n%-*s  %-10s", width, all[i].name, state_name(all[i].state));
         for (const struct figure *figure = plugin_figures; figure->key; figure++)
             g_string_append_printf(out, " %10" PRIu64, figure_value(figure, &all[i]));
+        add_resources(out, &all[i]);
         sb_text_puts(out, all[i].last_error ? "\n  last error: " : "");
         sb_text_escape(out, sb_str_of(all[i].last_error), SB_ESCAPE_LINE);
     }
@@ -253,6 +264,8 @@ static void put_plugins(struct json_writer *json, const GArray *statuses)
         json_put_int(json, "pid", status->pid);
         json_put_string(json, "last_error", status->last_error);
         put_figures(json, plugin_figures, status);
+        json_put_uint(json, "memory_bytes", status->resources.memory_bytes);
+        json_put_uint(json, "cpu_ms", status->resources.cpu_ms);
         json_end_object(json);
     }
     json_end_array(json);

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "common/clock.h"
 #include "supervise/backtrace.h"
+#include "supervise/confine.h"
 #include "worker/worker.h"
 
 #include <fcntl.h>
@@ -19,11 +20,13 @@
 
 enum {
     HALF_MESSAGE_SECONDS = 10,
+    INSPECT_EVERY_MS = 200,
     TRACE_WAIT_MS = 2000,
     EXIT_WAIT_MS = 5000
 };
 
 static const char TIMED_OUT[] = "timed out";
+static const char TOO_LARGE[] = "passed its memory_limit";
 
 static void *run_thread(void *control)
 {
@@ -38,10 +41,19 @@ static void *run_thread(void *control)
 static int spawn(struct child *child, const struct spec *spec, int control_fd)
 {
     const struct orders *orders = &child->control->orders;
-    const int passed[] = {control_fd,           orders->link_fd,           orders->image_fd,
-                          orders->journal_fd,   orders->journal_shared_fd, orders->lock_fd,
-                          orders->files.aside,  orders->files.slots[0],    orders->files.slots[1],
-                          orders->files.writes, orders->backup_fd,         orders->print_fd};
+    const int passed[] = {control_fd,
+                          orders->link_fd,
+                          orders->image_fd,
+                          orders->journal_fd,
+                          orders->journal_shared_fd,
+                          orders->lock_fd,
+                          orders->files.aside,
+                          orders->files.slots[0],
+                          orders->files.slots[1],
+                          orders->files.writes,
+                          orders->backup_fd,
+                          orders->print_fd,
+                          orders->confinement.rules_fd};
     g_autofree char *number = g_strdup_printf("%d", control_fd);
     char *argv[] = {"signalbus", "worker", (char *)spec->name, number, NULL};
     posix_spawn_file_actions_t actions;
@@ -80,8 +92,17 @@ static int spawn_with_prints(struct child *child, const struct spec *spec, int c
     return spawn(child, spec, control_fd);
 }
 
-bool child_start(struct child *child, const struct spec *spec, struct orders orders, bool threaded,
-                 GError **error)
+static int start_thread(struct child *child)
+{
+    int cause = pthread_create(&child->thread, NULL, run_thread, child->control);
+
+    if (!cause)
+        pthread_getcpuclockid(child->thread, &child->cpu_clock);
+    return cause;
+}
+
+static bool start_worker(struct child *child, const struct spec *spec, struct orders orders,
+                         bool threaded, GError **error)
 {
     g_autoptr(GBytes) section = section_pack(spec->section);
     AUTO_FD control_fd = -1;
@@ -103,6 +124,7 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
         .prints.fd = -1,
         .started_ms = clock_ms(),
         .timeout_ms = spec->timeout_ms,
+        .memory_limit = spec->memory_limit,
         .last_beat_ms = clock_ms(),
         .ending = ENDED_DEAD,
     };
@@ -113,8 +135,7 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
     child->control->orders = orders;
     child->control->single_commits = orders.search.single_commits;
 
-    errno = threaded ? pthread_create(&child->thread, NULL, run_thread, child->control)
-                     : spawn_with_prints(child, spec, control_fd);
+    errno = threaded ? start_thread(child) : spawn_with_prints(child, spec, control_fd);
     if (errno || !threaded)
         io_close(&pair[1]);
     if (errno) {
@@ -125,6 +146,29 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
     link_send(child->link_fd, LINK_SECTION, 0,
               (sb_str){g_bytes_get_data(section, NULL), g_bytes_get_size(section)});
     return true;
+}
+
+bool child_start(struct child *child, const struct spec *spec, struct orders orders, bool threaded,
+                 const atomic_bool *cancel, GError **error)
+{
+    struct sandbox *sandbox = NULL;
+
+    if (spec->sandboxed && !(sandbox = confine(spec, &orders, cancel, error)))
+        return false;
+    AUTO_FD rules_fd = sandbox ? orders.confinement.rules_fd : -1;
+
+    if (!start_worker(child, spec, orders, threaded, error)) {
+        sandbox_free(sandbox);
+        return false;
+    }
+    child->sandbox = sandbox;
+    child->prints.sandbox = sandbox;
+    return true;
+}
+
+struct resources child_resources(const struct child *child)
+{
+    return child->pid ? resources_of_process(child->pid) : resources_of_thread(child->cpu_clock);
 }
 
 void child_kill(struct child *child, const char *because)
@@ -185,15 +229,63 @@ static void watch_for_hang(struct child *child)
     }
 }
 
+static void look_for_replaced_file(struct child *child)
+{
+    if (!child->replaced && child->sandbox && child->control->orders.job == JOB_DELIVER)
+        child->replaced = sandbox_find_replaced(child->sandbox);
+}
+
+static void inspect(struct child *child)
+{
+    if (clock_ms() < child->next_inspection_ms)
+        return;
+    child->next_inspection_ms = clock_ms() + INSPECT_EVERY_MS;
+    if (child->memory_limit && child_resources(child).memory_bytes > child->memory_limit)
+        child_kill(child, TOO_LARGE);
+    look_for_replaced_file(child);
+}
+
+/* False if no event has suffered from this fault, and a new sandbox may mend it. */
+static bool explain_fault(struct child *child)
+{
+    struct message *message = &child->message;
+    bool is_harmless = message->type == LINK_RETRYING || message->number == LINK_NO_EVENT;
+
+    look_for_replaced_file(child);
+    if (child->replaced && is_harmless)
+        return false;
+    sandbox_add_advice(child->sandbox, message->body);
+    return true;
+}
+
+static void note_end(struct child *child)
+{
+    struct message *message = &child->message;
+
+    child->ending = MIN(message->number, ENDED_DEAD);
+    if (child->ending != ENDED_WELL)
+        look_for_replaced_file(child);
+    if (child->ending != ENDED_DEAD && child->replaced)
+        child->ending = ENDED_WELL;
+    if (child->ending == ENDED_WELL)
+        return;
+    if (child->sandbox)
+        sandbox_add_advice(child->sandbox, message->body);
+    child->end_text = g_strdup(message->body->str);
+}
+
 enum child_news child_poll(struct child *child, int wake_fd, int wait_ms)
 {
     struct pollfd fds[] = {{child->link_fd, POLLIN}, {wake_fd, POLLIN}, {child->prints.fd, POLLIN}};
     struct message *message = &child->message;
 
+    if (child->memory_limit || child->sandbox)
+        wait_ms = MIN(wait_ms, INSPECT_EVERY_MS);
     poll(fds, G_N_ELEMENTS(fds), (int)MIN(wait_ms, child->timeout_ms / 8 + 1));
     if (fds[2].revents)
         prints_read(&child->prints);
     watch_for_hang(child);
+    inspect(child);
     /* Something that the plugin forked may be holding the link open. */
     if (!fds[0].revents)
         return has_exited(child) && !io_readable(child->link_fd, 0) ? CHILD_GONE : CHILD_QUIET;
@@ -203,10 +295,11 @@ enum child_news child_poll(struct child *child, int wake_fd, int wait_ms)
         log_at(CLAMP(message->number, LEVEL_ERROR, LEVEL_INFO), "%s", message->body->str);
         return CHILD_QUIET;
     }
+    if (child->sandbox && (message->type == LINK_FAILED || message->type == LINK_RETRYING))
+        return explain_fault(child) ? CHILD_MESSAGE : CHILD_QUIET;
     if (message->type != LINK_END)
         return CHILD_MESSAGE;
-    child->ending = MIN(message->number, ENDED_DEAD);
-    child->end_text = child->ending == ENDED_WELL ? NULL : g_strdup(message->body->str);
+    note_end(child);
     return CHILD_GONE;
 }
 
@@ -230,6 +323,11 @@ static char *describe_death(const struct child *child, int status)
     if (child->killed_because == TIMED_OUT)
         return g_strdup_printf("%s after %gs %s", TIMED_OUT, (double)child->timeout_ms / 1000,
                                place);
+    if (child->killed_because == TOO_LARGE) {
+        g_autofree char *limit = g_format_size_full(child->memory_limit, G_FORMAT_SIZE_IEC_UNITS);
+
+        return g_strdup_printf("%s of %s %s", TOO_LARGE, limit, place);
+    }
     if (child->killed_because)
         return g_strdup_printf("%s %s", child->killed_because, place);
     if (WIFSIGNALED(status))
@@ -270,6 +368,7 @@ void child_clear(struct child *child)
         munmap(child->control, sizeof *child->control);
     io_close(&child->link_fd);
     prints_close(&child->prints);
+    sandbox_free(child->sandbox);
     g_string_free(child->message.body, true);
     g_free(child->end_text);
 }
@@ -288,7 +387,7 @@ bool child_run_errand(const struct spec *spec, struct errand errand, GError **er
     struct child child;
     enum child_news news;
 
-    if (!child_start(&child, spec, orders, false, error))
+    if (!child_start(&child, spec, orders, false, errand.cancel, error))
         return false;
     while ((news = child_poll(&child, -1, 100)) != CHILD_GONE) {
         if (news == CHILD_MESSAGE)

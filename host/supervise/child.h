@@ -3,7 +3,9 @@
 #ifndef HOST_SUPERVISE_CHILD_H
 #define HOST_SUPERVISE_CHILD_H
 
+#include "sandbox/sandbox.h"
 #include "supervise/prints.h"
+#include "supervise/resources.h"
 #include "worker/control.h"
 #include "worker/link.h"
 #include "worker/spec.h"
@@ -15,6 +17,7 @@ struct child {
     int link_fd;
     pid_t pid; /* 0 for a thread. */
     pthread_t thread;
+    clockid_t cpu_clock; /* Of the thread. */
     struct message message;
     struct prints prints;
 
@@ -26,13 +29,22 @@ struct child {
     bool is_hung; /* A thread that is past its timeout. */
     bool is_abandoned;
 
+    uint64_t memory_limit;
+    int64_t next_inspection_ms;
+    struct sandbox *sandbox; /* NULL if it has none. */
+    const char *replaced; /* A file that only a new sandbox can allow, so this worker should end. */
+
     enum ending ending;
     char *end_text; /* What happened, unless it ended well. */
 };
 
-/* Fills in the orders' link, image and host. `threaded` overrides the spec's isolation. */
+/* Fills in the orders' link, image and host. `threaded` overrides the spec's isolation.
+ * `cancel` may be NULL, and ends the wait for a sandbox. */
 bool child_start(struct child *child, const struct spec *spec, struct orders orders, bool threaded,
-                 GError **error);
+                 const atomic_bool *cancel, GError **error);
+
+/* Any thread may ask, until child_clear(). */
+struct resources child_resources(const struct child *child);
 
 enum child_news {
     CHILD_QUIET,
@@ -41,7 +53,8 @@ enum child_news {
 };
 
 /* Waits for a message, a readable `wake_fd` (-1 for none), or at most `wait_ms`.
- * Kills a process that has been in one callback, or stopped, for longer than the timeout. */
+ * Kills a process that has been in one callback, or stopped, for longer than the timeout,
+ * or that has passed its memory limit. */
 enum child_news child_poll(struct child *child, int wake_fd, int wait_ms);
 
 /* Does nothing to a thread. `because` is a constant. */

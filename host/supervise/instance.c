@@ -335,6 +335,8 @@ struct instance_status instance_status(struct instance *instance)
     LOCKED(&instance->lock);
     struct instance_status status = figures_of(instance, next_seq);
 
+    if (instance->child)
+        status.resources = child_resources(instance->child);
     status.name = g_strdup(instance->status.name);
     status.last_error = g_strdup(instance->status.last_error);
     return status;

@@ -9,6 +9,7 @@
 #include "input/intake.h"
 #include "supervise/lifecycle.h"
 #include "supervise/page_folders.h"
+#include "supervise/resources.h"
 #include "worker/spec.h"
 
 /* What all instances of a host share. */
@@ -32,7 +33,8 @@ struct instance_status {
     uint64_t set_aside;
     uint64_t lost;
     uint64_t restarts;
-    bool troubled; /* A callback has failed, crashed or hung. */
+    struct resources resources; /* Of its present worker. */
+    bool troubled;              /* A callback has failed, crashed or hung. */
 };
 
 struct instance;
@@ -94,7 +96,7 @@ void instance_ask_to_stop(struct instance *instance, bool finished, int64_t dead
 /* False if it has not stopped soon after that deadline, as a hung thread never will. */
 bool instance_wait_stopped(struct instance *instance);
 
-/* The status without `name` and `last_error`, so with nothing to free. */
+/* The status without `name`, `last_error` and `resources`, so with nothing to free. */
 struct instance_status instance_figures(struct instance *instance);
 
 /* The first event of its backlog, or else the next of the journal. */

@@ -29,6 +29,8 @@ static void log_first(struct prints *prints, size_t len)
     g_autofree char *text = g_utf8_make_valid(prints->pending->str, (gssize)len);
 
     log_printed(prints->instance, text);
+    if (prints->sandbox)
+        sandbox_log_advice(prints->sandbox, text);
     g_string_erase(prints->pending, 0, (gssize)len);
 }
 

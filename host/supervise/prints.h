@@ -2,13 +2,16 @@
 #ifndef HOST_SUPERVISE_PRINTS_H
 #define HOST_SUPERVISE_PRINTS_H
 
+#include "sandbox/sandbox.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
 struct prints {
-    int fd;           /* The end to read; -1 while there is none. */
-    char *instance;   /* Whose they are. */
-    GString *pending; /* A line that has not ended yet. */
+    int fd;                  /* The end to read; -1 while there is none. */
+    char *instance;          /* Whose they are. */
+    GString *pending;        /* A line that has not ended yet. */
+    struct sandbox *sandbox; /* Theirs, or NULL. */
 };
 
 /* Gives the end to write, for the caller to close. False with errno set. */

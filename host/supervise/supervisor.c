@@ -52,6 +52,7 @@ static bool is_on_trial(struct instance *instance)
 static bool launch(struct instance *instance, struct child *child, GError **error)
 {
     struct journal_access journal = journal_access(instance->context->journal);
+    const atomic_bool *stopping = &instance->context->stopping;
     struct orders orders = {
         .job = JOB_DELIVER,
         .journal_fd = journal.store_fd,
@@ -64,12 +65,13 @@ static bool launch(struct instance *instance, struct child *child, GError **erro
     };
 
     if (instance->spec->image_fd >= 0)
-        return child_start(child, instance->spec, orders, instance->spec->threaded, error);
+        return child_start(child, instance->spec, orders, instance->spec->threaded, stopping,
+                           error);
     /* Its file was missing when the daemon started. Until a reload, each try reads it anew. */
     struct spec *spec = spec_load(instance->spec->section, error);
     if (spec)
         spec->timezone = instance->spec->timezone;
-    bool ok = spec && child_start(child, spec, orders, false, error);
+    bool ok = spec && child_start(child, spec, orders, false, stopping, error);
     spec_free(spec);
     return ok;
 }
@@ -111,6 +113,8 @@ static void watch(struct instance *instance, struct child *child)
             control_request(child->control, REQUEST_STOP);
             kill_ms = clock_ms() + SHED_GRACE_MS;
         }
+        if (child->replaced && instance->is_ready)
+            control_request(child->control, REQUEST_STOP);
         if (clock_ms() >= kill_ms)
             child_kill(child, MISSED_DEADLINE);
         news =
@@ -175,6 +179,11 @@ static void attend(struct instance *instance, struct child *child)
     child_reap(child, instance->spec);
     journal_unsubscribe(journal, &subscriber);
     backlog_take_stock(instance, child->control, subscriber.released);
+    if (child->sandbox && !instance->is_ready)
+        sandbox_remove_made(child->sandbox);
+    if (child->replaced)
+        log_info("plugin %s: gets a new sandbox, since %s has changed", instance->spec->name,
+                 child->replaced);
     set_child(instance, NULL);
 }
 

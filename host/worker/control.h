@@ -5,6 +5,7 @@
 
 #include "journal/cursor.h"
 #include "journal/subscription.h"
+#include "sandbox/enter.h"
 #include "worker/crash_trace.h"
 
 #include <stdatomic.h>
@@ -58,6 +59,7 @@ struct orders {
     int lock_fd; /* Held, so that a new daemon waits for the old one's workers. */
     struct cursor_files files;
     struct search search;
+    struct confinement confinement;
     uint64_t next_seq; /* The journal's. */
     bool on_trial;     /* After init it waits, and stores nothing before REQUEST_BEGIN. */
     int backup_fd;     /* The folder for JOB_BACKUP. */

@@ -68,12 +68,10 @@ static bool copy_descriptor(struct plugin *plugin, const sb_plugin *found, GErro
         memcpy(&option, at, MIN(found->option_size, sizeof option));
         if (!option.name)
             break;
-        for (const sb_option *own = instance_options; own->name; own++) {
-            /* Plugins had an `env` before the host did. */
-            if (g_ascii_strcasecmp(own->name, option.name) == 0 && !g_str_equal(own->name, "env"))
-                return error_set(error, "the plugin declares \"%s\", which is the host's own key",
-                                 own->name);
-        }
+        /* Plugins had an `env` before the host did. */
+        if (spec_is_host_key(option.name) && !g_str_equal(option.name, "env"))
+            return error_set(error, "the plugin declares \"%s\", which is the host's own key",
+                             option.name);
         g_array_append_val(plugin->options, option);
     }
     return true;

@@ -7,6 +7,7 @@
 #include "common/suggest.h"
 #include "config/config.h"
 #include "config/plugin_files.h"
+#include "sandbox/sandbox.h"
 #include "worker/environment.h"
 
 #include <glob.h>
@@ -17,7 +18,15 @@
 
 enum {
     LONGEST_NAME = 100,
+    LEAST_MEMORY_LIMIT = 1 << 22,
     LARGEST_IMAGE = 1 << 30
+};
+
+/* In the order of the key's choices. */
+enum {
+    ISOLATION_PROCESS,
+    ISOLATION_THREAD,
+    ISOLATION_SANDBOX,
 };
 
 // clang-format off
@@ -25,9 +34,13 @@ const sb_option instance_options[] = {
     {"use", SB_OPT_TEXT, .help = "A bundled plugin's name, or the path of a .so; by default NAME."},
     {"when", SB_OPT_TEXT, .help = "A filter: only matching events are delivered."},
     {"timeout", SB_OPT_DURATION, .fallback = "30s", .help = "The longest that one callback may take."},
-    {"isolation", SB_OPT_CHOICE, .fallback = "process", .choices = "process|thread",
-     .help = "A thread is for trusted plugins: its crash or hang is the host's."},
+    {"isolation", SB_OPT_CHOICE, .fallback = "process", .choices = "process|thread|sandbox",
+     .help = "A sandbox is a process with few rights. A thread is for trusted plugins: its crash or hang is the host's."},
     {"env", SB_OPT_TEXT, .help = "Variables of the host's environment that it may read, with commas between."},
+    {"memory_limit", SB_OPT_SIZE, .help = "A worker that takes more, with its programs, is started again."},
+    {"allow_read", SB_OPT_TEXT, .help = "In a sandbox: more files and folders to read, with commas between."},
+    {"allow_write", SB_OPT_TEXT, .help = "In a sandbox: more files and folders to read and write."},
+    {"allow_connect", SB_OPT_TEXT, .help = "In a sandbox: ports and sockets to connect to, such as 443, 8125/udp or /run/app.sock."},
     {0},
 };
 // clang-format on
@@ -65,6 +78,50 @@ bool spec_check_name(const char *name, GError **error)
         LONGEST_NAME);
 }
 
+bool spec_is_host_key(const char *name)
+{
+    for (const sb_option *own = instance_options; own->name; own++) {
+        if (g_ascii_strcasecmp(own->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool read_isolation(struct spec *spec, GError **error)
+{
+    int64_t isolation = settings_get(spec->settings, "isolation").integer;
+
+    spec->threaded = isolation == ISOLATION_THREAD;
+    spec->sandboxed = isolation == ISOLATION_SANDBOX;
+    /* Whoever wrote one believes the plugin to be confined. */
+    for (const sb_option *own = instance_options; !spec->sandboxed && own->name; own++) {
+        if (g_str_has_prefix(own->name, "allow_") && section_find(spec->section, own->name))
+            return section_error(spec->section, own->name, error,
+                                 "column 1 of the key: %s needs isolation = sandbox", own->name);
+    }
+    spec->environment = environment_for(spec->section, !spec->sandboxed);
+    if (spec->sandboxed)
+        spec->environment = sandbox_adapt_environment(spec->environment);
+    return true;
+}
+
+static bool read_memory_limit(struct spec *spec, GError **error)
+{
+    sb_value limit = settings_get(spec->settings, "memory_limit");
+
+    spec->memory_limit = (uint64_t)limit.integer;
+    if (limit.kind == SB_VALUE_NULL)
+        return true;
+    if (spec->threaded)
+        return section_error(spec->section, "memory_limit", error,
+                             "memory_limit: a thread shares the host's memory; use another "
+                             "isolation");
+    if (limit.integer < LEAST_MEMORY_LIMIT)
+        return section_error(spec->section, "memory_limit", error,
+                             "memory_limit: expected 4MiB or more, with its unit");
+    return true;
+}
+
 static bool read_section(struct spec *spec, GError **error)
 {
     g_autoptr(GError) cause = NULL;
@@ -75,12 +132,12 @@ static bool read_section(struct spec *spec, GError **error)
                              cause->message);
     if (!(spec->settings = settings_read_some(spec->section, instance_options, error)))
         return false;
-    spec->threaded = settings_get(spec->settings, "isolation").integer == 1;
+    if (!read_isolation(spec, error) || !read_memory_limit(spec, error))
+        return false;
     spec->timeout_ms = settings_get(spec->settings, "timeout").integer;
     if (spec->timeout_ms == 0)
         return section_error(spec->section, "timeout", error, "timeout: expected more than 0");
 
-    spec->environment = environment_for(spec->section, true);
     spec->path = plugin_file_path(spec->section, spec_use(spec));
     return true;
 }

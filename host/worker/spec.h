@@ -8,6 +8,7 @@
 
 /* The keys that every instance takes. */
 extern const sb_option instance_options[];
+bool spec_is_host_key(const char *name);
 
 struct spec {
     struct section *section;
@@ -16,6 +17,8 @@ struct spec {
     char *path; /* Of the plugin's file. */
     int64_t timeout_ms;
     bool threaded;
+    bool sandboxed;
+    uint64_t memory_limit; /* 0 for none. */
     char **environment;
     const char *timezone; /* Of [host], interned; NULL if it is not set. */
 

@@ -136,7 +136,7 @@ static void report_path_options(const struct worker *worker)
          option++) {
         sb_str path = settings_get(plugin->settings, option->name).text;
 
-        if (option->type == SB_OPT_PATH && path.ptr)
+        if (option->type == SB_OPT_PATH && !(option->flags & SB_OPT_READ_ONLY) && path.ptr)
             link_send(worker->orders.link_fd, LINK_OUTPUT, 0, path);
     }
 }
@@ -157,9 +157,16 @@ static bool prepare(struct worker *worker)
            plugin_check(&worker->plugin, &worker->error) && !is_discarded(worker);
 }
 
+/* Before the plugin is loaded, which already runs its code. */
+static bool enter_sandbox(struct worker *worker)
+{
+    return !worker->plugin.spec->sandboxed ||
+           sandbox_enter(&worker->orders.confinement, &worker->error);
+}
+
 static void do_job(struct worker *worker)
 {
-    if (!receive_spec(worker, &worker->error) ||
+    if (!receive_spec(worker, &worker->error) || !enter_sandbox(worker) ||
         !plugin_load(&worker->plugin, worker->orders.image_fd, &worker->error))
         return;
     switch (worker->orders.job) {
@@ -238,6 +245,8 @@ int worker_main(int control_fd)
     if (control == MAP_FAILED || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 ||
         getppid() != control->orders.host)
         return 2;
+    /* With it, a plugin could shrink the page under the host. */
+    close(control_fd);
     prctl(PR_SET_NAME, "signalbus-work");
     crash_trace_arm(&control->crash_trace);
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);

@@ -11,9 +11,9 @@
 #define HTTP_OPTIONS \
     {"header", SB_OPT_TEXT, SB_OPT_FAMILY | SB_OPT_SECRET, .help = "A header to send, such as header.Authorization."}, \
     {"request_timeout", SB_OPT_DURATION, .help = "How long a request may take; by default 10s, or less under a short timeout."}, \
-    {"ca_file", SB_OPT_PATH, .help = "PEM certificates to trust for HTTPS."}, \
-    {"cert_file", SB_OPT_PATH, .help = "A PEM certificate to show to the server."}, \
-    {"key_file", SB_OPT_PATH, .help = "Its private key, unless cert_file holds that too."}
+    {"ca_file", SB_OPT_PATH, SB_OPT_READ_ONLY, .help = "PEM certificates to trust for HTTPS."}, \
+    {"cert_file", SB_OPT_PATH, SB_OPT_READ_ONLY, .help = "A PEM certificate to show to the server."}, \
+    {"key_file", SB_OPT_PATH, SB_OPT_READ_ONLY, .help = "Its private key, unless cert_file holds that too."}
 // clang-format on
 
 struct http;

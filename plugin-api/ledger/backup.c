@@ -3,8 +3,6 @@
 #include "common/clock.h"
 #include "ledger/schema.h"
 
-#include <sys/stat.h>
-
 enum {
     OPEN_WAIT_MS = 10000,
     OPEN_PAUSE_US = 50000,
@@ -30,10 +28,9 @@ bool ledger_back_up(const char *path, const char *copy_path, GError **error)
 
     if (!db)
         return false;
-    struct db *copy = db_open(copy_path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, 0);
+    struct db *copy = db_create(copy_path, 0);
     sqlite3_backup *backup = sqlite3_backup_init(copy->handle, "main", db->handle, "main");
 
-    chmod(copy_path, 0600);
     int result = backup ? sqlite3_backup_step(backup, ALL_PAGES) : SQLITE_CANTOPEN;
     sqlite3_backup_finish(backup);
     if (result != SQLITE_DONE)

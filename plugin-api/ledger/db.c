@@ -1,5 +1,8 @@
 #include "ledger/db.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 enum {
     LOCK_POLL_MS = 2
 };
@@ -44,15 +47,50 @@ void db_let_others_write(void)
     g_usleep(LOCK_POLL_MS * 3000UL);
 }
 
+/* A sandbox lets a plugin write a journal but not remove it. To SQLite, an empty one is none. */
+static int delete_or_empty(sqlite3_vfs *files, const char *path, int syncs_folder)
+{
+    sqlite3_vfs *usual = sqlite3_vfs_find(NULL);
+    int result = usual->xDelete(usual, path, syncs_folder);
+
+    return result == SQLITE_IOERR_DELETE && truncate(path, 0) == 0 ? SQLITE_OK : result;
+}
+
+/* The name of SQLite's own layer for files, with that one change. */
+static const char *file_layer(void)
+{
+    static sqlite3_vfs files;
+    static gsize is_registered;
+
+    if (g_once_init_enter(&is_registered)) {
+        files = *sqlite3_vfs_find(NULL);
+        files.zName = "signalbus";
+        files.xDelete = delete_or_empty;
+        sqlite3_vfs_register(&files, false);
+        g_once_init_leave(&is_registered, true);
+    }
+    return files.zName;
+}
+
 struct db *db_open(const char *path, int flags, int busy_ms)
 {
     struct db *db = g_new0(struct db, 1);
 
     db->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
-    note_result(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
+    note_result(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, file_layer()));
     db->busy_ms = busy_ms;
     sqlite3_busy_handler(db->handle, wait_for_lock, db);
     return db;
+}
+
+struct db *db_create(const char *path, int busy_ms)
+{
+    /* O_EXCL, since closing a file in use would drop SQLite's locks. */
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    if (fd >= 0)
+        close(fd);
+    return db_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, busy_ms);
 }
 
 void db_close(struct db *db)

@@ -20,6 +20,8 @@ struct db {
 
 /* `flags` are SQLITE_OPEN_... A failure shows at db_end(). */
 struct db *db_open(const char *path, int flags, int busy_ms);
+/* Opens it to write. A missing file is made, for its owner alone. */
+struct db *db_create(const char *path, int busy_ms);
 void db_close(struct db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_reset)
 

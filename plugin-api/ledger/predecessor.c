@@ -3,13 +3,18 @@
 #include "common/rotated.h"
 #include "ledger/schema.h"
 
+#include <sys/stat.h>
+
 struct db *predecessor_open(const char *path, uint64_t inode)
 {
-    if (g_file_test(path, G_FILE_TEST_EXISTS))
+    struct stat info;
+
+    /* For a plugin in a sandbox, the host makes an empty one. */
+    if (stat(path, &info) == 0 && info.st_size > 0)
         return NULL;
     g_autofree char *renamed = rotated_find_by_prefix(path, inode, "");
 
-    return renamed ? schema_open(renamed, NULL) : NULL;
+    return renamed ? schema_open_at_rest(renamed, NULL) : NULL;
 }
 
 bool predecessor_has(struct db *db, const struct ledger_entry *entry)

@@ -169,21 +169,26 @@ void schema_begin_reading(struct db *db)
         db_script(db, read_format_1);
 }
 
+/* A sandbox allows no chmod(), and has made the file private already. */
+static bool make_private(const char *path)
+{
+    struct stat info;
+
+    return (stat(path, &info) == 0 && (info.st_mode & ACCESSPERMS) == 0600) ||
+           chmod(path, 0600) == 0;
+}
+
 struct db *schema_open_or_create(const char *path, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
 
     g_mkdir_with_parents(folder, 0700);
-    /* Private from the start. O_EXCL, since closing a file in use would drop SQLite's locks. */
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    struct db *db = db_create(path, WRITER_BUSY_MS);
 
-    if (fd >= 0)
-        close(fd);
-    struct db *db = db_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, WRITER_BUSY_MS);
     db_script(db, "BEGIN");
     bool is_new = read_format(db) == 0;
     db_script(db, "COMMIT");
-    if (is_new && !db->error && chmod(path, 0600) != 0)
+    if (is_new && !db->error && !make_private(path))
         db_fail(db, SQLITE_PERM, "cannot make it private: %s", g_strerror(errno));
     /* The tables come before the write-ahead log, so that schema_check() finds the version. */
     schema_migrate(db);
@@ -203,12 +208,21 @@ static bool is_read_only_copy(const char *path)
     return (access(file, W_OK) != 0 || access(folder, W_OK) != 0) && access(log, F_OK) != 0;
 }
 
-struct db *schema_open(const char *path, GError **error)
+static struct db *finish_opening_existing(struct db *db, GError **error)
 {
-    struct db *db = is_read_only_copy(path) ? open_immutable(path)
-                                            : db_open(path, SQLITE_OPEN_READWRITE, READER_BUSY_MS);
-
     if (read_format(db) == 0)
         db_fail(db, SQLITE_NOTADB, "it is empty, not a ledger");
     return finish_opening(db, error);
+}
+
+struct db *schema_open_at_rest(const char *path, GError **error)
+{
+    return finish_opening_existing(open_immutable(path), error);
+}
+
+struct db *schema_open(const char *path, GError **error)
+{
+    if (is_read_only_copy(path))
+        return schema_open_at_rest(path, error);
+    return finish_opening_existing(db_open(path, SQLITE_OPEN_READWRITE, READER_BUSY_MS), error);
 }

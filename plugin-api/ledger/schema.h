@@ -41,6 +41,9 @@ struct db *schema_open_or_create(const char *path, GError **error);
 /* Opens a ledger that exists, in whichever known format it has. It may be read-only. */
 struct db *schema_open(const char *path, GError **error);
 
+/* The same for a file that nobody writes. It makes no files beside it. */
+struct db *schema_open_at_rest(const char *path, GError **error);
+
 /* Brings it to today's format in one short transaction. A failure shows at db_end(). */
 void schema_migrate(struct db *db);
 

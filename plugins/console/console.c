@@ -10,7 +10,7 @@
 static const sb_option options[] = {
     {.name = "ledger",
      .type = SB_OPT_PATH,
-     .flags = SB_OPT_REQUIRED,
+     .flags = SB_OPT_REQUIRED | SB_OPT_READ_ONLY | SB_OPT_SQLITE,
      .help = "The `file` of the ledger plugin."},
     {.name = "url",
      .help =

@@ -21,7 +21,7 @@ enum {
 
 // clang-format off
 static const sb_option options[] = {
-    {"file", SB_OPT_PATH, SB_OPT_REQUIRED, .help = "The ledger's SQLite file."},
+    {"file", SB_OPT_PATH, SB_OPT_REQUIRED | SB_OPT_READ_ONLY | SB_OPT_SQLITE, .help = "The ledger's SQLite file."},
     {"ledger", SB_OPT_INSTANCE, .fallback = "ledger", .help = "The name of the section that writes that file."},
     {"period", SB_OPT_CHOICE, .fallback = "day", .choices = "day|week", .help = "What one digest covers. Weeks start on Monday."},
     {"at", SB_OPT_TEXT, .fallback = "09:00", .help = "When it is sent, in the host's timezone: 09:00, or for a week Tuesday 09:00."},

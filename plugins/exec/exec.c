@@ -10,7 +10,7 @@ enum {
 
 static const sb_option options[] = {
     {.name = "command",
-     .flags = SB_OPT_REQUIRED,
+     .flags = SB_OPT_REQUIRED | SB_OPT_CODE,
      .help = "The program and its arguments, quoted as in a shell but run without one."},
     {.name = "mode",
      .type = SB_OPT_CHOICE,
@@ -20,6 +20,7 @@ static const sb_option options[] = {
     {.name = "on", .type = SB_OPT_TYPES, .help = "The types to hand over; by default, all."},
     {.name = "folder",
      .type = SB_OPT_PATH,
+     .flags = SB_OPT_READ_ONLY,
      .fallback = ".",
      .help = "The working folder, from which a relative program is found too."},
     {.name = "env",

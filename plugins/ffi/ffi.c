@@ -13,7 +13,7 @@
 
 static const sb_option options[] = {
     {.name = "library",
-     .flags = SB_OPT_REQUIRED,
+     .flags = SB_OPT_REQUIRED | SB_OPT_CODE,
      .help = "A system library's name, such as libc.so.6, or a path with a slash in it."},
     {.name = "call",
      .flags = SB_OPT_REQUIRED,
@@ -28,6 +28,7 @@ static const sb_option options[] = {
      .help = "Whether control characters in a field's text are spelt out, as in \\n."},
     {.name = "folder",
      .type = SB_OPT_PATH,
+     .flags = SB_OPT_READ_ONLY,
      .fallback = ".",
      .help = "Where a relative path to the library starts."},
     {0},

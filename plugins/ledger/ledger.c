@@ -25,7 +25,7 @@ enum {
 static const sb_option options[] = {
     {.name = "file",
      .type = SB_OPT_PATH,
-     .flags = SB_OPT_REQUIRED,
+     .flags = SB_OPT_REQUIRED | SB_OPT_SQLITE,
      .help = "The SQLite file; it is created if it is missing."},
     {.name = "retention",
      .type = SB_OPT_DURATION,

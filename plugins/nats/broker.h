@@ -44,10 +44,10 @@ static inline size_t partition_header_size(const char *field)
     {"user", SB_OPT_TEXT, .help = "The user to log in as."}, \
     {"password", SB_OPT_TEXT, SB_OPT_SECRET, .help = "That user's password."}, \
     {"token", SB_OPT_TEXT, SB_OPT_SECRET, .help = "A token to log in with."}, \
-    {"credentials", SB_OPT_PATH, .help = "A .creds file to log in with."}, \
-    {"tls_ca", SB_OPT_PATH, .help = "PEM certificates to trust, besides the system's; requires TLS."}, \
-    {"tls_cert", SB_OPT_PATH, .help = "A PEM client certificate chain; requires TLS."}, \
-    {"tls_key", SB_OPT_PATH, .help = "Its PEM private key."}
+    {"credentials", SB_OPT_PATH, SB_OPT_READ_ONLY, .help = "A .creds file to log in with."}, \
+    {"tls_ca", SB_OPT_PATH, SB_OPT_READ_ONLY, .help = "PEM certificates to trust, besides the system's; requires TLS."}, \
+    {"tls_cert", SB_OPT_PATH, SB_OPT_READ_ONLY, .help = "A PEM client certificate chain; requires TLS."}, \
+    {"tls_key", SB_OPT_PATH, SB_OPT_READ_ONLY, .help = "Its PEM private key."}
 // clang-format on
 
 struct broker {

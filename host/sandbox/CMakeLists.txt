@@ -1,0 +1,2 @@
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+add_host_module(sandbox host-config PkgConfig::seccomp)
