@@ -3,6 +3,8 @@
 #include "common/clock.h"
 #include "common/zone.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum {
     STATE_VERSION = 1,
     HOUR_S = 3600,
@@ -45,7 +47,7 @@ static const char *parse_time(const char **at, struct schedule *schedule)
         return "a time such as 09:00; a day of the week needs period = week";
     if (day < 0)
         return "a day such as Monday, or a time such as 09:00";
-    *at += word_len + strspn(*at + word_len, ", \t");
+    *at += word_len + strspn(*at + word_len, ", \t" NO_BREAK_SPACE);
     int64_t hour = take_number(at, 1, 24);
     if (hour < 0)
         return "a time such as 09:00, with an hour from 0 to 23";

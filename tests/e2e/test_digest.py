@@ -95,7 +95,9 @@ def test_the_figures_and_the_message(office):
 
 
 def test_a_week_in_a_young_ledger(office):
-    host = office.open("2027-03-09T17:00+01:00", "period = week\nat = Tue 17:30\nby = labels.team")
+    host = office.open(
+        "2027-03-09T17:00+01:00", "period = week\nat = Tue\xa017:30\nby = labels.team"
+    )
     host.post([spent(6, 4, labels={"team": "a\nb"}), spent(7, 2), spent(8, 100)])
     office.wait_until("2027-03-09T17:30+01:00")
     assert office.digests(1)[0]["message"].split("\n") == [
