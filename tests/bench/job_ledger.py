@@ -221,7 +221,8 @@ def page_seconds(browser: OpenerDirector, address: str) -> float:
 def time_console(bench: Bench, ledger: Path) -> None:
     with closing(bench.host(f"[plugin console]\nledger = {ledger}").start()) as host:
         browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
-        browser.open(host.command("console").stdout.strip()).close()
+        link = host.command("console").stdout.strip()
+        browser.open(link.replace("?key=", "?confirm=")).close()  # As its button does.
         for view in (*VIEWS, f"run?id={a_run_of(ledger)}"):
             measure = partial(page_seconds, browser, f"http://127.0.0.1:{host.port}/console/{view}")
             title = view.replace(MONTH, "MONTH")
