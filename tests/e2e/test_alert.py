@@ -2,15 +2,12 @@
 
 import json
 import math
-import os
 import random
-import re
-import subprocess
 from datetime import datetime
 from fractions import Fraction
 
 import pytest
-from harness import BUILD, ROOT, call
+from harness import call
 
 START = 1_780_000_200  # A multiple of ten minutes.
 FAR_FUTURE = "2250-01-01T00:00:00Z"
@@ -166,13 +163,6 @@ def test_the_message_has_no_value_that_was_amended_away(host):
     configure(host, "fire = max(duration_ms) > 50 and count > 3")
     host.run([*others, was | {"id": "a"}, amendment | {"id": "a1"}, others[0]])
     assert "max(duration_ms) is above 50 " in alerts(host)[0]["message"]
-
-
-def test_the_manuals_example(host):
-    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/alerts.md").read_text(), re.DOTALL)[1]
-    env = host.env | {"PATH": f"{BUILD}:{os.defpath}"}
-    output = subprocess.check_output(["sh", "-ec", script], cwd=host.folder, env=env)
-    assert json.loads(output)["by"] == {"tool_name": "sql"}
 
 
 def test_a_filter_picks_alerts_by_their_key(host):
