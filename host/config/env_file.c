@@ -92,6 +92,13 @@ static const char *advice_on_name(const char *name)
     return NULL;
 }
 
+static bool ends_in_comment(const char *start, const char *end)
+{
+    g_autofree char *line = g_strndup(start, (size_t)(end - start));
+
+    return g_regex_match_simple("\\s#[^'\"]*$", line, 0, 0);
+}
+
 /* Returns the line's end, or NULL if a quote is not closed. */
 static const char *apply_line(const char *path, const char *text, const char *start)
 {
@@ -106,6 +113,10 @@ static const char *apply_line(const char *path, const char *text, const char *st
         log_line("%s:%d: systemd ignores this line; %s", path, line_of(text, start), advice);
     else
         g_setenv(name, value->str, true);
+    if (!advice && end && ends_in_comment(start, end))
+        log_line("%s:%d: systemd takes the # and what follows as part of the value; give a "
+                 "comment its own line",
+                 path, line_of(text, start));
     return end;
 }
 

@@ -78,13 +78,18 @@ static char *closing_quote(char *open)
     return NULL;
 }
 
+static bool starts_comment(const char *text, const char *at)
+{
+    bool is_mark = *at == ';' || (*at == '#' && (!at[1] || count_blanks(at + 1) > 0));
+
+    return is_mark && (at == text || count_blanks(g_utf8_prev_char(at)) > 0);
+}
+
 /* `text` is a copy of the line from `offset` on. */
 static bool cut_comment(struct reading *reading, char *text, size_t offset)
 {
     for (char *at = text; *at; at++) {
-        bool after_space = at == text || g_ascii_isspace(at[-1]);
-
-        if (after_space && (*at == ';' || (*at == '#' && (!at[1] || g_ascii_isspace(at[1]))))) {
+        if (starts_comment(text, at)) {
             *at = '\0';
             break;
         }

@@ -4,6 +4,7 @@
 #include "common/decimal.h"
 #include "common/quantity.h"
 #include "common/suggest.h"
+#include "config/private.h"
 #include "config/value_file.h"
 #include "event/types.h"
 
@@ -59,6 +60,7 @@ static char *read_reference(const struct section *section, const char *reference
         return NULL;
     }
     g_autofree char *path = section_path(section, parts[0]);
+    private_add_path(path);
     return value_file_read(path, parts[1], error);
 }
 

@@ -64,6 +64,7 @@ def test_variables_are_read_as_systemd_reads_them(host, lines, value):
     [
         ("export A=s3cret", "env:2: systemd ignores this line; remove the word export"),
         ("s3cret", "env:2: systemd ignores this line; expected NAME=value"),
+        ("B='s3cret' # old", "env:2: systemd takes the # and what follows as part of the value"),
         ('A="s3cret', "env:2: a quote is not closed"),
     ],
 )

@@ -203,3 +203,7 @@ def test_the_example_is_short_and_is_the_one_in_the_readme(host):
     compile_plugin(source, host.folder / "print-cost.so")
     host.configure("[plugin print-cost]\nuse = ./print-cost.so")
     assert host.run([call()]).stdout == "Cost: $0.001000\n"
+
+
+def test_a_comment_may_follow_a_no_break_space(host):
+    host.configure("[plugin jsonl]\ntimeout = 5s\xa0;\xa0copied from a page").command("check")
