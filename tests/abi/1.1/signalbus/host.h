@@ -243,6 +243,10 @@ struct sb_host {
     /* Since 1.1. Names a file that the instance runs, such as a script or a library, by its
      * absolute path. A reload replaces the instance if that file has changed since. [check] */
     void (*watch_code)(const sb_host *host, const char *path);
+
+    /* Since 1.1. The environment for programs that the plugin starts: NAME=VALUE, up to a NULL. It
+     * lacks other sections' variables, even where the plugin is a thread. [check] [instance] */
+    const char *const *environment;
 };
 
 #endif

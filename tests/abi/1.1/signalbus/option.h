@@ -25,6 +25,12 @@ enum {
     SB_OPT_REQUIRED = 1,
     SB_OPT_SECRET = 2, /* Its value never appears in the host's messages. */
     SB_OPT_FAMILY = 4, /* Stands for any number of keys NAME.SUFFIX. See sb_host.option_at. */
+
+    /* Since 1.1. What `isolation = sandbox` lets the plugin use. It may write an SB_OPT_PATH
+     * that has none of these, and a missing one is made as an empty file. */
+    SB_OPT_READ_ONLY = 8, /* It only reads this path. */
+    SB_OPT_SQLITE = 16,   /* The path is a database, with SQLite's own files beside it. */
+    SB_OPT_CODE = 32,     /* The text is a library's path or a command, whose files it runs. */
 };
 
 /* A list of options ends with {0}. */
