@@ -81,7 +81,13 @@ static void leave_bad_call(mcontext_t *registers)
 static void record(ucontext_t *context)
 {
     const mcontext_t registers = context->uc_mcontext;
+    sigset_t faults;
 
+    /* If they were blocked, a damaged stack would end the process here, with another signal. */
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    sigaddset(&faults, SIGBUS);
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
     if (sigsetjmp(crash.stack_is_damaged, 1) == 0) {
         leave_bad_call(&context->uc_mcontext);
         _Unwind_Backtrace(visit_frame, NULL);

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from harness import ROOT, compile_plugin, wait_for
+from test_sandbox import pytestmark as needs_landlock
 
 SOURCE = ROOT / "tests/e2e/plugins/crasher.c"
 
@@ -51,6 +52,12 @@ def test_the_place_is_in_the_authors_own_source(host, crasher):
     log = host.configure(f"[plugin c]\nuse = {crasher}").run([event("inlined")], status=1).stderr
     assert own_frames(log)[0].startswith("memset at <")
     assert f"seq 1, in {place('clear_nowhere')}" in log
+
+
+@needs_landlock
+def test_a_crash_in_the_sandbox_is_traced(host, crasher):
+    host.configure(f"[plugin c]\nuse = {crasher}\nisolation = sandbox")
+    assert own_frames(host.run([event("abort")], status=1).stderr)[0] == place("give_up")
 
 
 def test_a_stack_overflow_is_traced_to_the_handler(host, crasher):
