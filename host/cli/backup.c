@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/client.h"
 #include "config/config.h"
+#include "config/private.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -74,6 +75,7 @@ static bool back_up(FILE *daemon, const struct config *config, const char *folde
     g_autofree char *partial = g_build_filename(folder, "state.partial", NULL);
     struct folders state = {state_dir, partial};
 
+    private_add_path(state_dir);
     if (!state_dir || !backup_positions(state, error))
         return false;
     *has_all = back_up_plugins(config, folder, partial);

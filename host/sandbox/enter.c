@@ -136,17 +136,23 @@ static bool filter_calls(const struct confinement *confinement)
 }
 
 /* No program gets them back, not even as root, once Landlock has forbidden new privileges. */
-static bool drop_capabilities(void)
+static bool drop_capabilities(uint32_t kept)
 {
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    struct __user_cap_data_struct had[_LINUX_CAPABILITY_U32S_3] = {0};
 
-    return syscall(SYS_capset, &header, none) == 0;
+    if (syscall(SYS_capget, &header, had) != 0)
+        return false;
+    kept &= had[0].effective;
+    struct __user_cap_data_struct left[_LINUX_CAPABILITY_U32S_3] = {{kept, kept}};
+    return syscall(SYS_capset, &header, left) == 0;
 }
 
 bool sandbox_enter(const struct confinement *confinement, GError **error)
 {
-    if (!landlock_enter(confinement->rules_fd) || !drop_capabilities() ||
+    uint32_t kept = confinement->ignores_file_modes ? CAP_TO_MASK(CAP_DAC_OVERRIDE) : 0;
+
+    if (!landlock_enter(confinement->rules_fd) || !drop_capabilities(kept) ||
         !filter_calls(confinement))
         return error_set_errno(error, "cannot enter the sandbox");
     close(confinement->rules_fd);

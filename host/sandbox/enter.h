@@ -10,6 +10,7 @@ struct confinement {
     int rules_fd; /* 0 if there is no sandbox. */
     bool allows_udp;
     bool allows_unix_sockets;
+    bool ignores_file_modes; /* If it runs as root. The rules still hold. */
 };
 
 /* Confines this process, which has one thread, and all that it starts. Closes the descriptor. */

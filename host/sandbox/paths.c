@@ -119,6 +119,16 @@ static bool make_file(const struct sandbox *sandbox, const char *path)
     return sandbox->makes_files && mknod(path, S_IFREG | 0600, 0) == 0;
 }
 
+/* As SQLite does, so that whoever may read the database may read this too. */
+static bool make_side_file(const struct sandbox *sandbox, const char *side, const char *database)
+{
+    struct stat info;
+
+    return stat(database, &info) == 0 && make_file(sandbox, side) &&
+           chmod(side, info.st_mode & DEFFILEMODE) == 0 &&
+           (geteuid() != 0 || lchown(side, info.st_uid, info.st_gid) == 0);
+}
+
 /* SQLite takes an empty one for none. */
 static void allow_sqlite_files(struct sandbox *sandbox, const char *path, enum path_rights rights,
                                bool is_new)
@@ -130,7 +140,7 @@ static void allow_sqlite_files(struct sandbox *sandbox, const char *path, enum p
 
         if (rights == MAY_READ && g_str_equal(*suffix, "-journal"))
             continue;
-        if (make_file(sandbox, side) && is_new)
+        if (make_side_file(sandbox, side, real) && is_new)
             g_ptr_array_add(sandbox->made, g_strdup(side));
         paths_allow(sandbox, side, rights);
     }
@@ -150,7 +160,7 @@ static void allow_last_rotation(struct sandbox *sandbox, const char *path, const
     AUTO_FD fd = rotated ? open(rotated, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
 
     paths_allow(sandbox, folder, MAY_LIST);
-    if (fd >= 0)
+    if (fd >= 0 && !g_strv_contains((const char *const *)sandbox->private_paths, rotated))
         paths_allow_open(sandbox, fd, MAY_WRITE);
 }
 

@@ -111,6 +111,8 @@ void sandbox_allow_journal(struct sandbox *sandbox, int fd)
 void sandbox_allow_backup(struct sandbox *sandbox, int fd)
 {
     paths_allow_open(sandbox, fd, MAY_WRITE);
+    /* Root may take the backup of a daemon that runs as another user. */
+    sandbox->confinement.ignores_file_modes = true;
 }
 
 bool sandbox_finish(struct sandbox *sandbox, struct confinement *confinement, GError **error)

@@ -38,13 +38,19 @@ static GArray *options_with_paths(GVariant *description)
     return options;
 }
 
-static bool allow_options(struct sandbox *sandbox, const struct spec *spec,
+static bool allow_options(struct sandbox *sandbox, const struct spec *spec, enum worker_job job,
                           const atomic_bool *cancel, GError **error)
 {
     g_autoptr(GVariant) description = describe(spec, cancel, error);
     g_autoptr(GArray) options = description ? options_with_paths(description) : NULL;
 
-    return options && sandbox_allow_options(sandbox, (const sb_option *)options->data, error);
+    if (!options)
+        return false;
+    if (job != JOB_BACKUP)
+        return sandbox_allow_options(sandbox, (const sb_option *)options->data, error);
+    /* A backup lacks the daemon's variables. The worker says so if the plugin needs them. */
+    sandbox_allow_options(sandbox, (const sb_option *)options->data, NULL);
+    return true;
 }
 
 /* Landlock does not guard a file in memory, which the worker could open anew to write. */
@@ -60,7 +66,7 @@ static void allow_journal(struct sandbox *sandbox, const struct orders *orders)
 struct sandbox *confine(const struct spec *spec, struct orders *orders, const atomic_bool *cancel,
                         GError **error)
 {
-    bool makes_files = orders->job == JOB_DELIVER || orders->job == JOB_BACKUP;
+    bool makes_files = orders->job == JOB_DELIVER;
     struct sandbox *sandbox =
         sandbox_new(spec->section, spec->settings, spec->path, makes_files, error);
 
@@ -70,7 +76,7 @@ struct sandbox *confine(const struct spec *spec, struct orders *orders, const at
         allow_journal(sandbox, orders);
     if (orders->job == JOB_BACKUP)
         sandbox_allow_backup(sandbox, orders->backup_fd);
-    if ((orders->job == JOB_DESCRIBE || allow_options(sandbox, spec, cancel, error)) &&
+    if ((orders->job == JOB_DESCRIBE || allow_options(sandbox, spec, orders->job, cancel, error)) &&
         sandbox_finish(sandbox, &orders->confinement, error))
         return sandbox;
     sandbox_remove_made(sandbox);

@@ -1,6 +1,7 @@
 """Each bundled plugin at work in a sandbox, with its files beside the config or the state."""
 
 import contextlib
+import os
 import sqlite3
 import ssl
 
@@ -34,8 +35,8 @@ def test_those_that_count_and_answer(host):
         prometheus="",
     )
     host.configure(sections).start().post([call(cost_usd=0.75)] * 2)
-    assert host.request("GET", "/v1/budget")[0] == 429
-    assert b'model="test-model"' in host.request("GET", "/metrics")[1]
+    wait_for(lambda: host.request("GET", "/v1/budget")[0] == 429)
+    wait_for(lambda: b'model="test-model"' in host.request("GET", "/metrics")[1])
     wait_for(lambda: "AlertFired" in host.read("stdout"))
     wait_for(lambda: host.read("costs").count("test-model") == 2)
 
@@ -89,6 +90,19 @@ def test_the_ledger_through_a_crash_a_move_and_a_backup(host, file):
     assert host.plugin("ledger")["last_error"] is None
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_root_backs_up_another_users_ledger_without_the_daemons_variables(host):
+    host.env["PROGRAM"] = "true"
+    host.configure(confined(ledger="file = ledger.db", exec="command = ${PROGRAM}")).start()
+    host.post([call()])
+    host.drain()
+    for file in host.folder.glob("ledger.db*"):
+        os.chown(file, 12345, 12345)
+    del host.env["PROGRAM"]
+    host.command("backup", "copy")
+    assert [count_calls(copy) for copy in host.folder.glob("copy/**/ledger.db")] == [1]
+
+
 def test_a_ledger_that_is_moved_under_a_reader_loses_nothing(host):
     path = host.folder / "ledger.db"
     host.configure(confined(ledger="file = ledger.db")).start().post([call()])
@@ -123,6 +137,7 @@ def test_the_console_reads_a_ledger_that_comes_and_goes(host, isolation):
 
 
 def test_the_digest(host, plugins):
+    host.configure(confined(ledger="file = ledger.db")).run([])
     clock = ShiftedClock(host, plugins)
     keys = "file = ledger.db\nenv = SHIFTED_CLOCK\nallow_read = clock\n"
     sections = confined(ledger=keys, digest=keys + "grace = 0s")
