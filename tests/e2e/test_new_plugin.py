@@ -1,15 +1,14 @@
-"""`signalbus new-plugin`, and what it makes. Rust needs --long and cargo."""
+"""`signalbus new-plugin`, and what it makes."""
 
-import shutil
 import subprocess
 
 import pytest
 from harness import ROOT, call
 
 
-def start_plugin(host, language, long):
-    if language == "rust" and not (long and shutil.which("cargo")):
-        pytest.skip("needs --long and cargo")
+def start_plugin(host, language):
+    if language == "rust":  # Debian's tools, whatever rustup has installed beside them.
+        host.env |= {"PATH": "/usr/bin:/bin", "CARGO_HOME": str(host.folder / "cargo")}
     host.command("new-plugin", "--language", language, "dear-calls")
     host.ini = host.folder / "dear-calls/signalbus.ini"
     return host.ini.parent
@@ -21,8 +20,8 @@ def make_test(host, folder):
 
 
 @pytest.mark.parametrize("language", ["c", "python", "rust"])
-def test_its_test_passes_until_the_output_changes(host, language, long):
-    folder = start_plugin(host, language, long)
+def test_its_test_passes_until_the_output_changes(host, language):
+    folder = start_plugin(host, language)
     done = make_test(host, folder)
     assert done.returncode == 0 and "The test passed" in done.stdout, done.stderr
 
@@ -34,21 +33,23 @@ def test_its_test_passes_until_the_output_changes(host, language, long):
     assert done.returncode != 0 and "Planner" in done.stdout
 
 
-def test_a_panic_fails_one_event(host, long):
-    folder = start_plugin(host, "rust", long)
+def test_a_panic_fails_one_event(host):
+    folder = start_plugin(host, "rust")
     source = folder / "src/lib.rs"
     test = "        if cost_picousd >"
     source.write_text(source.read_text().replace(test, "assert!(cost_picousd > 0);" + test))
-    subprocess.run(["make"], cwd=folder, check=True)
+    subprocess.run(["make"], cwd=folder, env=host.env, check=True)
     done = host.run([call(cost_usd=0), call(cost_usd=1)], status=1)
     assert "panicked" in done.stderr and "crashed" not in done.stderr
     assert done.stdout.count("spent $1") == 1
 
 
-def test_the_rust_is_clean(host, long):
-    folder = start_plugin(host, "rust", long)
-    subprocess.run(["cargo", "fmt", "--check"], cwd=folder, check=True)
-    subprocess.run(["cargo", "clippy", "--", "-D", "warnings"], cwd=folder, check=True)
+def test_the_rust_is_clean(host):
+    folder = start_plugin(host, "rust")
+    subprocess.run(["cargo", "fmt", "--check"], cwd=folder, env=host.env, check=True)
+    subprocess.run(
+        ["cargo", "clippy", "--", "-D", "warnings"], cwd=folder, env=host.env, check=True
+    )
 
 
 def test_the_rust_bindings_are_those_of_the_headers():
