@@ -21,7 +21,8 @@ enum {
 enum {
     EVENT_HAS_KEY = 1,     /* Without it, the key is made from the place in the journal. */
     EVENT_DEDUPLICATE = 2, /* Only the first event with this key is delivered. */
-    EVENT_LAUREN_FORM = 4, /* It came with `signal_type`: its cost is a rough estimate. */
+    /* It was in a followed file before the daemon started, so a restore may be repeating it. */
+    EVENT_WAS_WAITING = 4,
 
     EVENT_IN_SESSION = 8, /* A call whose run is a session, which the host ends when it is quiet. */
     /* A span that is a run only if it is the nearest such span above a model call. */
@@ -30,6 +31,8 @@ enum {
     EVENT_RUN_IF_OUTERMOST = 0x20,
     /* The host worked out this call's run, or this run's total, and may do so again. */
     EVENT_INFERRED = 0x40,
+
+    EVENT_LAUREN_FORM = 0x80, /* It came with `signal_type`: its cost is a rough estimate. */
 };
 
 /* Its text belongs to whatever filled it in, and ends with a NUL only once it

@@ -16,7 +16,7 @@ enum {
     WORD = 8,
     FORM_SIZE_GUESS = 500,
     TRAIT_VERSION_2 = 0x80,
-    STORED_TRAITS = (TRAIT_VERSION_2 - 1) & ~EVENT_LAUREN_FORM,
+    STORED_TRAITS = TRAIT_VERSION_2 - 1,
 };
 
 /* How a value is stored. */

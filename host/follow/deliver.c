@@ -74,6 +74,7 @@ static struct source resume(const struct follower *follower, const struct follow
         .refused = log_refusal,
         .stamp = stamp,
         .seed = content->seed,
+        .waiting_end = view->decompressor && file->waiting_size ? UINT64_MAX : file->waiting_size,
         .framer = {.lines = position->lines, .in_array = position->in_array},
         .consumed = position->offset,
     };

@@ -27,6 +27,7 @@ struct followed {
     enum role role;
     uint64_t size; /* These two are as of its last survey. */
     int64_t modified_ns;
+    uint64_t waiting_size; /* How much of it was written before the daemon started. */
 
     struct content *content; /* May be NULL. */
     struct point held;       /* How much of that it has. */

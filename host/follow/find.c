@@ -135,6 +135,13 @@ static enum role lasting_role(const struct files *files, const char *path, const
     return file->content ? ROLE_STRAY : MIN(file->role, ROLE_ROTATED);
 }
 
+static void note_waiting(const struct follower *follower, struct followed *file,
+                         const struct stat *info)
+{
+    if (follower->round == 0 || file_modified_ns(info) < follower->started_ns)
+        file->waiting_size = (uint64_t)info->st_size;
+}
+
 struct followed *find_at(struct follower *follower, const char *path, enum role least)
 {
     struct files *files = &follower->known.files;
@@ -152,6 +159,8 @@ struct followed *find_at(struct follower *follower, const char *path, enum role 
     enum role lasting = lasting_role(files, path, &info, role);
     struct followed *file = files_notice(files, path, &info, MAX(role, MAX(lasting, least)));
 
+    if (file)
+        note_waiting(follower, file, &info);
     if (file && g_str_equal(file->path, path))
         file->seen_in_scan = follower->finder.scans;
     return file;

@@ -258,8 +258,8 @@ static bool load(struct follower *follower, char **patterns, GError **error)
     /* Before the first scan, which may find an inode under another name. */
     follower->before_start = list_contents(follower);
     follower->has_loss = known->catalog.unsurveyed->len > 0;
-    adopt_patterns(follower, patterns,
-                   is_migrating ? known->migrated_ns : file_system_ns(known->state_dir));
+    follower->started_ns = file_system_ns(known->state_dir);
+    adopt_patterns(follower, patterns, is_migrating ? known->migrated_ns : follower->started_ns);
     save_if_behind(follower);
     return true;
 }

@@ -28,6 +28,7 @@ struct follower {
     GHashTable *unsynced;     /* A set of contents. */
     GHashTable *before_start; /* Of list_contents(), until the first round. */
 
+    int64_t started_ns; /* By the clock of the file system. */
     uint64_t round;
     uint64_t searched_round; /* That of the last search_vacated(). */
     uint64_t step_bytes;     /* The most to read of one file in a round, and between two saves. */

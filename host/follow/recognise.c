@@ -230,6 +230,8 @@ static void lose_content(struct visit *visit)
     struct followed *file = visit->file;
 
     follower->has_loss |= file->content->holder == file;
+    if (follower->round > 1)
+        file->waiting_size = 0;
     files_vacate(&follower->known.files, file);
     file_let_go(file);
     files_touch(&follower->known.files, file);

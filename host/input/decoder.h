@@ -17,7 +17,8 @@ struct source {
     /* Optional: sees each event, and may give it an id or a key. Its `text` starts
      * at byte `offset` of the source. */
     void (*stamp)(struct source *source, struct event *event, sb_str text, uint64_t offset);
-    uint64_t seed; /* For `stamp`. */
+    uint64_t seed;        /* For `stamp`. */
+    uint64_t waiting_end; /* Events before this offset get EVENT_WAS_WAITING. */
     struct framer framer;
     uint64_t consumed;
     uint64_t refusals;

@@ -17,6 +17,8 @@ static void send_event(const struct feed *feed, struct event *event, const struc
         event->base.ts_ns = wrapper_ns;
         event->base.flags |= SB_EVENT_TS_GIVEN;
     }
+    if (source->waiting_end > 0 && feed_offset(feed) < source->waiting_end)
+        event->traits |= EVENT_WAS_WAITING;
     if (source->stamp && !(event->traits & EVENT_HAS_KEY))
         source->stamp(source, event, (sb_str){root->text, root->len}, feed_offset(feed));
     source->has_begun = true;

@@ -191,8 +191,10 @@ static void place_bet(struct readers *readers, const struct piece *piece, struct
     if (piece->number < readers->next_bet || piece->is_first || piece->is_last)
         return;
     struct decoder *decoder = intake_borrow(intake);
-    start->trial =
-        (struct source){.stamp = source->stamp, .seed = source->seed, .consumed = piece->offset};
+    start->trial = (struct source){.stamp = source->stamp,
+                                   .seed = source->seed,
+                                   .waiting_end = source->waiting_end,
+                                   .consumed = piece->offset};
     start->has_won = decoder_try(decoder, &start->trial, sb_text_view(piece->text));
     start->parcel = decoder_take(decoder);
     intake_return(intake, decoder);

@@ -14,8 +14,9 @@
 /* The plugin's name, the marks, and the state if there is one. */
 #define BODY_TYPE_1 "(aya(ayttu)may)"
 /* The plugin's name, the marks, whether there is a state, the section, and each
- * mark's kept part. */
-#define BODY_TYPE "(aya(ayttu)bta(tttt))"
+ * mark's time and kept part. */
+#define KEPT_TYPE "(xttuxttt)"
+#define BODY_TYPE "(aya(ayttu)bta" KEPT_TYPE ")"
 
 enum {
     FORMAT_VERSION = 2,
@@ -161,12 +162,15 @@ static void unpack_2(struct cursor *cursor, GVariant *body)
     g_autoptr(GVariantIter) parts = NULL;
     gboolean has_state = false;
 
-    g_variant_get(body, "(^aya(ayttu)bta(tttt))", NULL, NULL, &has_state, &cursor->section, &parts);
+    g_variant_get(body, "(^aya(ayttu)bta" KEPT_TYPE ")", NULL, NULL, &has_state, &cursor->section,
+                  &parts);
     for (guint i = 0; i < cursor->marks->len; i++) {
-        struct kept_part *kept = &g_array_index(cursor->marks, struct mark, i).kept;
+        struct mark *mark = &g_array_index(cursor->marks, struct mark, i);
+        struct kept_part *kept = &mark->kept;
 
-        g_variant_iter_next(parts, "(tttt)", &kept->start, &kept->from, &kept->end,
-                            &kept->before_seq);
+        g_variant_iter_next(parts, KEPT_TYPE, &mark->at.modified_ns, &kept->start.inode,
+                            &kept->start.length, &kept->start.sample, &kept->start.modified_ns,
+                            &kept->count, &kept->passed, &kept->before_seq);
     }
     if (!has_state)
         saved_state_clear(&cursor->state);
@@ -184,8 +188,8 @@ static void unpack(struct cursor *cursor, const struct stored *head, GBytes *byt
     g_free(cursor->plugin);
     g_variant_get_child(body, 0, "^ay", &cursor->plugin);
     g_variant_get_child(body, 1, "a(ayttu)", &marks);
-    while (g_variant_iter_next(marks, "(^ayttu)", &mark.path, &mark.inode, &mark.length,
-                               &mark.ending_crc))
+    while (g_variant_iter_next(marks, "(^ayttu)", &mark.path, &mark.at.inode, &mark.at.length,
+                               &mark.at.sample))
         g_array_append_val(cursor->marks, mark);
     if (head->version == 1)
         unpack_1(cursor, body);
@@ -275,16 +279,18 @@ static GVariant *pack(const struct cursor *cursor)
     GVariantBuilder parts;
 
     g_variant_builder_init(&marks, G_VARIANT_TYPE("a(ayttu)"));
-    g_variant_builder_init(&parts, G_VARIANT_TYPE("a(tttt)"));
+    g_variant_builder_init(&parts, G_VARIANT_TYPE("a" KEPT_TYPE));
     for (guint i = 0; i < cursor->marks->len; i++) {
         const struct mark *mark = &g_array_index(cursor->marks, struct mark, i);
+        const struct kept_part *kept = &mark->kept;
 
-        g_variant_builder_add(&marks, "(^ayttu)", mark->path, mark->inode, mark->length,
-                              mark->ending_crc);
-        g_variant_builder_add(&parts, "(tttt)", mark->kept.start, mark->kept.from, mark->kept.end,
-                              mark->kept.before_seq);
+        g_variant_builder_add(&marks, "(^ayttu)", mark->path, mark->at.inode, mark->at.length,
+                              mark->at.sample);
+        g_variant_builder_add(&parts, KEPT_TYPE, mark->at.modified_ns, kept->start.inode,
+                              kept->start.length, kept->start.sample, kept->start.modified_ns,
+                              kept->count, kept->passed, kept->before_seq);
     }
-    return g_variant_ref_sink(g_variant_new("(^aya(ayttu)bta(tttt))", cursor->plugin, &marks,
+    return g_variant_ref_sink(g_variant_new("(^aya(ayttu)bta" KEPT_TYPE ")", cursor->plugin, &marks,
                                             cursor->state.bytes != NULL, cursor->section, &parts));
 }
 

@@ -36,16 +36,23 @@ struct progress {
     uint64_t removed;                 /* 1 if the instance was taken out of the config. */
 };
 
+/* Where a file ended at some moment. */
+struct file_point {
+    uint64_t inode;
+    uint64_t length;
+    uint32_t sample;     /* Of its first and last bytes, to tell it from any other file. */
+    int64_t modified_ns; /* 0 from a cursor of version 1, whose sample is of the last alone. */
+};
+
 /* How far a file was written. */
 struct mark {
     char *path;
-    uint64_t inode;
-    uint64_t length;
-    uint32_t ending_crc; /* Of its last bytes, to tell it from a file that was rewritten. */
+    struct file_point at;
+    /* Lines that were there already, and need not be written if they come; see worker/kept.h. */
     struct kept_part {
-        uint64_t start; /* Lines that were there already, and need not be written if they come. */
-        uint64_t from;  /* Those before this have come, unless they come in another order. */
-        uint64_t end;
+        struct file_point start;
+        uint64_t count;      /* 0 if there are none. */
+        uint64_t passed;     /* So many have come, unless they come in another order. */
         uint64_t before_seq; /* The journal's end when they were found. */
     } kept;
 };

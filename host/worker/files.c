@@ -9,12 +9,6 @@ enum {
     LARGE_BUFFER = 64 << 10
 };
 
-void files_forget_kept(sb_file *file)
-{
-    g_clear_pointer(&file->kept, kept_free);
-    g_clear_pointer(&file->passed, kept_free);
-}
-
 void files_free(void *data)
 {
     sb_file *file = data;
@@ -22,7 +16,7 @@ void files_free(void *data)
     if (!file)
         return;
     file_lock_close(&file->fd);
-    files_forget_kept(file);
+    g_clear_pointer(&file->kept, kept_free);
     g_string_free(file->buffer, true);
     g_free(file->mark.path);
     g_free(file);
@@ -65,17 +59,11 @@ void files_forget_since(struct transaction *transaction)
 void files_leave_out_kept(struct transaction *transaction, const struct event *event)
 {
     uint64_t seq = event ? event->base.seq : transaction->committed.progress.live.seq;
-    const sb_event *named = event && event->traits & EVENT_DEDUPLICATE ? &event->base : NULL;
 
     FOR_EACH_FILE (file, transaction) {
-        if (!file->kept)
-            continue;
-        if (seq < file->mark.kept.before_seq)
-            kept_leave_out(file->kept, file->buffer, file->remembered, NULL);
-        else if (named)
-            kept_leave_out(file->kept, file->buffer, file->remembered, named);
-        if (named)
-            kept_leave_out(file->passed, file->buffer, file->remembered, named);
+        if (file->kept)
+            kept_leave_out(file->kept, file->buffer, file->remembered, event,
+                           seq < file->mark.kept.before_seq);
     }
 }
 
@@ -100,18 +88,29 @@ static void copy_marks(struct transaction *transaction)
     }
 }
 
-/* A new file's length is stored before anything goes into it, so that a crash can be undone. */
-static bool follow_rotation(struct transaction *transaction, sb_file *file, GError **error)
+static bool reopen(struct transaction *transaction, sb_file *file, GError **error)
 {
-    if (file->unsynced || !output_has_moved(file))
-        return true;
     /* To open a named pipe waits for its reader. */
     if (transaction->storage->durable && output_is_special(file->mark.path))
         control_set_phase(transaction->control, PHASE_OUTPUT);
     bool is_open = output_open(file, transaction->storage->durable, error);
+
     control_set_phase(transaction->control, PHASE_HOST);
-    if (!is_open)
+    return is_open;
+}
+
+/* A rotated file may be compressed and deleted at once, so nothing more goes into it. */
+static bool follow_rotation(struct transaction *transaction, sb_file *file, GError **error)
+{
+    if (!output_has_moved(file))
+        return true;
+    /* The stored mark stays in the old file, so that a start finds these lines in both. */
+    if (file->unsynced)
+        return output_sync(file, transaction->storage->durable, error) &&
+               reopen(transaction, file, error);
+    if (!reopen(transaction, file, error))
         return false;
+    /* The new file's length is stored first, so that a crash can be undone. */
     copy_marks(transaction);
     return cursor_save(&transaction->committed, transaction->storage, error);
 }
@@ -134,10 +133,9 @@ static void note_kept_lines(const struct transaction *transaction, sb_file *file
 {
     struct kept_part *part = &file->mark.kept;
 
-    if (part->from < part->end)
-        part->from = MAX(part->from, kept_reached(file->kept));
+    part->passed = kept_passed(file->kept);
     if (transaction->progress.live.seq >= part->before_seq && kept_is_stale(file->kept)) {
-        files_forget_kept(file);
+        g_clear_pointer(&file->kept, kept_free);
         *part = (struct kept_part){0};
     }
 }

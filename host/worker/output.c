@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "common/rotated.h"
 #include "worker/streams.h"
+#include "follow/files.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -14,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    ENDING_BYTES = 128
+    VERSION_1_SAMPLE_BYTES = 128
 };
 
 static int standard_stream(const char *path)
@@ -39,15 +40,6 @@ bool output_probe(const char *path, GError **error)
              (errno == ENOENT && io_can_write_in(folder)))
         return true;
     return error_set_errno(error, "cannot write %s", path);
-}
-
-/* 0 if the file is shorter than `length`. */
-static uint32_t ending_crc(int fd, uint64_t length)
-{
-    char ending[ENDING_BYTES];
-    size_t len = MIN(length, sizeof ending);
-
-    return io_read_at(fd, ending, len, length - len) ? hash_crc(0, ending, len) : 0;
 }
 
 bool output_is_special(const char *path)
@@ -88,37 +80,43 @@ bool output_open(sb_file *file, bool durable, GError **error)
                          path);
     if (durable)
         io_sync_folder(folder);
-    if (info.st_ino != file->mark.inode || (uint64_t)info.st_size < file->mark.length)
-        file->mark.kept = (struct kept_part){.before_seq = file->mark.kept.before_seq};
-    file->mark.inode = info.st_ino;
     file->may_end_mid_line = true;
     return output_find_end(file, error);
 }
 
 bool output_find_end(sb_file *file, GError **error)
 {
-    off_t size = lseek(file->fd, 0, SEEK_END);
+    struct stat info;
 
-    if (size < 0)
+    if (fstat(file->fd, &info) != 0)
         return error_set_errno(error, "cannot read %s", file->mark.path);
-    file->mark.length = file->end = (uint64_t)size;
-    file->mark.ending_crc = ending_crc(file->fd, file->mark.length);
+    file->end = (uint64_t)info.st_size;
+    file->mark.at = (struct file_point){info.st_ino, file->end, 0, MAX(file_modified_ns(&info), 1)};
+    view_sample(&(struct view){file->fd}, file->end, &file->mark.at.sample);
     file->is_shared = false;
     return true;
 }
 
-bool output_has_mark(int fd, const struct mark *mark)
+bool output_has_point(struct view *view, const struct file_point *point)
 {
-    return lseek(fd, 0, SEEK_END) >= (off_t)mark->length &&
-           ending_crc(fd, mark->length) == mark->ending_crc;
+    char ending[VERSION_1_SAMPLE_BYTES];
+    size_t len = MIN(point->length, sizeof ending);
+
+    if (point->modified_ns != 0)
+        return view_has_sample(view, point->length, point->sample);
+    return view_read(view, ending, len, point->length - len) == len &&
+           hash_crc(0, ending, len) == point->sample;
 }
 
 bool output_has_moved(const sb_file *file)
 {
     struct stat info;
 
-    return file->is_ours && (stat(file->mark.path, &info) != 0 || info.st_ino != file->mark.inode ||
-                             (uint64_t)info.st_size != file->mark.length);
+    if (!file->is_ours)
+        return false;
+    if (stat(file->mark.path, &info) != 0 || info.st_ino != file->mark.at.inode)
+        return true;
+    return !file->unsynced && (uint64_t)info.st_size != file->mark.at.length;
 }
 
 /* Several workers may share a pipe, which keeps only short writes whole. */
@@ -176,7 +174,7 @@ static void note_write(sb_file *file, struct note_place place)
     if (lseek(file->fd, 0, SEEK_END) != (off_t)file->end)
         file->is_shared = true;
     if (!file->is_shared) {
-        note = (struct write_note){file->mark.inode, file->mark.length, file->end,
+        note = (struct write_note){file->mark.at.inode, file->mark.at.length, file->end,
                                    file->end + buffer->len};
         memcpy(note.first_bytes, buffer->str, MIN(buffer->len, NOTED_BYTES));
     }
@@ -225,12 +223,12 @@ void output_cut_to(const struct mark *mark, struct note_place place)
     struct write_note note;
 
     if (!io_read_at(place.fd, &note, sizeof note, place.number * sizeof note) ||
-        note.inode != mark->inode || note.committed != mark->length)
+        note.inode != mark->at.inode || note.committed != mark->at.length)
         return;
-    g_autofree char *path = rotated_find(mark->path, mark->inode);
+    g_autofree char *path = rotated_find(mark->path, mark->at.inode);
     AUTO_FD fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
 
-    if (fd >= 0 && output_has_mark(fd, mark) && note_accounts_for(&note, fd) &&
-        ftruncate(fd, (off_t)mark->length) != 0)
+    if (fd >= 0 && output_has_point(&(struct view){fd}, &mark->at) &&
+        note_accounts_for(&note, fd) && ftruncate(fd, (off_t)mark->at.length) != 0)
         log_line("cannot cut %s back to its last commit: %s", path, g_strerror(errno));
 }

@@ -24,8 +24,7 @@ struct sb_file {
     uint64_t end;   /* Its size after our last write. */
     GString *buffer;
     size_t remembered;
-    struct kept_lines *kept;   /* NULL if there are none. */
-    struct kept_lines *passed; /* With `kept`: those before its part's `from`, or rotated away. */
+    struct kept_lines *kept; /* NULL if there are none. */
 };
 
 /* A file's place in the instance's `writes` file. */
@@ -52,14 +51,14 @@ bool output_probe(const char *path, GError **error);
 /* Opens `file->mark.path`, or opens it again, and stands at its end. */
 bool output_open(sb_file *file, bool durable, GError **error);
 
-/* Whether the path leads to another file now, or the file was cut, as by logrotate. */
+/* Whether the path leads to another file now, or the file was cut since the last commit. */
 bool output_has_moved(const sb_file *file);
 
 /* Stands at its end. */
 bool output_find_end(sb_file *file, GError **error);
 
-/* Whether the file behind `fd` has the bytes that it had up to the mark. */
-bool output_has_mark(int fd, const struct mark *mark);
+/* Whether the file has the bytes that led up to the point. */
+bool output_has_point(struct view *view, const struct file_point *point);
 
 /* A write that may wait for a reader runs under the timeout, through `control`. */
 bool output_write(sb_file *file, struct note_place place, struct control *control, GError **error);

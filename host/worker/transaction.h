@@ -70,7 +70,6 @@ bool files_sync(struct transaction *transaction, GError **error);
 /* Takes the lines that the files hold already out of what was buffered since
  * files_remember(), for `event` or, given NULL, by a flush. */
 void files_leave_out_kept(struct transaction *transaction, const struct event *event);
-void files_forget_kept(sb_file *file);
 /* For a start that is called off: deletes the files that it made. */
 void files_remove_created(struct transaction *transaction);
 

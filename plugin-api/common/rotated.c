@@ -34,30 +34,3 @@ char *rotated_find(const char *path, uint64_t inode)
     stem[strcspn(stem + 1, ".") + 1] = '\0';
     return rotated_find_by_prefix(path, inode, stem);
 }
-
-char *rotated_newest(const char *path)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *own = g_path_get_basename(path);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    char *newest = NULL;
-    time_t newest_time = 0;
-    struct stat info;
-
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *other = g_build_filename(folder, name, NULL);
-
-        if (!g_str_has_prefix(name, own) ||
-            !g_regex_match_simple("^[.-][0-9-]+$", name + strlen(own), 0, 0) ||
-            stat(other, &info) != 0 || !S_ISREG(info.st_mode))
-            continue;
-        /* Of two from one second, app.log.1 is newer than app.log.2. */
-        if (!newest || info.st_mtime > newest_time ||
-            (info.st_mtime == newest_time && strverscmp(other, newest) < 0)) {
-            g_free(newest);
-            newest = g_steal_pointer(&other);
-            newest_time = info.st_mtime;
-        }
-    }
-    return newest;
-}

@@ -15,7 +15,4 @@ char *rotated_find(const char *path, uint64_t inode);
 /* The same, among the names that start with `prefix` rather than with the stem of `path`. */
 char *rotated_find_by_prefix(const char *path, uint64_t inode, const char *prefix);
 
-/* The path of the newest rotation such as app.log.1 or app.log-20270131, or NULL. Free it. */
-char *rotated_newest(const char *path);
-
 #endif

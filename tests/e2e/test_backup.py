@@ -1,5 +1,6 @@
 """Backup, restore, upgrade and move, with the commands of docs/operations.md."""
 
+import gzip
 import re
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 from harness import BINARY, ROOT, call, lines, wait_for
 from ledger_tools import LEDGER, total
 from load import Load
+from log_tools import append, rotate
 
 PAGE = (ROOT / "docs/operations.md").read_text()
 PLUGINS = (
@@ -170,6 +172,57 @@ def test_a_restore_after_the_archive_was_rotated_and_copied(host, tmp_path):
     host.start()
     add_log(2)
     assert archived(host) == ["1", "2"]
+
+
+def write_and_wait(host, events, calls):
+    append(host.folder / "in.jsonl", events)
+    wait_for(lambda: total(host)["calls"] == calls)
+    host.drain()
+
+
+def lines_in(host, stem):
+    """In a plugin's file and its rotations, without the cost log's totals."""
+    texts = [
+        gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        for path in host.folder.glob(f"{stem}*")
+    ]
+    return len(re.findall(rb"(?m)^(?:\{|\d{4}-)", b"".join(texts)))
+
+
+@pytest.mark.parametrize("way", [None, "create", "compress", "truncatecompress"])
+def test_followed_lines_with_no_time_or_id_are_not_written_again(host, tmp_path, way):
+    alike = [call(cost_usd=1)] * 5
+    host.configure(PLUGINS, "follow = in.jsonl").start()
+    write_and_wait(host, alike, 5)
+    follow_manual(host, "Backup", tmp_path / "backup")
+    host.post([call(cost_usd=1)])
+    for calls in (11, 16, 21):
+        write_and_wait(host, alike, calls)
+        for name in ("archive", "costs") if way and calls < 21 else ():
+            rotate(host.folder / name, way)
+    host.stop()
+    follow_manual(host, "Restore", tmp_path / "backup")
+    write_and_wait(host.start(), [], 20)
+    assert lines_in(host, "archive") == lines_in(host, "costs") == 21
+    assert "taken for the same" in host.read("stderr")
+
+    # The posted call never comes again, and a new line is not mistaken for it.
+    write_and_wait(host, alike, 25)
+    assert lines_in(host, "archive") == lines_in(host, "costs") == 26
+    assert "taken for new ones" in host.read("stderr")
+
+
+def test_a_restore_after_the_archive_of_that_time_was_deleted(host, tmp_path):
+    host.configure(PLUGINS, "follow = in.jsonl").start()
+    write_and_wait(host, [call(id="0")], 1)
+    follow_manual(host, "Backup", tmp_path / "backup")
+    (host.folder / "archive").unlink()
+    write_and_wait(host, [call(id="1")], 2)
+    host.stop()
+    follow_manual(host, "Restore", tmp_path / "backup")
+    write_and_wait(host.start(), [call(id="2")], 3)
+    assert archived(host) == ["1", "2"]
+    assert "lack the place of its last commit" in host.read("stderr")
 
 
 def test_move_to_another_machine(make_host, tmp_path):

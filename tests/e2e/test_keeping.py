@@ -38,6 +38,14 @@ def test_restoring_a_copy_of_the_state_cuts_no_line(host):
     assert host.read("stderr").count("they stay") == 2
 
 
+def test_no_line_goes_into_a_file_that_was_rotated_and_deleted(host):
+    host.configure(LOGS).start()
+    for n in range(20):
+        host.post([call(id=f"call{n}")])
+        wait_for(lambda n=n: f"call{n}" in host.read("archive"))
+        (host.folder / "archive").unlink()
+
+
 @pytest.fixture
 def uncommitted(host, plugins):
     """Kills a daemon whose plugin has written lines that it has not committed."""

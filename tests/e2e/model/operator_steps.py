@@ -164,8 +164,7 @@ class Operator(RuleBasedStateMachine):
 
     @step(name=st.sampled_from(["archive.jsonl", "cost.log"]))
     def rotate_output(self, name):
-        rotate(self.site.folder / "out" / name, "create")
-        self.backup = None
+        rotate(self.site.folder / "out" / name, "delaycompress")
 
     @step()
     def rename_ledger(self):
