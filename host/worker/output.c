@@ -5,9 +5,9 @@
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/log.h"
-#include "common/rotated.h"
 #include "worker/streams.h"
 #include "follow/files.h"
+#include "follow/rotation.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -218,6 +218,28 @@ static bool note_accounts_for(const struct write_note *note, int fd)
     return io_read_at(fd, bytes, len, note->start) && memcmp(bytes, note->first_bytes, len) == 0;
 }
 
+/* Opens the marked file under its own name or a rotation's. An inode can be used again, so check
+ * the content. */
+static int open_marked(const struct mark *mark)
+{
+    g_autofree char *folder = g_path_get_dirname(mark->path);
+    g_autofree char *own = g_path_get_basename(mark->path);
+    struct stat info;
+
+    if (stat(mark->path, &info) == 0 && info.st_ino == mark->at.inode)
+        return open(mark->path, O_RDWR | O_CLOEXEC);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
+        if (rotation_shares_stem(name, own) && stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
+            info.st_ino == mark->at.inode)
+            return open(path, O_RDWR | O_CLOEXEC);
+    }
+    return -1;
+}
+
 void output_cut_to(const struct mark *mark, struct note_place place)
 {
     struct write_note note;
@@ -225,10 +247,9 @@ void output_cut_to(const struct mark *mark, struct note_place place)
     if (!io_read_at(place.fd, &note, sizeof note, place.number * sizeof note) ||
         note.inode != mark->at.inode || note.committed != mark->at.length)
         return;
-    g_autofree char *path = rotated_find(mark->path, mark->at.inode);
-    AUTO_FD fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    AUTO_FD fd = open_marked(mark);
 
     if (fd >= 0 && output_has_point(&(struct view){fd}, &mark->at) &&
         note_accounts_for(&note, fd) && ftruncate(fd, (off_t)mark->at.length) != 0)
-        log_line("cannot cut %s back to its last commit: %s", path, g_strerror(errno));
+        log_line("cannot cut %s back to its last commit: %s", mark->path, g_strerror(errno));
 }

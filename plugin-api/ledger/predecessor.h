@@ -1,14 +1,24 @@
-/* A ledger that was renamed while its writer was down. If that writer was killed, the file may
- * hold entries that come again, and which its successor must not count too. */
+/* Ledgers that were renamed since their writer's last commit. If it was killed, they may hold
+ * entries that come again, and which their successor must not count too. */
 #ifndef LEDGER_PREDECESSOR_H
 #define LEDGER_PREDECESSOR_H
 
 #include "ledger/entry.h"
 
-/* The ledger with that inode in the folder of `path`. NULL if there is none, or if another
- * file has been put at `path`, as in a restore. Close it with db_close(). */
-struct db *predecessor_open(const char *path, uint64_t inode);
+/* A ledger's file as of some commit. */
+struct ledger_file {
+    uint64_t inode;
+    int64_t modified_s;
+};
 
-bool predecessor_has(struct db *db, const struct ledger_entry *entry);
+/* Notes in a new ledger its name and its inode. So it is known for that name's after a rename,
+ * and a copy of it is not. */
+void predecessor_note_origin(struct db *db, const char *path);
+
+/* An array of those in the folder of `path`, which closes them; or NULL. There are none if a
+ * copy has been put at `path`, as in a restore. */
+GPtrArray *predecessors_open(const char *path, struct ledger_file committed);
+
+bool predecessors_have(const GPtrArray *predecessors, const struct ledger_entry *entry);
 
 #endif

@@ -77,6 +77,7 @@ static const char tables_since_format_2[] =
     "INSERT INTO prices_tried VALUES (0, 0);\n"
     "CREATE TABLE clock (time_ms INT, uptime_ms INT, doubted_ms INT);\n"
     "INSERT INTO clock VALUES (0, 0, 0);\n"
+    "CREATE TABLE origin (name_hash INT, inode INT);\n"
     "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION);
 
 /* They hide the file's tables from one connection, and change nothing on disk. */

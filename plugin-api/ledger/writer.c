@@ -44,9 +44,9 @@ struct steady_clock *writer_clock(struct ledger_writer *writer)
     return &writer->retention.clock;
 }
 
-uint64_t writer_inode(const struct ledger_writer *writer)
+struct ledger_file writer_file(const struct ledger_writer *writer)
 {
-    return writer->left_as.st_ino;
+    return (struct ledger_file){writer->left_as.st_ino, writer->left_as.st_mtime};
 }
 
 static void forget_copies(struct ledger_writer *writer)
@@ -103,6 +103,7 @@ static bool open_file(struct ledger_writer *writer, GError **error)
 {
     if (!(writer->db = schema_open_or_create(writer->path, error)))
         return false;
+    predecessor_note_origin(writer->db, writer->path);
     retention_resume(&writer->retention, writer->db);
     writer->summaries_due = true;
     empty_log(writer);

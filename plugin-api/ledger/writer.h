@@ -3,6 +3,7 @@
 #define LEDGER_WRITER_H
 
 #include "common/steady_clock.h"
+#include "ledger/predecessor.h"
 #include "ledger/call.h"
 #include "ledger/entry.h"
 
@@ -17,7 +18,7 @@ void writer_free(struct ledger_writer *writer);
 struct steady_clock *writer_clock(struct ledger_writer *writer);
 
 /* Of the file that was last opened; 0 if none was. */
-uint64_t writer_inode(const struct ledger_writer *writer);
+struct ledger_file writer_file(const struct ledger_writer *writer);
 
 /* Opens the file, unless it is open. The functions below do this too. */
 bool writer_open(struct ledger_writer *writer, GError **error);

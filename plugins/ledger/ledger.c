@@ -38,22 +38,24 @@ struct ledger {
     struct entry_batch waiting;
     bool told_of_expired;
     uint64_t last_seq;      /* Of the latest event that was recorded. */
-    struct db *predecessor; /* While its entries may still come again; otherwise NULL. */
-    bool has_left_out;      /* Since the last flush, because the predecessor has it. */
+    /* While their entries may still come again; otherwise NULL. */
+    GPtrArray *predecessors;
+    struct ledger_file committed; /* With `predecessors`: what they were found by. */
+    bool has_left_out;            /* Since the last flush, because a predecessor has it. */
 };
 
 /* The clock is kept here too, since a file that is renamed takes its own copy along. */
 struct state {
     uint64_t version;
     struct steady_clock clock;
-    uint64_t inode;
+    struct ledger_file file;
     uint64_t last_seq;
 };
 
 static void save_state(const sb_host *host, const struct ledger *ledger)
 {
-    struct state state = {STATE_VERSION, *writer_clock(ledger->writer),
-                          writer_inode(ledger->writer), ledger->last_seq};
+    struct ledger_file file = ledger->predecessors ? ledger->committed : writer_file(ledger->writer);
+    struct state state = {STATE_VERSION, *writer_clock(ledger->writer), file, ledger->last_seq};
 
     steady_clock_read(&state.clock);
     host->save_state(host, &state, sizeof state);
@@ -70,7 +72,8 @@ static void load_state(const sb_host *host, struct ledger *ledger)
         return;
     *writer_clock(ledger->writer) = state.clock;
     ledger->last_seq = state.last_seq;
-    ledger->predecessor = predecessor_open(host->option(host, "file").text.ptr, state.inode);
+    ledger->committed = state.file;
+    ledger->predecessors = predecessors_open(host->option(host, "file").text.ptr, state.file);
 }
 
 static sb_status fail(const sb_host *host, sb_status status, const GError *error)
@@ -97,7 +100,7 @@ static sb_status flush(const sb_host *host, void *user)
     ledger->told_of_expired |= expired > 0;
     entry_batch_empty(&ledger->waiting);
     if (!ledger->has_left_out)
-        g_clear_pointer(&ledger->predecessor, db_close);
+        g_clear_pointer(&ledger->predecessors, g_ptr_array_unref);
     ledger->has_left_out = false;
     save_state(host, ledger);
     return SB_OK;
@@ -121,8 +124,8 @@ static void leave_out_if_recorded(struct ledger *ledger, const struct ledger_ent
 {
     GArray *entries = ledger->waiting.entries;
 
-    if (!ledger->predecessor || seq <= ledger->last_seq ||
-        !predecessor_has(ledger->predecessor, entry))
+    if (!ledger->predecessors || seq <= ledger->last_seq ||
+        !predecessors_have(ledger->predecessors, entry))
         return;
     g_array_set_size(entries, entries->len - 1);
     ledger->has_left_out = true;
@@ -189,7 +192,7 @@ static sb_status fini(const sb_host *host, void *user, int32_t finished)
     sb_status status = finished ? tidy_for(host, ledger, LAST_TIDY_FOR_MS, true) : SB_OK;
 
     writer_free(ledger->writer);
-    g_clear_pointer(&ledger->predecessor, db_close);
+    g_clear_pointer(&ledger->predecessors, g_ptr_array_unref);
     entry_batch_clear(&ledger->waiting);
     g_free(ledger);
     return status;

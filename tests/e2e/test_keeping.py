@@ -105,18 +105,39 @@ def test_a_renamed_ledger_keeps_its_calls(host, end):
     assert calls_in(host.folder / "ledger.db") == ["new"]
 
 
-def test_a_ledger_renamed_after_a_kill_between_its_write_and_the_commit(host):
+@pytest.mark.parametrize("renames", [1, 2, 3])
+def test_a_ledger_is_renamed_after_each_kill_between_its_write_and_the_commit(host, renames):
+    def undo_commits():
+        host.stop()
+        shutil.copytree(host.folder / "cursors", cursors, dirs_exist_ok=True)
+
     cursors = host.folder / "state/plugins/ledger"
     send(host.configure(LEDGER).start(), "first")
     host.stop()
     shutil.copytree(cursors, host.folder / "cursors")
-    send(host.start(), "uncommitted")
+    for n in range(renames):
+        send(host.start(), n)
+        undo_commits()
+        (host.folder / "ledger.db").rename(host.folder / f"old{n}.db")
+    host.start().drain()
+    undo_commits()
+    send(host.start(), "new")
+    old = [call_id for path in host.folder.glob("old*.db") for call_id in calls_in(path)]
+    assert sorted(old) == [*map(str, range(renames)), "first"]
+    assert calls_in(host.folder / "ledger.db") == ["new"]
+
+
+def test_another_sections_ledger_is_no_predecessor(host):
+    cursors = host.folder / "state/plugins/ledger"
+    send(host.configure(f"{LEDGER}[plugin other]\nuse = ledger\nfile = other.db").start(), "first")
+    host.stop()
+    shutil.copytree(cursors, host.folder / "cursors")
+    send(host.start(), "second")
     host.stop()
     shutil.copytree(host.folder / "cursors", cursors, dirs_exist_ok=True)
-    (host.folder / "ledger.db").rename(host.folder / "old.db")
-    send(host.start(), "new")
-    assert sorted(calls_in(host.folder / "old.db")) == ["first", "uncommitted"]
-    assert calls_in(host.folder / "ledger.db") == ["new"]
+    (host.folder / "ledger.db").unlink()
+    host.start().drain()
+    assert calls_in(host.folder / "ledger.db") == ["second"]
 
 
 def test_renaming_the_ledger_under_load(host):
