@@ -66,7 +66,9 @@ struct time_text time_text_find(sb_str line)
             text.len++;
         while (at + text.len < end && g_ascii_isdigit(at[text.len]))
             text.len++;
-        return (struct time_text){text, digits_of(text)};
+        size_t century = *at == '2' ? strlen("20") : 0;
+
+        return (struct time_text){text, digits_of((sb_str){at + century, text.len - century})};
     }
     return (struct time_text){{end, 0}};
 }

@@ -6,7 +6,7 @@
 
 struct time_text {
     sb_str text;     /* Empty if there is none. */
-    uint64_t digits; /* Its first 19, filled up with zeros: times of one form sort by it. */
+    uint64_t digits; /* Up to 19, without the century. Times of one form sort by it. */
 };
 
 /* The first that looks like 2027-01-31T09:30:00.5 or 2027/01/31 09:30:00, or is a JSON

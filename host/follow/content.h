@@ -5,6 +5,11 @@
 
 #include "follow/ending.h"
 
+enum {
+    /* So many lines without times may be a header that several files start with. */
+    MOST_HEADER_LINES = 32
+};
+
 /* Where decoding goes on. */
 struct position {
     uint64_t offset;

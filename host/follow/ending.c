@@ -1,6 +1,7 @@
 #include "follow/ending.h"
 
 #include "base/hash.h"
+#include "base/time_text.h"
 
 #include <signalbus/text.h>
 
@@ -74,8 +75,11 @@ static void add_line(struct ending *ending, sb_str line)
     if (ending->count == ENDING_LINES) {
         ending->count--;
         memmove(ending->lines, ending->lines + 1, ending->count * sizeof *ending->lines);
+        memmove(ending->times, ending->times + 1, ending->count * sizeof *ending->times);
     }
-    ending->lines[ending->count++] = hash_64(line.ptr, line.len, 0);
+    ending->lines[ending->count] = hash_64(line.ptr, line.len, 0);
+    ending->times[ending->count] = time_text_find(line).digits;
+    ending->count++;
 }
 
 static void add_lines(struct ending *ending, struct line_reader *reader)
@@ -107,6 +111,28 @@ void ending_extend(struct ending *ending, struct view *view, uint64_t from, uint
     }
     AUTO_LINE_READER reader = line_reader_new(view, from, to);
     add_lines(ending, &reader);
+}
+
+bool ending_is_timed(const struct ending *ending)
+{
+    size_t timed = 0;
+
+    for (size_t i = 0; i < ending->count; i++)
+        timed += ending->times[i] != 0;
+    return timed > ending->count / 2;
+}
+
+bool ending_spans_time(const struct ending *ending)
+{
+    uint64_t first = 0;
+
+    for (size_t i = 0; i < ending->count; i++) {
+        if (first == 0)
+            first = ending->times[i];
+        else if (ending->times[i] != 0 && ending->times[i] != first)
+            return true;
+    }
+    return false;
 }
 
 /* The line's index, or -1 unless the ending has it just once. */
@@ -158,12 +184,24 @@ static void compare_line(struct likeness *run, const struct ending *ending, uint
     }
 }
 
+static size_t evidence_needed(size_t unique, enum ending_need need)
+{
+    if (need == NEEDS_ANY_LINES)
+        return 1;
+    return MAX(need == NEEDS_ALL_LINES ? unique : unique / 2 + 1, LEAST_EVIDENCE);
+}
+
 struct point ending_find(const struct ending *ending, struct view *view, uint64_t reach,
-                         bool needs_all)
+                         enum ending_need need)
 {
     AUTO_LINE_READER reader = line_reader_new(view, 0, reach);
-    size_t unique = count_unique(ending);
-    size_t needed = MAX(needs_all ? unique : unique / 2 + 1, LEAST_EVIDENCE);
+    struct ending sought = *ending;
+    bool by_time = need == NEEDS_MOST_TIMES;
+
+    if (by_time)
+        memcpy(sought.lines, ending->times, sizeof sought.lines);
+    size_t unique = count_unique(&sought);
+    size_t needed = evidence_needed(unique, need);
     struct likeness run = {0};
     struct likeness best = {0};
     bool has_others = false;
@@ -171,9 +209,11 @@ struct point ending_find(const struct ending *ending, struct view *view, uint64_
     for (sb_str line; unique >= LEAST_EVIDENCE && read_line(&reader, &line);) {
         if (line.len == 0)
             continue;
-        compare_line(&run, ending, hash_64(line.ptr, line.len, 0), reader.at);
+        uint64_t key = by_time ? time_text_find(line).digits : hash_64(line.ptr, line.len, 0);
+
+        compare_line(&run, &sought, key, reader.at);
         has_others |= run.gap > 0;
-        if (run.next == ending->count && run.evidence >= (has_others ? needed : LEAST_EVIDENCE))
+        if (run.next == sought.count && run.evidence >= (has_others ? needed : LEAST_EVIDENCE))
             return run.after;
         if (run.evidence > best.evidence || (run.evidence == best.evidence && run.next > best.next))
             best = run;

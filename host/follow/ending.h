@@ -9,20 +9,32 @@ enum {
     ENDING_LINES = 16
 };
 
-/* Hashes of lines that are not empty, the oldest first. They are stored. */
+/* Of lines that are not empty, the oldest first. They are stored. */
 struct ending {
-    uint64_t lines[ENDING_LINES];
+    uint64_t lines[ENDING_LINES]; /* Hashes. */
+    uint64_t times[ENDING_LINES]; /* The digits of each one's first time, or 0. */
     size_t count;
+};
+
+/* What a file must have of an ending. */
+enum ending_need {
+    NEEDS_ALL_LINES,
+    NEEDS_MOST_LINES,
+    NEEDS_ANY_LINES,
+    NEEDS_MOST_TIMES,
 };
 
 /* For a text that has grown from the offset `from` to `to`. */
 void ending_extend(struct ending *ending, struct view *view, uint64_t from, uint64_t to);
 
-/* The place after the ending in the file's first `reach` bytes, or zeros. It takes most of the
- * ending's lines, or with `needs_all` all of them, or else a file that starts with its last.
- * The point has no sum. */
+/* Whether most of its lines show a time, and whether two of those times differ. */
+bool ending_is_timed(const struct ending *ending);
+bool ending_spans_time(const struct ending *ending);
+
+/* The place after the ending in the file's first `reach` bytes, or zeros. A file that starts
+ * with the ending's last lines needs no more of them. The point has no sum. */
 struct point ending_find(const struct ending *ending, struct view *view, uint64_t reach,
-                         bool needs_all);
+                         enum ending_need need);
 
 /* The last line end that is not past `offset`, also without a sum. */
 struct point ending_line_before(struct view *view, uint64_t offset);

@@ -3,9 +3,9 @@
 /* Offset, lines, sum. */
 #define POINT "(ttt)"
 /* Seed, serial, home, end, checkpoints; the position's offset, lines, whether in an array,
- * and format state; the inode and the sample of version 1; the ending. */
-#define CONTENT "(ttay" POINT "a" POINT "ttbaytuat)"
-#define CONTENT_FORMAT "(tt^ay" POINT "@a" POINT "ttb@aytu@at)"
+ * and format state; the inode and the sample of version 1; the ending's lines and times. */
+#define CONTENT "(ttay" POINT "a" POINT "ttbaytuatat)"
+#define CONTENT_FORMAT "(tt^ay" POINT "@a" POINT "ttb@aytu@at@at)"
 /* Device, inode, path, role, size, time, seed, held, sample, whether presumed, and whether
  * doubtful. With ROLE_NONE, the file was dropped. */
 #define FILE_ENTRY "(ttayutxt" POINT "ubb)"
@@ -50,23 +50,29 @@ static void pack_content(void *key, void *value, void *builder)
         at->lines, at->in_array, g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, state, true),
         content->old_inode, content->old_sample,
         g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, content->ending.lines,
+                                  content->ending.count, sizeof(uint64_t)),
+        g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, content->ending.times,
                                   content->ending.count, sizeof(uint64_t)));
 }
 
-static void unpack_ending(struct ending *ending, GVariant *packed)
+static void unpack_ending(struct ending *ending, GVariant *packed_lines, GVariant *packed_times)
 {
-    g_autoptr(GArray) lines = unpack_array(packed, sizeof(uint64_t));
+    g_autoptr(GArray) lines = unpack_array(packed_lines, sizeof(uint64_t));
+    g_autoptr(GArray) times = unpack_array(packed_times, sizeof(uint64_t));
 
-    ending->count = MIN(lines->len, ENDING_LINES);
-    for (size_t i = 0; i < ending->count; i++)
+    ending->count = MIN(MIN(lines->len, times->len), ENDING_LINES);
+    for (size_t i = 0; i < ending->count; i++) {
         ending->lines[i] = g_array_index(lines, uint64_t, i);
+        ending->times[i] = g_array_index(times, uint64_t, i);
+    }
 }
 
 static void unpack_content(struct catalog *catalog, GVariant *entry)
 {
     g_autoptr(GVariant) checkpoints = NULL;
     g_autoptr(GVariant) state = NULL;
-    g_autoptr(GVariant) ending = NULL;
+    g_autoptr(GVariant) lines = NULL;
+    g_autoptr(GVariant) times = NULL;
     struct position at = {0};
     struct point end;
     gboolean in_array;
@@ -77,8 +83,8 @@ static void unpack_content(struct catalog *catalog, GVariant *entry)
     g_free(content->home);
     g_variant_get(entry, CONTENT_FORMAT, NULL, &content->serial, &content->home, &end.offset,
                   &end.lines, &end.sum, &checkpoints, &at.offset, &at.lines, &in_array, &state,
-                  &content->old_inode, &content->old_sample, &ending);
-    unpack_ending(&content->ending, ending);
+                  &content->old_inode, &content->old_sample, &lines, &times);
+    unpack_ending(&content->ending, lines, times);
     size_t state_size = g_variant_get_size(state);
     g_autoptr(GBytes) bytes =
         state_size ? g_bytes_new(g_variant_get_data(state), state_size) : NULL;

@@ -1,15 +1,26 @@
 #include "follow/match.h"
 
+enum {
+    COMPARED_BYTES = 16 << 10
+};
+
 struct comparison {
     struct survey *survey;
     GPtrArray *candidates; /* Those that agree with the file so far, and go on. */
     uint64_t round;
     struct match best;
+    struct match alike; /* One of those that agreed for longest. */
 };
 
 static struct point earlier_end(const struct comparison *comparison, const struct content *content)
 {
     return content->earlier_round == comparison->round ? content->earlier_end : (struct point){0};
+}
+
+static void note_alike(struct comparison *comparison, struct content *content, struct point shared)
+{
+    if (shared.offset > comparison->alike.shared.offset || content->holder)
+        comparison->alike = (struct match){RELATION_ALIKE, content, shared};
 }
 
 /* Takes note of the candidates that end here, and drops those that the file has left.
@@ -31,6 +42,7 @@ static uint64_t sift(struct comparison *comparison)
             !point_equal(g_array_index(content->checkpoints, struct point, last),
                          g_array_index(passed, struct point, last)))
             continue;
+        note_alike(comparison, content, g_array_index(passed, struct point, last));
         if (point_equal(content->end, at))
             comparison->best = (struct match){RELATION_WHOLE, content, at};
         else if (point_equal(earlier, at) && comparison->best.shared.offset < at.offset)
@@ -86,7 +98,7 @@ static struct match compare(struct survey *survey, GPtrArray *candidates, uint64
         if (is_part(survey, part.content, &part.is_presumed))
             return part;
     }
-    return comparison.best;
+    return comparison.best.relation == RELATION_NONE ? comparison.alike : comparison.best;
 }
 
 struct match match_any(const struct catalog *catalog, struct view *view, uint64_t round)
@@ -108,6 +120,47 @@ struct match match_one(struct content *content, struct view *view, struct point 
 
     g_ptr_array_add(candidates, content);
     return compare(&survey, candidates, UINT64_MAX);
+}
+
+/* The end of the last line that both have alike, from `offset` up to `end`. */
+static uint64_t compare_texts(struct view *ours, struct view *theirs, uint64_t offset, uint64_t end)
+{
+    char our_text[COMPARED_BYTES];
+    char their_text[COMPARED_BYTES];
+    uint64_t line_end = offset;
+
+    while (offset < end) {
+        size_t len = view_read(ours, our_text, MIN(sizeof our_text, end - offset), offset);
+        size_t same = 0;
+
+        len = view_read(theirs, their_text, len, offset);
+        for (; same < len && our_text[same] == their_text[same]; same++) {
+            if (our_text[same] == '\n')
+                line_end = offset + same + 1;
+        }
+        if (same < sizeof our_text)
+            break;
+        offset += same;
+    }
+    return line_end;
+}
+
+struct point match_last_shared(struct match match, struct view *view)
+{
+    const struct followed *holder = match.content->holder;
+
+    if (!holder)
+        return match.shared;
+    AUTO_VIEW original = files_view(holder);
+    AUTO_SURVEY survey = survey_start(view, match.shared, match.content->checkpoints);
+
+    if (!original.decompressor && !view_has_sample(&original, holder->held.offset, holder->sample))
+        return match.shared;
+    uint64_t end = compare_texts(view, &original, match.shared.offset, holder->held.offset);
+
+    while (survey_advance(&survey, end) == SURVEY_CHECKPOINT)
+        ;
+    return survey.at.offset == end ? survey.at : match.shared;
 }
 
 enum likeness {

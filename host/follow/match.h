@@ -6,6 +6,7 @@
 
 enum relation {
     RELATION_NONE,
+    RELATION_ALIKE, /* It starts as the content does, at least up to a checkpoint. */
     RELATION_FORK,  /* It has all that the content had before this round, then other text. */
     RELATION_WHOLE, /* It has all of the content, and maybe more. */
     RELATION_PART,  /* All of it is the start of the content. */
@@ -23,6 +24,9 @@ struct match match_any(const struct catalog *catalog, struct view *view, uint64_
 
 /* For a file that is known to have `content` up to `start`. */
 struct match match_one(struct content *content, struct view *view, struct point start);
+
+/* The end of the last line that the file shares with the content, as far as that can be told. */
+struct point match_last_shared(struct match match, struct view *view);
 
 /* The content from version 1 of the state file that fits the file best, or NULL. */
 struct content *match_unsurveyed(const struct catalog *catalog, const struct followed *file,

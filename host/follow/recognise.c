@@ -9,8 +9,6 @@
 enum {
     /* One line in common is a header, and says nothing of where a file came from. */
     LEAST_FORK_LINES = 2,
-    /* So are this many, if two writers go on from them. */
-    MOST_HEADER_LINES = 32,
     /* Programs copy at least this much at a time. */
     LEAST_COPY_BYTES = 4096,
     /* Nothing is decoded during this survey. Further steps are looked ahead to. */
@@ -175,6 +173,57 @@ static bool may_be_half_saved(const struct visit *visit, const struct content *b
            clock_ms() - left->rewritten_ms < LONGEST_REWRITE_MS;
 }
 
+/* Where a file is read on from that has `parent` up to `shared`. */
+static struct position position_in_copy(const struct content *parent, struct point shared)
+{
+    struct position first = {shared.offset, shared.lines, parent->appended.in_array};
+
+    if (parent->appended.format_state || parent->appended.offset == 0)
+        first.format_state =
+            g_bytes_new_static(FORMAT_STATE_WITHHELD, strlen(FORMAT_STATE_WITHHELD));
+    return first;
+}
+
+/* If the file is an edited form of `before`, moves `first` on past what was delivered. */
+static bool skip_edited(struct visit *visit, const struct content *before, struct match match,
+                        struct position *first)
+{
+    struct point position;
+    bool is_sure = edit_find_position(before, &visit->view, &position);
+
+    if (!is_sure && !(match.content == before && !may_be_half_saved(visit, before) &&
+                      edit_find_last_unchanged(before, &visit->view, match.shared, &position)))
+        return false;
+    if (position.offset <= first->offset)
+        return false;
+    log_line("follow: %s was edited, and is read on after line %" PRIu64 "%s", visit->file->path,
+             position.lines,
+             is_sure ? "" : "; lines after it that were only changed count a second time");
+    position_assign(first, &before->appended);
+    first->offset = position.offset;
+    first->lines = position.lines;
+    return true;
+}
+
+/* Says what was decided about a file that may repeat lines. */
+static void report_start(const struct visit *visit, const struct content *before,
+                         struct match match)
+{
+    const struct followed *other = match.content ? match.content->holder : NULL;
+
+    if (match.relation == RELATION_FORK)
+        log_line("follow: %s is taken for a copy of what %s held up to line %" PRIu64
+                 ", and is read on from there",
+                 visit->file->path, match.content->home, match.shared.lines);
+    else if (other)
+        log_line("follow: %s starts with the same %" PRIu64 " lines as %s, and no times in them "
+                 "show that it is a copy; they count in both",
+                 visit->file->path, match.shared.lines, other->path);
+    else if (before && !before->holder && !before->appended.format_state)
+        log_line("follow: %s no longer has the lines that were read, and is read from its start",
+                 visit->file->path);
+}
+
 /* For a file that goes on with no known content. */
 static void start_new_or_edited(struct visit *visit, struct match match)
 {
@@ -183,9 +232,6 @@ static void start_new_or_edited(struct visit *visit, struct match match)
     const struct content *before = knowledge_content_before(known, file->path);
     bool may_be_edited =
         before && (!file->content || file->is_presumed || file->held.offset >= LEAST_COPY_BYTES);
-    struct position first = {match.shared.offset, match.shared.lines,
-                             match.content && match.content->appended.in_array};
-    struct point position;
 
     /* The search comes first, since the old file may be found with more lines. */
     if (may_be_edited && visit->follower->searched_round != visit->follower->round &&
@@ -193,17 +239,18 @@ static void start_new_or_edited(struct visit *visit, struct match match)
         files_enqueue(&known->files, file);
         return;
     }
-    if (may_be_edited && edit_find_position(before, &visit->view, &position) &&
-        position.offset > first.offset) {
-        log_line("follow: %s was edited, and is read on after line %" PRIu64, file->path,
-                 position.lines);
-        first = before->appended;
-        first.offset = position.offset;
-        first.lines = position.lines;
-    } else if (may_be_edited && may_be_half_saved(visit, before)) {
-        return; /* It is not noted as surveyed, so the next scan queues it again. */
+    struct match parent = match.relation == RELATION_FORK ? match : (struct match){0};
+    struct position first =
+        parent.content ? position_in_copy(parent.content, parent.shared) : (struct position){0};
+    bool is_edited = may_be_edited && skip_edited(visit, before, match, &first);
+
+    /* One that is half saved is not noted as surveyed, so the next scan queues it again. */
+    if (is_edited || !may_be_edited || !may_be_half_saved(visit, before)) {
+        start_content(visit, parent.content, parent.shared, first);
+        if (!is_edited && file->content)
+            report_start(visit, before, match);
     }
-    start_content(visit, match.content, match.shared, first);
+    g_bytes_unref(first.format_state);
 }
 
 static void refuse_output(struct visit *visit)
@@ -280,17 +327,49 @@ static bool has_other_writer(const struct followed *file, const struct content *
     return !is_lost(content) && content->holder != file && content->holder->role == ROLE_MATCHED;
 }
 
-/* Whether the lines in common were copied. At the content's home they may be a backup that
- * was put back. Events that span lines may not end where the two part. */
-static bool may_fork(const struct followed *file, struct match match)
+/* Whether the file was seen to hold the lines in common as a copy. At the content's home they
+ * may be a backup that was put back. */
+static bool was_seen_as_copy(const struct followed *file, struct match match)
 {
-    const struct point *first = &g_array_index(match.content->checkpoints, struct point, 0);
+    return match.relation == RELATION_FORK &&
+           (!file->is_doubtful || g_str_equal(file->path, match.content->home));
+}
 
-    if (file->is_doubtful && !g_str_equal(file->path, match.content->home))
+/* Two writers do not write the same lines at the same times. */
+static bool times_show_copy(struct visit *visit, struct match match, struct point shared)
+{
+    const struct content *content = match.content;
+    struct ending ending = {0};
+
+    /* Nothing else would deliver them. */
+    if (!content->holder && content->appended.offset < shared.offset)
         return false;
-    if (match.shared.lines <= MOST_HEADER_LINES && has_other_writer(file, match.content))
-        return false;
-    return match.shared.lines >= LEAST_FORK_LINES && first->lines == 0;
+    ending_extend(&ending, &visit->view, 0, shared.offset);
+    return ending_is_timed(&ending) &&
+           (ending_spans_time(&ending) || was_seen_as_copy(visit->file, match));
+}
+
+/* For a file that starts as a content does, and then differs: RELATION_FORK if the lines in
+ * common were copied, and otherwise RELATION_ALIKE. */
+static struct match judge_shared_start(struct visit *visit, struct match match)
+{
+    const struct point *opening = &g_array_index(match.content->checkpoints, struct point, 0);
+
+    /* Events that span lines may not end where the two part. */
+    if (match.shared.lines == 0 || opening->lines > 0)
+        return (struct match){0};
+    struct point shared = match_last_shared(match, &visit->view);
+    bool may_be_header =
+        match.shared.lines <= MOST_HEADER_LINES && has_other_writer(visit->file, match.content);
+
+    if (shared.lines < LEAST_FORK_LINES)
+        return (struct match){0};
+    if (times_show_copy(visit, match, shared))
+        return (struct match){RELATION_FORK, match.content, shared};
+    if (was_seen_as_copy(visit->file, match) && match.shared.lines >= LEAST_FORK_LINES &&
+        !may_be_header)
+        return match;
+    return (struct match){RELATION_ALIKE, match.content, shared};
 }
 
 static struct match best_match(struct visit *visit)
@@ -302,13 +381,13 @@ static struct match best_match(struct visit *visit)
 
     if (is_sure)
         match = match_one(file->content, &visit->view, file->held);
-    if (match.relation == RELATION_NONE)
+    if (match.relation <= RELATION_ALIKE)
         match = match_any(&follower->known.catalog, &visit->view, follower->round);
-    if (is_sure && match.shared.offset < file->held.offset)
+    if (is_sure && (match.relation == RELATION_ALIKE || match.shared.offset < file->held.offset))
         match = (struct match){RELATION_FORK, file->content, file->held};
-    if (match.relation == RELATION_FORK ? !may_fork(file, match) : is_written_again(file, match))
-        return (struct match){0};
-    return match;
+    if (match.relation == RELATION_FORK || match.relation == RELATION_ALIKE)
+        return judge_shared_start(visit, match);
+    return is_written_again(file, match) ? (struct match){0} : match;
 }
 
 static void hold_part(struct visit *visit, struct match match)

@@ -5,9 +5,9 @@
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/log.h"
-#include "worker/streams.h"
 #include "follow/files.h"
 #include "follow/rotation.h"
+#include "worker/streams.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

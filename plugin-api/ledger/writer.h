@@ -3,9 +3,9 @@
 #define LEDGER_WRITER_H
 
 #include "common/steady_clock.h"
-#include "ledger/predecessor.h"
 #include "ledger/call.h"
 #include "ledger/entry.h"
+#include "ledger/predecessor.h"
 
 struct ledger_writer;
 

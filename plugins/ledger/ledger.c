@@ -37,7 +37,7 @@ struct ledger {
     struct ledger_writer *writer;
     struct entry_batch waiting;
     bool told_of_expired;
-    uint64_t last_seq;      /* Of the latest event that was recorded. */
+    uint64_t last_seq; /* Of the latest event that was recorded. */
     /* While their entries may still come again; otherwise NULL. */
     GPtrArray *predecessors;
     struct ledger_file committed; /* With `predecessors`: what they were found by. */
@@ -54,7 +54,8 @@ struct state {
 
 static void save_state(const sb_host *host, const struct ledger *ledger)
 {
-    struct ledger_file file = ledger->predecessors ? ledger->committed : writer_file(ledger->writer);
+    struct ledger_file file =
+        ledger->predecessors ? ledger->committed : writer_file(ledger->writer);
     struct state state = {STATE_VERSION, *writer_clock(ledger->writer), file, ledger->last_seq};
 
     steady_clock_read(&state.clock);

@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import time
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,11 @@ ARCHIVE = "[plugin jsonl]\nfile = out\n"
 
 def numbered(start, stop=None):
     return [{"type": "T", "n": n} for n in range(start, start + 1 if stop is None else stop)]
+
+
+def timed(start, stop=None):
+    events = numbered(start, stop)
+    return [event | {"ts": f"2027-01-01T00:00:00.{event['n']:06}Z"} for event in events]
 
 
 def archived(host):
@@ -151,6 +157,24 @@ def test_files_that_start_alike_both_count(host, meanwhile, header):
     with meanwhile():
         append(log.with_name("b.jsonl"), numbered(0, header) + numbered(120))
     expect(host, [*range(header), *range(header), *range(100, 121)])
+    assert ("starts with the same 50 lines" in host.read("stderr")) == (header == 50)
+
+
+@pytest.mark.parametrize("count", [2, 20, 1000])
+@pytest.mark.parametrize("is_seen", [False, True])
+def test_lines_with_times_show_a_copy_though_both_files_grow(host, count, is_seen):
+    log = follow(host)
+    append(log, timed(0, count - 1))
+    expect(host.start(), range(count - 1))
+    host.stop()
+    append(log, timed(count - 1))
+    copy = shutil.copy(log, log.with_name("copy.jsonl"))
+    if is_seen:
+        expect(host.start(), range(count))
+        host.stop()
+    append(log, timed(count, count + 5))
+    append(copy, timed(count + 5, count + 10))
+    expect(host.start(), range(count + 10))
 
 
 def test_a_file_that_starts_alike_line_by_line_counts_whole(host):
@@ -254,6 +278,25 @@ def test_an_edited_file_is_read_on(host, meanwhile):
     assert "app.jsonl was edited, and is read on after line 70" in host.read("stderr")
 
 
+@pytest.mark.parametrize("edited", ["$", "90,$", "1,$"])
+def test_edited_last_lines_are_known_by_their_times(host, meanwhile, edited):
+    log = follow(host)
+    append(log, timed(0, 100))
+    expect(host.start(), range(100))
+    with meanwhile():
+        subprocess.run(["sed", "-i", f'{edited}s/"T"/"Edited"/', log], check=True)
+        append(log, timed(100))
+    expect(host, range(101))
+
+
+def test_edited_last_lines_without_times_count_again_and_are_named(host):
+    log = read_once(host)
+    host.stop()
+    subprocess.run(["sed", "-i", "91,$s/T/Edited/", log], check=True)
+    expect(host.start(), [*range(100), *range(90, 100)])
+    assert "after line 90; lines after it that were only changed" in host.read("stderr")
+
+
 @pytest.mark.parametrize("backup", ["", ".bak"])
 def test_lines_that_were_not_read_before_an_edit_count_once(host, backup):
     log = read_once(host)
@@ -281,6 +324,7 @@ def test_a_rewritten_file_with_a_few_of_the_old_lines_is_new(host):
     host.stop()
     log.write_bytes(lines(numbered(100, 110) + numbered(97, 100)))
     expect(host.start(), [*range(110), 97, 98, 99])
+    assert "app.jsonl no longer has the lines that were read" in host.read("stderr")
 
 
 def test_the_same_lines_written_again_after_a_rotation_count(host):
@@ -554,3 +598,21 @@ def test_an_empty_log_is_filled_and_copied_away_unseen(host):
     append(log, numbered(2, 4))
     rotate(log, "olddir")
     expect(host.start(), range(4))
+
+
+def test_a_log_is_emptied_again_during_each_search_for_what_it_held(host):
+    """The daemon stops meanwhile, so a search that is left for the next round never comes."""
+
+    def fill_and_empty():
+        for n in range(1, 300):
+            append(log, numbered(n))
+            append(log.parent / f"old/app.jsonl.{n}", log.read_bytes())
+            log.write_text("")
+
+    log = read_once(host, 1)
+    with ThreadPoolExecutor() as pool:
+        rotating = pool.submit(fill_and_empty)
+        wait_for(lambda: len(archived(host)) > 20)
+        host.stop()
+        rotating.result()
+    expect(host.start(), range(300))
