@@ -8,9 +8,7 @@ enum {
 
 bool edit_was_rotated(const struct content *before)
 {
-    const struct followed *holder = before->holder;
-
-    return holder && !holder->displaced_ms && holder->role >= ROLE_ROTATED;
+    return !content_is_lost(before) && before->holder->role >= ROLE_ROTATED;
 }
 
 static uint64_t reach_of(const struct content *before)

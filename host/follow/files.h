@@ -75,6 +75,11 @@ static inline int64_t file_modified_ns(const struct stat *info)
     return info->st_mtim.tv_sec * INT64_C(1000000000) + info->st_mtim.tv_nsec;
 }
 
+static inline bool content_is_lost(const struct content *content)
+{
+    return !content->holder || content->holder->displaced_ms;
+}
+
 bool file_is(struct file_id id, const struct stat *info);
 bool file_is_at(struct file_id id, const char *path);
 bool file_is_unchanged(const struct followed *file, const struct stat *info);

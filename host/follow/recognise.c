@@ -1,14 +1,12 @@
 /* Decides which content a file holds, and adds to that what the file has beyond it. */
 #include "base/hash.h"
+#include "follow/copy.h"
 #include "follow/edit.h"
 #include "follow/internal.h"
-#include "follow/match.h"
 
 #include <inttypes.h>
 
 enum {
-    /* One line in common is a header, and says nothing of where a file came from. */
-    LEAST_FORK_LINES = 2,
     /* Programs copy at least this much at a time. */
     LEAST_COPY_BYTES = 4096,
     /* Nothing is decoded during this survey. Further steps are looked ahead to. */
@@ -99,11 +97,6 @@ static void finish_survey(struct visit *visit, bool has_more)
         note_surveyed(visit);
 }
 
-static bool is_lost(const struct content *content)
-{
-    return !content->holder || content->holder->displaced_ms;
-}
-
 static void extend_by(struct visit *visit, struct content *content, const struct survey *survey,
                       bool has_more)
 {
@@ -120,7 +113,7 @@ static void extend_by(struct visit *visit, struct content *content, const struct
                      file->path);
     if (has_grown)
         record_survey(visit, content, survey);
-    else if (survey->whole.offset > 0 && is_lost(content))
+    else if (survey->whole.offset > 0 && content_is_lost(content))
         content->holder = file;
     finish_survey(visit, has_more);
 }
@@ -322,56 +315,6 @@ static bool is_written_again(const struct followed *file, struct match match)
            g_str_equal(file->path, match.content->home);
 }
 
-static bool has_other_writer(const struct followed *file, const struct content *content)
-{
-    return !is_lost(content) && content->holder != file && content->holder->role == ROLE_MATCHED;
-}
-
-/* Whether the file was seen to hold the lines in common as a copy. At the content's home they
- * may be a backup that was put back. */
-static bool was_seen_as_copy(const struct followed *file, struct match match)
-{
-    return match.relation == RELATION_FORK &&
-           (!file->is_doubtful || g_str_equal(file->path, match.content->home));
-}
-
-/* Two writers do not write the same lines at the same times. */
-static bool times_show_copy(struct visit *visit, struct match match, struct point shared)
-{
-    const struct content *content = match.content;
-    struct ending ending = {0};
-
-    /* Nothing else would deliver them. */
-    if (!content->holder && content->appended.offset < shared.offset)
-        return false;
-    ending_extend(&ending, &visit->view, 0, shared.offset);
-    return ending_is_timed(&ending) &&
-           (ending_spans_time(&ending) || was_seen_as_copy(visit->file, match));
-}
-
-/* For a file that starts as a content does, and then differs: RELATION_FORK if the lines in
- * common were copied, and otherwise RELATION_ALIKE. */
-static struct match judge_shared_start(struct visit *visit, struct match match)
-{
-    const struct point *opening = &g_array_index(match.content->checkpoints, struct point, 0);
-
-    /* Events that span lines may not end where the two part. */
-    if (match.shared.lines == 0 || opening->lines > 0)
-        return (struct match){0};
-    struct point shared = match_last_shared(match, &visit->view);
-    bool may_be_header =
-        match.shared.lines <= MOST_HEADER_LINES && has_other_writer(visit->file, match.content);
-
-    if (shared.lines < LEAST_FORK_LINES)
-        return (struct match){0};
-    if (times_show_copy(visit, match, shared))
-        return (struct match){RELATION_FORK, match.content, shared};
-    if (was_seen_as_copy(visit->file, match) && match.shared.lines >= LEAST_FORK_LINES &&
-        !may_be_header)
-        return match;
-    return (struct match){RELATION_ALIKE, match.content, shared};
-}
-
 static struct match best_match(struct visit *visit)
 {
     const struct follower *follower = visit->follower;
@@ -386,7 +329,7 @@ static struct match best_match(struct visit *visit)
     if (is_sure && (match.relation == RELATION_ALIKE || match.shared.offset < file->held.offset))
         match = (struct match){RELATION_FORK, file->content, file->held};
     if (match.relation == RELATION_FORK || match.relation == RELATION_ALIKE)
-        return judge_shared_start(visit, match);
+        return copy_or_header(file, &visit->view, match);
     return is_written_again(file, match) ? (struct match){0} : match;
 }
 
@@ -394,9 +337,13 @@ static void hold_part(struct visit *visit, struct match match)
 {
     bool is_doubtful = visit->file->content != match.content &&
                        !point_equal(match.shared, match.content->earlier_end);
+    bool was_presumed = visit->file->is_presumed;
 
     if (!hold(visit, match.content, match.shared))
         return;
+    if (match.is_presumed && !was_presumed && !g_str_equal(visit->file->path, match.content->home))
+        log_line("follow: %s is taken for a copy of the start of %s, which is no longer there to "
+                 "compare its last lines with", visit->file->path, match.content->home);
     visit->file->is_presumed = match.is_presumed;
     visit->file->is_doubtful |= is_doubtful;
     note_surveyed(visit);
@@ -407,7 +354,7 @@ static bool may_extend(struct visit *visit, struct match match)
 {
     char next;
 
-    return visit->file->role > ROLE_STRAY || visit->file->content || is_lost(match.content) ||
+    return visit->file->role > ROLE_STRAY || visit->file->content || content_is_lost(match.content) ||
            view_read(&visit->view, &next, 1, match.shared.offset) == 0;
 }
 

@@ -111,16 +111,24 @@ static bool try_file(struct follower *follower, const char *path)
     return false;
 }
 
-/* Of two rotations in quick succession, the second brings a file that was never seen. */
-static void take_rotations(const struct search *search, const char *origin, const GPtrArray *paths)
+/* Of two rotations in quick succession, the second brings a file that was never seen. Unless they
+ * are known to be ours, they are only named, and only if the log had no content to show that. */
+static void take_rotations(const struct search *search, const char *origin, const GPtrArray *paths,
+                           bool are_ours)
 {
+    struct follower *follower = search->follower;
     g_autofree char *origin_path = g_build_filename(search->folder, origin, NULL);
+    bool may_be_ours = follower->round == 1 && !knowledge_content_before(&follower->known, origin_path);
     struct stat info;
 
-    for (guint i = 0; i < paths->len; i++) {
-        if (stat(paths->pdata[i], &info) == 0 &&
-            find_rotated_role(search->follower, origin_path, &info) == ROLE_ROTATED)
-            find_at(search->follower, paths->pdata[i], ROLE_ROTATED);
+    for (guint i = 0; i < paths->len && (are_ours || may_be_ours); i++) {
+        if (stat(paths->pdata[i], &info) != 0 ||
+            find_rotated_role(follower, origin_path, &info) != ROLE_ROTATED)
+            continue;
+        if (are_ours)
+            find_at(follower, paths->pdata[i], ROLE_ROTATED);
+        else
+            unread_add(follower, paths->pdata[i], origin_path);
     }
 }
 
@@ -146,8 +154,8 @@ static void search_for_origin(const struct search *search, const char *origin, c
         }
     }
     /* Beside a live file of the same name, they are that file's rotations. */
-    if (is_ours && (nearness == NEAR_SAME || !g_file_test(namesake, G_FILE_TEST_EXISTS)))
-        take_rotations(search, origin, rotations);
+    if (nearness == NEAR_SAME || !g_file_test(namesake, G_FILE_TEST_EXISTS))
+        take_rotations(search, origin, rotations, is_ours);
 }
 
 /* Whether the file has unknown events, last written after the log was last seen. */

@@ -2,7 +2,44 @@
 
 #include "ledger/schema.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    LOG_SALT_OFFSET = 16 /* In SQLite's header of a write-ahead log. */
+};
+
+uint64_t predecessor_log_salt(const char *path)
+{
+    g_autofree char *log = g_strconcat(path, "-wal", NULL);
+    int fd = open(log, O_RDONLY | O_CLOEXEC);
+    uint64_t salt = 0;
+
+    if (fd < 0)
+        return 0;
+    bool is_read = pread(fd, &salt, sizeof salt, LOG_SALT_OFFSET) == sizeof salt;
+
+    close(fd);
+    return is_read ? salt : 0;
+}
+
+/* A reader can keep the latest entries in the log, which a rename leaves behind. The salt shows
+ * that it is still that file's: another's would damage it. */
+static void bring_log_along(const char *path, const char *renamed, uint64_t salt)
+{
+    static const char *const endings[] = {"-shm", "-wal"};
+
+    if (salt == 0 || g_file_test(path, G_FILE_TEST_EXISTS) || predecessor_log_salt(path) != salt)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        g_autofree char *from = g_strconcat(path, endings[i], NULL);
+        g_autofree char *to = g_strconcat(renamed, endings[i], NULL);
+
+        rename(from, to);
+    }
+}
 
 static int64_t name_number(const char *path)
 {
@@ -54,6 +91,9 @@ static struct db *open_if_predecessor(const char *other, const char *path,
         return NULL;
     bool is_committed = info.st_ino == committed.inode;
     bool is_recent = info.st_mtime >= committed.modified_s;
+
+    if (is_committed)
+        bring_log_along(path, other, committed.log_salt);
     struct db *db = is_committed || is_recent ? schema_open(other, NULL) : NULL;
 
     if (db && !is_committed && !was_made_as(db, path, info.st_ino, false))

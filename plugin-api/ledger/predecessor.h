@@ -9,7 +9,11 @@
 struct ledger_file {
     uint64_t inode;
     int64_t modified_s;
+    uint64_t log_salt; /* 0 unless some of it is in the write-ahead log alone. */
 };
+
+/* The random number that the write-ahead log at a ledger's path began with, or 0. */
+uint64_t predecessor_log_salt(const char *path);
 
 /* Notes in a new ledger its name and its inode. So it is known for that name's after a rename,
  * and a copy of it is not. */

@@ -46,7 +46,9 @@ struct steady_clock *writer_clock(struct ledger_writer *writer)
 
 struct ledger_file writer_file(const struct ledger_writer *writer)
 {
-    return (struct ledger_file){writer->left_as.st_ino, writer->left_as.st_mtime};
+    uint64_t salt = writer->has_log ? predecessor_log_salt(writer->path) : 0;
+
+    return (struct ledger_file){writer->left_as.st_ino, writer->left_as.st_mtime, salt};
 }
 
 static void forget_copies(struct ledger_writer *writer)

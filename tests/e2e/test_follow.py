@@ -600,6 +600,26 @@ def test_an_empty_log_is_filled_and_copied_away_unseen(host):
     expect(host.start(), range(4))
 
 
+def test_an_empty_logs_first_rotation_to_a_folder_beside_it_is_named(host):
+    log = follow(host)
+    log.touch()
+    expect(host.start(), [])
+    host.stop()
+    append(log, numbered(0))
+    rotate(log, "beside")
+    expect(host.start(), [])
+    assert "rotated/app.jsonl.1.gz is not read" in host.read("stderr")
+
+
+def test_the_start_of_a_file_that_is_gone_is_named(host):
+    log = read_once(host)
+    host.stop()
+    log.unlink()
+    append(log.with_name("part.jsonl"), numbered(0, 90))
+    expect(host.start(), range(100))
+    assert "part.jsonl is taken for a copy of the start of" in host.read("stderr")
+
+
 def test_a_log_is_emptied_again_during_each_search_for_what_it_held(host):
     """The daemon stops meanwhile, so a search that is left for the next round never comes."""
 

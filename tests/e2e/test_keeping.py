@@ -105,6 +105,20 @@ def test_a_renamed_ledger_keeps_its_calls(host, end):
     assert calls_in(host.folder / "ledger.db") == ["new"]
 
 
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_a_ledger_that_is_renamed_during_a_query_keeps_its_calls(host, end):
+    send(host.configure(LEDGER).start(), "first")
+    with contextlib.closing(sqlite3.connect(host.folder / "ledger.db", timeout=20)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM entry").fetchall()
+        send(host, "second")
+        (host.folder / "ledger.db").rename(host.folder / "old.db")
+        getattr(host, end)()
+        send(host.start(), "new")
+    assert sorted(calls_in(host.folder / "old.db")) == ["first", "second"]
+    assert calls_in(host.folder / "ledger.db") == ["new"]
+
+
 @pytest.mark.parametrize("renames", [1, 2, 3])
 def test_a_ledger_is_renamed_after_each_kill_between_its_write_and_the_commit(host, renames):
     def undo_commits():
