@@ -7,7 +7,8 @@ enum {
 
 static bool has_other_writer(const struct followed *file, const struct content *content)
 {
-    return !content_is_lost(content) && content->holder != file && content->holder->role == ROLE_MATCHED;
+    return !content_is_lost(content) && content->holder != file &&
+           content->holder->role == ROLE_MATCHED;
 }
 
 /* Whether the file was seen to hold the lines in common as a copy. At the content's home they
@@ -19,7 +20,8 @@ static bool was_seen_as_copy(const struct followed *file, struct match match)
 }
 
 /* Two writers do not write the same lines at the same times. */
-static bool times_show_copy(const struct followed *file, struct view *view, struct match match, struct point shared)
+static bool times_show_copy(const struct followed *file, struct view *view, struct match match,
+                            struct point shared)
 {
     const struct content *content = match.content;
     struct ending ending = {0};
@@ -47,8 +49,7 @@ struct match copy_or_header(const struct followed *file, struct view *view, stru
         return (struct match){0};
     if (times_show_copy(file, view, match, shared))
         return (struct match){RELATION_FORK, match.content, shared};
-    if (was_seen_as_copy(file, match) && match.shared.lines >= LEAST_FORK_LINES &&
-        !may_be_header)
+    if (was_seen_as_copy(file, match) && match.shared.lines >= LEAST_FORK_LINES && !may_be_header)
         return match;
     return (struct match){RELATION_ALIKE, match.content, shared};
 }

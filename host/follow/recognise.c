@@ -343,7 +343,8 @@ static void hold_part(struct visit *visit, struct match match)
         return;
     if (match.is_presumed && !was_presumed && !g_str_equal(visit->file->path, match.content->home))
         log_line("follow: %s is taken for a copy of the start of %s, which is no longer there to "
-                 "compare its last lines with", visit->file->path, match.content->home);
+                 "compare its last lines with",
+                 visit->file->path, match.content->home);
     visit->file->is_presumed = match.is_presumed;
     visit->file->is_doubtful |= is_doubtful;
     note_surveyed(visit);
@@ -354,7 +355,8 @@ static bool may_extend(struct visit *visit, struct match match)
 {
     char next;
 
-    return visit->file->role > ROLE_STRAY || visit->file->content || content_is_lost(match.content) ||
+    return visit->file->role > ROLE_STRAY || visit->file->content ||
+           content_is_lost(match.content) ||
            view_read(&visit->view, &next, 1, match.shared.offset) == 0;
 }
 

@@ -1,6 +1,6 @@
 #include "follow/rotation.h"
 
-#include <glib.h>
+#include "follow/files.h"
 
 #define SEPARATORS ".-_"
 
@@ -70,4 +70,46 @@ bool rotation_is_by_hand(const char *name, const char *origin)
 bool rotation_shares_stem(const char *name, const char *origin)
 {
     return strncmp(name, origin, strcspn(origin + 1, ".") + 1) == 0;
+}
+
+static void clear_rotation(void *rotation)
+{
+    g_free(((struct rotation *)rotation)->path);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    const struct rotation *first = a;
+    const struct rotation *second = b;
+
+    if (first->modified_ns != second->modified_ns)
+        return first->modified_ns > second->modified_ns ? -1 : 1;
+    return strverscmp(first->path, second->path); /* app.log.1 is newer than app.log.2. */
+}
+
+GArray *rotation_list(const char *path, uint64_t inode, int64_t since_ns)
+{
+    GArray *rotations = g_array_new(false, false, sizeof(struct rotation));
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *own = g_path_get_basename(path);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    struct stat info;
+
+    g_array_set_clear_func(rotations, clear_rotation);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *other = g_build_filename(folder, name, NULL);
+        g_autofree char *origin = rotation_origin(name);
+
+        if (g_str_equal(name, own) || !rotation_shares_stem(name, own) ||
+            lstat(other, &info) != 0 || !S_ISREG(info.st_mode) ||
+            file_modified_ns(&info) < since_ns)
+            continue;
+        if (g_strcmp0(origin, own) == 0 || info.st_ino == inode) {
+            struct rotation rotation = {g_strdup(other), info.st_ino, file_modified_ns(&info)};
+
+            g_array_append_val(rotations, rotation);
+        }
+    }
+    g_array_sort(rotations, newest_first);
+    return rotations;
 }

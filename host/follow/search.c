@@ -118,7 +118,8 @@ static void take_rotations(const struct search *search, const char *origin, cons
 {
     struct follower *follower = search->follower;
     g_autofree char *origin_path = g_build_filename(search->folder, origin, NULL);
-    bool may_be_ours = follower->round == 1 && !knowledge_content_before(&follower->known, origin_path);
+    bool may_be_ours =
+        follower->round == 1 && !knowledge_content_before(&follower->known, origin_path);
     struct stat info;
 
     for (guint i = 0; i < paths->len && (are_ours || may_be_ours); i++) {

@@ -1,2 +1,2 @@
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
-add_host_module(sandbox host-config PkgConfig::seccomp)
+add_host_module(sandbox host-follow host-config PkgConfig::seccomp)

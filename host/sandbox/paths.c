@@ -1,6 +1,6 @@
 /* The rules for files and folders. */
 #include "base/io.h"
-#include "common/rotated.h"
+#include "follow/rotation.h"
 #include "sandbox/internal.h"
 
 #include <fcntl.h>
@@ -153,15 +153,20 @@ void paths_allow_input(struct sandbox *sandbox, const char *path, uint32_t flags
         allow_sqlite_files(sandbox, path, MAY_READ, false);
 }
 
-/* After a crash, the worker looks there for what it wrote before a rotation. */
-static void allow_last_rotation(struct sandbox *sandbox, const char *path, const char *folder)
+/* After a crash or a restore, the worker looks there for what it has written already. It may cut
+ * uncommitted lines off the newest. */
+static void allow_rotations(struct sandbox *sandbox, const char *path, const char *folder)
 {
-    g_autofree char *rotated = rotated_newest(path);
-    AUTO_FD fd = rotated ? open(rotated, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
+    g_autoptr(GArray) rotations = rotation_list(path, 0, 0);
 
     paths_allow(sandbox, folder, MAY_LIST);
-    if (fd >= 0 && !g_strv_contains((const char *const *)sandbox->private_paths, rotated))
-        paths_allow_open(sandbox, fd, MAY_WRITE);
+    for (guint i = 0; i < rotations->len; i++) {
+        const char *rotated = g_array_index(rotations, struct rotation, i).path;
+        AUTO_FD fd = open(rotated, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+        if (fd >= 0 && !g_strv_contains((const char *const *)sandbox->private_paths, rotated))
+            paths_allow_open(sandbox, fd, i == 0 ? MAY_WRITE : MAY_READ);
+    }
 }
 
 static void allow_output_file(struct sandbox *sandbox, const char *path, uint32_t flags)
@@ -175,7 +180,7 @@ static void allow_output_file(struct sandbox *sandbox, const char *path, uint32_
         g_ptr_array_add(sandbox->made, g_strdup(path));
     paths_allow(sandbox, path, MAY_WRITE);
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        allow_last_rotation(sandbox, path, folder);
+        allow_rotations(sandbox, path, folder);
     if (flags & SB_OPT_SQLITE) {
         allow_sqlite_files(sandbox, path, MAY_WRITE, is_new);
         g_ptr_array_add(sandbox->databases, g_strdup(path));

@@ -222,20 +222,17 @@ static bool note_accounts_for(const struct write_note *note, int fd)
  * the content. */
 static int open_marked(const struct mark *mark)
 {
-    g_autofree char *folder = g_path_get_dirname(mark->path);
-    g_autofree char *own = g_path_get_basename(mark->path);
     struct stat info;
 
     if (stat(mark->path, &info) == 0 && info.st_ino == mark->at.inode)
         return open(mark->path, O_RDWR | O_CLOEXEC);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autoptr(GArray) rotations = rotation_list(mark->path, mark->at.inode, 0);
 
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
+    for (guint i = 0; i < rotations->len; i++) {
+        const struct rotation *rotation = &g_array_index(rotations, struct rotation, i);
 
-        if (rotation_shares_stem(name, own) && stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
-            info.st_ino == mark->at.inode)
-            return open(path, O_RDWR | O_CLOEXEC);
+        if (rotation->inode == mark->at.inode)
+            return open(rotation->path, O_RDWR | O_CLOEXEC);
     }
     return -1;
 }

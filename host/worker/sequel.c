@@ -1,55 +1,8 @@
 #include "worker/sequel.h"
 
-#include "follow/files.h"
 #include "follow/rotation.h"
 
 #include <fcntl.h>
-
-struct rotation {
-    char *path;
-    uint64_t inode;
-    int64_t modified_ns;
-};
-
-static void clear_rotation(void *rotation)
-{
-    g_free(((struct rotation *)rotation)->path);
-}
-
-static int newest_first(const void *a, const void *b)
-{
-    const struct rotation *first = a;
-    const struct rotation *second = b;
-
-    if (first->modified_ns != second->modified_ns)
-        return first->modified_ns > second->modified_ns ? -1 : 1;
-    return strverscmp(first->path, second->path); /* app.log.1 is newer than app.log.2. */
-}
-
-/* Adds those that were not last modified before the point. The point's own file may have any name
- * with the same stem. */
-static void list_rotations(GArray *rotations, const char *path, const struct file_point *point)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *own = g_path_get_basename(path);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    struct stat info;
-
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *other = g_build_filename(folder, name, NULL);
-        g_autofree char *origin = rotation_origin(name);
-
-        if (g_str_equal(name, own) || !rotation_shares_stem(name, own) || stat(other, &info) != 0 ||
-            !S_ISREG(info.st_mode) || file_modified_ns(&info) < point->modified_ns)
-            continue;
-        if (g_strcmp0(origin, own) == 0 || info.st_ino == point->inode) {
-            struct rotation rotation = {g_strdup(other), info.st_ino, file_modified_ns(&info)};
-
-            g_array_append_val(rotations, rotation);
-        }
-    }
-    g_array_sort(rotations, newest_first);
-}
 
 static struct view open_rotation(const struct rotation *rotation)
 {
@@ -87,10 +40,7 @@ struct sequel sequel_read(const sb_file *file, const struct file_point *point,
 
     if (has_point(&current, file->mark.at.inode, point))
         return (struct sequel){kept_read(kept, &current, point->length), true};
-    g_autoptr(GArray) rotations = g_array_new(false, false, sizeof(struct rotation));
-
-    g_array_set_clear_func(rotations, clear_rotation);
-    list_rotations(rotations, file->mark.path, point);
+    g_autoptr(GArray) rotations = rotation_list(file->mark.path, point->inode, point->modified_ns);
     struct sequel sequel = read_rotation_with(point, rotations, kept);
 
     for (guint i = rotations->len; i-- > 0;) {

@@ -74,11 +74,17 @@ static bool was_succeeded(const char *path, struct ledger_file committed)
         return true;
     if (info.st_ino == committed.inode)
         return false;
-    struct db *db = schema_open(path, NULL);
+    struct db *db = schema_open_at_rest(path, NULL);
     bool is_successor = !db || was_made_as(db, path, info.st_ino, true);
 
     g_clear_pointer(&db, db_close);
     return is_successor;
+}
+
+/* Where there is no log to read, it makes no files beside it, which a sandbox would refuse. */
+static struct db *open_renamed(const char *path)
+{
+    return predecessor_log_salt(path) ? schema_open(path, NULL) : schema_open_at_rest(path, NULL);
 }
 
 static struct db *open_if_predecessor(const char *other, const char *path,
@@ -94,7 +100,7 @@ static struct db *open_if_predecessor(const char *other, const char *path,
 
     if (is_committed)
         bring_log_along(path, other, committed.log_salt);
-    struct db *db = is_committed || is_recent ? schema_open(other, NULL) : NULL;
+    struct db *db = is_committed || is_recent ? open_renamed(other) : NULL;
 
     if (db && !is_committed && !was_made_as(db, path, info.st_ino, false))
         g_clear_pointer(&db, db_close);
