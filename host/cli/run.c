@@ -216,7 +216,7 @@ static void summarize(struct job *job)
     if (input.refused > 1)
         log_line("%" PRIu64 " events were refused", input.refused);
     if (input.counts.duplicates > 0)
-        log_line("%" PRIu64 " event%s dropped for a repeated id", input.counts.duplicates,
+        log_line("%" PRIu64 " repeated event%s counted only once", input.counts.duplicates,
                  input.counts.duplicates == 1 ? " was" : "s were");
     summarize_transforms(job);
     job->incomplete |= input.refused > 0;

@@ -235,7 +235,7 @@ def test_only_the_same_service_type_and_id_is_a_duplicate(echo):
     no_id = [{"type": "A"}, {"type": "A", "id": ""}, {"type": "A", "id": None}] * 2
     events, stderr = echo([first, first | {"n": 2}, *others, *no_id])
     assert len(events) == 10 and "n" not in events[0]
-    assert "1 event was dropped for a repeated id" in stderr
+    assert "1 repeated event was counted only once" in stderr
 
 
 def test_ids_leave_the_window(echo):
