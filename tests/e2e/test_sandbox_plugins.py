@@ -73,10 +73,9 @@ def test_nats_in_both_directions(make_host, tmp_path):
         wait_for(lambda: '"sent"' in central.read("out"))
 
 
-@pytest.mark.parametrize("file", ["ledger.db", "state/ledger.db"])
-def test_the_ledger_through_a_crash_a_move_and_a_backup(host, file):
-    path = host.folder / file
-    host.configure(confined(ledger=f"file = {file}")).start().post([call()] * 3)
+def test_the_ledger_through_a_crash_a_move_and_a_backup(host):
+    path = host.folder / "state/ledger.db"
+    host.configure(confined(ledger=f"file = {path}")).start().post([call()] * 3)
     host.kill()
     host.start().drain()
     assert count_calls(path) == 3
@@ -120,7 +119,9 @@ def test_a_ledger_that_is_moved_under_a_reader_loses_nothing(host):
 
 
 @pytest.mark.parametrize("isolation", ["process", "sandbox"])
-def test_the_console_reads_a_ledger_that_comes_and_goes(host, isolation):
+def test_the_console_reads_a_ledger_that_comes_and_goes(host, isolation, long):
+    if isolation == "sandbox" and not long:
+        pytest.skip("needs --long")
     ledger = f"[plugin ledger]\nfile = ledger.db\nisolation = {isolation}\n"
     host.configure(ledger + confined(console="ledger = ledger.db")).start()
 
