@@ -154,9 +154,11 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
 
     if (spec->sandboxed && !(sandbox = confine(spec, &orders, cancel, error)))
         return false;
-    AUTO_FD rules_fd = sandbox ? orders.confinement.rules_fd : -1;
+    bool has_started = start_worker(child, spec, orders, threaded, error);
 
-    if (!start_worker(child, spec, orders, threaded, error)) {
+    if (sandbox)
+        close(orders.confinement.rules_fd);
+    if (!has_started) {
         sandbox_free(sandbox);
         return false;
     }
