@@ -8,10 +8,10 @@ import lzma
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import time
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -620,19 +620,30 @@ def test_the_start_of_a_file_that_is_gone_is_named(host):
     assert "part.jsonl is taken for a copy of the start of" in host.read("stderr")
 
 
-def test_a_log_is_emptied_again_during_each_search_for_what_it_held(host):
-    """The daemon stops meanwhile, so a search that is left for the next round never comes."""
+def has_open(host, path):
+    for link in Path(f"/proc/{host.process.pid}/fd").iterdir():
+        with contextlib.suppress(OSError):
+            if link.readlink() == path:
+                return True
+    return False
 
-    def fill_and_empty():
-        for n in range(1, 300):
-            append(log, numbered(n))
-            append(log.parent / f"old/app.jsonl.{n}", log.read_bytes())
-            log.write_text("")
 
-    log = read_once(host, 1)
-    with ThreadPoolExecutor() as pool:
-        rotating = pool.submit(fill_and_empty)
-        wait_for(lambda: len(archived(host)) > 20)
-        host.stop()
-        rotating.result()
-    expect(host.start(), range(300))
+def test_a_log_is_emptied_again_during_the_search_for_what_it_held(host):
+    """The kill comes before the next round, so the same round has to search again."""
+    log = follow(host, sections=f"{ARCHIVE}on = T, Mark")
+    padding = lines([{"type": "Padding", "text": "x" * 10_000}]) * 1500
+    append(log, padding + lines(numbered(0)))
+    expect(host.start(), [0])
+    host.stop()
+    append(log, lines(numbered(1)) + padding)
+    rotate(log, "olddir")
+    append(log, numbered(2))
+    host.start()
+    wait_for(lambda: has_open(host, log.parent / "old/app.jsonl.1"))
+    host.process.send_signal(signal.SIGSTOP)
+    shutil.copy(log, log.parent / "old/app.jsonl.2")
+    log.write_text("")
+    host.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: 1 in archived(host))
+    host.kill()
+    expect(host.start(), range(3))
