@@ -3,7 +3,7 @@
  *
  * Each pair gives one line: "FUNCTION" or "FUNCTION at FILE:LINE", then the same after a tab for
  * each function that it is inlined into. The line is empty if no symbol is known. A source file of
- * a standard library stands in <brackets>. A plugin's private copy is read from stdin.
+ * a standard library or a crate stands in <brackets>. A plugin's private copy is read from stdin.
  */
 #include "worker/crash_trace.h"
 
@@ -116,17 +116,28 @@ static void print_function(const char *name)
     print_name(plain);
 }
 
-static void print_place(struct source_place place)
+/* A file's name may be relative to the folder in which its unit was compiled. */
+static bool is_library_source(Dwarf_Die *unit, const char *file)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    g_autofree char *path = g_build_filename(folder && *file != '/' ? folder : "", file, NULL);
+
+    return g_regex_match_simple("^/usr/(.*/)?include/|/rust(c|c-[0-9.]+|lib)/|^/rust/deps/|"
+                                "/registry/src/",
+                                path, G_REGEX_RAW, 0);
+}
+
+static void print_place(Dwarf_Die *unit, struct source_place place)
 {
     if (!place.file || place.line == 0)
         return;
     g_autofree char *name = g_path_get_basename(place.file);
-    bool is_standard = g_regex_match_simple("^/usr/(.*/)?include/|/rust(c|c-[0-9.]+|lib)/",
-                                            place.file, G_REGEX_RAW, 0);
+    bool is_library = is_library_source(unit, place.file);
 
-    fputs(is_standard ? " at <" : " at ", stdout);
+    fputs(is_library ? " at <" : " at ", stdout);
     print_name(name);
-    printf("%s:%d", is_standard ? ">" : "", place.line);
+    printf("%s:%d", is_library ? ">" : "", place.line);
 }
 
 static bool print_from_debug_information(Dwfl_Module *module, Dwarf_Addr address)
@@ -146,7 +157,7 @@ static bool print_from_debug_information(Dwfl_Module *module, Dwarf_Addr address
         if (i > 0)
             putchar('\t');
         print_function(name ? name : "?");
-        print_place(place);
+        print_place(unit, place);
         place = find_call(unit, function);
     }
     return functions->len > 0;

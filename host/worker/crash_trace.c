@@ -115,15 +115,15 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
     if (number == CRASH_HANG_SIGNAL)
         raise(SIGKILL);
     signal(number, SIG_DFL);
-    /* A fault happens again on return, so that a core dump shows it as it was. */
-    if (info->si_code <= 0)
+    /* A fault happens again on return, so that a core dump shows it as it was. A trap does not. */
+    if (info->si_code <= 0 || number == SIGTRAP)
         raise(number);
 }
 
 void crash_trace_arm(struct crash_trace *trace)
 {
     static char stack[HANDLER_STACK_BYTES]; /* For when the thread's own has overflowed. */
-    const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, CRASH_HANG_SIGNAL};
+    const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, CRASH_HANG_SIGNAL};
     const struct sigaction action = {.sa_sigaction = on_fatal_signal,
                                      .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
 

@@ -37,6 +37,7 @@ def crasher(tmp_path_factory):
         ("fault", "SIGSEGV", ["store", "write_nowhere"]),
         ("thread", "SIGSEGV", ["store", "write_nowhere"]),
         ("abort", "SIGABRT", ["give_up"]),
+        ("trap", "SIGTRAP", ["trap"]),
         ("bad-call", "SIGSEGV", ["call_nothing"]),
         ("smash", "SIGABRT", ["smash_stack"]),
     ],

@@ -1,6 +1,7 @@
 """`signalbus new-plugin`, and what it makes."""
 
 import subprocess
+import sys
 
 import pytest
 from harness import ROOT, call
@@ -40,8 +41,25 @@ def test_a_panic_fails_one_event(host):
     source.write_text(source.read_text().replace(test, "assert!(cost_picousd > 0);" + test))
     subprocess.run(["make"], cwd=folder, env=host.env, check=True)
     done = host.run([call(cost_usd=0), call(cost_usd=1)], status=1)
-    assert "panicked" in done.stderr and "crashed" not in done.stderr
+    assert "plugin panicked at src/lib.rs:46" in done.stderr and "crashed" not in done.stderr
     assert done.stdout.count("spent $1") == 1
+
+
+def test_a_crash_in_rusts_library_names_the_authors_line(host):
+    folder = start_plugin(host, "rust")
+    source = folder / "src/lib.rs"
+    write = "host.write(&self.file, &host.render_line(&self.line, event));"
+    source.write_text(source.read_text().replace(write, "std::process::abort();"))
+    subprocess.run(["make"], cwd=folder, env=host.env, check=True)
+    assert "seq 1, in handle at lib.rs:47" in host.run([call(cost_usd=1)], status=1).stderr
+
+
+def test_the_python_script_runs_without_a_host(host):
+    folder = start_plugin(host, "python")
+    command = [sys.executable, "-m", "signalbus", "handlers.py"]
+    events = (folder / "events.jsonl").read_text()
+    output = subprocess.check_output(command, input=events, cwd=folder, text=True)
+    assert output == (folder / "expected.txt").read_text()
 
 
 def test_the_rust_is_clean(host):

@@ -9,7 +9,7 @@ import os
 
 from signalbus import ModelCallComplete, SignalBus
 
-OVER_USD = float(os.environ["OVER_USD"])
+OVER_USD = float(os.environ.get("OVER_USD", "0.01"))
 
 bus = SignalBus()
 

@@ -1,5 +1,6 @@
 /* Goes wrong in the way that the event's `service` names. The tests find lines by their marks. */
 #include <pthread.h>
+#include <signal.h>
 #include <signalbus/plugin.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -32,6 +33,13 @@ APART static void give_up(void)
 {
     if (yes)
         abort(); /* mark: give_up */
+}
+
+/* As GLib's g_error() ends. */
+APART static void trap(void)
+{
+    raise(SIGTRAP); /* mark: trap */
+    yes = 1;
 }
 
 /* With _FORTIFY_SOURCE, this inlines a function of the C library's headers. */
@@ -80,6 +88,8 @@ static sb_status go_wrong(const sb_host *host, const sb_event *event, void *user
         recurse(0);
     if (strcmp(how, "abort") == 0)
         give_up();
+    if (strcmp(how, "trap") == 0)
+        trap();
     if (strcmp(how, "inlined") == 0)
         clear_nowhere();
     if (strcmp(how, "bad-call") == 0)

@@ -5,11 +5,13 @@
 
 use crate::sys::{self, sb_host, sb_option, sb_plugin, sb_status, sb_str};
 use crate::Plugin;
+use std::cell::RefCell;
 use std::ffi::{c_void, CString};
 use std::mem::{size_of, transmute};
 use std::os::raw::c_char;
-use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::panic::{self, catch_unwind, AssertUnwindSafe};
 use std::ptr::null;
+use std::sync::Once;
 
 /// The text goes to the log, so keep secrets and event text out of it.
 pub enum Error {
@@ -159,16 +161,34 @@ unsafe fn copy_value(value: sys::sb_value) -> Value {
     }
 }
 
+thread_local! {
+    static LAST_PANIC: RefCell<String> = RefCell::default();
+}
+
+/// Keeps only a panic's place for the host, since its message may quote an event.
+fn note_panics() {
+    let print = panic::take_hook();
+
+    panic::set_hook(Box::new(move |info| {
+        if let Some(place) = info.location() {
+            LAST_PANIC.with(|last| last.replace(format!("the plugin panicked at {place}")));
+        }
+        print(info);
+    }));
+}
+
 /// Every callback goes through this, since a panic must not unwind into C.
 unsafe fn callback(host: *const sb_host, work: impl FnOnce(&Host) -> Result<()>) -> sb_status {
+    static FIRST_CALL: Once = Once::new();
     let host = Host(&*host);
 
+    FIRST_CALL.call_once(note_panics);
     match catch_unwind(AssertUnwindSafe(|| work(&host))) {
         Ok(Ok(())) => sys::SB_OK as sb_status,
         Ok(Err(Error::Host)) => sys::SB_FAIL as sb_status,
         Ok(Err(Error::Fail(why))) => host.fail(sys::SB_FAIL, &why),
         Ok(Err(Error::Retry(why))) => host.fail(sys::SB_RETRY, &why),
-        Err(_) => host.fail(sys::SB_FAIL, "the plugin panicked"),
+        Err(_) => host.fail(sys::SB_FAIL, &LAST_PANIC.with(RefCell::take)),
     }
 }
 
