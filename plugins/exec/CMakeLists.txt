@@ -1,2 +1,2 @@
-add_plugin(exec SOURCES command.c each.c exec.c group.c script.c stream.c
+add_plugin(exec SOURCES command.c each.c exec.c group.c script.c stream.c watch.c
            LIBRARIES PkgConfig::glib)

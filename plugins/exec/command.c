@@ -10,7 +10,7 @@ static bool is_runnable(const char *path)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, X_OK) == 0;
 }
 
-static char *path_from(const char *folder, const char *name)
+char *command_path_from(const char *folder, const char *name)
 {
     return g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
 }
@@ -22,8 +22,8 @@ static char *search_path(const struct command *command, const char *name)
     g_auto(GStrv) entries = g_strsplit(path ? path : "/usr/local/bin:/usr/bin:/bin", ":", -1);
 
     for (char **entry = entries; *entry; entry++) {
-        g_autofree char *folder = path_from(command->folder, *entry);
-        g_autofree char *program = path_from(folder, name);
+        g_autofree char *folder = command_path_from(command->folder, *entry);
+        g_autofree char *program = command_path_from(folder, name);
 
         if (is_runnable(program))
             return g_steal_pointer(&program);
@@ -34,7 +34,7 @@ static char *search_path(const struct command *command, const char *name)
 static sb_status find_program(const sb_host *host, struct command *command)
 {
     const char *name = command->arguments[0];
-    g_autofree char *nearby = path_from(command->folder, name);
+    g_autofree char *nearby = command_path_from(command->folder, name);
 
     command->program = strchr(name, '/') ? g_strdup(nearby) : search_path(command, name);
     if (!command->program && g_file_test(nearby, G_FILE_TEST_IS_REGULAR))
@@ -86,11 +86,13 @@ sb_status command_read(const sb_host *host, struct command *command)
 {
     const char *line = host->option(host, "command").text.ptr;
     g_autoptr(GError) error = NULL;
+    int64_t margin_ms = MIN(host->timeout_ms / 5, 1000);
 
     *command = (struct command){
         .environment = read_environment(host),
         .folder = host->option(host, "folder").text.ptr,
-        .patience_ms = host->timeout_ms - MIN(host->timeout_ms / 5, 1000),
+        .patience_ms = host->timeout_ms - margin_ms,
+        .last_words_ms = margin_ms / 3,
     };
     /* GLib's message would quote the line, which may hold a secret. */
     if (!g_shell_parse_argv(line, NULL, &command->arguments, &error))
@@ -107,39 +109,6 @@ void command_clear(struct command *command)
     g_free(command->program);
     g_strfreev(command->arguments);
     g_strfreev(command->environment);
-}
-
-/* What a program writes changes all the time, and is no reason to replace it. */
-static bool is_output(const char *before, const char *word)
-{
-    return g_str_has_suffix(before, ">") ||
-           g_regex_match_simple("\\.(log|out|txt|csv|jsonl|ndjson|db|sqlite3?)$", word, G_REGEX_RAW,
-                                0);
-}
-
-/* The host ignores those that are no files. */
-static void watch_arguments(const sb_host *host, const char *folder, char **words)
-{
-    for (size_t i = 0; words[i]; i++) {
-        const char *equals = *words[i] == '-' ? strchr(words[i], '=') : NULL;
-        g_autofree char *path = path_from(folder, equals ? equals + 1 : words[i]);
-
-        if (!is_output(i > 0 ? words[i - 1] : "", words[i]))
-            host->watch_code(host, path);
-    }
-}
-
-void command_watch_code(const sb_host *host, const struct command *command)
-{
-    host->watch_code(host, command->program);
-    watch_arguments(host, command->folder, command->arguments + 1);
-    /* As in: sh -c 'python3 handler.py >> lines' */
-    for (char **word = command->arguments + 1; *word; word++) {
-        g_auto(GStrv) inner = NULL;
-
-        if (strchr(*word, ' ') && g_shell_parse_argv(*word, NULL, &inner, NULL))
-            watch_arguments(host, command->folder, inner);
-    }
 }
 
 void command_add_line(const sb_host *host, GString *lines, const sb_event *event)

@@ -10,15 +10,16 @@ struct command {
     char **arguments;
     char **environment;
     const char *folder;
-    int64_t patience_ms; /* For one event. It ends just before the host's timeout would. */
+    int64_t patience_ms;   /* For one event. It ends just before the host's timeout would. */
+    int64_t last_words_ms; /* After that, to say where it hangs. */
 };
 
 /* Reads the options and finds the program. Clear the command in any case. */
 sb_status command_read(const sb_host *host, struct command *command);
 void command_clear(struct command *command);
 
-/* Tells the host of the program, and of each argument that may be its script. */
-void command_watch_code(const sb_host *host, const struct command *command);
+/* `name` as it is found from `folder`. Free the result. */
+char *command_path_from(const char *folder, const char *name);
 
 /* Appends the line that the program gets for an event. */
 void command_add_line(const sb_host *host, GString *lines, const sb_event *event);

@@ -31,6 +31,8 @@ sb_status each_run(const sb_host *host, const struct command *command, struct gr
     if (!start(command, group, line, &member))
         return command_blame_start(host, command);
     bool ended = group_await(&member, command->patience_ms);
+    if (!ended)
+        group_alarm(&member, command);
     int status = group_reap(&member);
     if (!ended) {
         group_end(group);

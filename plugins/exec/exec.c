@@ -2,6 +2,7 @@
  * arguments or environment, and no shell reads the command. */
 #include "each.h"
 #include "stream.h"
+#include "watch.h"
 
 enum {
     MODE_EACH,
@@ -83,7 +84,7 @@ static sb_status init(const sb_host *host, void **user)
     sb_status status = command_read(host, &exec->command);
 
     if (status == SB_OK)
-        command_watch_code(host, &exec->command);
+        watch_command(host, &exec->command);
     exec->streams = status == SB_OK && host->option(host, "mode").integer == MODE_STREAM;
     if (exec->streams)
         status = stream_open(&exec->stream, host, &exec->command, &exec->group);

@@ -99,6 +99,12 @@ bool group_await(const struct member *member, int64_t ms)
     return TEMP_FAILURE_RETRY(poll(&exited, 1, (int)MIN(ms, INT_MAX))) > 0;
 }
 
+void group_alarm(const struct member *member, const struct command *command)
+{
+    kill(member->pid, SIGALRM);
+    group_await(member, command->last_words_ms);
+}
+
 int group_reap(struct member *member)
 {
     int status = 0;

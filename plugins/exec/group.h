@@ -31,6 +31,9 @@ bool group_start(struct group *group, const struct command *command, int input, 
 /* True if the member ends within `ms`. */
 bool group_await(const struct member *member, int64_t ms);
 
+/* Sends SIGALRM to a member that hangs, and gives it a moment to print where. */
+void group_alarm(const struct member *member, const struct command *command);
+
 /* Kills the member if it still runs, and returns its wait status. */
 int group_reap(struct member *member);
 

@@ -188,6 +188,7 @@ static enum outcome await_bytes(struct script *script, int64_t deadline_us)
         if (script->unsent.len == 0 || (fds[INPUT].revents && !write_lines(script)))
             fds[INPUT].fd = -1;
         if (left_ms <= 0) {
+            group_alarm(&script->member, script->command);
             command_blame_timeout(script->host, SB_FAIL);
             return give_up(script);
         }

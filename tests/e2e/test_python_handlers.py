@@ -1,6 +1,7 @@
 """Scripts of Python handlers, run by the exec plugin."""
 
 import asyncio
+import re
 import subprocess
 import sys
 import textwrap
@@ -153,3 +154,53 @@ def test_an_exceptions_text_leaves_only_if_a_template_asks(host, text):
         alert = str(wait_for(lambda: server.delivered))
     assert "ValueError at handlers.py:5" in alert
     assert ("4111 1111" in alert) == ("{error}" in text)
+
+
+def test_an_exception_in_a_library_names_the_authors_line(host):
+    source = "import json; bus.on_any(lambda event: json.loads('{'))"
+    log = configure(host, source).run([call()], status=1).stderr
+    assert "JSONDecodeError at handlers.py:5" in log
+
+
+def test_a_crash_names_the_function_and_line(host):
+    source = """
+        import ctypes
+        @bus.on_any
+        def read_nowhere(event):
+            ctypes.string_at(8)
+    """
+    log = configure(host, source).run([call()], status=1).stderr
+    assert 'handlers.py", line 9 in read_nowhere' in log
+
+
+@pytest.mark.parametrize(
+    ("mode", "hang"), [("each", "await asyncio.sleep(600)"), ("stream", "sum(range(10**15))")]
+)
+def test_a_hang_names_the_function_and_line(host, mode, hang):
+    source = f"""
+        @bus.on_any
+        async def wait_for_ever(event):
+            {hang}
+    """
+    configure(host, source, mode, "timeout = 1500ms")
+
+    # On a busy machine, a try may end before Python has started, or before it has printed.
+    def is_traced():
+        log = host.run([call()], status=1).stderr
+        return re.search(r'handlers.py", line 8,? in wait_for_ever', log)
+
+    wait_for(is_traced, 180)
+
+
+@pytest.mark.parametrize("arguments", ["-m signalbus handlers.py", "-m handlers"])
+def test_a_reload_notices_the_modules_beside_a_script(host, arguments):
+    (host.folder / "rules").mkdir()
+    modules = [host.folder / name for name in ["helper.py", "rules/__init__.py"]]
+    for module in modules:
+        module.write_text("LIMIT = 1")
+    configure(host, "import helper, rules")
+    host.configure(f"[plugin exec]\ncommand = {sys.executable} {arguments}").start()
+    for module in modules:
+        assert host.command("reload").stdout == "reloaded\n"
+        module.write_text("LIMIT = 20")
+        assert host.command("reload").stdout == "reloaded; replaced exec\n"

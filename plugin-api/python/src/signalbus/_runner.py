@@ -10,6 +10,7 @@ from typing import Any
 
 from ._bus import Handler, call_together
 from ._decode import decode
+from ._traces import origin, trace_crashes_and_hangs
 
 ANSWERS_FD = 3
 EXIT_STATUSES = {"fail": 1, "retry": 75}
@@ -85,22 +86,13 @@ def _calls_for(bus: Any, line: str) -> list[tuple[Handler, object]]:
     return calls
 
 
-def _origin(error: Exception) -> str:
-    """The type and place, in the form that the host lets into an alert."""
-    frames = traceback.extract_tb(error.__traceback__)
-    name = type(error).__name__
-    return (
-        f"{name} at {os.path.basename(frames[-1].filename)}:{frames[-1].lineno}" if frames else name
-    )
-
-
 def _verdict(errors: list[Exception]) -> str:
     """The answer to an event whose handlers raised these."""
     for error in errors:
         if not isinstance(error, Retry):
             traceback.print_exception(error)
     retries = [error for error in errors if isinstance(error, Retry)]
-    answer = f"retry {retries[0]}" if retries else f"fail {_origin(errors[0])}: {errors[0]}"
+    answer = f"retry {retries[0]}" if retries else f"fail {origin(errors[0])}: {errors[0]}"
     return " ".join(answer[:LONGEST_REASON].split())
 
 
@@ -129,6 +121,7 @@ class _Answers:
 
 async def serve(bus: object) -> int:
     """As `run`, inside a running event loop. Returns the status to exit with."""
+    trace_crashes_and_hangs()
     answers = _Answers()
     events = _take_stdin()
     async for lines in _bursts(events):
