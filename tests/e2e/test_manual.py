@@ -14,8 +14,10 @@ from harness import BUILD, ROOT
         ("alerts", "firing for tool_name sql: over 5m, share(success == false) is 100%"),
         ("budget", "agent Coder has spent $8.12 of $10.00"),
         ("events", '"cost_usd":0.001,"cost_source":"reported"'),
+        ("exec", '"tool_name":"search"'),
         ("ffi", "sql took 12 ms"),
         ("filters", '"cost_usd":0.9'),
+        ("transforms", "receipt to [email]"),
     ],
 )
 def test_the_first_command_works(host, page, words):
