@@ -47,7 +47,8 @@ class Container(Host):
         (self.folder / "volume").mkdir()
         (self.folder / "volume").chmod(0o1777)
         self.ini.write_text("[host]\nstate_dir = volume\n")
-        kept = {name: value for name, value in self.env.items() if "SAN_" in name}
+        # The sanitizers need these.
+        kept = {name: self.env[name] for name in self.env if "SAN_" in name or name == "G_SLICE"}
         self.env = kept | {"PATH": "/usr/sbin:/usr/bin", "LD_LIBRARY_PATH": "/var/opt/build"}
 
     def command_line(self, name):

@@ -31,11 +31,14 @@ def test_a_plugin_that_has_run_before_stops_no_start(host, plugins, lost):
     }
     host.configure(f"{ARCHIVE}[plugin p]\n{sections[lost]}").start().stop()
     (host.folder / lost).rename(host.folder / "away")
-    if lost == "ledger.db":
+    if lost in ("ledger.db", "logs"):
         (host.folder / lost).write_text("damaged" * 1000)
     host.start().post([call(id="1")])
     wait_for(lambda: alerts(host) and '"id":"1"' in host.read("archive"))
-    (host.folder / "away").replace(host.folder / lost)
+    if lost == "logs":
+        (host.folder / lost).unlink()  # The daemon then makes the folder itself.
+    else:
+        (host.folder / "away").replace(host.folder / lost)
     wait_for(lambda: host.plugin("p")["handled"] >= 1)
 
 
