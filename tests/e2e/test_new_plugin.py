@@ -54,6 +54,27 @@ def test_a_crash_in_rusts_library_names_the_authors_line(host):
     assert "seq 1, in handle at lib.rs:47" in host.run([call(cost_usd=1)], status=1).stderr
 
 
+def test_a_rust_plugin_keeps_its_totals_across_a_restart(host):
+    source = start_plugin(host, "rust") / "src/lib.rs"
+    edits = {
+        "    file: File,": "file: File, seen: Vec<u8>,",
+        "Ok(Plugin {": "Ok(Plugin { seen: host.saved_state(),",
+        "let cost_picousd": "self.seen.push(event.base().seq as u8); let cost_picousd",
+        "&host.render_line(&self.line, event)": '&format!("{:?}\\n", self.seen)',
+        "_host: &Host) -> Result<()> {": "h: &Host) -> Result<()> { h.save_state(&self.seen);",
+    }
+    for old, new in edits.items():
+        source.write_text(source.read_text().replace(old, new))
+    subprocess.run(["make"], cwd=source.parents[1], env=host.env, check=True)
+    host.ini = host.folder / "signalbus.ini"
+    host.configure("[plugin r]\nuse = dear-calls/dear-calls.so\nfile = seen").start()
+    for _ in range(2):
+        host.post([call(cost_usd=1)])
+        host.drain()
+        host.command("restart", "r")
+    assert host.read("seen") == "[1]\n[1, 2]\n"
+
+
 def test_the_python_script_runs_without_a_host(host):
     folder = start_plugin(host, "python")
     command = [sys.executable, "-m", "signalbus", "handlers.py"]

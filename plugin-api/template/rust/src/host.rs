@@ -49,12 +49,27 @@ pub struct Value {
 }
 
 impl Event {
+    /// What every event has, such as `seq` and `key`.
+    pub fn base(&self) -> &sys::sb_event {
+        // SAFETY: the host's event lives for the whole callback.
+        unsafe { &*self.0 }
+    }
+
     pub fn model_call(&self) -> Option<&sys::sb_model_call_complete> {
-        // SAFETY: `kind` says which struct the event is.
-        unsafe {
-            let is_call = (*self.0).kind == sys::SB_KIND_MODEL_CALL_COMPLETE;
-            is_call.then(|| &*self.0.cast())
-        }
+        unsafe { self.cast(sys::SB_KIND_MODEL_CALL_COMPLETE) }
+    }
+
+    pub fn tool_call(&self) -> Option<&sys::sb_tool_call_complete> {
+        unsafe { self.cast(sys::SB_KIND_TOOL_CALL_COMPLETE) }
+    }
+
+    pub fn run(&self) -> Option<&sys::sb_agent_run_complete> {
+        unsafe { self.cast(sys::SB_KIND_AGENT_RUN_COMPLETE) }
+    }
+
+    /// `T` must be the struct of events of that `kind`.
+    unsafe fn cast<T>(&self, kind: u32) -> Option<&T> {
+        (self.base().kind == kind).then(|| &*self.0.cast())
     }
 }
 
@@ -118,6 +133,16 @@ impl Host<'_> {
         unsafe { self.0.write.unwrap()(self.0, file.0, lines.as_ptr().cast(), lines.len()) }
     }
 
+    /// Call it from `Plugin::flush`. The state is stored together with the position in the events.
+    pub fn save_state(&self, state: &[u8]) {
+        unsafe { self.0.save_state.unwrap()(self.0, state.as_ptr().cast(), state.len()) }
+    }
+
+    /// Call it from `Plugin::new`. It is empty at the first start.
+    pub fn saved_state(&self) -> Vec<u8> {
+        unsafe { copy_bytes(self.0.saved_state.unwrap()(self.0)) }
+    }
+
     fn fail(&self, status: u32, message: &str) -> sb_status {
         let (fail, message) = (self.0.fail.unwrap(), c_message(message));
         unsafe { fail(self.0, status as sb_status, c_str("%s\0"), message.as_ptr()) }
@@ -145,11 +170,16 @@ const fn c_str(text: &'static str) -> *const c_char {
     text.as_ptr().cast()
 }
 
-unsafe fn copy_text(text: sb_str) -> String {
+unsafe fn copy_bytes(text: sb_str) -> Vec<u8> {
     if text.ptr.is_null() {
-        return String::new();
+        return Vec::new();
     }
-    String::from_utf8_lossy(std::slice::from_raw_parts(text.ptr.cast(), text.len)).into_owned()
+    std::slice::from_raw_parts(text.ptr.cast(), text.len).to_vec()
+}
+
+unsafe fn copy_text(text: sb_str) -> String {
+    String::from_utf8(copy_bytes(text))
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
 unsafe fn copy_value(value: sys::sb_value) -> Value {
@@ -201,6 +231,10 @@ unsafe extern "C" fn handle(
     let plugin = &mut *user.cast::<Plugin>();
 
     callback(host, |host| plugin.handle(host, &Event(event)))
+}
+
+unsafe extern "C" fn flush(host: *const sb_host, user: *mut c_void) -> sb_status {
+    callback(host, |host| (*user.cast::<Plugin>()).flush(host))
 }
 
 unsafe extern "C" fn init(host: *const sb_host, user: *mut *mut c_void) -> sb_status {
@@ -263,6 +297,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor(sb_plugin {
     help: c_str(crate::HELP),
     options: crate::OPTIONS.as_ptr(),
     init: Some(init),
+    flush: Some(flush),
     fini: Some(fini),
     ..EMPTY_DESCRIPTOR
 });

@@ -48,4 +48,9 @@ impl Plugin {
         }
         Ok(())
     }
+
+    /// To keep totals across restarts, call `save_state` here and `saved_state` in `new`.
+    fn flush(&mut self, _host: &Host) -> Result<()> {
+        Ok(())
+    }
 }
