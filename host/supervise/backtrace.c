@@ -32,8 +32,8 @@ static bool is_host(const struct crash_frame *frame)
 /* The plugin, or a library that is not the system's. */
 static bool is_authors(const struct crash_frame *frame)
 {
-    return frame->file[0] == '/' && !g_str_has_prefix(frame->file, "/lib") &&
-           !g_str_has_prefix(frame->file, "/usr/lib");
+    return frame->file[0] == '/' &&
+           !g_regex_match_simple("^(/usr)?/lib(64)?/", frame->file, G_REGEX_RAW, 0);
 }
 
 /* The worker's memory is not to be trusted. How the host came to call the plugin is left out. */

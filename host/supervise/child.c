@@ -359,7 +359,8 @@ void child_reap(struct child *child, const struct spec *spec)
 
         child->ending = ENDED_DEAD;
         g_free(child->end_text);
-        child->end_text = g_strjoin(", in ", death, function, NULL);
+        child->end_text =
+            function ? g_strdup_printf("%s, in %s", death, function) : g_strdup(death);
     }
 }
 
