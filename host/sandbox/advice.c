@@ -6,6 +6,8 @@
     "(?i)(n't|not|failed to|unable to) (connect|resolve)|no server available|name resolution|"     \
     "(connect|socket|urlopen).*(permission denied|not permitted|EACCES|EPERM)"
 #define DENIAL "(?i)permission denied|not permitted|EACCES|EPERM|unable to open|no usable temporary"
+/* Landlock denies a path with EACCES. EPERM comes from the filter of calls, which no key opens. */
+#define FINAL_DENIAL "(?i)not permitted|EPERM"
 #define PATH_IN_TEXT "(?<=^|[\\s'\"‘(])/[^\\s'\"’:,;)]+"
 
 #define GENERAL_ADVICE                                                                             \
@@ -16,11 +18,6 @@ enum {
     MOST_TIMES_ADVISED = 5,
     LONGEST_MESSAGE = 4096,
 };
-
-static bool has_match(const char *pattern, const char *text)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
 
 /* The last, since a message often starts with the program's own. Free it. */
 static char *find_path(const char *message)
@@ -36,6 +33,11 @@ static char *find_path(const char *message)
         path = g_match_info_fetch(match, 0);
     }
     return path;
+}
+
+static bool is_shared_temporary(const char *path)
+{
+    return has_match("^/(var/)?tmp/[^/]+$", path);
 }
 
 static char *advise_on_network(const struct sandbox *sandbox)
@@ -54,8 +56,19 @@ static char *advise(const struct sandbox *sandbox, const char *message)
         return advise_on_network(sandbox);
     if (!has_match(DENIAL, message))
         return NULL;
+    if (has_match(FINAL_DENIAL, message))
+        return g_strdup("no sandbox may change a file's mode or owner, listen, or signal other "
+                        "processes: do without that, or use isolation = process");
     g_autofree char *path = find_path(message);
 
+    if (path && paths_is_private(sandbox, path))
+        return g_strdup_printf(
+            "the sandbox keeps the config, state and secrets from plugins: add %s "
+            "to allow_read only if this one may know all that is in it",
+            path);
+    if (path && is_shared_temporary(path))
+        return g_strdup("the sandbox has a temporary folder of its own: use $TMPDIR, or add the "
+                        "path to allow_write");
     if (path)
         return g_strdup_printf("if the sandbox denied it, add %s to allow_read or allow_write",
                                path);

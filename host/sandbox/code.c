@@ -1,5 +1,6 @@
 /* What a plugin needs to run at all: the system's files, its own code and its interpreter. */
 #include "base/io.h"
+#include "common/command_words.h"
 #include "sandbox/internal.h"
 
 #include <fcntl.h>
@@ -54,6 +55,21 @@ void code_allow_system(struct sandbox *sandbox)
     paths_allow_open(sandbox, own, MAY_READ);
 }
 
+/* A link that came with the code must not open some other folder to it. */
+void code_allow_found(struct sandbox *sandbox, const char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) || !g_file_test(path, G_FILE_TEST_IS_DIR))
+        paths_allow(sandbox, path, MAY_READ);
+}
+
+static void allow_all_found(struct sandbox *sandbox, const char *folder, const char *pattern)
+{
+    g_auto(GStrv) paths = paths_find(sandbox, folder, pattern);
+
+    for (char **path = paths; *path; path++)
+        code_allow_found(sandbox, *path);
+}
+
 /* Not watched: the worker runs from a copy, and a new build waits for a reload. */
 void code_allow_library(struct sandbox *sandbox, const char *path)
 {
@@ -61,7 +77,7 @@ void code_allow_library(struct sandbox *sandbox, const char *path)
     guint watched = sandbox->watched->len;
 
     paths_allow(sandbox, path, MAY_READ);
-    paths_allow_matches(sandbox, folder, "{,lib/}lib*.so{,.*}");
+    allow_all_found(sandbox, folder, "{,lib/}lib*.so{,.*}");
     g_array_set_size(sandbox->watched, watched);
 }
 
@@ -72,91 +88,105 @@ static void allow_installation(struct sandbox *sandbox, const char *program)
     g_autofree char *prefix = g_path_get_dirname(folder);
 
     if (g_str_has_suffix(folder, "/bin"))
-        paths_allow_matches(sandbox, prefix, "{lib,lib64,pyvenv.cfg}");
+        allow_all_found(sandbox, prefix, "{lib,lib64,pyvenv.cfg}");
 }
 
-/* What follows #! in the file, or NULL. Free it. */
+/* What follows #! in the file, or "". Free it. */
 static char *read_interpreter(const char *path)
 {
     AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     char line[LONGEST_FIRST_LINE] = "";
 
     if (read(fd, line, sizeof line - 1) < 0 || !g_str_has_prefix(line, "#!"))
-        return NULL;
+        return g_strdup("");
     return g_strndup(line + 2, strcspn(line + 2, "\r\n"));
 }
 
-/* The file that a command's word names, beside the config or else on the PATH. Free it. */
-static char *find_file(const struct sandbox *sandbox, const char *word)
+/* The file that a command's word names, in `folder` or else on the PATH. NULL if there is none,
+ * or it is private. Free it. */
+static char *find_file(const struct sandbox *sandbox, const char *word, const char *folder)
 {
-    char *path = section_path(sandbox->section, word);
+    g_autofree char *path =
+        g_path_is_absolute(word) ? g_strdup(word) : g_build_filename(folder, word, NULL);
 
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return path;
-    g_free(path);
-    return strchr(word, '/') ? NULL : g_find_program_in_path(word);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        g_free(path);
+        path = strchr(word, '/') ? NULL : g_find_program_in_path(word);
+    }
+    return path && !paths_is_private(sandbox, path) ? g_steal_pointer(&path) : NULL;
 }
 
-/* Returns the file's path, or NULL if the word names none that may be read. Free it. */
-static char *allow_word(struct sandbox *sandbox, const char *word)
+static void allow_file(struct sandbox *sandbox, const char *path)
 {
-    g_autofree char *path = find_file(sandbox, word);
-    g_autofree char *real = path ? realpath(path, NULL) : NULL;
+    g_autofree char *real = realpath(path, NULL);
 
-    if (!real || paths_is_private(sandbox, real))
-        return NULL;
+    if (!real)
+        return;
     g_autofree char *folder = g_path_get_dirname(real);
+    g_autofree char *interpreter = read_interpreter(real);
 
     paths_allow(sandbox, path, MAY_READ);
     /* Then a denied import names its file, instead of a module that seems to be missing. */
     paths_allow(sandbox, folder, MAY_LIST);
+    modules_allow(sandbox, real, interpreter);
     allow_installation(sandbox, path);
     allow_installation(sandbox, real);
-    if (g_regex_match_simple("\\.so(\\.|$)", real, G_REGEX_RAW, 0))
+    if (has_match("\\.so(\\.|$)", real))
         code_allow_library(sandbox, real);
-    return g_steal_pointer(&path);
 }
 
 /* The line is the script's own text, so it gets programs only. */
-static void allow_interpreter(struct sandbox *sandbox, const char *script)
+static void allow_interpreter(struct sandbox *sandbox, const char *script, const char *folder)
 {
     g_autofree char *line = read_interpreter(script);
-    g_auto(GStrv) words = g_strsplit_set(line ? line : "", " \t", -1);
+    g_auto(GStrv) words = g_strsplit_set(line, " \t", -1);
 
     for (char **word = words; *word; word++) {
-        g_autofree char *path = find_file(sandbox, *word);
+        g_autofree char *path = find_file(sandbox, *word, folder);
 
         if (path && g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
-            g_free(allow_word(sandbox, *word));
+            allow_file(sandbox, path);
     }
 }
 
-/* As in `python3 -m NAME`, with that package or module beside the config. */
-static void allow_module(struct sandbox *sandbox, const char *name)
+static void allow_word(struct sandbox *sandbox, const char *word, const char *folder)
 {
-    g_autofree char *folder = section_path(sandbox->section, ".");
-    g_autofree char *pattern = g_strdup_printf("%.*s{/,.py}", (int)strcspn(name, "."), name);
+    g_autofree char *path = find_file(sandbox, word, folder);
 
-    if (g_regex_match_simple("^\\w[\\w.]*$", name, G_REGEX_RAW, 0)) {
-        paths_allow(sandbox, folder, MAY_LIST);
-        paths_allow_matches(sandbox, folder, pattern);
-    }
+    if (!path)
+        return;
+    allow_file(sandbox, path);
+    if (g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
+        allow_interpreter(sandbox, path, folder);
 }
 
-void code_allow_command(struct sandbox *sandbox, const char *command)
+/* As in `python3 -m NAME`, with that package or module in the folder. */
+static void allow_main_module(struct sandbox *sandbox, const char *name, const char *folder)
 {
-    g_auto(GStrv) words = NULL;
+    g_autofree char *top = g_strndup(name, strcspn(name, "."));
+    g_autofree char *package = g_strconcat(top, "/", NULL);
+    g_autofree char *module = g_strconcat(top, ".py", NULL);
+
+    if (!has_match("^\\w[\\w.]*$", name))
+        return;
+    paths_allow(sandbox, folder, MAY_LIST);
+    paths_allow_matches(sandbox, folder, package);
+    allow_word(sandbox, module, folder);
+}
+
+void code_allow_command(struct sandbox *sandbox, const char *command, const char *folder)
+{
+    g_auto(GStrv) arguments = NULL;
 
     /* A library's path is not quoted. */
-    g_free(allow_word(sandbox, command));
-    if (!g_shell_parse_argv(command, NULL, &words, NULL))
+    allow_word(sandbox, command, folder);
+    if (!g_shell_parse_argv(command, NULL, &arguments, NULL))
         return;
-    for (char **word = words; *word; word++) {
-        g_autofree char *path = allow_word(sandbox, *word);
+    g_auto(GStrv) words = command_words(arguments);
 
-        if (path && word == words)
-            allow_interpreter(sandbox, path);
+    for (char **word = words; *word; word++) {
+        allow_word(sandbox, *word, folder);
         if (g_str_equal(*word, "-m") && word[1])
-            allow_module(sandbox, word[1]);
+            allow_main_module(sandbox, word[1], folder);
     }
 }

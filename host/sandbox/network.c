@@ -50,7 +50,7 @@ static bool allow_item(struct sandbox *sandbox, const char *item, GError **error
     guint64 port;
     bool has_port = g_ascii_string_to_unsigned(number, 10, 1, UINT16_MAX, &port, NULL);
 
-    if (g_regex_match_simple("^[.~]*/", item, G_REGEX_RAW, 0))
+    if (has_match("^[.~]*/", item))
         return allow_socket(sandbox, item, error);
     if (has_port && g_ascii_strcasecmp(protocol, "/udp") == 0)
         return allow_udp(sandbox, (uint16_t)port, error);
@@ -76,13 +76,4 @@ bool network_allow(struct sandbox *sandbox, const char *list, GError **error)
                                *item);
     }
     return true;
-}
-
-/* With this, the C library looks names up over TCP, so that UDP can stay shut on any kernel. */
-char **sandbox_adapt_environment(char **environment)
-{
-    g_autofree char *options =
-        g_strjoin(" ", "use-vc", g_environ_getenv(environment, "RES_OPTIONS"), NULL);
-
-    return g_environ_setenv(environment, "RES_OPTIONS", options, true);
 }

@@ -95,8 +95,9 @@ void paths_allow(struct sandbox *sandbox, const char *path, enum path_rights rig
     g_array_append_val(sandbox->watched, watched);
 }
 
-void paths_allow_matches(struct sandbox *sandbox, const char *folder, const char *pattern)
+char **paths_find(const struct sandbox *sandbox, const char *folder, const char *pattern)
 {
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
     g_autoptr(GString) whole = g_string_new(NULL);
     glob_t found = {0};
 
@@ -108,9 +109,18 @@ void paths_allow_matches(struct sandbox *sandbox, const char *folder, const char
         const char *path = found.gl_pathv[i];
 
         if (g_file_test(path, G_FILE_TEST_EXISTS) && !paths_is_private(sandbox, path))
-            paths_allow(sandbox, path, MAY_READ);
+            g_strv_builder_add(paths, path);
     }
     globfree(&found);
+    return g_strv_builder_end(paths);
+}
+
+void paths_allow_matches(struct sandbox *sandbox, const char *folder, const char *pattern)
+{
+    g_auto(GStrv) paths = paths_find(sandbox, folder, pattern);
+
+    for (char **path = paths; *path; path++)
+        paths_allow(sandbox, *path, MAY_READ);
 }
 
 /* It opens nothing, since closing a file would drop the locks of a plugin that is a thread. */

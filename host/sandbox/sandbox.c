@@ -63,7 +63,20 @@ struct sandbox *sandbox_new(const struct section *section, const struct settings
     }
     code_allow_system(sandbox);
     code_allow_library(sandbox, plugin_path);
+    if (makes_files)
+        temporary_make(sandbox);
     return sandbox;
+}
+
+char **sandbox_adapt_environment(const struct sandbox *sandbox, char **environment)
+{
+    /* With this, the C library looks names up over TCP, so that UDP can stay shut on any kernel. */
+    g_autofree char *options =
+        g_strjoin(" ", "use-vc", g_environ_getenv(environment, "RES_OPTIONS"), NULL);
+
+    if (sandbox->temporary)
+        environment = g_environ_setenv(environment, "TMPDIR", sandbox->temporary, true);
+    return g_environ_setenv(environment, "RES_OPTIONS", options, true);
 }
 
 static bool is_standard_stream(const char *path)
@@ -74,10 +87,10 @@ static bool is_standard_stream(const char *path)
 }
 
 static bool allow_value(struct sandbox *sandbox, const sb_option *option, const char *text,
-                        GError **error)
+                        const char *code_folder, GError **error)
 {
     if (option->flags & SB_OPT_CODE)
-        code_allow_command(sandbox, text);
+        code_allow_command(sandbox, text, code_folder);
     else if (is_standard_stream(text))
         return true;
     else if (option->flags & SB_OPT_READ_ONLY)
@@ -87,17 +100,32 @@ static bool allow_value(struct sandbox *sandbox, const sb_option *option, const 
     return true;
 }
 
+/* Where the relative paths in a command start. Free it. */
+static char *find_code_folder(const struct sandbox *sandbox, const sb_option *options,
+                              const struct settings *settings)
+{
+    for (const sb_option *option = options; option->name; option++) {
+        if (g_str_equal(option->name, "folder") && section_find(sandbox->section, "folder"))
+            return g_strdup(settings_get(settings, "folder").text.ptr);
+    }
+    return section_path(sandbox->section, ".");
+}
+
 bool sandbox_allow_options(struct sandbox *sandbox, const sb_option *options, GError **error)
 {
     struct settings *settings = settings_read_some(sandbox->section, options, error);
-    bool ok = settings != NULL;
+
+    if (!settings)
+        return false;
+    g_autofree char *code_folder = find_code_folder(sandbox, options, settings);
+    bool ok = true;
 
     for (const sb_option *option = options; ok && option->name; option++) {
         const char *text;
 
         for (size_t i = 0; ok && (text = settings_at(settings, option->name, i, NULL).text.ptr);
              i++)
-            ok = allow_value(sandbox, option, text, error);
+            ok = allow_value(sandbox, option, text, code_folder, error);
     }
     settings_free(settings);
     return ok;
@@ -129,6 +157,7 @@ void sandbox_free(struct sandbox *sandbox)
 {
     if (!sandbox)
         return;
+    temporary_remove(sandbox);
     io_close(&sandbox->confinement.rules_fd);
     g_strfreev(sandbox->private_paths);
     g_ptr_array_unref(sandbox->writable_folders);

@@ -14,12 +14,13 @@ struct sandbox;
 
 /* Allows the system's files, the plugin's own at `plugin_path`, and what the `allow_` keys in
  * `settings` say. Fails where the kernel cannot enforce that. With `makes_files`, missing files to
- * write are made. The section must outlive the result. */
+ * write are made, and a temporary folder that lasts as long as the result. The section must outlive
+ * it. */
 struct sandbox *sandbox_new(const struct section *section, const struct settings *settings,
                             const char *plugin_path, bool makes_files, GError **error);
 
 /* Takes over an environment, and returns it with what programs need to know in a sandbox. */
-char **sandbox_adapt_environment(char **environment);
+char **sandbox_adapt_environment(const struct sandbox *sandbox, char **environment);
 
 /* Allows what the section gives for these options of the plugin. */
 bool sandbox_allow_options(struct sandbox *sandbox, const sb_option *options, GError **error);

@@ -54,11 +54,14 @@ static int spawn(struct child *child, const struct spec *spec, int control_fd)
                           orders->print_fd,
                           orders->confinement.rules_fd};
     g_autofree char *number = g_strdup_printf("%d", control_fd);
+    g_auto(GStrv) environment = g_strdupv(spec->environment);
     char *argv[] = {"signalbus", "worker", (char *)spec->name, number, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t none;
 
+    if (child->sandbox)
+        environment = sandbox_adapt_environment(child->sandbox, environment);
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(passed); i++) {
@@ -71,7 +74,7 @@ static int spawn(struct child *child, const struct spec *spec, int control_fd)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
     /* This path still leads to our own binary after an upgrade has replaced the file. */
     int cause =
-        posix_spawn(&child->pid, "/proc/self/exe", &actions, &attributes, argv, spec->environment);
+        posix_spawn(&child->pid, "/proc/self/exe", &actions, &attributes, argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return cause;
@@ -100,8 +103,9 @@ static int start_thread(struct child *child)
     return cause;
 }
 
+/* Takes over the sandbox, if there is one. */
 static bool start_worker(struct child *child, const struct spec *spec, struct orders orders,
-                         bool threaded, GError **error)
+                         bool threaded, struct sandbox *sandbox, GError **error)
 {
     g_autoptr(GBytes) section = section_pack(spec->section);
     AUTO_FD control_fd = -1;
@@ -112,6 +116,7 @@ static bool start_worker(struct child *child, const struct spec *spec, struct or
         error_set_errno(error, "cannot start a worker");
         if (control)
             munmap(control, sizeof *control);
+        sandbox_free(sandbox);
         return false;
     }
     setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){HALF_MESSAGE_SECONDS},
@@ -121,6 +126,7 @@ static bool start_worker(struct child *child, const struct spec *spec, struct or
         .link_fd = pair[0],
         .message.body = g_string_new(NULL),
         .prints.fd = -1,
+        .sandbox = sandbox,
         .started_ms = clock_ms(),
         .timeout_ms = spec->timeout_ms,
         .memory_limit = spec->memory_limit,
@@ -154,15 +160,12 @@ bool child_start(struct child *child, const struct spec *spec, struct orders ord
 
     if (spec->sandboxed && !(sandbox = confine(spec, &orders, cancel, error)))
         return false;
-    bool has_started = start_worker(child, spec, orders, threaded, error);
+    bool has_started = start_worker(child, spec, orders, threaded, sandbox, error);
 
-    if (sandbox)
+    if (spec->sandboxed)
         close(orders.confinement.rules_fd);
-    if (!has_started) {
-        sandbox_free(sandbox);
+    if (!has_started)
         return false;
-    }
-    child->sandbox = sandbox;
     child->prints.sandbox = sandbox;
     return true;
 }

@@ -7,7 +7,6 @@
 #include "common/suggest.h"
 #include "config/config.h"
 #include "config/plugin_files.h"
-#include "sandbox/sandbox.h"
 #include "worker/environment.h"
 
 #include <glob.h>
@@ -100,8 +99,6 @@ static bool read_isolation(struct spec *spec, GError **error)
                                  "column 1 of the key: %s needs isolation = sandbox", own->name);
     }
     spec->environment = environment_for(spec->section, !spec->sandboxed);
-    if (spec->sandboxed)
-        spec->environment = sandbox_adapt_environment(spec->environment);
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "watch.h"
 
+#include "common/command_words.h"
+
 #include <stdbool.h>
 
 /* What a program writes changes all the time, and is no reason to replace it. */
@@ -57,8 +59,7 @@ static void watch_words(const sb_host *host, const char *folder, char **words)
 {
     for (size_t i = 0; words[i]; i++) {
         const char *before = i > 0 ? words[i - 1] : "";
-        const char *equals = *words[i] == '-' ? strchr(words[i], '=') : NULL;
-        g_autofree char *path = command_path_from(folder, equals ? equals + 1 : words[i]);
+        g_autofree char *path = command_path_from(folder, words[i]);
 
         if (is_python_module(folder, before, words[i]))
             watch_python_modules(host, folder);
@@ -69,13 +70,8 @@ static void watch_words(const sb_host *host, const char *folder, char **words)
 
 void watch_command(const sb_host *host, const struct command *command)
 {
-    watch_file(host, command->program);
-    watch_words(host, command->folder, command->arguments + 1);
-    /* As in: sh -c 'python3 handler.py >> lines' */
-    for (char **word = command->arguments + 1; *word; word++) {
-        g_auto(GStrv) inner = NULL;
+    g_auto(GStrv) words = command_words(command->arguments + 1);
 
-        if (strchr(*word, ' ') && g_shell_parse_argv(*word, NULL, &inner, NULL))
-            watch_words(host, command->folder, inner);
-    }
+    watch_file(host, command->program);
+    watch_words(host, command->folder, words);
 }

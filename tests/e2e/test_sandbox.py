@@ -175,6 +175,7 @@ def test_neither_check_nor_a_refused_reload_leaves_a_file(host, plugins):
 
 def test_a_denied_import_says_what_to_allow(host):
     (host.folder / "helper.py").write_text("WORD = 'helped'")
+    (host.folder / "helper.py").chmod(0o600)
     (host.folder / "handlers.py").write_text(
         "import helper, signalbus\nbus = signalbus.SignalBus()\n"
         "@bus.on(signalbus.ModelCallComplete)\nasync def show(event): print(helper.WORD)\n"
@@ -188,6 +189,79 @@ def test_a_denied_import_says_what_to_allow(host):
     host.configure(section + "allow_read = helper.py\nmode = stream").command("reload")
     host.command("replay", "exec")
     wait_for(lambda: "helped" in host.read("stdout"))
+
+
+def write_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+        (folder / name).chmod(0o755)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"{sys.executable} -S main.py",
+        f"{sys.executable} -S -m main",
+        f"sh -c '{sys.executable} -S main.py | cat'",
+        "sh -c './run | cat'",
+        "../run\nfolder = empty",
+        "perl -Ilib main.pl",
+    ],
+)
+def test_a_script_has_its_modules(host, command):
+    files = {
+        "main.py": "import package.part",
+        "package/__init__.py": "",
+        "package/part.py": "import helper",
+        "helper.py": "print('found')",
+        "run": '#!/bin/sh\n. "${0%/*}/lib/common.sh"',
+        "lib/common.sh": "echo found",
+        "main.pl": "use My::Helper;",
+        "lib/My/Helper.pm": 'print "found\\n";',
+        "empty/.keep": "",
+    }
+    write_files(host.folder, files)
+    host.configure(f"[plugin exec]\n{SANDBOX}command = {command}")
+    assert host.run([call()]).stdout == "found\n"
+
+
+def test_only_public_files_of_its_language_count_as_modules(host):
+    names = ["helper.py", "keys.py", "named.py", "other.sh", "data/rows.py", ".hid/__init__.py"]
+    write_files(host.folder, dict.fromkeys(names, "text"))
+    (host.folder / "keys.py").chmod(0o640)
+    (host.folder / "linked").symlink_to(".hid")
+    tries = {name: f"open('{name}').read()" for name in names}
+    assert allowed(host, tries, "env.KEY = ${file:named.py}") == {"helper.py"}
+
+
+def test_each_worker_has_a_temporary_folder_of_its_own(host):
+    shared = host.folder / "tmp"
+    write_files(shared, {"theirs": "text"})
+    host.env["TMPDIR"] = str(shared)
+    tries = {
+        "own": "import tempfile; open(tempfile.mkdtemp() + '/left', 'w')",
+        "shared": "open('tmp/new', 'w')",
+        "theirs": "open('tmp/theirs')",
+    }
+    assert allowed(host, tries) == {"own"}
+    assert list(shared.glob("*/*/left"))
+    host.stop()
+    assert list(shared.iterdir()) == [shared / "theirs"]
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("chmod 600 signalbus.ini", "no sandbox may change a file's mode"),
+        ("cat {}/signalbus.ini", "signalbus.ini to allow_read only if"),
+    ],
+)
+def test_advice_tells_where_a_key_would_not_help_or_would_leak(host, command, advice):
+    host.env["LC_ALL"] = "C"
+    host.configure(f"[plugin exec]\n{SANDBOX}command = {command.format(host.folder)}")
+    host.start().post([call()])
+    wait_for(lambda: advice in host.read("stderr"))
 
 
 def test_a_script_finds_its_interpreter_outside_the_system(host):
