@@ -45,6 +45,7 @@ def short_commands(bench: Bench, host: Host) -> None:
     url = f"http://127.0.0.1:{host.port}"
     for name, *more in (["check"], ["status"], ["reload"], ["emit", json.dumps(call())]):
         show_wait(bench, name, partial(seconds, [*host.command_line(name), *more]))
+    show_wait(bench, "restart", partial(seconds, [*host.command_line("restart"), "cost-logger"]))
     show_wait(bench, "prices MODEL", partial(seconds, [*host.command_line("prices"), "gpt-5"]))
     hook = json.dumps(HOOK).encode()
     asking = host.env | {"SIGNALBUS_URL": url}

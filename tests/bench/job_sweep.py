@@ -66,6 +66,7 @@ def plugins(bench: Bench) -> None:
     file = bench.event_file()
     show_run(bench, "jsonl", "[plugin jsonl]\nfile = out.jsonl", file, bench.events)
     show_run(bench, "cost-logger as a thread", many(1, "isolation = thread"), file, bench.events)
+    show_run(bench, "cost-logger in a sandbox", many(1, "isolation = sandbox"), file, bench.events)
     for count in (8, 50):
         show_run(bench, f"{count} cost-loggers", many(count), file, bench.events)
     mixed = many(2) + (
