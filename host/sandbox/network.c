@@ -56,7 +56,8 @@ static bool allow_item(struct sandbox *sandbox, const char *item, GError **error
         return allow_udp(sandbox, (uint16_t)port, error);
     if (!has_port || (*protocol && g_ascii_strcasecmp(protocol, "/tcp") != 0))
         return section_error(sandbox->section, "allow_connect", error,
-                             "allow_connect: expected ports or sockets, such as 443, 8125/udp or "
+                             "allow_connect: expected ports or sockets with commas between, such "
+                             "as 443, 8125/udp or "
                              "/run/app.sock; the kernel cannot tell one host from another");
     allow_port(sandbox, (uint16_t)port, MAY_CONNECT_TCP);
     allow_port(sandbox, DNS_PORT, MAY_CONNECT_TCP);

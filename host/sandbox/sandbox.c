@@ -23,6 +23,17 @@ static bool open_rules(struct sandbox *sandbox, GError **error)
     return sandbox->confinement.rules_fd >= 0 || error_set_errno(error, "cannot make the sandbox");
 }
 
+/* Otherwise the plugin would be denied a path that is listed, with the advice to list it. */
+static bool check_can_be_made(const struct section *section, const char *path, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    if (g_file_test(path, G_FILE_TEST_EXISTS) || io_can_write_in(folder))
+        return true;
+    return section_error(section, "allow_write", error, "allow_write: cannot make %s: %s", path,
+                         g_strerror(errno));
+}
+
 static bool allow_listed(struct sandbox *sandbox, const struct settings *settings, GError **error)
 {
     const struct section *section = sandbox->section;
@@ -31,7 +42,8 @@ static bool allow_listed(struct sandbox *sandbox, const struct settings *setting
     g_auto(GStrv) inputs = config_path_list(section, settings_get(settings, "allow_read").text.ptr);
 
     for (char **path = outputs; *path; path++) {
-        if (!paths_allow_output(sandbox, "allow_write", *path, 0, error))
+        if (!check_can_be_made(section, *path, error) ||
+            !paths_allow_output(sandbox, "allow_write", *path, 0, error))
             return false;
     }
     for (char **path = inputs; *path; path++)

@@ -142,6 +142,8 @@ def test_a_plugin_is_confined_as_it_loads_and_its_defaults_open_nothing(host):
     [
         ("allow_read = x", "allow_read needs isolation = sandbox"),
         (SANDBOX + "allow_write = .", "cannot write to a folder that holds"),
+        (SANDBOX + "allow_write = /dev/null/out", "allow_write: cannot make /dev/null/out"),
+        (SANDBOX + "allow_write = /dev/null/folder/", "allow_write: cannot make /dev/null/folder"),
         (SANDBOX + "allow_connect = localhost:443", "cannot tell one host from another"),
         (SANDBOX + "allow_connect = 443, 70000", "expected ports or sockets"),
     ],
