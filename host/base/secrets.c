@@ -9,6 +9,16 @@ enum {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *secrets;
 
+/* As a program prints it in JSON, or in most languages' quotes. */
+static char *with_backslashes(const char *line)
+{
+    GString *escaped = g_string_new(line);
+
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, "\"", "\\\"", 0);
+    return g_string_free(escaped, false);
+}
+
 void secrets_add(const char *value)
 {
     g_auto(GStrv) lines = g_strsplit(value, "\n", -1);
@@ -17,8 +27,11 @@ void secrets_add(const char *value)
     if (!secrets)
         secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (char **line = lines; *line; line++) {
-        if (strlen(g_strstrip(*line)) >= SHORTEST_HIDDEN)
-            g_hash_table_add(secrets, g_strdup(*line));
+        if (strlen(g_strstrip(*line)) < SHORTEST_HIDDEN)
+            continue;
+        g_hash_table_add(secrets, g_strdup(*line));
+        g_hash_table_add(secrets, with_backslashes(*line));
+        g_hash_table_add(secrets, g_uri_escape_string(*line, NULL, false));
     }
 }
 

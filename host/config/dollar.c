@@ -52,11 +52,20 @@ static char *advice_on(const char *name)
                            shown);
 }
 
+/* The ways of a shell and of other programs. Taken as typed, such a token is easy to guess. */
+static bool seems_to_read_file(const char *typed)
+{
+    return g_regex_match_simple("(^|\\s)((\\$\\(|`)(cat |<|file:)|\\$file:|\\{file:|\\$__file\\{)",
+                                typed, G_REGEX_RAW, 0);
+}
+
 bool dollar_check(const sb_option *option, const char *typed, GError **error)
 {
     bool may_be_meant = option->type == SB_OPT_TEXT && !(option->flags & SB_OPT_SECRET);
     g_autofree char *name = may_be_meant ? NULL : find_name(typed);
 
+    if (!may_be_meant && seems_to_read_file(typed))
+        return error_set(error, "this reads no file; write ${file:PATH}");
     if (!name || !g_getenv(name))
         return true;
     g_autofree char *advice = advice_on(name);

@@ -4,7 +4,6 @@
 #include "common/decimal.h"
 #include "common/quantity.h"
 #include "common/suggest.h"
-#include "config/private.h"
 #include "config/value_file.h"
 #include "event/types.h"
 
@@ -32,6 +31,15 @@ static const struct {
 
 static bool expand(GString *out, const struct section *section, const char *text, GError **error);
 
+static const char *advice_on_unset(const char *name)
+{
+    if (strchr(name, ':'))
+        return "write ${NAME}, ${NAME:-default} or ${file:PATH}";
+    if (g_ascii_islower(*name))
+        return "for a dollar sign before a field, write $${";
+    return "a daemon sees a new one only after a restart";
+}
+
 static bool append_variable(GString *out, const char *inside, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(inside, ":-", 2);
@@ -40,10 +48,8 @@ static bool append_variable(GString *out, const char *inside, GError **error)
     if (parts[0] && parts[1] && (!value || !*value))
         value = parts[1];
     if (!value)
-        return error_set(error, "the environment variable %s is not set%s", inside,
-                         g_ascii_islower(*inside)
-                             ? "; for a dollar sign before a field, write $${"
-                             : "; a daemon sees a new one only after a restart");
+        return error_set(error, "the environment variable %s is not set; %s", inside,
+                         advice_on_unset(inside));
     g_string_append(out, value);
     return true;
 }
@@ -60,7 +66,6 @@ static char *read_reference(const struct section *section, const char *reference
         return NULL;
     }
     g_autofree char *path = section_path(section, parts[0]);
-    private_add_path(path);
     return value_file_read(path, parts[1], error);
 }
 

@@ -80,6 +80,9 @@ static bool check_limits(const struct policy *policy, const struct section *sect
 {
     if (policy->token && !*policy->token)
         return section_error(section, "token", error, "token: the value is empty");
+    if (policy->token && strpbrk(policy->token, "\r\n"))
+        return section_error(section, "token", error,
+                             "token: it has several lines, which no client can send");
     if (policy->journal.cap < LEAST_JOURNAL_CAP)
         return section_error(section, "journal_cap", error, "journal_cap: expected at least 64KiB");
     if (policy->max_connections < 1 || policy->max_connections > MOST_CONNECTIONS)

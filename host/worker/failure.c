@@ -1,5 +1,6 @@
 /* What follows a callback's SB_FAIL or SB_RETRY. */
 #include "base/error.h"
+#include "base/secrets.h"
 #include "common/clock.h"
 #include "worker/internal.h"
 
@@ -10,8 +11,9 @@ enum {
 char *failure_describe(const struct worker *worker, const char *verb, enum phase phase)
 {
     g_autofree char *place = control_describe(worker->control, phase);
-    g_autofree char *cause = g_utf8_make_valid(
-        worker->plugin.cause->str, (gssize)MIN(worker->plugin.cause->len, LONGEST_CAUSE));
+    /* Before the cut, which would leave a part of a secret that nothing knows. */
+    g_autofree char *shown = secrets_hide(worker->plugin.cause->str);
+    g_autofree char *cause = g_utf8_make_valid(shown, (gssize)MIN(strlen(shown), LONGEST_CAUSE));
 
     return g_strdup_printf("%s %s%s%s", verb, place, *cause ? ": " : "", cause);
 }

@@ -133,3 +133,26 @@ def test_a_handler_that_repeats_its_secret_does_not_spread_it(host):
     assert SECRET not in status + host.read("stderr")
     stored = [path for path in (host.folder / "state").rglob("*") if path.is_file()]
     assert stored and not any(SECRET.encode() in path.read_bytes() for path in stored)
+
+
+@pytest.mark.parametrize(
+    "printed", [r"pa\"ss\\w/ord", "pa%22ss%5Cw%2Ford", "." * 992 + r'pa"ss\w/ord'], ids=range(3)
+)
+def test_a_secret_is_hidden_when_it_is_escaped_or_cut_off(host, printed):
+    (host.folder / "key").write_text(r'pa"ss\w/ord')
+    (host.folder / "answer").write_text(f"fail {printed}\n")
+    command = "sh -c 'while read -r _; do cat answer >&3; done'"
+    host.configure(f"[plugin exec]\ncommand = {command}\nmode = stream\nenv.KEY = ${{file:key}}")
+    assert "[hidden]" in host.run([call()], status=1).stderr
+
+
+@pytest.mark.parametrize("typed", ["$(cat key)", "`cat key`", "$(<key)", "{file:key}", "$file:key"])
+def test_another_way_to_name_a_file_does_not_become_the_token(host, typed):
+    host.configure("", host=f"token = {typed}")
+    assert "write ${file:PATH}" in host.command("check", status=2).stderr
+
+
+def test_a_token_of_several_lines_is_refused(host):
+    (host.folder / "key").write_text("# rotated in May\nabcdef\n")
+    host.configure("", host="token = ${file:key}")
+    assert "several lines" in host.command("check", status=2).stderr
