@@ -1,38 +1,18 @@
 #include "cli/as_daemon.h"
 
 #include "base/error.h"
-#include "base/log.h"
 #include "config/config.h"
 #include "config/env_file.h"
+#include "config/service.h"
 
-#include <errno.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* These are as conf/package/signalbus.service has them. */
-#define SERVICE_ENV_FILE "/etc/signalbus/env"
-#define SERVICE_LOGS "/var/log/signalbus"
-#define SERVICE_CREDENTIALS "/run/credentials/signalbus.service"
-
-static bool take_service_environment(GError **error)
-{
-    g_setenv("STATE_DIRECTORY", SYSTEM_STATE_DIR, false);
-    g_setenv("LOGS_DIRECTORY", SERVICE_LOGS, false);
-    g_setenv("CREDENTIALS_DIRECTORY", SERVICE_CREDENTIALS, false);
-    if (access(SERVICE_ENV_FILE, R_OK) == 0)
-        return env_file_apply(SERVICE_ENV_FILE, error);
-    if (errno != ENOENT)
-        log_line("cannot read " SERVICE_ENV_FILE ": %s; run this with sudo", g_strerror(errno));
-    return true;
-}
-
 bool as_daemon_take_environment(const char *config, const char *env_file, GError **error)
 {
-    if (env_file)
-        return env_file_apply(env_file, error);
-    return !config_is_the_systems(config) || take_service_environment(error);
+    return env_file ? env_file_apply(env_file, error) : service_take_variables(config, error);
 }
 
 static char *name_of_user(uid_t uid)

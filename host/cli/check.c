@@ -3,8 +3,10 @@
 #include "cli/as_daemon.h"
 #include "cli/cli.h"
 #include "daemon/daemon.h"
+#include "follow/pattern.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static char *env_file;
 static char *user;
@@ -38,15 +40,61 @@ static bool check_plugin(const struct section *section, const struct config *con
     return ok;
 }
 
-/* One that is not there yet may be for systemd to make. */
-static bool check_state_dir(const struct config *config, GError **error)
+/* A folder that is not there yet may be for systemd to make, so that is no error. */
+static bool check_own_folder(const struct config *config, const char *key, const char *folder,
+                             GError **error)
 {
-    const char *folder = settings_get(config->host, "state_dir").text.ptr;
-
-    if (!folder || !g_file_test(folder, G_FILE_TEST_EXISTS) || io_can_write_in(folder))
+    if (io_can_write_in(folder))
         return true;
-    return section_error(config_section(config, "host"), "state_dir", error,
-                         "state_dir: cannot write in %s: %s", folder, g_strerror(errno));
+    const char *cause = g_strerror(errno);
+    if (access(folder, F_OK) == 0 || errno != ENOENT)
+        return section_error(config_section(config, "host"), key, error,
+                             "%s: cannot write in %s: %s", key, folder, cause);
+    log_line("%s: this user cannot make %s, so it must exist when the daemon starts", key, folder);
+    return true;
+}
+
+static bool check_own_folders(const struct config *config, GError **error)
+{
+    const char *state_dir = settings_get(config->host, "state_dir").text.ptr;
+    const char *socket = settings_get(config->host, "socket").text.ptr;
+    g_autofree char *of_socket = socket ? g_path_get_dirname(socket) : NULL;
+
+    return (!state_dir || check_own_folder(config, "state_dir", state_dir, error)) &&
+           (!socket || check_own_folder(config, "socket", of_socket, error));
+}
+
+static void note_if_closed(const char *path)
+{
+    if (access(path, R_OK) != 0 && errno == EACCES)
+        log_line("follow: cannot read %s: %s", path, g_strerror(errno));
+}
+
+static void note_closed_matches(const char *folder, void *pattern)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+
+    note_if_closed(folder);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
+        if (pattern_matches(pattern, path))
+            note_if_closed(path);
+    }
+}
+
+static void pass_over(const char *folder, void *pattern)
+{
+}
+
+/* The daemon starts all the same, and reads these once it may. */
+static void note_closed_logs(const struct policy *policy)
+{
+    for (char **typed = policy->follow; *typed; typed++) {
+        g_autofree char *pattern = pattern_canonical(*typed);
+
+        pattern_walk(pattern, &(struct pattern_walk){note_closed_matches, pass_over, pattern});
+    }
 }
 
 /* Goes on after an error, so that one run shows what is wrong with each section. */
@@ -62,7 +110,9 @@ static int check_config(const char *path)
     intake_rules_clear(&rules);
     struct policy *policy = policy_load(config, &error);
     ok &= passes(policy != NULL, &error);
-    ok &= passes(check_state_dir(config, &error), &error);
+    ok &= passes(check_own_folders(config, &error), &error);
+    if (policy)
+        note_closed_logs(policy);
 
     g_autoptr(GPtrArray) sections = config_sections(config, "plugin");
     for (guint i = 0; i < sections->len; i++)

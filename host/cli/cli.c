@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "common/suggest.h"
 #include "config/config.h"
+#include "config/service.h"
 
 #include <signal.h>
 #include <signalbus/base.h>
@@ -104,6 +105,8 @@ static int run_command(const struct command *command, char **arguments)
     }
     if (!config)
         config = command == &command_run ? config_default_path_for_run() : config_default_path();
+    if (!command->starts_plugins)
+        service_borrow_variables(config);
     return command->run(&(struct invocation){config, operands});
 }
 

@@ -26,6 +26,7 @@ struct command {
     unsigned most_operands;
     const GOptionEntry *options; /* Besides -c. */
     bool passes_arguments_on;    /* They all become operands, unread. */
+    bool starts_plugins;         /* So it does not borrow the variables of the packaged service. */
 };
 
 enum {

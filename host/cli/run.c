@@ -319,6 +319,7 @@ static int run_files(const struct invocation *invocation)
 
 const struct command command_run = {
     .name = "run",
+    .starts_plugins = true,
     .operands = "[FILE | FOLDER]...",
     .summary = "Hands the events of files, or of stdin, to the plugins.",
     .details =

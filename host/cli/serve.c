@@ -13,6 +13,7 @@ static int run_serve(const struct invocation *invocation)
 
 const struct command command_serve = {
     .name = "serve",
+    .starts_plugins = true,
     .summary = "Runs the daemon: events come by HTTP, OTLP, a Unix socket or followed files.",
     .details = "SIGHUP reloads the config. SIGTERM lets plugins finish for up to stop_timeout.",
     .run = run_serve,

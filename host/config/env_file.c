@@ -99,8 +99,22 @@ static bool ends_in_comment(const char *start, const char *end)
     return g_regex_match_simple("\\s#[^'\"]*$", line, 0, 0);
 }
 
+struct reader {
+    const char *path;
+    const char *text;
+    GHashTable *variables;
+    bool logs_slips;
+};
+
+static void log_slip(const struct reader *reader, const char *at, const char *effect,
+                     const char *advice)
+{
+    if (reader->logs_slips)
+        log_line("%s:%d: systemd %s; %s", reader->path, line_of(reader->text, at), effect, advice);
+}
+
 /* Returns the line's end, or NULL if a quote is not closed. */
-static const char *apply_line(const char *path, const char *text, const char *start)
+static const char *read_line(const struct reader *reader, const char *start)
 {
     g_autofree char *name = g_strndup(start, strcspn(start, "=" LINE_ENDS));
     g_autoptr(GString) value = g_string_new(NULL);
@@ -110,29 +124,58 @@ static const char *apply_line(const char *path, const char *text, const char *st
     if (*end == '=')
         end = read_value(value, end + 1);
     if (advice)
-        log_line("%s:%d: systemd ignores this line; %s", path, line_of(text, start), advice);
+        log_slip(reader, start, "ignores this line", advice);
     else
-        g_setenv(name, value->str, true);
+        g_hash_table_insert(reader->variables, g_strdup(name), g_strdup(value->str));
     if (!advice && end && ends_in_comment(start, end))
-        log_line("%s:%d: systemd takes the # and what follows as part of the value; give a "
-                 "comment its own line",
-                 path, line_of(text, start));
+        log_slip(reader, start, "takes the # and what follows as part of the value",
+                 "give a comment its own line");
     return end;
+}
+
+/* Names and values. Of two lines for a name, the later counts. */
+static GHashTable *read_variables(const char *path, bool logs_slips, GError **error)
+{
+    g_autofree char *text = config_read_trusted(path, MOST_KIB, error);
+    g_autoptr(GHashTable) variables =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    struct reader reader = {path, text, variables, logs_slips};
+
+    if (!text)
+        return NULL;
+    for (const char *at = text; *(at += strspn(at, BLANKS LINE_ENDS));) {
+        const char *end = strchr("#;", *at) ? at + strcspn(at, LINE_ENDS) : read_line(&reader, at);
+
+        if (!end) {
+            error_set(error, "%s:%d: a quote is not closed", path, line_of(text, at));
+            return NULL;
+        }
+        at = end;
+    }
+    return g_steal_pointer(&variables);
+}
+
+static void set_variables(GHashTable *variables, bool overwrite)
+{
+    g_autoptr(GList) names = g_hash_table_get_keys(variables);
+
+    for (const GList *name = names; name; name = name->next)
+        g_setenv(name->data, g_hash_table_lookup(variables, name->data), overwrite);
 }
 
 bool env_file_apply(const char *path, GError **error)
 {
-    g_autofree char *text = config_read_trusted(path, MOST_KIB, error);
+    g_autoptr(GHashTable) variables = read_variables(path, true, error);
 
-    if (!text)
-        return false;
-    for (const char *at = text; *(at += strspn(at, BLANKS LINE_ENDS));) {
-        const char *end =
-            strchr("#;", *at) ? at + strcspn(at, LINE_ENDS) : apply_line(path, text, at);
+    if (variables)
+        set_variables(variables, true);
+    return variables != NULL;
+}
 
-        if (!end)
-            return error_set(error, "%s:%d: a quote is not closed", path, line_of(text, at));
-        at = end;
-    }
-    return true;
+void env_file_fill_in(const char *path)
+{
+    g_autoptr(GHashTable) variables = read_variables(path, false, NULL);
+
+    if (variables)
+        set_variables(variables, false);
 }

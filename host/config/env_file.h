@@ -9,4 +9,7 @@
  * the file. The error's code is errno's. Call it while there is one thread. */
 bool env_file_apply(const char *path, GError **error);
 
+/* Likewise, but it sets only those that are not set, and says nothing of a bad or closed file. */
+void env_file_fill_in(const char *path);
+
 #endif

@@ -1,4 +1,5 @@
 #include "report/job.h"
+#include "config/service.h"
 #include "expr/host_filter.h"
 
 #include "base/error.h"
@@ -176,6 +177,7 @@ static bool find_ledger(struct report_job *job, GError **error)
 {
     g_autofree char *config = given.config ? g_strdup(given.config) : config_default_path();
 
+    service_borrow_variables(config);
     if (!given.file || given.config || job->prices_again) {
         job->config = config_load_lenient(config, error);
         if (!job->config)

@@ -101,6 +101,9 @@ sb_status command_read(const sb_host *host, struct command *command)
                                                                     : "a quote is not closed");
     if (!g_file_test(command->folder, G_FILE_TEST_IS_DIR))
         return host->fail(host, SB_FAIL, "folder: %s is not a folder", command->folder);
+    if (access(command->folder, X_OK) != 0)
+        return host->fail(host, SB_FAIL, "folder: cannot enter %s: %s", command->folder,
+                          g_strerror(errno));
     return refuse_operators(host, line) == SB_OK ? find_program(host, command) : SB_FAIL;
 }
 
@@ -109,6 +112,16 @@ void command_clear(struct command *command)
     g_free(command->program);
     g_strfreev(command->arguments);
     g_strfreev(command->environment);
+}
+
+void command_note_closed_script(const sb_host *host, const struct command *command)
+{
+    for (char **word = command->arguments + 1; *word; word++) {
+        g_autofree char *path = command_path_from(command->folder, *word);
+
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, R_OK) != 0)
+            host->log(host, "command: cannot read %s: %s", path, g_strerror(errno));
+    }
 }
 
 void command_add_line(const sb_host *host, GString *lines, const sb_event *event)

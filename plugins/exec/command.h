@@ -21,6 +21,9 @@ void command_clear(struct command *command);
 /* `name` as it is found from `folder`. Free the result. */
 char *command_path_from(const char *folder, const char *name);
 
+/* Logs each argument that is a file which this user cannot read. The program may not need to. */
+void command_note_closed_script(const sb_host *host, const struct command *command);
+
 /* Appends the line that the program gets for an event. */
 void command_add_line(const sb_host *host, GString *lines, const sb_event *event);
 

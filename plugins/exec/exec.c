@@ -63,6 +63,8 @@ static sb_status check(const sb_host *host)
     if (host->option(host, "batch").integer == 0)
         return host->fail(host, SB_FAIL, "batch: expected 1 or more");
     sb_status status = command_read(host, &command);
+    if (status == SB_OK)
+        command_note_closed_script(host, &command);
     command_clear(&command);
     return status;
 }

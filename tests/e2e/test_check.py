@@ -84,3 +84,37 @@ def test_the_daemon_makes_its_folders_and_check_makes_none(host):
     assert len(host.read_json("logs/a/b")) == 1
     assert "test-model" in host.command("report").stdout
     assert (host.folder / "logs").stat().st_mode & 0o777 == 0o700
+
+
+def test_other_commands_read_the_packaged_config_with_the_services_variables(packaged):
+    packaged.write_config("more.ini", "[plugin more]\nuse = ledger\nfile = ${BOOKS}/more.db")
+    save(packaged, "env", "BOOKS=/old\nexport X=1\nBOOKS=/var/lib/signalbus\n", 0o600)
+    stderr = packaged.command("report", "--plugin", "more", status=None).stderr
+    assert "/var/lib/signalbus/more.db" in stderr and "export" not in stderr
+    packaged.env["BOOKS"] = "/mine"
+    assert "/mine/more.db" in packaged.command("report", "--plugin", "more", status=None).stderr
+
+    path = packaged.folder / CONFIG
+    path.write_text(path.read_text().replace("[host]", "[host]\ntimezone = ${ZONE}"))
+    assert "ZONE is not set" in packaged.command("prices", "gpt-4o", status=2).stderr
+    save(packaged, "env", "ZONE=Europe/Berlin\n", 0o600)
+    packaged.command("prices", "gpt-4o")
+
+
+@needs_root
+@pytest.mark.parametrize(
+    ("lines", "status", "message"),
+    [
+        ("socket = socket", 2, "socket: cannot write in /etc/signalbus"),
+        ("socket = run/socket", 0, "socket: this user cannot make /etc/signalbus/run"),
+        ("follow = closed/*.jsonl", 0, "follow: cannot read /etc/signalbus/closed"),
+        ("follow = *.sh", 0, "follow: cannot read /etc/signalbus/closed.sh"),
+        ("[plugin exec]\ncommand = true\nfolder = closed", 2, "folder: cannot enter"),
+        ("[plugin exec]\ncommand = sh closed.sh", 0, "closed.sh: Permission denied"),
+    ],
+)
+def test_a_path_that_is_closed_to_the_daemon_is_named(packaged, lines, status, message):
+    packaged.configure("")
+    save(packaged, "closed.sh", "", 0o600).with_name("closed").mkdir(0o700)
+    save(packaged, "signalbus.ini", f"[host]\n{lines}", 0o644)
+    assert message in packaged.command("check", status=status).stderr
