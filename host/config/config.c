@@ -36,11 +36,18 @@ static bool read_file(struct config *config, const char *path, GError **error)
     return ok;
 }
 
-static struct config *read_main_file(const char *path, GError **error)
+static struct config *config_new(void)
 {
     struct config *config = g_new0(struct config, 1);
 
     config->sections = g_ptr_array_new_with_free_func((GDestroyNotify)section_free);
+    return config;
+}
+
+static struct config *read_main_file(const char *path, GError **error)
+{
+    struct config *config = config_new();
+
     if (!read_file(config, path, error))
         g_clear_pointer(&config, config_free);
     return config;
@@ -225,16 +232,20 @@ struct config *config_load_lenient(const char *path, GError **error)
     return load(path, true, error);
 }
 
+static bool read_host_options(struct config *config, const char *path, const sb_option *options,
+                              GError **error)
+{
+    add_if_absent(config, "host", path);
+    config->host = settings_read_some(config_section(config, "host"), options, error);
+    return config->host != NULL;
+}
+
 /* Reads the main file alone, and of its [host] only these options. */
 static struct config *load_host_options(const char *path, const sb_option *options, GError **error)
 {
     struct config *config = read_main_file(path, error);
 
-    if (!config)
-        return NULL;
-    add_if_absent(config, "host", path);
-    config->host = settings_read_some(config_section(config, "host"), options, error);
-    if (!config->host)
+    if (config && !read_host_options(config, path, options, error))
         g_clear_pointer(&config, config_free);
     return config;
 }
@@ -273,9 +284,13 @@ enum log_format config_find_log_format(const char *path)
 {
     static const sb_option options[] = {
         {"log_format", SB_OPT_CHOICE, .fallback = "text", .choices = LOG_FORMAT_CHOICES}, {0}};
-    struct config *config = load_host_options(path, options, NULL);
-    int64_t format = config ? settings_get(config->host, "log_format").integer : LOG_FORMAT_TEXT;
+    struct config *config = config_new();
 
+    /* The lines before a faulty one are enough. */
+    read_file(config, path, NULL);
+    int64_t format = read_host_options(config, path, options, NULL)
+                         ? settings_get(config->host, "log_format").integer
+                         : LOG_FORMAT_TEXT;
     config_free(config);
     return (enum log_format)format;
 }

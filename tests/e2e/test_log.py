@@ -71,3 +71,9 @@ def test_journald_gets_a_priority_and_no_time(host):
     assert host.read("journal").startswith("<3>signalbus: ")
     # The variable is inherited by programs whose stderr goes elsewhere.
     assert TEXT_LINE.match(host.command("serve", status=2).stderr)
+
+
+def test_a_config_with_a_broken_line_is_reported_as_json(host):
+    host.configure("[plugin jsonl", host="log_format = json")
+    [line] = parse_lines(host.command("serve", status=2).stderr)
+    assert "expected [section]" in line["message"]
