@@ -179,7 +179,7 @@ def test_completion_and_the_man_page_know_every_command(prefix):
         )
         return output_of("bash", "-c", script, "bash", prefix / "bin/signalbus", *words).split()
 
-    assert complete("re") == ["reload", "replay", "report"]
+    assert complete("re") == ["reload", "restart", "replay", "report"]
     assert complete("replay", "--hi") == ["--history"]
     assert complete("prices", "up") == ["update"]
     assert complete("plugins", "cost") == ["cost-logger"]
