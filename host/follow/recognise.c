@@ -21,13 +21,12 @@ struct visit {
     struct follower *follower;
     struct followed *file;
     struct view view;
-    struct stat info;
 };
 
 static bool begin(struct visit *visit, struct follower *follower, struct followed *file)
 {
     *visit = (struct visit){follower, file, files_view(file)};
-    return visit->view.fd >= 0 && fstat(visit->view.fd, &visit->info) == 0;
+    return visit->view.fd >= 0;
 }
 
 static void end(struct visit *visit)
@@ -45,10 +44,11 @@ static void note_surveyed(struct visit *visit)
 {
     struct followed *file = visit->file;
 
-    if (file_is_unchanged(file, &visit->info) || (visit->view.error && !visit->view.decompressor))
+    if (file_is_unchanged(file, &visit->view.info) ||
+        (visit->view.error && !visit->view.decompressor))
         return;
-    file->size = (uint64_t)visit->info.st_size;
-    file->modified_ns = file_modified_ns(&visit->info);
+    file->size = (uint64_t)visit->view.info.st_size;
+    file->modified_ns = file_modified_ns(&visit->view.info);
     files_touch(&visit->follower->known.files, file);
 }
 
@@ -142,7 +142,7 @@ static void start_content(struct visit *visit, const struct content *parent, str
     if (survey.whole.offset == 0 || !hold(visit, NULL, survey.whole))
         return;
     /* The release that wrote version 1 read such a file before it was compressed. */
-    if (visit->view.decompressor && file_modified_ns(&visit->info) <= known->migrated_ns)
+    if (visit->view.decompressor && file_modified_ns(&visit->view.info) <= known->migrated_ns)
         first = (struct position){survey.whole.offset, survey.whole.lines};
     struct content *content = catalog_get(&known->catalog, hash_random());
     content->home = g_strdup(visit->file->path);
@@ -159,7 +159,7 @@ static bool may_be_half_saved(const struct visit *visit, const struct content *b
 {
     const struct predecessor *left =
         g_hash_table_lookup(visit->follower->known.files.predecessors, visit->file->path);
-    int64_t pause_ms = (clock_wall_ns() - file_modified_ns(&visit->info)) / 1000000;
+    int64_t pause_ms = (clock_wall_ns() - file_modified_ns(&visit->view.info)) / 1000000;
 
     return left->rewritten_ms && !edit_was_rotated(before) &&
            before->end.offset >= LEAST_COPY_BYTES && pause_ms < REWRITE_PAUSE_MS &&
@@ -260,7 +260,7 @@ static bool still_holds(struct visit *visit)
     const struct followed *file = visit->file;
 
     if (visit->view.decompressor)
-        return file_is_unchanged(file, &visit->info);
+        return file_is_unchanged(file, &visit->view.info);
     return view_has_sample(&visit->view, file->held.offset, file->sample);
 }
 
@@ -283,7 +283,7 @@ static void search_if_changed_while_empty(struct visit *visit)
     const struct followed *file = visit->file;
     bool was_empty = file->modified_ns != 0 && !file->content;
 
-    if (file->role == ROLE_MATCHED && was_empty && !file_is_unchanged(file, &visit->info))
+    if (file->role == ROLE_MATCHED && was_empty && !file_is_unchanged(file, &visit->view.info))
         files_vacate(&visit->follower->known.files, file);
 }
 
@@ -304,7 +304,7 @@ bool recognise_quickly(struct follower *follower, struct followed *file)
     bool is_at_end = !file->is_presumed && point_equal(file->held, file->content->end);
     if (is_at_end && !visit.view.decompressor)
         extend(&visit, file->content);
-    return is_at_end || visit.view.decompressor || file_is_unchanged(file, &visit.info);
+    return is_at_end || visit.view.decompressor || file_is_unchanged(file, &visit.view.info);
 }
 
 /* A short file that grows line by line where the original began is being written, not copied. */

@@ -18,22 +18,6 @@ static void start_over(struct view *view)
     view->decompressor_offset = 0;
 }
 
-struct view view_open(int fd)
-{
-    struct view view = {.fd = fd, .error = fd < 0 ? errno : 0};
-
-    view.opening_len = view_read(&view, view.opening, sizeof view.opening, 0);
-    if (decompressor_knows((sb_str){view.opening, view.opening_len}))
-        start_over(&view);
-    return view;
-}
-
-void view_close(struct view *view)
-{
-    g_clear_pointer(&view->decompressor, decompressor_free);
-    io_close(&view->fd);
-}
-
 static ssize_t expand(struct view *view, char *text, size_t len)
 {
     ssize_t count = decompressor_read(view->decompressor, text, len);
@@ -59,7 +43,7 @@ static ssize_t expand_at(struct view *view, char *text, size_t len, uint64_t off
     return expand(view, text, len);
 }
 
-size_t view_read(struct view *view, char *text, size_t len, uint64_t offset)
+static size_t read_file(struct view *view, char *text, size_t len, uint64_t offset)
 {
     size_t done = 0;
 
@@ -75,6 +59,38 @@ size_t view_read(struct view *view, char *text, size_t len, uint64_t offset)
         done += (size_t)count;
     }
     return done;
+}
+
+struct view view_open(int fd)
+{
+    struct view view = {.fd = fd};
+
+    if (fd < 0 || fstat(fd, &view.info) != 0) {
+        view.error = errno;
+        io_close(&view.fd);
+    }
+    view.opening_len = read_file(&view, view.opening, sizeof view.opening, 0);
+    if (decompressor_knows((sb_str){view.opening, view.opening_len}))
+        start_over(&view);
+    view.is_short = !view.decompressor && view.opening_len < sizeof view.opening;
+    return view;
+}
+
+void view_close(struct view *view)
+{
+    g_clear_pointer(&view->decompressor, decompressor_free);
+    io_close(&view->fd);
+}
+
+size_t view_read(struct view *view, char *text, size_t len, uint64_t offset)
+{
+    if (!view->is_short)
+        return read_file(view, text, len, offset);
+    size_t start = MIN(offset, view->opening_len);
+    size_t count = MIN(len, view->opening_len - start);
+
+    memcpy(text, view->opening + start, count);
+    return count;
 }
 
 bool view_sample(struct view *view, uint64_t length, uint32_t *sample)

@@ -5,6 +5,7 @@
 #include "input/decompressor.h"
 
 #include <glib.h>
+#include <sys/stat.h>
 
 enum {
     SAMPLE_BYTES = 512
@@ -12,14 +13,17 @@ enum {
 
 struct view {
     int fd;
+    struct stat info;           /* From before any read, so that it covers no unseen change. */
     char opening[SAMPLE_BYTES]; /* The file's first bytes, as they were at first. */
     size_t opening_len;
+    bool is_short;                     /* The opening is all of its text. */
     struct decompressor *decompressor; /* NULL for a plain file. */
     uint64_t decompressor_offset;
     int error; /* The errno of a read that failed, or 0. */
 };
 
-/* Takes over `fd`. Given -1, the view is empty and has errno as its error. */
+/* Takes over `fd`. Given -1, the view is empty and has errno as its error.
+ * A short plain file is seen as it is now: what follows may show it to be compressed. */
 struct view view_open(int fd);
 void view_close(struct view *view);
 

@@ -1,1 +1,1 @@
-add_unit_tests(host-input)
+add_unit_tests(host-follow)
