@@ -71,7 +71,7 @@ bool framer_seek(struct framer *framer, struct stretch *text)
     return framer->scanning;
 }
 
-/* The first brace that is followed by the next event or by the end of the array. */
+/* The first brace that is followed by the next event, or by the end of the array or the text. */
 static const char *guess_in_array(const struct stretch *text)
 {
     const char *end = text->at + MIN(text->end - text->at, GUESS_REACH);
@@ -81,7 +81,7 @@ static const char *guess_in_array(const struct stretch *text)
 
         while (next < end && (*next == ',' || g_ascii_isspace(*next)))
             next++;
-        if (*next == '{' || *next == ']')
+        if (next == text->end || *next == '{' || *next == ']')
             return at;
     }
     return NULL;
