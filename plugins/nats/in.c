@@ -7,7 +7,6 @@
 enum {
     TICK_MS = 50,
     LONGEST_BURST_MS = 500,
-    BURST_PATIENCE_MS = 5,
     BYTES_PER_SYNC = 1 << 20,
     RATE_SLACK_MS = 2 * TICK_MS, /* How much unused rate is kept for later. */
     REMINDER_MS = 1000,
@@ -173,6 +172,14 @@ static void remind_broker(struct receiver *receiver)
         puller_keep(&receiver->puller, link->data);
 }
 
+/* After a round of `bytes`. Messages that wait behind a short round are held back by `max_rate`. */
+static bool has_more_to_take(const struct receiver *receiver, size_t bytes)
+{
+    if (receiver->waiting.length)
+        return bytes >= BYTES_PER_SYNC;
+    return bytes > 0 && puller_has_backlog(&receiver->puller);
+}
+
 /* Goes on while the stream has a backlog and the host has room, for a bounded time. */
 static sb_status take_burst(struct receiver *receiver)
 {
@@ -184,11 +191,11 @@ static sb_status take_burst(struct receiver *receiver)
     if (!sync_and_acknowledge(receiver))
         return SB_OK;
     do {
-        sb_status status = emit_arrivals(receiver, bytes ? BURST_PATIENCE_MS : 0, &bytes);
+        sb_status status = emit_arrivals(receiver, bytes ? TICK_MS : 0, &bytes);
 
         if (!sync_and_acknowledge(receiver) || status != SB_OK)
             return status;
-    } while (bytes >= USUAL_MESSAGE / 2 && clock_ms() < end_ms && broker_is_open(broker));
+    } while (has_more_to_take(receiver, bytes) && clock_ms() < end_ms && broker_is_open(broker));
     return SB_OK;
 }
 

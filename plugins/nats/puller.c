@@ -16,6 +16,7 @@ enum {
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(jsConsumerInfo, jsConsumerInfo_Destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(jsMsgMetaData, jsMsgMetaData_Destroy)
 
 static natsStatus find_or_add_consumer(struct broker *broker, uint32_t partition,
                                        jsConsumerInfo **info)
@@ -133,7 +134,8 @@ sb_status puller_ask(struct puller *puller)
 
 static void end_request(struct pull *pull, int64_t next_size)
 {
-    *pull = (struct pull){.is_ours = pull->is_ours, .size = next_size};
+    *pull = (struct pull){
+        .is_ours = pull->is_ours, .size = next_size, .has_backlog = pull->has_backlog};
 }
 
 const char *puller_partition_by(natsMsg *message)
@@ -152,6 +154,22 @@ static void count_message(struct pull *pull, natsMsg *message)
     pull->bytes += (int64_t)partition_header_size(puller_partition_by(message));
     if (++pull->messages == REQUEST_MESSAGES || pull->bytes == pull->size)
         end_request(pull, REQUEST_BYTES);
+}
+
+static void note_backlog(struct pull *pull, natsMsg *message)
+{
+    g_autoptr(jsMsgMetaData) about = NULL;
+
+    pull->has_backlog = natsMsg_GetMetaData(&about, message) == NATS_OK && about->NumPending > 0;
+}
+
+bool puller_has_backlog(const struct puller *puller)
+{
+    for (uint32_t i = 0; i < puller->broker.partitions; i++) {
+        if (puller->pulls[i].has_backlog)
+            return true;
+    }
+    return false;
 }
 
 static sb_status heed_status(struct puller *puller, uint32_t partition, natsMsg *message)
@@ -211,7 +229,10 @@ sb_status puller_next(struct puller *puller, int64_t wait_ms, natsMsg **message)
         if (status != NATS_OK)
             return broker_fail(&puller->broker, status, "get events");
         if (natsMsg_GetReply(next)) {
-            count_message(&puller->pulls[partition_of(next)], next);
+            struct pull *pull = &puller->pulls[partition_of(next)];
+
+            count_message(pull, next);
+            note_backlog(pull, next);
             *message = next;
             return SB_OK;
         }

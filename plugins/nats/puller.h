@@ -16,6 +16,7 @@ struct pull {
     int64_t size;    /* The bytes that the request asks for, */
     int64_t bytes;   /* and what it has brought so far. */
     int64_t messages;
+    bool has_backlog; /* The broker held more when it sent the last message. */
 };
 
 struct puller {
@@ -36,6 +37,9 @@ sb_status puller_ask(struct puller *puller);
 
 /* Sets `*message` to the next one, or to NULL if none comes within `wait_ms`. */
 sb_status puller_next(struct puller *puller, int64_t wait_ms, natsMsg **message);
+
+/* Whether the broker held more for any partition, when it last sent a message of it. */
+bool puller_has_backlog(const struct puller *puller);
 
 /* The `partition_by` of the edge that sent it, or NULL. It lives as long as the message. */
 const char *puller_partition_by(natsMsg *message);
