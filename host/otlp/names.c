@@ -100,11 +100,30 @@ static sb_str recall_provider(struct otlp_request *request, sb_str sent, unsigne
     return known->name;
 }
 
+/* Such as localhost:4000. A client gives it for any server that it does not know. */
+static bool is_address(sb_str name)
+{
+    size_t len = name.len;
+
+    while (len > 0 && g_ascii_isdigit(name.ptr[len - 1]))
+        len--;
+    return len > 0 && len < name.len && name.ptr[len - 1] == ':';
+}
+
+/* The scope must agree, since a gateway's service may well be named after its provider. */
+static bool is_own_name(const struct otlp_request *request, sb_str name)
+{
+    return sb_str_equal(name, request->service) && sb_str_equal(name, request->scope);
+}
+
 sb_str name_of_provider(struct otlp_request *request, const struct item *item,
                         const struct step *step)
 {
-    sb_str name = recall_provider(request, item_text(item, FACT_PROVIDER), step->quirks);
+    sb_str sent = item_text(item, FACT_PROVIDER);
+    sb_str name = recall_provider(request, sent, step->quirks);
 
+    if (is_address(name) || is_own_name(request, sent))
+        return (sb_str){0};
     /* OpenAI's client says "openai" whichever proxy it speaks to. */
     if (sb_str_equal(name, sb_str_of("openai")) && text_starts_among(step->name, foreign_models))
         return (sb_str){0};

@@ -1,7 +1,9 @@
 """Recordings of real frameworks and CLIs: exact in calls, cost, runs and names, in any order."""
 
 import functools
+import json
 import random
+import re
 
 import pytest
 from otlp_sender import of_type, send
@@ -9,6 +11,7 @@ from otlp_wire import one_by_one
 from producer_checks import RECORDINGS, check, load, replay
 
 NAMES = sorted(path.name for path in RECORDINGS.iterdir())
+SERVICE = re.compile(r'"key": "service.name", "value": {"stringValue": "([^"]*)"')
 
 
 def singly(requests):
@@ -28,12 +31,11 @@ def twice(requests):
 def recording(name):
     """With its name before that of each service, so that one host can take all recordings."""
     requests, truth = load(RECORDINGS / name)
-    for request in requests:
-        for group in request.get("resourceSpans") or request["resourceLogs"]:
-            pairs = group["resource"]["attributes"]
-            [service] = [pair["value"] for pair in pairs if pair["key"] == "service.name"]
-            service["stringValue"] = f"{name}/{service['stringValue']}"
-    return requests, truth
+    text = json.dumps(requests)
+    for service in set(SERVICE.findall(text)):
+        # Some producers repeat the service's name as their scope or provider.
+        text = text.replace(f'"{service}"', f'"{name}/{service}"')
+    return json.loads(text), truth
 
 
 @pytest.mark.parametrize("order", [list, singly, shuffled, twice])

@@ -63,7 +63,9 @@ def test_a_span_that_only_prepares_a_request_is_no_call(host):
         ("strands-agents", None, "computed"),
         ("LangChain", None, "computed"),
         ("openai", None, "computed"),
+        ("localhost:4000", None, "computed"),
         ("my.gateway", "my.gateway", "unpriced"),
+        ("gateway2", "gateway2", "unpriced"),
     ],
 )
 def test_the_provider_is_whoever_bills(host, sent, provider, source):
