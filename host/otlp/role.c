@@ -80,14 +80,30 @@ static void weigh_run(struct step *step, const struct item *item, struct otlp_re
         step->agent_name = own_name;
 }
 
+/* The conventions name a call's span "OPERATION MODEL". The reply may add a date to the model. */
+static bool is_named_after_model(const struct item *item)
+{
+    const char *space = item->name.len > 0 ? memrchr(item->name.ptr, ' ', item->name.len) : NULL;
+    size_t len = space ? (size_t)(item->name.ptr + item->name.len - space - 1) : 0;
+    sb_str model = item_text(item, FACT_MODEL);
+
+    return len > 0 && len <= model.len && memcmp(space + 1, model.ptr, len) == 0;
+}
+
 /* Spans made by hand often name no operation. One that names an operation unknown to us may be
- * a step that adds up its calls, unless it has a reply of its own. */
+ * a step that adds up its calls, unless it has a reply of its own or a call's name. */
+static bool may_be_call(const struct item *item)
+{
+    if (item->is_log)
+        return false;
+    return !item->has_mark_key || item_has(item, FACT_RESPONSE_ID) || is_named_after_model(item);
+}
+
 static void weigh_unmarked(struct step *step, const struct item *item)
 {
     bool has_tokens = item_has_tokens(item);
-    bool may_be_call = !item->is_log && (!item->has_mark_key || item_has(item, FACT_RESPONSE_ID));
 
-    if (has_tokens && item_has(item, FACT_MODEL) && may_be_call)
+    if (has_tokens && item_has(item, FACT_MODEL) && may_be_call(item))
         step_decide(step, ROLE_MODEL, RULE_COUNTS);
     else if (has_tokens || item->has_foreign_count)
         step_decide(step, ROLE_NONE, RULE_UNREAD_COUNTS);
