@@ -272,8 +272,12 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
     /* A sum, because a relay may put attributes in another order. */
     if (item->is_log)
         item->digest += any_hash(key, value);
-    if (rank >= RANK_USAGE)
+    if (rank >= RANK_USAGE) {
+        if (item->usage_is_of_events)
+            item->usage_count = 0;
+        item->usage_is_of_events = false;
         add_usage(item, rank - RANK_USAGE, key, value);
+    }
     if (rank >= RANK_UNKNOWN)
         return;
 
@@ -294,9 +298,29 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
     item->facts[row->fact] = *value;
 }
 
+/* A stream's events may repeat a count as it grows, so the last one stands. */
+static void add_usage_from_event(struct item *item, size_t prefix_len, sb_str key,
+                                 const struct any *value)
+{
+    sb_str rest = {key.ptr + prefix_len, key.len - prefix_len};
+
+    item->usage_is_of_events = true;
+    for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++) {
+        if (sb_str_equal(item->usage[i].key, rest)) {
+            item->usage[i].value = *value;
+            return;
+        }
+    }
+    add_usage(item, prefix_len, key, value);
+}
+
 void item_add_from_event(struct item *item, sb_str key, const struct any *value)
 {
-    if (value->kind == ANY_TEXT && sb_str_equal(key, sb_str_of("exception.type")))
+    unsigned rank = find_usage_rank(key);
+
+    if (rank && !is_blank(value) && (item->usage_count == 0 || item->usage_is_of_events))
+        add_usage_from_event(item, rank - RANK_USAGE, key, value);
+    else if (value->kind == ANY_TEXT && sb_str_equal(key, sb_str_of("exception.type")))
         item->exception_type = value->text;
 }
 
@@ -314,6 +338,8 @@ sb_str item_key(const struct item *item, enum fact fact)
 
 bool item_has_tokens(const struct item *item)
 {
+    if (item->usage_is_of_events)
+        return false;
     for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++) {
         const struct usage_key *row = item->usage[i].row;
 

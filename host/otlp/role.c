@@ -111,11 +111,14 @@ static void weigh_unmarked(struct step *step, const struct item *item)
         step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
 }
 
+/* Any span may name a tool, such as a build's. That of a call says so in its own name. */
 static bool is_plain_step(const struct step *step, const struct item *item)
 {
     if (item->mark)
         return step->quirks & QUIRK_INNER;
-    return step->quirks & QUIRK_OF_FRAMEWORK && !item->is_log && !item_has(item, FACT_MODEL);
+    if (item->is_log || item_has(item, FACT_MODEL))
+        return false;
+    return step->quirks & QUIRK_OF_FRAMEWORK || text_starts_among(item->name, tool_span_starts);
 }
 
 void step_read_role(struct step *step, const struct item *item, struct otlp_request *request)

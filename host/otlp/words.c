@@ -23,6 +23,10 @@ const sb_str graph_libraries[] = {NAME("langgraph"), {0}};
 
 const sb_str stock_wrappers[] = {NAME("Agent workflow"), {0}};
 
+const sb_str tool_span_starts[] = {
+    NAME("execute_tool "), NAME("Tool: "), NAME("tool: "), NAME("tool "), NAME("tool."), {0},
+};
+
 const sb_str api_names[] = {
     NAME("chat"), NAME("messages"), NAME("responses"), NAME("completion"), NAME("completions"),
     NAME("embedding"), NAME("embeddings"), NAME("generative-ai"), {0},

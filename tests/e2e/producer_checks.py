@@ -33,6 +33,8 @@ def check_calls(calls, truth):
     if not shows(truth, "cache_counts"):
         billed = [(sum(call[:3]), 0, 0, call[3]) for call in billed]
         assert {call["cost_source"] for call in calls} == {"guessed"}
+    if not shows(truth, "cached_input"):
+        billed = [(call[0], 0, 0, call[3]) for call in billed]
     if truth.get("cost_note") == "doubtful count: calls":
         billed = [tuple(map(sum, zip(*billed, strict=True)))]
     got = [tuple((call["usage"] or {}).get(f"{c}_tokens") for c in COUNTS) for call in calls]
@@ -45,6 +47,8 @@ def check_cost(rows, calls, truth):
         assert {call.get("cost_note") for call in calls} == {truth.get("cost_note")}
         sources = {"guessed"} if "cost_note" in truth else {"computed", "reported"}
         assert {call["cost_source"] for call in calls} <= sources
+        if not shows(truth, "cached_input"):
+            return
         for costs in (calls, rows):
             total = sum(Decimal(str(one["cost_usd"])) for one in costs)
             assert total == Decimal(truth["total"]["cost_usd"])

@@ -6,7 +6,7 @@ import json
 import pytest
 from amended import final
 from otlp_sender import agent, chat, log, of_type, run_requests, send, span, usage
-from otlp_wire import encode, export
+from otlp_wire import attributes, encode, export
 
 KIND = "openinference.span.kind"
 LLM = {KIND: "LLM", "llm.model_name": "gpt-5-mini"}
@@ -121,6 +121,20 @@ def test_a_span_with_no_mark_is_a_run_only_if_a_framework_made_it(host, scope, n
 def test_an_unknown_operation_is_a_call_if_it_is_named_after_its_model(host, name, count):
     unknown = chat(2, {"gen_ai.operation.name": "ask", **usage(100, 10)}, name=name)
     assert len(calls(host, [agent(1, "other", trace=2), unknown])) == count
+
+
+@pytest.mark.parametrize("events_first", [False, True])
+@pytest.mark.parametrize(("own", "counts"), [({}, (100, 9)), (usage(50, 5), (50, 5))])
+def test_a_call_without_counts_takes_the_last_of_its_events(host, own, counts, events_first):
+    events = {"events": [{"attributes": attributes(usage(100, output))} for output in (1, 9)]}
+    step = span(2, {"gen_ai.request.model": "gpt-5"}, trace=2, **events)
+    [call] = calls(host, [events | chat(1, own) if events_first else chat(1, own) | events, step])
+    assert (call["usage"]["input_tokens"], call["usage"]["output_tokens"]) == counts
+
+
+def test_a_span_that_names_a_tool_is_a_call_only_if_its_own_name_says_so(host):
+    spans = [span(1, {"tool.name": "search"}, name="Tool: search"), span(2, {"tool.name": "make"})]
+    assert [one["tool_name"] for one in found(host, "ToolCallComplete", spans)] == ["search"]
 
 
 def test_a_call_that_is_written_onto_a_frameworks_span_counts(host):

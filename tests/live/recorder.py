@@ -75,13 +75,13 @@ def run_program(program, folder):
             **client_settings(models),
         }
         subprocess.run(command, env=settings, cwd=folder, timeout=400, check=True)
-    calls = models.calls
+    calls, lacks = models.calls, header(program, "lacks").replace(" ", "_")
     return receiver.bodies, {
         "calls": calls,
         "runs": [{"agent": name} for name in header(program, "runs", "forecaster").split()],
         "tools": [{"tool": name} for name in header(program, "tools", "get_weather").split()],
         "total": {"cost_usd": str(sum(Decimal(call["cost_usd"]) for call in calls))},
-        "observable": {"cache_counts": not header(program, "lacks")},
+        "observable": {lacks: False} if lacks else {},
         **({"cost_note": note} if (note := header(program, "note")) else {}),
     }
 
