@@ -249,6 +249,7 @@ const struct spelling span_spellings[] = {
 
     /* Not gen_ai.agent.id, which is the same in every run of an agent. */
     {NAME("gen_ai.agent.call.id"), FACT_RUN_ID},
+    {NAME("tanstack.ai.iterations"), FACT_TURNS},
 
     {NAME("signalbus.event"), FACT_EVENT},
 

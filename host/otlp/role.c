@@ -103,7 +103,10 @@ static void weigh_unmarked(struct step *step, const struct item *item)
 {
     bool has_tokens = item_has_tokens(item);
 
-    if (has_tokens && item_has(item, FACT_MODEL) && may_be_call(item))
+    /* A span that counts turns is a loop, and its tokens are those of the calls in it. */
+    if (item_has(item, FACT_TURNS) && !item->is_log)
+        step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
+    else if (has_tokens && item_has(item, FACT_MODEL) && may_be_call(item))
         step_decide(step, ROLE_MODEL, RULE_COUNTS);
     else if (has_tokens || item->has_foreign_count)
         step_decide(step, ROLE_NONE, RULE_UNREAD_COUNTS);

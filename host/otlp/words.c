@@ -16,7 +16,8 @@ const sb_str framework_words[] = {
     NAME("agent"), NAME("framework"), NAME("langchain"), NAME("langgraph"), NAME("crewai"),
     NAME("autogen"), NAME("ag2"), NAME("llamaindex"), NAME("llama_index"), NAME("llama-index"),
     NAME("haystack"), NAME("dspy"), NAME("agno"), NAME("kernel"), NAME("mastra"), NAME("genkit"),
-    NAME("spring"), NAME("pydantic"), NAME("mirascope"), NAME("beeai"), NAME("letta"), {0},
+    NAME("spring"), NAME("pydantic"), NAME("mirascope"), NAME("beeai"), NAME("letta"),
+    NAME("pipecat"), {0},
 };
 
 const sb_str graph_libraries[] = {NAME("langgraph"), {0}};

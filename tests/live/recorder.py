@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from decimal import Decimal
@@ -78,7 +79,7 @@ def run_program(program, folder):
     calls, lacks = models.calls, header(program, "lacks").replace(" ", "_")
     return receiver.bodies, {
         "calls": calls,
-        "runs": [{"agent": name} for name in header(program, "runs", "forecaster").split()],
+        "runs": [{"agent": name} for name in shlex.split(header(program, "runs", "forecaster"))],
         "tools": [{"tool": name} for name in header(program, "tools", "get_weather").split()],
         "total": {"cost_usd": str(sum(Decimal(call["cost_usd"]) for call in calls))},
         "observable": {lacks: False} if lacks else {},
