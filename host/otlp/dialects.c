@@ -250,6 +250,7 @@ const struct spelling span_spellings[] = {
     /* Not gen_ai.agent.id, which is the same in every run of an agent. */
     {NAME("gen_ai.agent.call.id"), FACT_RUN_ID},
     {NAME("tanstack.ai.iterations"), FACT_TURNS},
+    {NAME("session.id"), FACT_SESSION_ID},
 
     {NAME("signalbus.event"), FACT_EVENT},
 
@@ -281,7 +282,6 @@ const struct spelling log_spellings[] = {
     {NAME("agent_name"), FACT_AGENT_NAME},
     {NAME("agent_type"), FACT_AGENT_NAME},
     {NAME("agent_id"), FACT_RUN_ID},
-    {NAME("session.id"), FACT_SESSION_ID},
     {NAME("conversation.id"), FACT_SESSION_ID},
     {NAME("role"), FACT_CALLER},
     {NAME("prompt_id"), FACT_PROMPT_ID},
@@ -316,6 +316,7 @@ const struct scope_quirks scope_quirks[] = {
     {"gcp.vertex.agent", QUIRK_REASONING_TWICE},
     {"opentelemetry.instrumentation.anthropic", QUIRK_STREAM_TOO_LONG},
     {"@voltagent/", QUIRK_LAST_CALL_ONLY | QUIRK_OMITS_ZEROS},
+    {"openinference.instrumentation.claude_agent_sdk", QUIRK_TOTAL_ONLY},
     {CLAUDE_CODE, QUIRK_OWN_EVENTS},
     {"gemini-cli", QUIRK_OWN_EVENTS},
     {0},

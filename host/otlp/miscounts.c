@@ -4,7 +4,6 @@
 #include "otlp/names.h"
 
 #define DOUBTFUL_OUTPUT COST_NOTE_DOUBTFUL_COUNT ": output_tokens"
-#define DOUBTFUL_CALLS COST_NOTE_DOUBTFUL_COUNT ": calls"
 
 /* The producer's own estimate was made from the wrong counts. */
 static void drop_estimate(struct step *step)
@@ -61,7 +60,7 @@ static void mark_as_loop(struct step *step, struct otlp_request *request)
 
     step->model.request_id =
         text_keep(request->text, text_from_id(digits, step->ids.parent, sizeof step->ids.parent));
-    doubt(step, DOUBTFUL_CALLS);
+    doubt(step, COST_NOTE_TOTAL_OF_CALLS);
 }
 
 void miscount_repair(struct step *step, const struct item *item, struct otlp_request *request)
@@ -81,7 +80,19 @@ void miscount_repair(struct step *step, const struct item *item, struct otlp_req
         mark_as_loop(step, request);
 }
 
-/* It stands as a span of no length under the run's, from a library of its own. */
+/* The CLI that made the calls may report them too, with its session as their process. */
+static void mark_as_total(struct step *sum, const struct step *run, const struct item *item,
+                          struct otlp_request *request)
+{
+    sb_str session = name_of_fact(request, item, FACT_SESSION_ID);
+
+    if (session.len > 0)
+        sum->process = session;
+    sum->start_ns = run->start_ns;
+    doubt(sum, COST_NOTE_TOTAL_OF_CALLS);
+}
+
+/* It stands as a span under the run's, from a library of its own. */
 void miscount_read_sum(struct step *sum, const struct step *run, const struct item *item,
                        struct otlp_request *request)
 {
@@ -105,6 +116,8 @@ void miscount_read_sum(struct step *sum, const struct step *run, const struct it
     step_read_usage(sum, item, request);
     if (sum->model.grade == USAGE_MISSING)
         sum->role = ROLE_NONE;
+    else if (sum->quirks & QUIRK_TOTAL_ONLY)
+        mark_as_total(sum, run, item, request);
     else
         mark_as_loop(sum, request);
 }

@@ -8,7 +8,7 @@
 /* For a model call with any of QUIRKS_MISCOUNTING, once its usage is read. */
 void miscount_repair(struct step *step, const struct item *item, struct otlp_request *request);
 
-/* Reads the sum on the span of a run with QUIRK_LAST_CALL_ONLY as one more report of its calls.
+/* Reads the sum on the span of a run with any of QUIRKS_SUM_ON_RUN as a report of its calls.
  * Its role is ROLE_NONE if there is no sum. */
 void miscount_read_sum(struct step *sum, const struct step *run, const struct item *item,
                        struct otlp_request *request);

@@ -263,7 +263,7 @@ void request_add(struct otlp_request *request, struct item *item)
     }
     if (request->explanation)
         request_explain(request, item, step);
-    if (step->quirks & QUIRK_LAST_CALL_ONLY && step->role == ROLE_RUN && item_has_tokens(item))
+    if (step->quirks & QUIRKS_SUM_ON_RUN && step->role == ROLE_RUN && item_has_tokens(item))
         add_sum(request, *step, item);
     if (request->step_count + request->links->len > MOST_STEPS)
         request->cause = TOO_MANY;

@@ -87,6 +87,9 @@ static struct identity identity_of_model_call(const struct event *event)
         .request = hash_of(has_failed ? failed->request_id : call->request_id, SEED_REQUEST),
         .process = hash_of(has_failed ? failed->process : call->process, SEED_PROCESS),
         .library = hash_of(has_failed ? failed->library : call->library, SEED_LIBRARY),
+        .is_in_session = !has_failed && event->traits & EVENT_IN_SESSION,
+        .is_total = !has_failed && call->usage &&
+                    sb_str_equal(call->usage->doubt, sb_str_of(COST_NOTE_TOTAL_OF_CALLS)),
     };
 
     /* An application may give the calls for one of its own requests a request_id. */

@@ -14,6 +14,8 @@ struct identity {
     uint64_t library;
     uint64_t counts;   /* Its input alone, since its output may not be final. */
     uint64_t reporter; /* Its service, library and process. Never 0. */
+    bool is_in_session;
+    bool is_total; /* It stands for all the calls that its process made in its time. */
 };
 
 /* All 0 unless it is a model call, or a tool call without a shared id. */

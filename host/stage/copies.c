@@ -110,7 +110,8 @@ bool copies_repeat(struct calls *calls, struct report *copy, const struct call_n
     const struct record *record = calls->passage->record;
     struct report *lead = report_lead(calls, copy);
 
-    if (!lead || !lead->is_shown || copy->input_revision || !kind_is_model_call(copy->kind))
+    if (!lead || !lead->is_shown || copy->input_revision || !kind_is_model_call(copy->kind) ||
+        note->identity.is_total)
         return false;
     const struct record *form = report_form(calls, lead);
     if (form->size == record->size && memcmp(form, record, record->size) == 0)

@@ -56,12 +56,26 @@ static bool has_counts_key(const struct identity *identity)
     return identity->counts && identity->library;
 }
 
+/* Where a session's totals are found, or else its calls. */
+static uint64_t session_key(const struct identity *identity, bool of_totals)
+{
+    return identity->process + (of_totals ? 1 : 2);
+}
+
+static bool has_session_key(const struct identity *identity)
+{
+    return identity->process && (identity->is_in_session || identity->is_total);
+}
+
 void copies_index(struct calls *calls, const struct report *copy, const struct identity *identity)
 {
     if (identity->response)
         recent_add_alias(&calls->history, identity->response, copy->entry.ref);
     if (identity->request)
         recent_add_alias(&calls->history, identity->request, copy->entry.ref);
+    if (has_session_key(identity))
+        recent_add_alias(&calls->history, session_key(identity, identity->is_total),
+                         copy->entry.ref);
     if (!has_counts_key(identity))
         return;
     add_library(calls, identity);
@@ -296,6 +310,37 @@ static void search_process(struct search *search, const struct identity *identit
     }
 }
 
+static bool ends_during(const struct report *call, const struct report *total)
+{
+    return total->start_ns - call->end_ns <= CLOCK_SLACK_NS &&
+           call->end_ns - total->end_ns <= CLOCK_SLACK_NS;
+}
+
+/* A total gives way to one of the calls that it adds up, and the others then count beside that. */
+static void search_session(struct search *search, const struct identity *identity)
+{
+    const struct recent *history = &search->calls->history;
+    bool is_total = identity->is_total;
+    uint64_t key = session_key(identity, !is_total);
+    const struct recent_alias *alias = recent_find(history, key);
+
+    for (int i = 0; alias && i < MOST_LOOKED_AT;
+         alias = recent_search(history, alias->entry.next_in_bucket, key), i++) {
+        const struct report *copy = recent_at(history, alias->target);
+
+        if (!copy ||
+            !(is_total ? ends_during(copy, &search->self) : ends_during(&search->self, copy)))
+            continue;
+        const struct report *lead = candidate(search, copy);
+        if (!lead || shares_reporter(search, lead, false))
+            continue;
+        bool has_given_way = (is_total ? search->lead : lead)->next_copy != 0;
+        if (!has_given_way)
+            consider(search, copy, read_lead(search, lead),
+                     is_total ? MERGE_OTHER_IS_SUM : MERGE_KEPT_IS_SUM);
+    }
+}
+
 bool search_find(struct search *search)
 {
     const struct identity *identity = &search->note->identity;
@@ -306,6 +351,8 @@ bool search_find(struct search *search)
         search_key(search, identity->response, true);
         search_key(search, identity->request, true);
     }
+    if (!search->best && has_session_key(identity))
+        search_session(search, identity);
     if (!search->best && has_counts_key(identity))
         search_process(search, identity);
     return search->best != NULL;

@@ -13,6 +13,7 @@ enum {
 #define COST_NOTE_MISSING_COUNT "missing count"
 #define COST_NOTE_DOUBTFUL_COUNT "doubtful count"
 #define COST_NOTE_CONTRADICTION "counts disagree"
+#define COST_NOTE_TOTAL_OF_CALLS COST_NOTE_DOUBTFUL_COUNT ": calls"
 
 enum cost_reason {
     COST_SURE,

@@ -38,6 +38,8 @@ def check_calls(calls, truth):
     if truth.get("cost_note") == "doubtful count: calls":
         billed = [tuple(map(sum, zip(*billed, strict=True)))]
     got = [tuple((call["usage"] or {}).get(f"{c}_tokens") for c in COUNTS) for call in calls]
+    if not shows(truth, "true_output"):
+        got, billed = ([call[:3] for call in side] for side in (got, billed))
     assert Counter(got) == Counter(billed)
 
 
@@ -47,7 +49,7 @@ def check_cost(rows, calls, truth):
         assert {call.get("cost_note") for call in calls} == {truth.get("cost_note")}
         sources = {"guessed"} if "cost_note" in truth else {"computed", "reported"}
         assert {call["cost_source"] for call in calls} <= sources
-        if not shows(truth, "cached_input"):
+        if not (shows(truth, "cached_input") and shows(truth, "true_output")):
             return
         for costs in (calls, rows):
             total = sum(Decimal(str(one["cost_usd"])) for one in costs)

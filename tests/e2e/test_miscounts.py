@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 from amended import final
-from otlp_sender import chat, of_type, run_requests, span, usage
+from otlp_sender import START_NS, chat, log, of_type, run_requests, span, usage
 from otlp_wire import export
 
 ADK, OPENLLMETRY = "gcp.vertex.agent", "opentelemetry.instrumentation.anthropic"
@@ -136,3 +136,31 @@ LOOP = volt_call(2, 300, 30, {"llm.tools.count": 1})
 )
 def test_a_runs_sum_stands_for_calls_that_voltagent_leaves_out(host, requests, expected):
     assert outcomes(host, requests) == expected
+
+
+def sdk_run(number, session, during):
+    pairs = {"openinference.span.kind": "AGENT", "llm.model_name": "claude-sonnet-4-5"}
+    pairs |= {"session.id": session, **usage(900, number, read=100, write=100)}
+    run = span(number, pairs, trace=number, during=during)
+    return export([run], scope="openinference.instrumentation.claude_agent_sdk")
+
+
+def cli_call(output, second):
+    pairs = {"model": "claude-sonnet-4-5", "session.id": "s", "duration_ms": 500}
+    pairs |= {"input_tokens": 300, "output_tokens": output, "cache_read_tokens": 50}
+    at = str(START_NS + second * 10**9)
+    return export(
+        [log("api_request", pairs, timeUnixNano=at)], "logs", scope="com.anthropic.claude_code"
+    )
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_a_runs_total_gives_way_to_the_calls_that_its_cli_reports(host, order):
+    groups = [
+        [sdk_run(1, "s", (0, 3)), sdk_run(2, "s", (3, 5))],
+        [cli_call(10, 1), sdk_run(3, "s", (60, 70)), sdk_run(4, "other", (0, 3))],
+        [cli_call(20, 2), cli_call(30, 4)],
+    ]
+    requests = [request for number in order for request in groups[number]]
+    totals = [(3, "doubtful count: calls"), (4, "doubtful count: calls")]
+    assert sorted(outcomes(host, requests * 2)) == [*totals, (10, None), (20, None), (30, None)]

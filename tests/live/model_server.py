@@ -6,6 +6,7 @@ counts of its own, and the server keeps a list of what it billed.
 
 import contextlib
 import json
+import re
 import threading
 import time
 import uuid
@@ -46,8 +47,10 @@ def bill(model, number):
 
 def choose_tool(request, is_first):
     """The name and arguments of the tool to ask for, or None."""
-    if is_first and "get_weather" in json.dumps(request.get("tools", [])):
-        return "get_weather", {"city": "Oslo"}
+    # A tool of an MCP server has that server's name in front.
+    offered = re.search(r"(mcp__\w+__)?get_weather", json.dumps(request.get("tools", [])))
+    if is_first and offered:
+        return offered[0], {"city": "Oslo"}
     # Some frameworks take the answer itself through a tool.
     for tool in request.get("tools") or []:
         function = tool.get("function", tool)

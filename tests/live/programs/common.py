@@ -2,8 +2,8 @@
 
 Comments at the head of a program say what to `install` for it, and, where those are not
 forecaster and get_weather, which `runs` and `tools` it exports. `lacks` says that it exports no
-`cache counts` or no `cached input` at all, `note` is the cost_note that its calls must have, and
-`answer` is what the model must say to it.
+`cache counts`, no `cached input` at all or no `true output`. `note` is the cost_note that its calls
+must have, and `answer` is what the model must say to it.
 """
 
 from opentelemetry import trace
