@@ -103,6 +103,12 @@ static const struct mark common_kinds[] = {
     {NAME("workflow"), ROLE_FRAMEWORK},
     {NAME("default"), ROLE_FRAMEWORK},
     {NAME("usage"), ROLE_NONE}, /* It repeats the counts of a call. */
+
+    /* Monocle. */
+    {NAME("inference"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
+    {NAME("inference.framework"), ROLE_MODEL},
+    {NAME("agentic.tool.invocation"), ROLE_TOOL},
+    {NAME("agentic.invocation"), ROLE_RUN},
     {{0}},
 };
 
@@ -165,6 +171,9 @@ const struct spelling span_spellings[] = {
     {NAME("mlflow.llm.model"), FACT_MODEL},
     {NAME("llm.model"), FACT_MODEL},
     {NAME("ai.model.name"), FACT_MODEL},
+    {NAME("response.raw.model"), FACT_MODEL},
+    {NAME("model_dict.model_name"), FACT_MODEL},
+    {NAME("entity.2.name"), FACT_MODEL},
 
     {NAME("langsmith.metadata.ls_provider"), FACT_PROVIDER},
     {NAME("gen_ai.provider.name"), FACT_PROVIDER},
@@ -186,6 +195,7 @@ const struct spelling span_spellings[] = {
 
     {NAME("gen_ai.response.id"), FACT_RESPONSE_ID},
     {NAME("ai.response.id"), FACT_RESPONSE_ID},
+    {NAME("response.raw.id"), FACT_RESPONSE_ID},
     {NAME("anthropic.request.id"), FACT_REQUEST_ID},
     {NAME("openai.request.id"), FACT_REQUEST_ID},
 
@@ -240,6 +250,7 @@ const struct spelling span_spellings[] = {
     {NAME("graph.node.name"), FACT_ENTITY_NAME},
     {NAME("gen_ai.workflow.name"), FACT_ENTITY_NAME},
     {NAME("entity.name"), FACT_ENTITY_NAME},
+    {NAME("entity.1.name"), FACT_ENTITY_NAME},
     {NAME("name"), FACT_ENTITY_NAME},
 
     {NAME("langsmith.metadata.langgraph_node"), FACT_GRAPH_NODE},

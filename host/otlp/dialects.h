@@ -142,6 +142,7 @@ extern const sb_str response_id_starts[]; /* How providers start the ids of thei
 extern const sb_str
     made_up_id_starts[];                /* How frameworks start the ids that they put in instead. */
 extern const sb_str reply_usage_keys[]; /* The members of a reply that are its usage. */
+extern const sb_str flat_usage_names[]; /* The same, inside the key of an attribute. */
 extern const sb_str reply_content_keys[]; /* The members that a model or a user wrote. */
 
 #endif

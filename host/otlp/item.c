@@ -298,30 +298,73 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
     item->facts[row->fact] = *value;
 }
 
+static bool counts_input(const struct usage_key *row)
+{
+    return row && (row->meaning == MEANS_INPUT || row->meaning == MEANS_PROMPT);
+}
+
 /* A stream's events may repeat a count as it grows, so the last one stands. */
 static void add_usage_from_event(struct item *item, size_t prefix_len, sb_str key,
                                  const struct any *value)
 {
     sb_str rest = {key.ptr + prefix_len, key.len - prefix_len};
 
+    if (item->usage_count > 0 && !item->usage_is_of_events)
+        return;
     item->usage_is_of_events = true;
     for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++) {
-        if (sb_str_equal(item->usage[i].key, rest)) {
-            item->usage[i].value = *value;
-            return;
-        }
+        struct usage_attribute *known = &item->usage[i];
+
+        if (!sb_str_equal(known->key, rest))
+            continue;
+        if (counts_input(known->row) && any_hash(rest, &known->value) != any_hash(rest, value))
+            item->events_differ_in_input = true;
+        known->value = *value;
+        return;
     }
     add_usage(item, prefix_len, key, value);
 }
 
+/* 0 unless the key lies in the usage of a reply whose members are attributes each. */
+static size_t reply_usage_prefix(sb_str key)
+{
+    for (const sb_str *name = flat_usage_names; name->ptr; name++) {
+        const char *found = memmem(key.ptr, MIN(key.len, TEXT_MAX_NAME), name->ptr, name->len);
+
+        if (found)
+            return (size_t)(found - key.ptr) + name->len;
+    }
+    return 0;
+}
+
+static bool names_model_or_reply(unsigned rank)
+{
+    return rank > 0 && rank < first_log_rank &&
+           (by_rank[rank]->fact == FACT_MODEL || by_rank[rank]->fact == FACT_RESPONSE_ID);
+}
+
 void item_add_from_event(struct item *item, sb_str key, const struct any *value)
 {
-    unsigned rank = find_usage_rank(key);
+    bool is_text = value->kind == ANY_TEXT;
 
-    if (rank && !is_blank(value) && (item->usage_count == 0 || item->usage_is_of_events))
-        add_usage_from_event(item, rank - RANK_USAGE, key, value);
-    else if (value->kind == ANY_TEXT && sb_str_equal(key, sb_str_of("exception.type")))
+    if (is_blank(value) || (is_text && sb_str_equal(value->text, sb_str_of("null"))))
+        return;
+    unsigned rank = find_rank(key);
+    unsigned usage_rank = find_usage_rank(key);
+    size_t reply_prefix = reply_usage_prefix(key);
+
+    if (names_model_or_reply(rank)) {
+        item_add(item, rank, key, value);
+    } else if (usage_rank) {
+        add_usage_from_event(item, usage_rank - RANK_USAGE, key, value);
+    } else if (reply_prefix) {
+        item->events_have_reply = true;
+        add_usage_from_event(item, reply_prefix, key, value);
+    } else if (is_bare_usage(key) && usage_key_find_path(key)) {
+        add_usage_from_event(item, 0, key, value);
+    } else if (is_text && sb_str_equal(key, sb_str_of("exception.type"))) {
         item->exception_type = value->text;
+    }
 }
 
 void item_set_event_name(struct item *item, sb_str name)
@@ -338,13 +381,10 @@ sb_str item_key(const struct item *item, enum fact fact)
 
 bool item_has_tokens(const struct item *item)
 {
-    if (item->usage_is_of_events)
-        return false;
     for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++) {
         const struct usage_key *row = item->usage[i].row;
 
-        if (row && (row->meaning == MEANS_INPUT || row->meaning == MEANS_PROMPT ||
-                    row->meaning == MEANS_OUTPUT))
+        if (counts_input(row) || (row && row->meaning == MEANS_OUTPUT))
             return true;
     }
     return false;

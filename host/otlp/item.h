@@ -47,9 +47,11 @@ struct ids {
 struct item {
     bool is_log;
     bool has_bad_id;
-    bool has_mark_key;      /* Even one whose value means nothing to us. */
-    bool has_foreign_count; /* An attribute that no dialect knows seems to count tokens. */
-    bool usage_is_of_events;
+    bool has_mark_key;       /* Even one whose value means nothing to us. */
+    bool has_foreign_count;  /* An attribute that no dialect knows seems to count tokens. */
+    bool usage_is_of_events; /* The next two matter only with this. */
+    bool events_have_reply;  /* The counts are as the provider gave them. */
+    bool events_differ_in_input;
     struct ids ids; /* Zero where there is none. */
     const struct options *options;
     sb_str scope;
@@ -86,8 +88,8 @@ static inline void item_set_id(struct item *item, uint8_t *id, size_t size, sb_s
 unsigned item_rank(struct item *item, sb_str key);
 void item_add(struct item *item, unsigned rank, sb_str key, const struct any *value);
 
-/* Takes an attribute of one of a span's events, for the type of an exception, and for the usage of
- * a span that has none of its own. */
+/* Takes an attribute of one of a span's events, for the type of an exception, the model, the
+ * response id, and the usage of a span that has none of its own. */
 void item_add_from_event(struct item *item, sb_str key, const struct any *value);
 
 /* Takes a log record's own field for what may also come as the attribute event.name. */
@@ -96,7 +98,7 @@ void item_set_event_name(struct item *item, sb_str name);
 /* The attribute that a fact, which the item must have, came from. */
 sb_str item_key(const struct item *item, enum fact fact);
 
-/* Whether its own attributes count input or output tokens. */
+/* Whether it counts input or output tokens. */
 bool item_has_tokens(const struct item *item);
 
 static inline bool item_has(const struct item *item, enum fact fact)

@@ -10,10 +10,13 @@ enum {
     LARGEST_EXACT_REAL = 9000 /* In trillionths, it still fits the 53 bits of a double. */
 };
 
-static enum cache_rule cache_rule_of(const struct step *step, enum cache_convention configured)
+static enum cache_rule cache_rule_of(const struct step *step, const struct item *item,
+                                     enum cache_convention configured)
 {
     if (configured != CACHE_BY_DIALECT)
         return configured == CACHE_SEPARATE ? CACHE_RULE_BESIDE : CACHE_RULE_INSIDE;
+    if (item->usage_is_of_events && item->events_have_reply)
+        return CACHE_RULE_BY_KEYS;
     if (step->quirks & QUIRK_CACHE_APART ||
         (step->quirks & QUIRK_ANTHROPIC_APART && usage_mentions(step->model.provider, "anthropic")))
         return CACHE_RULE_BESIDE;
@@ -232,13 +235,15 @@ static void read_usage(struct step *step, const struct item *item, struct otlp_r
     struct usage_reading reading;
 
     usage_reading_start(&reading, &store, step->model.provider, step->name);
-    reading.cache_rule = cache_rule_of(step, request->cache_convention);
+    reading.cache_rule = cache_rule_of(step, item, request->cache_convention);
     if (transformer_sets_provider(request->transformer))
         reading.set_provider = provider_from_transforms(step, request);
     for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++)
         take_attribute(&reading, request, &item->usage[i]);
     if (item->usage_count > ITEM_MAX_USAGE)
         usage_doubt(&store, COST_USAGE_TOO_LARGE, sb_str_of("attributes"));
+    if (item->usage_is_of_events && item->events_differ_in_input)
+        usage_doubt(&store, COST_CONTRADICTION, sb_str_of("input_tokens"));
     if (step->quirks & QUIRK_TOOL_IS_TOTAL)
         reading.own.values[MEANS_TOOL_PROMPT] = 0;
     if (step->quirks & QUIRK_THOUGHTS_APART)

@@ -57,6 +57,8 @@ const sb_str reply_usage_keys[] = {
     NAME("usage"), NAME("token_usage"), NAME("usage_metadata"), NAME("usageMetadata"), {0},
 };
 
+const sb_str flat_usage_names[] = {NAME(".usage."), NAME(".usage_metadata."), {0}};
+
 const sb_str reply_content_keys[] = {
     NAME("content"), NAME("text"), NAME("parts"), NAME("choices"), NAME("candidates"),
     NAME("tool_calls"), NAME("args"), NAME("arguments"), NAME("input"), NAME("parsed"), {0},

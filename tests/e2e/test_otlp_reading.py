@@ -127,9 +127,24 @@ def test_an_unknown_operation_is_a_call_if_it_is_named_after_its_model(host, nam
 @pytest.mark.parametrize(("own", "counts"), [({}, (100, 9)), (usage(50, 5), (50, 5))])
 def test_a_call_without_counts_takes_the_last_of_its_events(host, own, counts, events_first):
     events = {"events": [{"attributes": attributes(usage(100, output))} for output in (1, 9)]}
-    step = span(2, {"gen_ai.request.model": "gpt-5"}, trace=2, **events)
-    [call] = calls(host, [events | chat(1, own) if events_first else chat(1, own) | events, step])
+    [call] = calls(host, [events | chat(1, own) if events_first else chat(1, own) | events])
     assert (call["usage"]["input_tokens"], call["usage"]["output_tokens"]) == counts
+
+
+@pytest.mark.parametrize(
+    ("inputs", "note"),
+    [([100], None), ([100, 100], None), ([7, 100], "counts disagree: input_tokens")],
+)
+def test_a_reply_in_an_event_is_read_as_its_provider_means_it(host, inputs, note):
+    def event(count):
+        counts = {"input_tokens": count, "cache_read_input_tokens": 60, "output_tokens": 9}
+        reply = {f"usage.{key}": value for key, value in {**counts, "speed": "null"}.items()}
+        reply |= {"model": "claude-sonnet-4-5", "id": "msg_1"}
+        return {"attributes": attributes({f"response.raw.{key}": reply[key] for key in reply})}
+
+    [call] = calls(host, [span(1, events=[event(count) for count in inputs])])
+    assert (call["usage"]["input_tokens"], call["usage"]["cache_read_tokens"]) == (100, 60)
+    assert (call["response_id"], call.get("cost_note")) == ("msg_1", note)
 
 
 def test_a_span_that_names_a_tool_is_a_call_only_if_its_own_name_says_so(host):

@@ -25,7 +25,7 @@ DROPPED = re.compile(
     r"|schema|[._]parameters$"
 )
 PROSE = re.compile(r"""(?<![\\\w])(\w+[,.:]? ){6}[^"'\\]*""")
-PATH = re.compile(r"""(?<![\w/:.])/(tmp|home|root|usr|opt|work)/[^\s"'\\]*""")
+PATH = re.compile(r"""(?<![\w/:.])/(tmp|var|home|root|usr|opt|work)/[^\s"'\\]*""")
 
 
 def header(program, key, default=""):
