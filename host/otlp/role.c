@@ -103,10 +103,7 @@ static void weigh_unmarked(struct step *step, const struct item *item)
 {
     bool has_tokens = item_has_tokens(item);
 
-    /* A span that counts turns is a loop, and its tokens are those of the calls in it. */
-    if (item_has(item, FACT_TURNS) && !item->is_log)
-        step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
-    else if (has_tokens && item_has(item, FACT_MODEL) && may_be_call(item))
+    if (has_tokens && item_has(item, FACT_MODEL) && may_be_call(item))
         step_decide(step, ROLE_MODEL, RULE_COUNTS);
     else if (has_tokens || item->has_foreign_count)
         step_decide(step, ROLE_NONE, RULE_UNREAD_COUNTS);
@@ -124,6 +121,12 @@ static bool is_plain_step(const struct step *step, const struct item *item)
     return step->quirks & QUIRK_OF_FRAMEWORK || text_starts_among(item->name, tool_span_starts);
 }
 
+/* Its tokens are those of the calls in it. */
+static bool is_loop(const struct item *item)
+{
+    return !item->is_log && item_has(item, FACT_TURNS);
+}
+
 void step_read_role(struct step *step, const struct item *item, struct otlp_request *request)
 {
     if (step->quirks & QUIRK_OWN_EVENTS && (!item->is_log || step->quirks & QUIRK_OF_ITS_SPAN))
@@ -132,6 +135,8 @@ void step_read_role(struct step *step, const struct item *item, struct otlp_requ
         step_decide(step, ROLE_TOOL, RULE_NAMES_TOOL);
     else if (item->mark)
         step_decide(step, item->mark->role, RULE_MARK);
+    else if (is_loop(item))
+        step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
     else
         weigh_unmarked(step, item);
     if (step->role == ROLE_NONE)
