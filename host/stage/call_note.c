@@ -76,6 +76,17 @@ static uint64_t counts_of(const struct event *event)
     return hash_64(&input, sizeof input, 0);
 }
 
+static uint64_t uncached_counts_of(const struct event *event)
+{
+    const sb_usage *usage = event->call.usage;
+
+    if (!usage || (usage_all_input(usage) == usage->input_tokens &&
+                   !(event->base.flags & SB_EVENT_USAGE_UNSURE)))
+        return 0;
+    int64_t counts[] = {usage->input_tokens, usage->output_tokens};
+    return hash_64(counts, sizeof counts, 0);
+}
+
 static struct identity identity_of_model_call(const struct event *event)
 {
     const sb_model_call_complete *call = &event->call;
@@ -96,6 +107,7 @@ static struct identity identity_of_model_call(const struct event *event)
     if (!identity.library)
         identity.request = 0;
     identity.counts = identity.process ? counts_of(event) : 0;
+    identity.uncached = identity.process && !has_failed ? uncached_counts_of(event) : 0;
     identity.reporter = (service ^ identity.process ^ identity.library) | 1;
     return identity;
 }

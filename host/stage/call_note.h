@@ -13,6 +13,7 @@ struct identity {
     uint64_t process;
     uint64_t library;
     uint64_t counts;   /* Its input alone, since its output may not be final. */
+    uint64_t uncached; /* Its other input and its output, if it has or may lack cache counts. */
     uint64_t reporter; /* Its service, library and process. Never 0. */
     bool is_in_session;
     bool is_total; /* It stands for all the calls that its process made in its time. */

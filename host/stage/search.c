@@ -26,6 +26,11 @@ static uint64_t counts_key(const struct identity *identity, uint64_t library)
     return identity->process ^ library ^ identity->counts;
 }
 
+static uint64_t uncached_key(const struct identity *identity, uint64_t library)
+{
+    return identity->uncached ? identity->process ^ library ^ identity->uncached : 0;
+}
+
 uint64_t copies_counts_key(const struct identity *identity)
 {
     return counts_key(identity, identity->library);
@@ -80,6 +85,9 @@ void copies_index(struct calls *calls, const struct report *copy, const struct i
         return;
     add_library(calls, identity);
     recent_add_alias(&calls->history, copies_counts_key(identity), copy->entry.ref);
+    if (identity->uncached)
+        recent_add_alias(&calls->history, uncached_key(identity, identity->library),
+                         copy->entry.ref);
 }
 
 static const struct event *searcher(const struct search *search)
@@ -261,6 +269,25 @@ static bool has_unsure_output(const struct event *event)
            sb_str_equal(cost_note_subject(usage->doubt), sb_str_of("output_tokens"));
 }
 
+/* Anthropic's input_tokens lacks the cache, and some libraries drop one cache count or both. */
+static bool leaves_cache_out(const struct event *poor, const struct event *rich)
+{
+    const sb_usage *some = poor->call.usage;
+    const sb_usage *all = rich->call.usage;
+
+    return some && all && poor->base.flags & SB_EVENT_USAGE_UNSURE &&
+           some->input_tokens == all->input_tokens && some->output_tokens == all->output_tokens &&
+           (!some->cache_read_tokens || some->cache_read_tokens == all->cache_read_tokens) &&
+           (!some->cache_write_tokens || some->cache_write_tokens == all->cache_write_tokens);
+}
+
+static bool counts_agree(const struct event *a, const struct event *b)
+{
+    if (has_equal_input(a, b))
+        return has_equal_counts(a, b) || has_unsure_output(a) || has_unsure_output(b);
+    return leaves_cache_out(a, b) || leaves_cache_out(b, a);
+}
+
 static bool forms_agree(const struct event *a, const struct event *b, bool shares_id)
 {
     if (a->base.kind == SB_KIND_TOOL_CALL_COMPLETE)
@@ -273,8 +300,7 @@ static bool forms_agree(const struct event *a, const struct event *b, bool share
         return false;
     if (shares_id)
         return !merge_counts_conflict(a, b);
-    return !texts_conflict(a->call.request_id, b->call.request_id) &&
-           (has_equal_counts(a, b) || has_unsure_output(a) || has_unsure_output(b));
+    return !texts_conflict(a->call.request_id, b->call.request_id) && counts_agree(a, b);
 }
 
 static void search_key(struct search *search, uint64_t key, bool is_id)
@@ -305,8 +331,10 @@ static void search_process(struct search *search, const struct identity *identit
     const struct process *process = recent_find(&search->calls->history, identity->process);
 
     for (size_t i = 0; process && i < MOST_LIBRARIES && process->libraries[i]; i++) {
-        if (process->libraries[i] != identity->library)
-            search_key(search, counts_key(identity, process->libraries[i]), false);
+        if (process->libraries[i] == identity->library)
+            continue;
+        search_key(search, counts_key(identity, process->libraries[i]), false);
+        search_key(search, uncached_key(identity, process->libraries[i]), false);
     }
 }
 

@@ -228,6 +228,17 @@ def test_reports_that_disagree_are_two_calls(host, pairs, during):
     assert len(of_type(run_file(host, requests), CALL)) == 2
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("poor", "count"), [(usage(40, 10), 1), (usage(41, 10), 2), (usage(40, 11), 2)]
+)
+def test_a_copy_may_leave_the_cached_input_out(host, poor, count, order):
+    requests = [export([chat(1, RICH)]), export([chat(2, poor, trace=2)], scope="b")]
+    calls = of_type(final(run_file(host, requests[::order])), CALL)
+    assert len(calls) == count
+    assert max(one["usage"]["cache_read_tokens"] for one in calls) == 60
+
+
 def growing(output, **fields):
     counts = {"input_tokens": 1000, "output_tokens": output}
     return {"type": CALL, "id": "m", "model": MODEL, "agent_id": "r", "usage": counts, **fields}

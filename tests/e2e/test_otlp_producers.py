@@ -31,11 +31,11 @@ def twice(requests):
 def recording(name):
     """With its name before that of each service, so that one host can take all recordings."""
     requests, truth = load(RECORDINGS / name)
-    text = json.dumps(requests)
+    text = json.dumps([requests, truth])
     for service in set(SERVICE.findall(text)):
-        # Some producers repeat the service's name as their scope or provider.
+        # Some producers repeat the service's name as their scope, provider or agent.
         text = text.replace(f'"{service}"', f'"{name}/{service}"')
-    return json.loads(text), truth
+    return json.loads(text)
 
 
 @pytest.mark.parametrize("order", [list, singly, shuffled, twice])
