@@ -135,6 +135,7 @@ static void catch_up(void *state, struct passage *passage)
     calls->passage = passage;
     for (int round = 0; round < MOST_ROUNDS && has_stale(calls); round++) {
         mark_spans(calls);
+        copies_drop_sums(calls);
         calls_settle_reports(calls);
         settle_runs(calls);
     }
@@ -262,6 +263,16 @@ static void admit_repeat(struct calls *calls, const struct call_note *note, bool
     }
 }
 
+/* It may be the last of those that a call above it adds up. */
+static void mark_if_part(struct calls *calls, const struct call_note *note)
+{
+    const struct span *span =
+        note->is_traced ? recent_find(&calls->history, note->link.span) : NULL;
+
+    if (span_distant_call(calls, span))
+        mark_stale(calls, span, NULL);
+}
+
 static void admit_call(struct calls *calls, const struct call_note *note, bool follows_start)
 {
     struct passage *passage = calls->passage;
@@ -277,6 +288,7 @@ static void admit_call(struct calls *calls, const struct call_note *note, bool f
         report_add_lead(calls, passage->replacement ? passage->replacement : passage->record, note,
                         run);
     }
+    mark_if_part(calls, note);
 }
 
 static void admit(void *state, struct passage *passage, const void *room)

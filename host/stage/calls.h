@@ -243,6 +243,9 @@ bool copies_repeat(struct calls *calls, struct report *copy, const struct call_n
 void copies_unite(struct calls *calls, struct report *copy, const struct event *event,
                   const struct call_note *note);
 
+/* Withdraws the calls that only add up others, if one of those is among the stale reports. */
+void copies_drop_sums(struct calls *calls);
+
 /* spans.c */
 
 /* Enters a span that has arrived, unless it is there. */
@@ -257,6 +260,9 @@ void trace_mark_awaited(struct calls *calls, const struct trace *trace);
 /* Visits the spans under `span`, but none under one for which `visit` returns false. */
 void span_walk(struct calls *calls, const struct span *span,
                bool (*visit)(struct calls *calls, const struct span *span, void *data), void *data);
+
+/* The nearest model call above a model call's span, unless that is its parent. Takes NULL too. */
+struct span *span_distant_call(const struct calls *calls, const struct span *span);
 
 /* NULL unless it is a run's. */
 struct run *span_run(const struct calls *calls, const struct span *span);

@@ -55,6 +55,42 @@ void copies_unite(struct calls *calls, struct report *copy, const struct event *
     }
 }
 
+static void drop_if_sum(struct calls *calls, const struct span *span)
+{
+    const struct report *copy = recent_at(&calls->history, span->item);
+    struct report *lead = report_lead(calls, copy);
+
+    if (!lead || !lead->is_shown)
+        return;
+    struct search search = {
+        .calls = calls,
+        .event = draft_read(&calls->other, report_form(calls, lead)),
+        .lead = lead,
+        .self = *copy,
+    };
+    if (search_parts(&search))
+        unite_two(calls, lead, &search);
+}
+
+void copies_drop_sums(struct calls *calls)
+{
+    g_autoptr(GHashTable) tried = NULL;
+
+    for (guint i = 0; i < calls->stale_reports->len; i++) {
+        const struct report *copy =
+            recent_at(&calls->history, g_array_index(calls->stale_reports, uint32_t, i));
+        struct span *outer =
+            copy ? span_distant_call(calls, recent_at(&calls->history, copy->span)) : NULL;
+
+        if (!outer)
+            continue;
+        if (!tried)
+            tried = g_hash_table_new(NULL, NULL);
+        if (g_hash_table_add(tried, outer))
+            drop_if_sum(calls, outer);
+    }
+}
+
 /* A call that has been forgotten cannot be amended, but its copy must not count again. */
 static bool drop_if_late(struct calls *calls, const struct call_note *note)
 {

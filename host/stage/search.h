@@ -23,6 +23,9 @@ struct search {
 /* Sets `best` and `mode`. False if no other call fits. */
 bool search_find(struct search *search);
 
+/* The same, if the searcher's counts are just the sum of several calls at any depth under it. */
+bool search_parts(struct search *search);
+
 /* Whether several spans directly under it are of its own kind, so that it may be their sum. */
 bool span_has_many_inner(const struct calls *calls, const struct span *outer);
 

@@ -114,6 +114,20 @@ void span_walk(struct calls *calls, const struct span *span,
     walk(calls, span, 1, span->entry.ref, visit, data);
 }
 
+struct span *span_distant_call(const struct calls *calls, const struct span *span)
+{
+    if (!span || span->kind != SB_KIND_MODEL_CALL_COMPLETE)
+        return NULL;
+    struct span *above = recent_at(&calls->history, span->parent);
+
+    for (int depth = 0; above && depth < DEEPEST_TRACE; depth++) {
+        if (above->kind == span->kind)
+            return depth > 0 ? above : NULL;
+        above = recent_at(&calls->history, above->parent);
+    }
+    return NULL;
+}
+
 struct run *span_run(const struct calls *calls, const struct span *span)
 {
     return span->kind == SB_KIND_AGENT_RUN_COMPLETE ? run_at(calls, span->item) : NULL;

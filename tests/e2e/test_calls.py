@@ -193,6 +193,23 @@ def test_the_first_copy_goes_at_once_and_the_second_amends_it(host):
     assert host.status()["otlp"]["repeated"] == 1
 
 
+@pytest.mark.parametrize(("total", "count"), [((300, 30), 3), ((301, 30), 4), ((300, 31), 4)])
+def test_a_call_far_above_others_is_dropped_if_it_is_their_sum(host, total, count):
+    requests = []
+    for trace, order in enumerate(itertools.permutations(range(4)), 1):
+        options = {"trace": trace, "during": (100 * trace, 100 * trace + 1)}
+        spans = [
+            chat(1, usage(*total), **options),
+            span(2, parent=1, **options),
+            chat(3, usage(100, 10), parent=2, **options),
+            chat(4, usage(200, 20), parent=2, **options),
+        ]
+        of_tool = [tool(5, parent=2, **options), chat(6, usage(7, 7), parent=5, **options)]
+        requests += singly(of_tool + [spans[place] for place in order])
+    events = serve(host, requests * 2, kill_before=(5, 70))
+    assert len(of_type(final(events), CALL)) == 24 * count
+
+
 def test_a_copy_that_joins_two_calls_withdraws_one(host):
     requests = [
         export([chat(1, RICH)], scope="outer"),
