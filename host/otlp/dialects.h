@@ -134,6 +134,7 @@ extern const sb_str kind_key_ends[];
 extern const sb_str framework_words[]; /* A name with one of these in it is no provider's. */
 extern const sb_str graph_libraries[]; /* As a span names one for its provider. */
 extern const sb_str stock_wrappers[];  /* Default names of spans that only hold agents. */
+extern const sb_str call_span_starts[];
 extern const sb_str tool_span_starts[];
 extern const sb_str api_names[];      /* What may follow a provider's name and a dot. */
 extern const sb_str foreign_models[]; /* How the names start of models that OpenAI never serves. */

@@ -96,7 +96,8 @@ static bool may_be_call(const struct item *item)
 {
     if (item->is_log)
         return false;
-    return !item->has_mark_key || item_has(item, FACT_RESPONSE_ID) || is_named_after_model(item);
+    return !item->has_mark_key || item_has(item, FACT_RESPONSE_ID) || is_named_after_model(item) ||
+           text_starts_among(item->name, call_span_starts);
 }
 
 static void weigh_unmarked(struct step *step, const struct item *item)

@@ -24,6 +24,11 @@ const sb_str graph_libraries[] = {NAME("langgraph"), {0}};
 
 const sb_str stock_wrappers[] = {NAME("Agent workflow"), {0}};
 
+const sb_str call_span_starts[] = {
+    NAME("call_llm"), NAME("llm_call"), NAME("llm.call"), NAME("llm_request"), NAME("llm.request"),
+    {0},
+};
+
 const sb_str tool_span_starts[] = {
     NAME("execute_tool "), NAME("Tool: "), NAME("tool: "), NAME("tool "), NAME("tool."), {0},
 };

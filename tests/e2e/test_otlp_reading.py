@@ -117,8 +117,10 @@ def test_a_span_with_no_mark_is_a_run_only_if_a_framework_made_it(host, scope, n
     assert [run["agent_name"] for run in runs] == names
 
 
-@pytest.mark.parametrize(("name", "count"), [("ask claude-sonnet-4", 1), ("ask 2", 0), ("ask ", 0)])
-def test_an_unknown_operation_is_a_call_if_it_is_named_after_its_model(host, name, count):
+@pytest.mark.parametrize(
+    ("name", "count"), [("ask claude-sonnet-4", 1), ("call_llm", 1), ("ask 2", 0), ("ask ", 0)]
+)
+def test_an_unknown_operation_is_a_call_if_it_has_the_name_of_one(host, name, count):
     unknown = chat(2, {"gen_ai.operation.name": "ask", **usage(100, 10)}, name=name)
     assert len(calls(host, [agent(1, "other", trace=2), unknown])) == count
 
