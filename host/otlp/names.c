@@ -6,8 +6,7 @@ enum {
     MOST_WORDS = 6
 };
 
-/* What follows the last dot. Null if there is no dot after the first byte. */
-static sb_str last_part(sb_str name)
+sb_str name_last_part(sb_str name)
 {
     const char *dot = name.len > 1 ? memrchr(name.ptr + 1, '.', name.len - 1) : NULL;
 
@@ -29,7 +28,7 @@ static sb_str without_operation(sb_str name, const struct item *item)
 /* Libraries that wrap a method name the span "OBJECT.METHOD". */
 static sb_str without_method(sb_str name)
 {
-    sb_str method = last_part(name);
+    sb_str method = name_last_part(name);
     const char *bar = method.len > 1 ? memchr(method.ptr, '_', method.len) : NULL;
     sb_str verb = {method.ptr, bar ? MAX(1, (size_t)(bar - method.ptr)) : method.len};
 
@@ -82,8 +81,8 @@ static sb_str tidy_provider(struct otlp_request *request, sb_str name, unsigned 
     const char *dot = memchr(name.ptr, '.', name.len);
     if (dot && quirks & QUIRK_DOTTED_PROVIDER)
         name.len = (size_t)(dot - name.ptr);
-    else if (text_is_among(last_part(name), api_names))
-        name.len -= last_part(name).len + 1;
+    else if (text_is_among(name_last_part(name), api_names))
+        name.len -= name_last_part(name).len + 1;
     if (name.len == 0 || !g_ascii_isupper(*name.ptr))
         return name;
     g_autofree char *lower = g_ascii_strdown(name.ptr, (gssize)name.len);

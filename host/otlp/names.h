@@ -20,4 +20,7 @@ sb_str name_of_span(struct otlp_request *request, const struct item *item);
 sb_str name_of_provider(struct otlp_request *request, const struct item *item,
                         const struct step *step);
 
+/* What follows the last dot. Null if there is no dot after the first byte. */
+sb_str name_last_part(sb_str name);
+
 #endif

@@ -100,6 +100,12 @@ static bool may_be_call(const struct item *item)
            text_starts_among(item->name, call_span_starts);
 }
 
+static bool is_of_framework(const struct step *step, const struct item *item)
+{
+    return item->has_mark_key || step->quirks & QUIRK_OF_FRAMEWORK ||
+           item_has(item, FACT_AGENT_NAME);
+}
+
 static void weigh_unmarked(struct step *step, const struct item *item)
 {
     bool has_tokens = item_has_tokens(item);
@@ -108,7 +114,7 @@ static void weigh_unmarked(struct step *step, const struct item *item)
         step_decide(step, ROLE_MODEL, RULE_COUNTS);
     else if (has_tokens || item->has_foreign_count)
         step_decide(step, ROLE_NONE, RULE_UNREAD_COUNTS);
-    else if (!item->is_log && (item->has_mark_key || step->quirks & QUIRK_OF_FRAMEWORK))
+    else if (!item->is_log && is_of_framework(step, item))
         step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
 }
 
@@ -119,7 +125,8 @@ static bool is_plain_step(const struct step *step, const struct item *item)
         return step->quirks & QUIRK_INNER;
     if (item->is_log || item_has(item, FACT_MODEL))
         return false;
-    return step->quirks & QUIRK_OF_FRAMEWORK || text_starts_among(item->name, tool_span_starts);
+    return step->quirks & QUIRK_OF_FRAMEWORK || text_starts_among(item->name, tool_span_starts) ||
+           text_starts_with(name_last_part(item->name), "execute_tool");
 }
 
 /* Its tokens are those of the calls in it. */
