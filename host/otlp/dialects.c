@@ -242,6 +242,7 @@ const struct spelling span_spellings[] = {
 
     {NAME("gen_ai.agent.name"), FACT_AGENT_NAME},
     {NAME("ai.telemetry.functionId"), FACT_AGENT_NAME},
+    {NAME("ai.functionId"), FACT_AGENT_NAME},
     {NAME("agent.name"), FACT_AGENT_NAME},
     {NAME("langsmith.metadata.lc_agent_name"), FACT_AGENT_NAME},
     {NAME("traceloop.association.properties.lc_agent_name"), FACT_AGENT_NAME},
