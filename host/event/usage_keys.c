@@ -207,6 +207,7 @@ static const struct usage_key input_keys[] = {
     {NAME("cache_creation_input_tokens"), MEANS_CACHE_WRITE, SIGN_CACHE_INSIDE},
     {NAME("ephemeral_5m_input_tokens"), MEANS_CACHE_WRITE_5M, SIGN_CACHE_INSIDE},
     {NAME("ephemeral_1h_input_tokens"), MEANS_CACHE_WRITE_1H, SIGN_CACHE_INSIDE},
+    {NAME("ephemeral_1hr_input_tokens"), MEANS_CACHE_WRITE_1H, SIGN_CACHE_INSIDE},
     {NAME("no_cache"), MEANS_UNCACHED},
     {NAME("no_cache_tokens"), MEANS_UNCACHED},
     {NAME("cached_tokens_details"), MEANS_NESTED, .object = KEYS_CACHE_READ},
