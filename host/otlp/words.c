@@ -22,7 +22,7 @@ const sb_str framework_words[] = {
 
 const sb_str graph_libraries[] = {NAME("langgraph"), {0}};
 
-const sb_str stock_wrappers[] = {NAME("Agent workflow"), {0}};
+const sb_str stock_wrappers[] = {NAME("Agent workflow"), NAME("agents.task"), {0}};
 
 const sb_str call_span_starts[] = {
     NAME("call_llm"), NAME("llm_call"), NAME("llm.call"), NAME("llm_request"), NAME("llm.request"),
