@@ -98,6 +98,14 @@ static void read_times(struct step *step, const struct item *item)
         step->start_ns = step->end_ns - duration;
 }
 
+static sb_str library_of_log(struct otlp_request *request, sb_str producer)
+{
+    char library[TEXT_MAX_NAME + sizeof "/log"];
+
+    g_snprintf(library, sizeof library, "%.*s/log", (int)producer.len, producer.ptr);
+    return text_keep(request->text, sb_str_of(library));
+}
+
 static void read_identity(struct step *step, const struct item *item)
 {
     step->in_trace = !item->is_log || (step->quirks & QUIRK_OF_ITS_SPAN &&
@@ -109,6 +117,23 @@ static void read_identity(struct step *step, const struct item *item)
 
         step->key = hash_64(parts, sizeof parts, step_key(step, step->ids.span));
     }
+}
+
+/* A log record has the id of whichever span was current: its call's, or after a stream often its
+ * caller's, or none. So where a copy can be found without that id, the record is a report of its
+ * own, and stands under that span. */
+static void detach_log(struct step *step, const struct item *item, struct otlp_request *request)
+{
+    sb_str response_id = item_text(item, FACT_RESPONSE_ID);
+
+    if (step->in_trace && !response_id.ptr)
+        return;
+    step->library = library_of_log(request, step->library);
+    if (!step->in_trace)
+        return;
+    step->key = hash_64(response_id.ptr, response_id.len, step->key);
+    memcpy(step->ids.parent, step->ids.span, sizeof step->ids.parent);
+    memcpy(step->ids.span, &step->key, sizeof step->ids.span);
 }
 
 static bool has_reply(const struct step *step, const struct item *item)
@@ -200,10 +225,7 @@ static sb_str subagent_of(const struct step *step, const struct item *item,
  * A file has no resource, so the id that it bears stands for the process. */
 static void read_session(struct step *step, const struct item *item, struct otlp_request *request)
 {
-    char library[TEXT_MAX_NAME];
-
-    g_snprintf(library, sizeof library, "%s/log", item->mark->agent);
-    step->library = text_keep(request->text, sb_str_of(library));
+    step->library = library_of_log(request, sb_str_of(item->mark->agent));
     step->session_id = name_of_fact(request, item, FACT_SESSION_ID);
     if (step->session_id.len > 0)
         step->process = step->session_id;
@@ -233,6 +255,8 @@ void step_read(struct step *step, struct item *item, struct otlp_request *reques
     step->run_id = name_of_fact(request, item, FACT_RUN_ID);
     if (item->mark && item->mark->agent)
         read_session(step, item, request);
+    if (step->quirks & QUIRK_OF_ITS_SPAN)
+        detach_log(step, item, request);
     step->failed = has_failed(item, step->quirks);
     if (step->failed)
         step->error = read_error(request, item);

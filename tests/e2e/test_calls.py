@@ -345,6 +345,19 @@ def test_a_log_that_repeats_a_span_counts_once(host, order):
     assert (one["agent_name"], one["duration_ms"], one["cost_usd"]) == ("a", 1000, 1)
 
 
+@pytest.mark.parametrize("order", [list, reversed])
+@pytest.mark.parametrize("current", [(2, 3), (1, 1), (0, 0)])
+def test_a_log_with_a_response_id_may_have_the_id_of_any_span(host, current, order):
+    records, spans = [], [agent(1, "a")]
+    for number, current_span in enumerate(current, 2):
+        pairs = {**answered(f"msg_{number}"), "gen_ai.request.model": MODEL}
+        ids = {"traceId": TRACE, "spanId": span_id(current_span)} if current_span else {}
+        records.append(log("gen_ai.client.inference.operation.details", pairs, **ids))
+        spans.append(chat(number, pairs, parent=1))
+    events = serve(host, order([export(records, "logs"), *singly(spans)]))
+    assert summed(events, "agent_name") == {"a": (2, 0.000576)}
+
+
 def test_the_root_takes_calls_whose_parents_were_filtered_out(host):
     spans = [chat(3, cost=1, parent=2), chat(5, cost=2, parent=4), agent(1, "root")]
     assert summed(serve(host, singly(spans)), "agent_name") == {"root": (2, 3)}
