@@ -227,6 +227,12 @@ static sb_str provider_from_transforms(const struct step *step, const struct otl
     return transformer_provider(request->transformer, &call.base);
 }
 
+/* Frameworks sum a usage up under these keys. An API that has both has a cache count too. */
+static bool may_be_summary(const struct usage_numbers *raw)
+{
+    return usage_has(raw, MEANS_INPUT) && usage_has(raw, MEANS_TOTAL);
+}
+
 /* `raw` is a usage from the reply's payload, or NULL. */
 static void read_usage(struct step *step, const struct item *item, struct otlp_request *request,
                        const struct json *raw)
@@ -258,8 +264,8 @@ static void read_usage(struct step *step, const struct item *item, struct otlp_r
     *usage = store.usage;
     if (!usage_is_plain(usage))
         keep_lists(request, usage);
-    /* A payload's usage may be a framework's summary, which lacks counts as a span can. */
-    if (!usage->doubt.ptr && (raw || !reading.is_from_raw))
+    /* A payload's usage may be a framework's summary too, which lacks counts as a span can. */
+    if (!usage->doubt.ptr && (raw || !reading.is_from_raw || may_be_summary(&reading.raw)))
         usage->doubt = sb_str_of(
             missing_count(reading.is_from_raw ? &reading.raw : &reading.own, step->quirks));
     step->model.grade = grade_of(usage);
