@@ -329,6 +329,7 @@ const struct scope_quirks scope_quirks[] = {
     {"opentelemetry.instrumentation.anthropic", QUIRK_STREAM_TOO_LONG},
     {"@voltagent/", QUIRK_LAST_CALL_ONLY | QUIRK_OMITS_ZEROS},
     {"openinference.instrumentation.claude_agent_sdk", QUIRK_TOTAL_ONLY},
+    {"azure.core.tracing", QUIRK_TOTAL_ONLY},
     {CLAUDE_CODE, QUIRK_OWN_EVENTS},
     {"gemini-cli", QUIRK_OWN_EVENTS},
     {0},

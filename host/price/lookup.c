@@ -11,6 +11,7 @@ static const struct {
 } provider_spellings[] = {
     {"azure", "azure"},
     {"az.ai.", "azure"},
+    {"microsoft.foundry", "azure"},
     {"x_ai", "x-ai"},
     {"fireworks", "fireworks"},
     {"together", "together"},
