@@ -207,6 +207,16 @@ static bool says_nothing(const struct event *event)
            event->call.cost_source == SB_COST_UNPRICED;
 }
 
+static bool has_copy_under(const struct calls *calls, const struct report *lead,
+                           const struct span *outer)
+{
+    REPORT_FOR_EACH_COPY (copy, calls, lead) {
+        if (parent_of(calls, copy) == outer->entry.ref)
+            return true;
+    }
+    return false;
+}
+
 static void try_nest(struct search *search, const struct span *neighbour, const struct span *outer)
 {
     if (neighbour->kind != search->self.kind)
@@ -218,9 +228,13 @@ static void try_nest(struct search *search, const struct span *neighbour, const 
     const struct event *form = read_lead(search, lead);
     const struct event *own = searcher(search);
     bool is_inner = neighbour == outer;
+    bool differs = merge_counts_conflict(own, form);
+    /* A sum gives way to one call only, even if another library reports the next. */
+    if (differs && has_copy_under(search->calls, is_inner ? lead : search->lead, outer))
+        return;
     /* Several inner spans with the outer one's input are copies from several libraries. */
     bool is_sum = !says_nothing(is_inner ? own : form) && !has_equal_input(own, form) &&
-                  (merge_counts_conflict(own, form) || span_has_many_inner(search->calls, outer));
+                  (differs || span_has_many_inner(search->calls, outer));
     enum merge_mode sum_mode = is_inner ? MERGE_KEPT_IS_SUM : MERGE_OTHER_IS_SUM;
 
     if (can_nest(own, form))

@@ -210,6 +210,20 @@ def test_a_call_far_above_others_is_dropped_if_it_is_their_sum(host, total, coun
     assert len(of_type(final(events), CALL)) == 24 * count
 
 
+def test_a_sum_gives_way_to_one_call_whichever_libraries_report_them(host):
+    requests = []
+    for trace, order in enumerate(itertools.permutations(range(3)), 1):
+        options = {"trace": trace, "during": (100 * trace, 100 * trace + 1)}
+        spans = [
+            chat(1, usage(300, 30), **options),
+            chat(2, usage(100, 10), parent=1, **options),
+            chat(3, usage(200, 20), parent=1, **options),
+        ]
+        requests += [export([spans[place]], scope=f"library {place}") for place in order]
+    calls = of_type(final(serve(host, requests)), CALL)
+    assert sorted(one["usage"]["output_tokens"] for one in calls) == [10] * 6 + [20] * 6
+
+
 def test_a_copy_that_joins_two_calls_withdraws_one(host):
     requests = [
         export([chat(1, RICH)], scope="outer"),
