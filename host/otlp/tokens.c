@@ -95,14 +95,21 @@ static bool may_hold_usage(sb_str metadata)
     return false;
 }
 
+/* Anthropic's own object has these keys too, but no total. LiteLLM's has no input_tokens. */
+static bool has_summary_keys(struct json_parser *parser, const struct json *usage)
+{
+    return json_member(parser, usage, "cache_read_tokens") ||
+           (json_member(parser, usage, "cache_read_input_tokens") &&
+            json_member(parser, usage, "input_tokens"));
+}
+
 /* With a total, which shows whether the input holds the cache, it can stand for the span's own.
  * So can a framework's summary, whose key for cache reads does not show that. */
 static void take_object(struct usage_reading *reading, struct otlp_request *request,
                         const struct item *item, const struct json *usage)
 {
-    bool is_own =
-        json_member(request->parser, usage, "total_tokens") &&
-        (item->usage_count == 0 || json_member(request->parser, usage, "cache_read_tokens"));
+    bool is_own = json_member(request->parser, usage, "total_tokens") &&
+                  (item->usage_count == 0 || has_summary_keys(request->parser, usage));
 
     usage_take_object(reading, is_own ? &reading->own : &reading->raw, request->parser, usage);
 }
