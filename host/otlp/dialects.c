@@ -263,6 +263,7 @@ const struct spelling span_spellings[] = {
     {NAME("gen_ai.agent.call.id"), FACT_RUN_ID},
     {NAME("tanstack.ai.iterations"), FACT_TURNS},
     {NAME("session.id"), FACT_SESSION_ID},
+    {NAME("gen_ai.conversation.id"), FACT_SESSION_ID},
 
     {NAME("signalbus.event"), FACT_EVENT},
 
@@ -329,6 +330,7 @@ const struct scope_quirks scope_quirks[] = {
     {"opentelemetry.instrumentation.anthropic", QUIRK_STREAM_TOO_LONG},
     {"@voltagent/", QUIRK_LAST_CALL_ONLY | QUIRK_OMITS_ZEROS},
     {"openinference.instrumentation.claude_agent_sdk", QUIRK_TOTAL_ONLY},
+    {"logfire.claude_agent_sdk", QUIRK_TOTAL_ONLY | QUIRK_PARTIAL_CALLS},
     {"azure.core.tracing", QUIRK_TOTAL_ONLY},
     {CLAUDE_CODE, QUIRK_OWN_EVENTS},
     {"gemini-cli", QUIRK_OWN_EVENTS},

@@ -83,6 +83,7 @@ enum {
     QUIRK_LAST_CALL_ONLY = 1 << 22,  /* One span covers a loop of calls, with the last one's usage.
                                         Its run's span has their sum. */
     QUIRK_TOTAL_ONLY = 1 << 23,      /* It has no spans for calls. Its run's span has their sum. */
+    QUIRK_PARTIAL_CALLS = 1 << 24,   /* With the above: it has such spans, but no final counts. */
     QUIRKS_SUM_ON_RUN = QUIRK_LAST_CALL_ONLY | QUIRK_TOTAL_ONLY,
     QUIRKS_MISCOUNTING = QUIRK_THOUGHTS_APART | QUIRK_OMITS_THOUGHTS | QUIRK_REASONING_TWICE |
                          QUIRK_STREAM_TOO_LONG | QUIRK_LAST_CALL_ONLY,
