@@ -174,8 +174,9 @@ static void read_model_call(struct step *step, struct item *item, struct otlp_re
 
     bool was_billed = step->model.grade != USAGE_MISSING || step->model.picousd > 0;
     bool has_outcome = was_billed || step->failed;
-    bool is_in_total = step->quirks & QUIRK_PARTIAL_CALLS && !step->failed;
-    if (is_in_total || (!has_outcome && step->quirks & QUIRK_NEEDS_OUTCOME))
+    if (!step->failed && step->quirks & QUIRK_PARTIAL_CALLS)
+        step_decide(step, ROLE_NONE, RULE_IN_TOTAL);
+    else if (!has_outcome && step->quirks & QUIRK_NEEDS_OUTCOME)
         step_decide(step, ROLE_NONE, RULE_NO_OUTCOME);
     else if (!has_outcome && step->quirks & QUIRK_NEEDS_REPLY && !has_reply(step, item))
         step_decide(step, ROLE_NONE, RULE_NO_REPLY);
