@@ -269,7 +269,7 @@ static void mark_if_part(struct calls *calls, const struct call_note *note)
     const struct span *span =
         note->is_traced ? recent_find(&calls->history, note->link.span) : NULL;
 
-    if (span_distant_call(calls, span))
+    if (span && span_distant_call(calls, span))
         mark_stale(calls, span, NULL);
 }
 

@@ -261,7 +261,7 @@ void trace_mark_awaited(struct calls *calls, const struct trace *trace);
 void span_walk(struct calls *calls, const struct span *span,
                bool (*visit)(struct calls *calls, const struct span *span, void *data), void *data);
 
-/* The nearest model call above a model call's span, unless that is its parent. Takes NULL too. */
+/* The nearest model call above a model call's span, unless that is its parent. */
 struct span *span_distant_call(const struct calls *calls, const struct span *span);
 
 /* NULL unless it is a run's. */

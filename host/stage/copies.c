@@ -79,8 +79,8 @@ void copies_drop_sums(struct calls *calls)
     for (guint i = 0; i < calls->stale_reports->len; i++) {
         const struct report *copy =
             recent_at(&calls->history, g_array_index(calls->stale_reports, uint32_t, i));
-        struct span *outer =
-            copy ? span_distant_call(calls, recent_at(&calls->history, copy->span)) : NULL;
+        const struct span *span = copy ? recent_at(&calls->history, copy->span) : NULL;
+        struct span *outer = span ? span_distant_call(calls, span) : NULL;
 
         if (!outer)
             continue;

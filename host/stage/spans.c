@@ -116,7 +116,7 @@ void span_walk(struct calls *calls, const struct span *span,
 
 struct span *span_distant_call(const struct calls *calls, const struct span *span)
 {
-    if (!span || span->kind != SB_KIND_MODEL_CALL_COMPLETE)
+    if (span->kind != SB_KIND_MODEL_CALL_COMPLETE)
         return NULL;
     struct span *above = recent_at(&calls->history, span->parent);
 
