@@ -17,7 +17,7 @@ settings = Settings(
 
 
 async def main():
-    agent = Agent(name="forecaster", functions=[get_weather])
+    agent = Agent(name="forecaster", instruction="Forecast.", functions=[get_weather])
     async with MCPApp(name="support", settings=settings).run(), agent:
         model = await agent.attach_llm(OpenAIAugmentedLLM)
         await model.generate_str(QUESTION)
