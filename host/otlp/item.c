@@ -139,6 +139,8 @@ static inline unsigned dialect_rank(struct item *item, sb_str key)
         return find_rank(sb_str_of(KIND_KEY));
     if (text_ends_with(key, ".tool.name"))
         return find_rank(sb_str_of("tool.name"));
+    if (text_ends_with(key, ".llm.output"))
+        return find_rank(sb_str_of("llm.output"));
     if (!seems_a_count(key))
         return 0;
     item->has_foreign_count = true;

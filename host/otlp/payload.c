@@ -19,7 +19,7 @@ static bool is_response_id(sb_str name, sb_str value)
 static void read_members(struct payload *payload, struct json_parser *parser,
                          const struct json *object)
 {
-    bool is_reply = false;
+    sb_str model = {0};
     sb_str id = {0};
     const struct json *usage = NULL;
 
@@ -27,18 +27,20 @@ static void read_members(struct payload *payload, struct json_parser *parser,
         sb_str name = {key->text, key->len};
 
         if (key[1].kind == JSON_OBJECT && text_is_among(name, reply_usage_keys)) {
-            is_reply = true;
             usage = usage ? usage : key + 1;
         } else if (key[1].kind == JSON_STRING) {
-            is_reply |= is(name, "model") || is(name, "model_name");
+            if (is(name, "model") || is(name, "model_name"))
+                model = json_text(parser, key + 1);
             if (is_response_id(name, json_text(parser, key + 1)))
                 id = json_text(parser, key + 1);
         }
     }
     /* The usage beside the id is the provider's own. */
-    if (usage && (id.ptr || !payload->usage))
+    if (usage && (id.ptr || !payload->usage)) {
         payload->usage = usage;
-    if (is_reply && !payload->response_id.ptr)
+        payload->model = model;
+    }
+    if ((usage || model.ptr) && !payload->response_id.ptr)
         payload->response_id = id;
 }
 

@@ -1,14 +1,15 @@
-/* Finds a provider's id and usage in a reply that a framework has written out, as JSON or as
+/* Finds a provider's id, usage and model in a reply that a framework has written out, as JSON or as
  * Python prints it, however it has wrapped them. */
 #ifndef HOST_OTLP_PAYLOAD_H
 #define HOST_OTLP_PAYLOAD_H
 
 #include "otlp/request.h"
 
-/* Both live as long as the parser's values do, and may be null. */
+/* All live as long as the parser's values do, and may be null. */
 struct payload {
     sb_str response_id;
     const struct json *usage;
+    sb_str model; /* The one beside `usage`. */
 };
 
 /* Each uses the parser of the request. The first passes over what a model or a user wrote; the

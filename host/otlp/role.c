@@ -106,12 +106,20 @@ static bool is_of_framework(const struct step *step, const struct item *item)
            item_has(item, FACT_AGENT_NAME);
 }
 
+/* Its model and counts may be only in that reply. */
+static bool is_llm_step_with_reply(const struct item *item)
+{
+    return !item->is_log && item_has(item, FACT_REPLY) && text_ends_with(item->name, ".llm");
+}
+
 static void weigh_unmarked(struct step *step, const struct item *item)
 {
     bool has_tokens = item_has_tokens(item);
 
     if (has_tokens && item_has(item, FACT_MODEL) && may_be_call(item))
         step_decide(step, ROLE_MODEL, RULE_COUNTS);
+    else if (is_llm_step_with_reply(item))
+        step_decide(step, ROLE_MODEL, RULE_LLM_STEP);
     else if (has_tokens || item->has_foreign_count)
         step_decide(step, ROLE_NONE, RULE_UNREAD_COUNTS);
     else if (!item->is_log && is_of_framework(step, item))

@@ -28,6 +28,7 @@ enum rule {
     RULE_MARK,
     RULE_NAMES_TOOL,
     RULE_COUNTS,
+    RULE_LLM_STEP,
     RULE_OWN_EVENTS,
     RULE_IN_TOTAL,
     RULE_NO_OUTCOME,

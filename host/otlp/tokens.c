@@ -282,14 +282,14 @@ static void read_usage(struct step *step, const struct item *item, struct otlp_r
 }
 
 /* A payload may be a model's own words, so it can only say more about the span's counts, and
- * stands alone only beside a provider's id. */
-static bool is_better(const struct step *tried, const struct step *step, bool has_id)
+ * stands alone only beside a provider's id, or beside the model that its span lacks. */
+static bool is_better(const struct step *tried, const struct step *step, bool stands_alone)
 {
     const sb_usage *fuller = &tried->model.usage;
     int64_t input = usage_all_input(&step->model.usage);
 
     if (step->model.grade == USAGE_MISSING)
-        return has_id;
+        return stands_alone;
     return tried->model.grade == USAGE_SURE &&
            (usage_all_input(fuller) == input || fuller->input_tokens == input);
 }
@@ -302,19 +302,25 @@ static bool wants_usage(const struct step *step)
 
 static bool wants_payload(const struct step *step, const struct item *item)
 {
-    return item_has(item, FACT_REPLY) && (!step->model.response_id.ptr || wants_usage(step));
+    return item_has(item, FACT_REPLY) &&
+           (!step->name.ptr || !step->model.response_id.ptr || wants_usage(step));
 }
 
 static void take_payload(struct step *step, const struct item *item, struct otlp_request *request,
                          struct payload payload)
 {
+    bool gives_model = !step->name.ptr && payload.model.len > 0;
+
+    if (gives_model)
+        step->name =
+            text_keep(request->text, text_mend(request->text, payload.model, TEXT_MAX_NAME));
     if (!step->model.response_id.ptr && text_is_identifier(payload.response_id))
         step->model.response_id = text_keep(request->text, payload.response_id);
     if (payload.usage && wants_usage(step)) {
         struct step tried = *step;
 
         read_usage(&tried, item, request, payload.usage);
-        if (is_better(&tried, step, payload.response_id.ptr != NULL))
+        if (is_better(&tried, step, gives_model || payload.response_id.ptr))
             *step = tried;
     }
 }
