@@ -5,7 +5,6 @@
 
 enum {
     MOST_LOOKED_AT = 2048, /* For one key, so that an id that never changes cannot stall us. */
-    MOST_SPANS_OF_SUM = 1 << 14,
     MOST_COPIES = 16,
     MOST_LIBRARIES = 8,
 };
@@ -91,7 +90,7 @@ void copies_index(struct calls *calls, const struct report *copy, const struct i
                          copy->entry.ref);
 }
 
-static const struct event *searcher(const struct search *search)
+const struct event *search_own_event(const struct search *search)
 {
     return search->event ? search->event : passage_event(search->calls->passage);
 }
@@ -106,8 +105,7 @@ static int count_copies(const struct calls *calls, const struct report *lead)
     return count;
 }
 
-/* The lead of `copy`, if that is another call of the searcher's kind with room for it. */
-static struct report *candidate(const struct search *search, const struct report *copy)
+struct report *search_candidate(const struct search *search, const struct report *copy)
 {
     const struct calls *calls = search->calls;
     struct report *lead = report_lead(calls, copy);
@@ -161,7 +159,7 @@ static void consider(struct search *search, const struct report *copy, const str
     const struct report *self = &search->self;
     int64_t distance = ABS(copy->end_ns - self->end_ns) / 2;
 
-    if (!has_equal_counts(searcher(search), form))
+    if (!has_equal_counts(search_own_event(search), form))
         distance += INT64_MAX / 2;
     if (search->best && distance >= search->best_distance)
         return;
@@ -170,7 +168,7 @@ static void consider(struct search *search, const struct report *copy, const str
     search->mode = mode;
 }
 
-static const struct event *read_lead(const struct search *search, const struct report *lead)
+const struct event *search_read_lead(const struct search *search, const struct report *lead)
 {
     return draft_read(&search->calls->was, report_form(search->calls, lead));
 }
@@ -222,11 +220,11 @@ static void try_nest(struct search *search, const struct span *neighbour, const 
     if (neighbour->kind != search->self.kind)
         return;
     const struct report *copy = recent_at(&search->calls->history, neighbour->item);
-    const struct report *lead = candidate(search, copy);
+    const struct report *lead = search_candidate(search, copy);
     if (!lead || shares_reporter(search, lead, true))
         return;
-    const struct event *form = read_lead(search, lead);
-    const struct event *own = searcher(search);
+    const struct event *form = search_read_lead(search, lead);
+    const struct event *own = search_own_event(search);
     bool is_inner = neighbour == outer;
     bool differs = merge_counts_conflict(own, form);
     /* A sum gives way to one call only, even if another library reports the next. */
@@ -256,60 +254,6 @@ static void search_nest(struct search *search)
         try_nest(search, child, span);
         child = recent_at(history, child->next_sibling);
     }
-}
-
-/* The calls under a span, without those of its tools. */
-struct parts {
-    const struct search *search;
-    GHashTable *leads;    /* NULL until there is one. */
-    struct report *taker; /* One that has room for another copy. */
-    uint64_t input;
-    uint64_t output;
-    int looked_at;
-};
-
-static bool add_part(struct calls *calls, const struct span *span, void *data)
-{
-    struct parts *parts = data;
-
-    if (++parts->looked_at > MOST_SPANS_OF_SUM || span->kind == SB_KIND_TOOL_CALL_COMPLETE)
-        return false;
-    if (span->kind != SB_KIND_MODEL_CALL_COMPLETE)
-        return true;
-    struct report *lead = report_lead(calls, recent_at(&calls->history, span->item));
-    if (!lead || !lead->is_shown || lead->kind != span->kind)
-        return false;
-    if (!parts->leads)
-        parts->leads = g_hash_table_new(NULL, NULL);
-    const sb_usage *usage = read_lead(parts->search, lead)->call.usage;
-    if (!usage || !g_hash_table_add(parts->leads, lead))
-        return false;
-    parts->input += (uint64_t)usage_all_input(usage);
-    parts->output += (uint64_t)usage->output_tokens;
-    if (!parts->taker)
-        parts->taker = candidate(parts->search, lead);
-    return false;
-}
-
-/* Only an exact sum will do, since any work may be under a call, and may make calls of its own. */
-bool search_parts(struct search *search)
-{
-    const struct span *span = recent_at(&search->calls->history, search->self.span);
-    struct parts parts = {search};
-
-    if (!span || search->self.kind != SB_KIND_MODEL_CALL_COMPLETE)
-        return false;
-    span_walk(search->calls, span, add_part, &parts);
-    g_autoptr(GHashTable) leads = parts.leads;
-    if (!parts.taker || g_hash_table_size(leads) < 2 || g_hash_table_contains(leads, search->lead))
-        return false;
-    const sb_usage *usage = searcher(search)->call.usage;
-    if (!usage || (uint64_t)usage_all_input(usage) != parts.input ||
-        (uint64_t)usage->output_tokens != parts.output)
-        return false;
-    search->best = parts.taker;
-    search->mode = MERGE_OTHER_IS_SUM;
-    return true;
 }
 
 static bool times_meet(const struct report *a, const struct report *b)
@@ -386,11 +330,11 @@ static void search_key(struct search *search, uint64_t key, bool is_id)
         if (!copy || copy->reporter == self->reporter ||
             !(is_id ? times_meet(copy, self) : is_inside(copy, self) || is_inside(self, copy)))
             continue;
-        const struct report *lead = candidate(search, copy);
+        const struct report *lead = search_candidate(search, copy);
         if (!lead || shares_reporter(search, lead, false))
             continue;
-        const struct event *form = read_lead(search, lead);
-        if (forms_agree(searcher(search), form, is_id))
+        const struct event *form = search_read_lead(search, lead);
+        if (forms_agree(search_own_event(search), form, is_id))
             consider(search, copy, form, MERGE_PEER);
     }
 }
@@ -428,12 +372,12 @@ static void search_session(struct search *search, const struct identity *identit
         if (!copy ||
             !(is_total ? ends_during(copy, &search->self) : ends_during(&search->self, copy)))
             continue;
-        const struct report *lead = candidate(search, copy);
+        const struct report *lead = search_candidate(search, copy);
         if (!lead || shares_reporter(search, lead, false))
             continue;
         bool has_given_way = (is_total ? search->lead : lead)->next_copy != 0;
         if (!has_given_way)
-            consider(search, copy, read_lead(search, lead),
+            consider(search, copy, search_read_lead(search, lead),
                      is_total ? MERGE_OTHER_IS_SUM : MERGE_KEPT_IS_SUM);
     }
 }

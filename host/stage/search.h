@@ -26,6 +26,14 @@ bool search_find(struct search *search);
 /* The same, if the searcher's counts are just the sum of several calls at any depth under it. */
 bool search_parts(struct search *search);
 
+const struct event *search_own_event(const struct search *search);
+
+/* The lead of `copy`, if that is another call of the searcher's kind with room for it. */
+struct report *search_candidate(const struct search *search, const struct report *copy);
+
+/* It lives until the next is read. */
+const struct event *search_read_lead(const struct search *search, const struct report *lead);
+
 /* Whether several spans directly under it are of its own kind, so that it may be their sum. */
 bool span_has_many_inner(const struct calls *calls, const struct span *outer);
 
