@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
-/* For a large table that is read at random, once most of it is in use anyway:
+/* For a large table that is read at random, once all of it will be in use anyway:
  * with small pages, each look-up also misses the processor's cache of pages.
  * A kernel that cannot do it leaves the memory as it is. */
 static inline void huge_pages_collapse(void *memory, size_t size)

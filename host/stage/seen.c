@@ -132,8 +132,8 @@ static void take_place(struct seen *seen, int64_t now_ns)
 {
     if (seen->added_in_era == seen->era_size)
         start_era(seen);
-    /* So many keys have touched most of the table's pages. */
-    if (seen->era == 0 && seen->added_in_era == seen->era_size / 4)
+    /* Keys touch pages at random, so by now more faults would cost more than taking them all. */
+    if (seen->era == 0 && seen->added_in_era == seen->era_size / 32)
         huge_pages_collapse(seen->buckets, table_size(seen));
     if (seen->added_in_era++ == 0)
         seen->era_start_ns[seen->era & ERA_MASK] = now_ns;
