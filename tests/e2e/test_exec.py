@@ -150,9 +150,9 @@ def test_programs_get_default_signals_and_none_of_our_descriptors(host, mode, is
     ],
 )
 def test_each_fails_one_event(host, action, cause):
-    body = f"case $line in *bad*) {action};; *) echo done;; esac"
+    body = f"case $line in *broken*) {action};; *) echo done;; esac"
     configure_each_line(host, body, "each", "timeout = 1s")
-    done = host.run(numbered(3, {2: "bad"}), status=1)
+    done = host.run(numbered(3, {2: "broken"}), status=1)
     assert done.stdout == "done\ndone\n"
     assert list(failures(done.stderr)) == [2] and cause in failures(done.stderr)[2]
 
