@@ -83,6 +83,7 @@ static void fill_call(struct ledger_entry *entry, const sb_model_call_complete *
     entry->texts[NAME_PRICED_AS] = call->priced_as;
     entry->cost_note = call_note(call);
     entry->parent_run = call->parent_agent_id;
+    entry->session_call = session_call_of(call);
     fill_usage(entry, &call->base, call->usage);
     if (call->usage)
         entry->texts[TEXT_DETAILS] = details_write(details, call->usage);

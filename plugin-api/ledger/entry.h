@@ -3,6 +3,7 @@
 #define LEDGER_ENTRY_H
 
 #include "ledger/names.h"
+#include "ledger/session_call.h"
 
 #include <signalbus/event-types.h>
 
@@ -59,6 +60,7 @@ struct ledger_entry {
     sb_str parent_run;    /* The same, in place of NUMBER_PARENT_RUN. */
     bool time_may_differ; /* When the same event comes again. */
     bool is_amendment;
+    struct session_call session_call;
 };
 
 /* Entries with their text. */

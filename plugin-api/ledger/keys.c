@@ -155,18 +155,28 @@ void keys_settle(struct keys *keys)
     keys->saved = 0;
 }
 
-bool keys_add(struct keys *keys, const struct ledger_entry *entry)
+static struct key packed(sb_key key, int64_t ts_ns)
 {
-    int64_t high = entry->numbers[NUMBER_KEY_HIGH];
-    int64_t low = entry->numbers[NUMBER_KEY_LOW];
-    struct key key = {GINT64_TO_LE(high), GINT64_TO_LE(low),
-                      GINT64_TO_LE(entry->numbers[NUMBER_TS] / NS_PER_DAY)};
+    return (struct key){GINT64_TO_LE(key.high), GINT64_TO_LE(key.low),
+                        GINT64_TO_LE(ts_ns / NS_PER_DAY)};
+}
 
-    if (*slot_for(keys, &key) || is_old(keys, high, low))
+bool keys_have(struct keys *keys, sb_key key)
+{
+    struct key sought = packed(key, 0);
+
+    return *slot_for(keys, &sought) || is_old(keys, (int64_t)key.high, (int64_t)key.low);
+}
+
+bool keys_add(struct keys *keys, sb_key key, int64_t ts_ns)
+{
+    struct key added = packed(key, ts_ns);
+
+    if (keys_have(keys, key))
         return false;
     if (keys->count == MOST_NEW_KEYS)
         keys_settle(keys);
-    remember(keys, &key);
+    remember(keys, &added);
     return true;
 }
 

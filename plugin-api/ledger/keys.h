@@ -17,8 +17,10 @@ struct keys;
 struct keys *keys_load(struct db *db);
 void keys_free(struct keys *keys);
 
-/* False if the entry's key is already known. */
-bool keys_add(struct keys *keys, const struct ledger_entry *entry);
+bool keys_have(struct keys *keys, sb_key key);
+
+/* False if it is already known. It is kept for as long as entries of that time are. */
+bool keys_add(struct keys *keys, sb_key key, int64_t ts_ns);
 
 /* Stores what was added. Call it before each commit. */
 void keys_save(struct keys *keys);

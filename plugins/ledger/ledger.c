@@ -229,8 +229,8 @@ static sb_status init(const sb_host *host, void **user)
     struct ledger *ledger = g_new0(struct ledger, 1);
 
     *user = ledger;
-    ledger->writer =
-        writer_new(host->option(host, "file").text.ptr, host->option(host, "retention").integer);
+    ledger->writer = writer_new(host->option(host, "file").text.ptr,
+                                host->option(host, "retention").integer, !host->durable);
     entry_batch_init(&ledger->waiting);
     sb_status status = start(host, ledger);
     if (status != SB_OK)

@@ -79,6 +79,18 @@ def test_a_session_that_also_came_by_otlp_counts_once(host, name, order):
     assert_no_text_is_kept(host)
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["files first", "otlp first"])
+@pytest.mark.parametrize("name", [*CURRENT, "codex-0.131.0", "gemini-cli-0.36.0"])
+def test_run_adds_no_call_that_a_daemon_has_put_in_the_ledger(host, name, order):
+    first, second = ["files", "otlp.jsonl.gz"][::order]
+    host.configure("[plugin ledger]\nfile = ledger.db\n").start()
+    host.command("emit", DATA / name / first)
+    host.drain()
+    for _ in range(2):
+        host.command("run", DATA / name / second)
+        assert reported_usage(host) == true_usage(calls_of(name))
+
+
 def tool_counts(host):
     return {row["tool"]: (row["tool_calls"], row["tool_failures"]) for row in report(host, "tool")}
 

@@ -80,8 +80,10 @@ def anthropic_reply(key, call, tool, answer):
     }
     head = {"id": f"msg_{key}", "type": "message", "role": "assistant", "model": call["model"]}
     end = {"stop_reason": "tool_use" if tool else "end_turn", "stop_sequence": None}
-    start = {**head, "content": [], "usage": {**usage, "output_tokens": 1}}
-    return {**head, **end, "content": [block], "usage": usage}, [
+    lifetimes = {"ephemeral_5m_input_tokens": call["cache_write"], "ephemeral_1h_input_tokens": 0}
+    whole = {**usage, "cache_creation": lifetimes}
+    start = {**head, "content": [], "usage": {**whole, "output_tokens": 1}}
+    return {**head, **end, "content": [block], "usage": whole}, [
         {"type": "message_start", "message": start},
         {"type": "content_block_start", "index": 0, "content_block": empty},
         {"type": "content_block_delta", "index": 0, "delta": delta},
