@@ -92,7 +92,7 @@ static const struct mark logfire_templates[] = {
 };
 
 /* What any other producer calls its kinds of span. */
-static const struct mark common_kinds[] = {
+const struct mark common_kinds[] = {
     {NAME("llm"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
     {NAME("chat_model"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
     {NAME("generation"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
@@ -102,6 +102,13 @@ static const struct mark common_kinds[] = {
     {NAME("chain"), ROLE_FRAMEWORK},
     {NAME("workflow"), ROLE_FRAMEWORK},
     {NAME("default"), ROLE_FRAMEWORK},
+    {NAME("task"), ROLE_FRAMEWORK, QUIRK_INNER},
+    {NAME("step"), ROLE_FRAMEWORK, QUIRK_INNER},
+    {NAME("llm_call"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
+    {NAME("model_call"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
+    {NAME("tool_call"), ROLE_TOOL},
+    {NAME("tool_execution"), ROLE_TOOL},
+    {NAME("agent_run"), ROLE_RUN},
     {NAME("usage"), ROLE_NONE}, /* It repeats the counts of a call. */
 
     /* Monocle. */
@@ -148,6 +155,7 @@ static const struct mark event_names[] = {
     {{0}},
 };
 
+#define ANY_KIND FACT_MARK, common_kinds, .is_on_any_span = true, .is_end = true
 const struct spelling span_spellings[] = {
     {NAME("ai.operationId"), FACT_MARK, vercel_operations},
     {NAME("traceloop.span.kind"), FACT_MARK, openllmetry_kinds},
@@ -158,21 +166,28 @@ const struct spelling span_spellings[] = {
     {NAME("llm.request.type"), FACT_MARK, request_types},
     {NAME("genkit:metadata:subtype"), FACT_MARK, genkit_types},
     {NAME("logfire.msg_template"), FACT_MARK, logfire_templates, .is_on_any_span = true},
-    {NAME(KIND_KEY), FACT_MARK, common_kinds, .is_on_any_span = true},
+    {NAME("span.type"), ANY_KIND},
+    {NAME("span.kind"), ANY_KIND},
+    {NAME("span_type"), ANY_KIND},
+    {NAME("span_kind"), ANY_KIND},
+    {NAME("spanType"), ANY_KIND},
+    {NAME("spanKind"), ANY_KIND},
+    {NAME("entity.type"), ANY_KIND},
+    {NAME("observation.type"), ANY_KIND},
 
     {NAME("gen_ai.response.model"), FACT_MODEL},
     {NAME("ai.response.model"), FACT_MODEL},
     {NAME("llm.model_name"), FACT_MODEL},
     {NAME("gen_ai.request.model"), FACT_MODEL},
     {NAME("ai.model.id"), FACT_MODEL},
-    {NAME("llm.request.model_name"), FACT_MODEL},
-    {NAME("embedding.model_name"), FACT_MODEL},
-    {NAME("langfuse.observation.model.name"), FACT_MODEL},
-    {NAME("mlflow.llm.model"), FACT_MODEL},
-    {NAME("llm.model"), FACT_MODEL},
-    {NAME("ai.model.name"), FACT_MODEL},
-    {NAME("response.raw.model"), FACT_MODEL},
-    {NAME("model_dict.model_name"), FACT_MODEL},
+    {NAME("response.model"), FACT_MODEL, .is_end = true},
+    {NAME("model"), FACT_MODEL, .is_end = true},
+    {NAME("model_name"), FACT_MODEL, .is_end = true},
+    {NAME("modelName"), FACT_MODEL, .is_end = true},
+    {NAME("model.name"), FACT_MODEL, .is_end = true},
+    {NAME("model_id"), FACT_MODEL, .is_end = true},
+    {NAME("modelId"), FACT_MODEL, .is_end = true},
+    {NAME("model.id"), FACT_MODEL, .is_end = true},
     {NAME("entity.2.name"), FACT_MODEL},
 
     {NAME("langsmith.metadata.ls_provider"), FACT_PROVIDER},
@@ -206,7 +221,7 @@ const struct spelling span_spellings[] = {
     {NAME("mlflow.spanOutputs"), FACT_REPLY},
     {NAME("genkit:output"), FACT_REPLY},
     {NAME("response_data"), FACT_REPLY},
-    {NAME("llm.output"), FACT_REPLY},
+    {NAME("llm.output"), FACT_REPLY, .is_end = true},
     {NAME("llm.output_messages.0.message.role"), FACT_REPLY_PART},
     {NAME("llm.output_messages.0.message.content"), FACT_REPLY_PART},
     {NAME("llm.choices.0.completion.text"), FACT_REPLY_PART},
@@ -220,7 +235,7 @@ const struct spelling span_spellings[] = {
     {NAME("langfuse.observation.usage_details"), FACT_USAGE_TEXT},
     {NAME("langsmith.metadata.usage_metadata"), FACT_USAGE_TEXT},
     {NAME("mlflow.chat.tokenUsage"), FACT_USAGE_TEXT},
-    {NAME(USAGE_KEY), FACT_USAGE_TEXT},
+    {NAME("response.usage"), FACT_USAGE_TEXT, .is_end = true},
     {NAME("ai.response.providerMetadata"), FACT_METADATA_TEXT},
 
     {NAME("gen_ai.is_streaming"), FACT_IS_STREAM},
@@ -230,7 +245,9 @@ const struct spelling span_spellings[] = {
 
     {NAME("gen_ai.tool.name"), FACT_TOOL_NAME},
     {NAME("ai.toolCall.name"), FACT_TOOL_NAME},
-    {NAME("tool.name"), FACT_TOOL_NAME},
+    {NAME("tool.name"), FACT_TOOL_NAME, .is_end = true},
+    {NAME("tool_name"), FACT_TOOL_NAME, .is_end = true},
+    {NAME("toolName"), FACT_TOOL_NAME, .is_end = true},
 
     {NAME("gen_ai.tool.call.id"), FACT_TOOL_ID},
     {NAME("ai.toolCall.id"), FACT_TOOL_ID},
@@ -244,7 +261,7 @@ const struct spelling span_spellings[] = {
     {NAME("gen_ai.agent.name"), FACT_AGENT_NAME},
     {NAME("ai.telemetry.functionId"), FACT_AGENT_NAME},
     {NAME("ai.functionId"), FACT_AGENT_NAME},
-    {NAME("agent.name"), FACT_AGENT_NAME},
+    {NAME("agent.name"), FACT_AGENT_NAME, .is_end = true},
     {NAME("langsmith.metadata.lc_agent_name"), FACT_AGENT_NAME},
     {NAME("traceloop.association.properties.lc_agent_name"), FACT_AGENT_NAME},
     {NAME("langfuse.observation.metadata.lc_agent_name"), FACT_AGENT_NAME},
@@ -277,13 +294,11 @@ const struct spelling span_spellings[] = {
 /* The coding CLIs: Claude Code, Codex and Gemini. */
 const struct spelling log_spellings[] = {
     {NAME("event.name"), FACT_MARK, event_names},
-    {NAME("model"), FACT_MODEL},
     {NAME("cost_usd"), FACT_ESTIMATE},
     {NAME("service_tier"), FACT_TIER},
     {NAME("response_id"), FACT_RESPONSE_ID},
     {NAME("request_id"), FACT_REQUEST_ID},
 
-    {NAME("tool_name"), FACT_TOOL_NAME},
     {NAME("function_name"), FACT_TOOL_NAME},
     {NAME("tool_use_id"), FACT_TOOL_ID},
     {NAME("call_id"), FACT_TOOL_ID},

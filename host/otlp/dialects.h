@@ -104,6 +104,7 @@ struct spelling {
     enum fact fact;
     const struct mark *marks;
     bool is_on_any_span; /* With a value that is no mark, it does not show a framework. */
+    bool is_end;         /* On a span, it may also follow any prefix and a dot. */
 };
 
 struct scope_quirks {
@@ -116,13 +117,8 @@ struct synonym {
     sb_str ours;
 };
 
-/* The row for every key that ends with one of `kind_key_ends`. */
-#define KIND_KEY "span.type"
-
-/* The row for every key that ends as it does. */
-#define USAGE_KEY "response.usage"
-
 /* Each table ends with a zeroed row. */
+extern const struct mark common_kinds[]; /* They serve where a dialect has no such value. */
 extern const struct spelling span_spellings[];
 extern const struct spelling log_spellings[]; /* For log records, besides those of spans. */
 extern const sb_str usage_prefixes[];         /* What follows one is a key of a usage object. */
@@ -130,9 +126,10 @@ extern const struct scope_quirks scope_quirks[];
 extern const struct synonym stop_reasons[];
 
 /* Each list of words ends with a null one. */
-extern const sb_str process_keys[]; /* Resource attributes that tell processes apart. */
-extern const sb_str kind_key_ends[];
+extern const sb_str process_keys[];    /* Resource attributes that tell processes apart. */
 extern const sb_str framework_words[]; /* A name with one of these in it is no provider's. */
+extern const sb_str placeholders[];    /* What producers write for a name that they lack. */
+extern const sb_str call_words[]; /* A span with one of these in its name may be a model call. */
 extern const sb_str graph_libraries[]; /* As a span names one for its provider. */
 extern const sb_str stock_wrappers[];  /* Default names of spans that only hold agents. */
 extern const sb_str call_span_starts[];

@@ -3,65 +3,12 @@
 #include "base/hash.h"
 #include "base/name.h"
 #include "common/decimal.h"
+#include "otlp/rank.h"
 #include "otlp/text.h"
 
 #include <math.h>
 
-enum {
-    SLOT_BITS = 11,
-    SHORTEST_KEY = sizeof(uint32_t),
-    RANK_UNKNOWN = UINT8_MAX,      /* The attribute only goes into the digest. */
-    RANK_USAGE = RANK_UNKNOWN + 1, /* Plus the length of the key's prefix. */
-    RANK_LABEL = 1 << 15,          /* Added to any of those. */
-    PREFIX_HEAD = 8,               /* No prefix is shorter. */
-};
-
 _Static_assert(FACT_COUNT <= 64, "item.given has a bit for each fact");
-
-static const struct spelling *by_rank[RANK_UNKNOWN];
-static uint8_t rank_slots[1 << SLOT_BITS];
-static unsigned first_log_rank;
-
-/* Keys share their beginnings, so this looks at the length, the middle and the end. */
-static inline size_t slot_of(sb_str key)
-{
-    uint32_t last;
-
-    memcpy(&last, key.ptr + key.len - sizeof last, sizeof last);
-    last += (uint32_t)key.len * 131 + (uint8_t)key.ptr[key.len / 2];
-    return last * 2654435761U >> (32 - SLOT_BITS);
-}
-
-static unsigned index_table(const struct spelling *row, unsigned rank)
-{
-    for (; row->key.ptr; row++, rank++) {
-        g_assert(rank < RANK_UNKNOWN && row->key.len >= SHORTEST_KEY);
-        size_t slot = slot_of(row->key);
-
-        while (rank_slots[slot])
-            slot = (slot + 1) % G_N_ELEMENTS(rank_slots);
-        rank_slots[slot] = (uint8_t)rank;
-        by_rank[rank] = row;
-    }
-    return rank;
-}
-
-__attribute__((constructor)) static void index_spellings(void)
-{
-    first_log_rank = index_table(span_spellings, 1);
-    index_table(log_spellings, first_log_rank);
-}
-
-static inline unsigned find_rank(sb_str key)
-{
-    if (key.len < SHORTEST_KEY)
-        return 0;
-    size_t slot = slot_of(key);
-
-    while (rank_slots[slot] && !name_equal(by_rank[rank_slots[slot]]->key, key))
-        slot = (slot + 1) % G_N_ELEMENTS(rank_slots);
-    return rank_slots[slot];
-}
 
 void item_init(struct item *item, bool is_log, sb_str scope, const struct options *options)
 {
@@ -69,84 +16,6 @@ void item_init(struct item *item, bool is_log, sb_str scope, const struct option
     item->is_log = is_log;
     item->scope = scope;
     item->options = options;
-}
-
-static inline unsigned find_usage_rank(sb_str key)
-{
-    if (key.len <= PREFIX_HEAD)
-        return 0;
-#pragma GCC unroll 8
-    for (const sb_str *prefix = usage_prefixes; prefix->ptr; prefix++) {
-        if (memcmp(key.ptr, prefix->ptr, PREFIX_HEAD) == 0 && key.len > prefix->len &&
-            name_equal((sb_str){key.ptr, prefix->len}, *prefix))
-            return RANK_USAGE + (unsigned)prefix->len;
-    }
-    return 0;
-}
-
-/* The coding CLIs give their counts no prefix. */
-static bool is_bare_usage(sb_str key)
-{
-    if (sb_str_equal(key, sb_str_of("speed")))
-        return true;
-    return (text_ends_with(key, "_tokens") || text_ends_with(key, "_token_count")) &&
-           !memchr(key.ptr, '.', key.len) && !text_starts_with(key, "max_");
-}
-
-/* LiteLLM repeats each reply under llm.PROVIDER, beside the span that we read. */
-static inline bool seems_a_count(sb_str key)
-{
-    if (!text_ends_with(key, "okens") && !text_ends_with(key, ".usage") &&
-        !text_ends_with(key, "_usage") && !text_ends_with(key, "Usage"))
-        return false;
-    return !memmem(key.ptr, key.len, "max", strlen("max")) && !text_starts_with(key, "llm.");
-}
-
-/* The conventions were late to name cache counts, so producers put them under their own prefix. */
-static unsigned find_cache_rank(sb_str key)
-{
-    const char *usage = memmem(key.ptr, key.len, ".usage.cache", strlen(".usage.cache"));
-
-    if (!usage || key.len > TEXT_MAX_NAME)
-        return 0;
-    return RANK_USAGE + (unsigned)(usage - key.ptr + strlen(".usage."));
-}
-
-static inline bool names_a_kind(sb_str key)
-{
-    if (!text_ends_with(key, "ype") && !text_ends_with(key, "kind"))
-        return false;
-    for (const sb_str *end = kind_key_ends; end->ptr; end++) {
-        if (key.len >= end->len &&
-            name_equal((sb_str){key.ptr + key.len - end->len, end->len}, *end))
-            return true;
-    }
-    return false;
-}
-
-static inline unsigned dialect_rank(struct item *item, sb_str key)
-{
-    unsigned rank = find_rank(key);
-
-    if (rank)
-        return item->is_log || rank < first_log_rank ? rank : 0;
-    rank = find_usage_rank(key);
-    if (rank)
-        return rank;
-    if (item->is_log)
-        return is_bare_usage(key) ? RANK_USAGE : RANK_UNKNOWN;
-    if (names_a_kind(key))
-        return find_rank(sb_str_of(KIND_KEY));
-    if (text_ends_with(key, ".tool.name"))
-        return find_rank(sb_str_of("tool.name"));
-    if (text_ends_with(key, ".llm.output"))
-        return find_rank(sb_str_of("llm.output"));
-    if (!seems_a_count(key))
-        return 0;
-    item->has_foreign_count = true;
-    if (text_starts_with(key, "usage."))
-        return RANK_USAGE + strlen("usage.");
-    return text_ends_with(key, USAGE_KEY) ? find_rank(sb_str_of(USAGE_KEY)) : find_cache_rank(key);
 }
 
 /* A bit for each rule that reads the attribute. */
@@ -161,7 +30,7 @@ static uint32_t label_rules(const struct options *options, sb_str key)
 
 unsigned item_rank(struct item *item, sb_str key)
 {
-    unsigned rank = dialect_rank(item, key);
+    unsigned rank = item->is_log ? rank_in_log(key) : rank_in_span(key, &item->has_foreign_count);
 
     if (item->options->label_lengths >> key.len % 64 & 1 && label_rules(item->options, key))
         return rank | RANK_LABEL;
@@ -185,6 +54,21 @@ static void add_usage(struct item *item, size_t prefix_len, sb_str key, const st
         item->usage[item->usage_count] =
             (struct usage_attribute){usage_key_find_path(rest), rest, *value};
     item->usage_count++;
+}
+
+/* Of two with one meaning, the first stands. */
+static void add_loose_count(struct item *item, size_t prefix_len, sb_str key,
+                            const struct any *value)
+{
+    sb_str rest = {key.ptr + prefix_len, key.len - prefix_len};
+    const struct usage_key *row = usage_key_find_path(rest);
+
+    for (size_t i = 0; row && i < item->loose_count; i++) {
+        if (item->loose[i].row && item->loose[i].row->meaning == row->meaning)
+            return;
+    }
+    if (item->loose_count < ITEM_MAX_LOOSE)
+        item->loose[item->loose_count++] = (struct usage_attribute){row, rest, *value};
 }
 
 /* An attribute with no value, or an empty one, counts as missing. */
@@ -238,14 +122,16 @@ static bool outranks(const struct item *item, const struct mark *mark, unsigned 
 /* False if the attribute does not become the item's mark. */
 static bool take_mark(struct item *item, unsigned rank, const struct any *value)
 {
-    item->has_mark_key |= !by_rank[rank]->is_on_any_span;
+    item->has_mark_key |= !spelling_by_rank[rank]->is_on_any_span;
     /* A log record may carry its span's attributes, so only its name marks it. */
     if (item->is_log != (rank >= first_log_rank))
         return false;
     if (item->is_log && value->kind == ANY_TEXT)
         item->name = value->text;
 
-    const struct mark *mark = find_mark(item, by_rank[rank]->marks, value);
+    const struct mark *mark = find_mark(item, spelling_by_rank[rank]->marks, value);
+    if (!mark && !item->is_log && !spelling_by_rank[rank]->is_on_any_span)
+        mark = find_mark(item, common_kinds, value);
     if (!mark || (item->mark && !outranks(item, mark, rank)))
         return false;
     item->mark = mark;
@@ -261,6 +147,11 @@ static bool is_quoted(const struct any *value)
            text.ptr[text.len - 1] == '"';
 }
 
+static bool is_printed_object(const struct any *value)
+{
+    return value->kind == ANY_TEXT && strchr("{[<", value->text.ptr[0]);
+}
+
 void item_add(struct item *item, unsigned rank, sb_str key, const struct any *value)
 {
     if (is_blank(value))
@@ -274,7 +165,9 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
     /* A sum, because a relay may put attributes in another order. */
     if (item->is_log)
         item->digest += any_hash(key, value);
-    if (rank >= RANK_USAGE) {
+    if (rank & RANK_LOOSE) {
+        add_loose_count(item, rank - RANK_LOOSE - RANK_USAGE, key, value);
+    } else if (rank >= RANK_USAGE) {
         if (item->usage_is_of_events)
             item->usage_count = 0;
         item->usage_is_of_events = false;
@@ -283,12 +176,15 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
     if (rank >= RANK_UNKNOWN)
         return;
 
-    const struct spelling *row = by_rank[rank];
+    const struct spelling *row = spelling_by_rank[rank];
     struct any unquoted;
     if (is_quoted(value) && row->fact != FACT_TOOL_INPUT) {
         unquoted = (struct any){ANY_TEXT, .text = {value->text.ptr + 1, value->text.len - 2}};
         value = &unquoted;
     }
+    if (row->is_end && is_printed_object(value) && row->fact != FACT_USAGE_TEXT &&
+        row->fact != FACT_REPLY)
+        return;
     if (row->fact == FACT_MARK) {
         if (!take_mark(item, rank, value))
             return;
@@ -342,7 +238,8 @@ static size_t reply_usage_prefix(sb_str key)
 static bool names_model_or_reply(unsigned rank)
 {
     return rank > 0 && rank < first_log_rank &&
-           (by_rank[rank]->fact == FACT_MODEL || by_rank[rank]->fact == FACT_RESPONSE_ID);
+           (spelling_by_rank[rank]->fact == FACT_MODEL ||
+            spelling_by_rank[rank]->fact == FACT_RESPONSE_ID);
 }
 
 void item_add_from_event(struct item *item, sb_str key, const struct any *value)
@@ -351,18 +248,17 @@ void item_add_from_event(struct item *item, sb_str key, const struct any *value)
 
     if (is_blank(value) || (is_text && sb_str_equal(value->text, sb_str_of("null"))))
         return;
-    unsigned rank = find_rank(key);
-    unsigned usage_rank = find_usage_rank(key);
+    unsigned rank = rank_in_event(key);
     size_t reply_prefix = reply_usage_prefix(key);
 
     if (names_model_or_reply(rank)) {
         item_add(item, rank, key, value);
-    } else if (usage_rank) {
-        add_usage_from_event(item, usage_rank - RANK_USAGE, key, value);
+    } else if (rank >= RANK_USAGE) {
+        add_usage_from_event(item, rank - RANK_USAGE, key, value);
     } else if (reply_prefix) {
         item->events_have_reply = true;
         add_usage_from_event(item, reply_prefix, key, value);
-    } else if (is_bare_usage(key) && usage_key_find_path(key)) {
+    } else if (rank_is_bare_usage(key) && usage_key_find_path(key)) {
         add_usage_from_event(item, 0, key, value);
     } else if (is_text && sb_str_equal(key, sb_str_of("exception.type"))) {
         item->exception_type = value->text;
@@ -378,7 +274,7 @@ void item_set_event_name(struct item *item, sb_str name)
 
 sb_str item_key(const struct item *item, enum fact fact)
 {
-    return by_rank[item->ranks[fact]]->key;
+    return spelling_by_rank[item->ranks[fact]]->key;
 }
 
 bool item_has_tokens(const struct item *item)
@@ -390,6 +286,15 @@ bool item_has_tokens(const struct item *item)
             return true;
     }
     return false;
+}
+
+void item_finish(struct item *item)
+{
+    if (item->loose_count == 0 || item_has_tokens(item) || item_has(item, FACT_USAGE_TEXT))
+        return;
+    for (size_t i = 0; i < item->loose_count && item->usage_count < ITEM_MAX_USAGE; i++)
+        item->usage[item->usage_count++] = item->loose[i];
+    item->usage_is_loose = true;
 }
 
 static bool scale_real(double real, int scale, int64_t *number)

@@ -12,7 +12,8 @@
 enum {
     STATUS_UNSET = 0,
     STATUS_ERROR = 2,
-    ITEM_MAX_USAGE = 64
+    ITEM_MAX_USAGE = 64,
+    ITEM_MAX_LOOSE = 16
 };
 
 /* An attribute's value. An array stands for its first element. */
@@ -49,6 +50,7 @@ struct item {
     bool has_bad_id;
     bool has_mark_key;       /* Even one whose value means nothing to us. */
     bool has_foreign_count;  /* An attribute that no dialect knows seems to count tokens. */
+    bool usage_is_loose;     /* It is made of such attributes. */
     bool usage_is_of_events; /* The next two matter only with this. */
     bool events_have_reply;  /* The counts are as the provider gave them. */
     bool events_differ_in_input;
@@ -63,14 +65,16 @@ struct item {
     uint64_t status;
     uint64_t digest; /* Of all a log record's attributes. */
     const struct mark *mark;
-    uint64_t given;        /* A bit for each fact. The rest is unset without it. */
-    uint32_t usage_count;  /* With those that found no room. */
+    uint64_t given;       /* A bit for each fact. The rest is unset without it. */
+    uint32_t usage_count; /* With those that found no room. */
+    uint32_t loose_count;
     uint32_t labels_given; /* A bit for each rule of the options. */
 
     uint8_t ranks[FACT_COUNT];
     struct any facts[FACT_COUNT];
     struct any labels[OPTIONS_MAX_LABELS];
     struct usage_attribute usage[ITEM_MAX_USAGE];
+    struct usage_attribute loose[ITEM_MAX_LOOSE]; /* Counts under a prefix of no known dialect. */
 };
 
 void item_init(struct item *item, bool is_log, sb_str scope, const struct options *options);
@@ -94,6 +98,9 @@ void item_add_from_event(struct item *item, sb_str key, const struct any *value)
 
 /* Takes a log record's own field for what may also come as the attribute event.name. */
 void item_set_event_name(struct item *item, sb_str name);
+
+/* Call it after the last attribute. Loose counts become the usage, if there is no other. */
+void item_finish(struct item *item);
 
 /* The attribute that a fact, which the item must have, came from. */
 sb_str item_key(const struct item *item, enum fact fact);

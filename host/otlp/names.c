@@ -13,6 +13,41 @@ sb_str name_last_part(sb_str name)
     return dot ? (sb_str){dot + 1, (size_t)(name.ptr + name.len - dot - 1)} : (sb_str){0};
 }
 
+/* A word ends at a sign, and where a capital follows a small letter. */
+static size_t word_length(sb_str text)
+{
+    size_t len = 0;
+
+    while (len < text.len && g_ascii_isalnum(text.ptr[len]) &&
+           !(len > 0 && g_ascii_isupper(text.ptr[len]) && g_ascii_islower(text.ptr[len - 1])))
+        len++;
+    return len;
+}
+
+bool name_has_word(sb_str name, const sb_str *words)
+{
+    name.len = MIN(name.len, TEXT_MAX_NAME);
+    while (name.len > 0) {
+        size_t len = MAX(1, word_length(name));
+
+        if (text_is_among_any_case((sb_str){name.ptr, len}, words))
+            return true;
+        name = (sb_str){name.ptr + len, name.len - len};
+    }
+    return false;
+}
+
+/* Some tracers put the module and the class in front: langgraph.graph.state.Graph.NAME. */
+static sb_str without_module(sb_str name)
+{
+    sb_str last = name_last_part(name);
+
+    if (last.len == 0 || !text_starts_among(name, framework_words))
+        return name;
+    sb_str class = name_last_part((sb_str){name.ptr, name.len - last.len - 1});
+    return class.len > 0 && g_ascii_isupper(*class.ptr) ? last : name;
+}
+
 /* The conventions name a span "OPERATION NAME". */
 static sb_str without_operation(sb_str name, const struct item *item)
 {
@@ -59,7 +94,7 @@ sb_str name_of_span(struct otlp_request *request, const struct item *item)
         return name;
     if (name.ptr)
         return without_method(name);
-    name = without_method(without_operation(item->name, item));
+    name = without_module(without_method(without_operation(item->name, item)));
     return is_sentence(name) ? sb_str_of("") : text_mend(request->text, name, TEXT_MAX_NAME);
 }
 
@@ -75,7 +110,7 @@ static bool is_framework(sb_str name)
 static sb_str tidy_provider(struct otlp_request *request, sb_str name, unsigned quirks)
 {
     name = text_mend(request->text, name, TEXT_MAX_NAME);
-    if (name.len == 0 || is_framework(name))
+    if (name.len == 0 || is_framework(name) || text_is_among_any_case(name, placeholders))
         return (sb_str){0};
 
     const char *dot = memchr(name.ptr, '.', name.len);

@@ -23,4 +23,7 @@ sb_str name_of_provider(struct otlp_request *request, const struct item *item,
 /* What follows the last dot. Null if there is no dot after the first byte. */
 sb_str name_last_part(sb_str name);
 
+/* Whether one of the words in the name is among `words`, in any case. */
+bool name_has_word(sb_str name, const sb_str *words);
+
 #endif

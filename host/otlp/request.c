@@ -246,6 +246,7 @@ void request_add(struct otlp_request *request, struct item *item)
     struct step *step = next_step(request);
     bool has_ids = has_good_ids(item);
 
+    item_finish(item);
     if (!has_ids)
         item->ids = (struct ids){0};
     if (!has_ids && !item->is_log) {

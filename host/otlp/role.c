@@ -96,8 +96,10 @@ static bool may_be_call(const struct item *item)
 {
     if (item->is_log)
         return false;
-    return !item->has_mark_key || item_has(item, FACT_RESPONSE_ID) || is_named_after_model(item) ||
-           text_starts_among(item->name, call_span_starts);
+    if (item_has(item, FACT_RESPONSE_ID) || is_named_after_model(item) ||
+        text_starts_among(item->name, call_span_starts))
+        return true;
+    return !item->has_mark_key && (!item->usage_is_loose || name_has_word(item->name, call_words));
 }
 
 static bool is_of_framework(const struct step *step, const struct item *item)
@@ -131,7 +133,7 @@ static bool is_plain_step(const struct step *step, const struct item *item)
 {
     if (item->mark)
         return step->quirks & QUIRK_INNER;
-    if (item->is_log || item_has(item, FACT_MODEL))
+    if (item->is_log || item_has_tokens(item))
         return false;
     return step->quirks & QUIRK_OF_FRAMEWORK || text_starts_among(item->name, tool_span_starts) ||
            text_starts_with(name_last_part(item->name), "execute_tool");

@@ -27,6 +27,15 @@ bool text_is_among(sb_str text, const sb_str *words)
     return words->ptr != NULL;
 }
 
+bool text_is_among_any_case(sb_str text, const sb_str *words)
+{
+    for (; words->ptr; words++) {
+        if (text.len == words->len && g_ascii_strncasecmp(text.ptr, words->ptr, text.len) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool text_starts_among(sb_str text, const sb_str *words)
 {
     for (; words->ptr; words++) {

@@ -19,6 +19,7 @@ static inline bool text_starts_with(sb_str text, const char *prefix)
 
 /* Whether it is, or starts with, one of `words`, which end with a null one. */
 bool text_is_among(sb_str text, const sb_str *words);
+bool text_is_among_any_case(sb_str text, const sb_str *words);
 bool text_starts_among(sb_str text, const sb_str *words);
 
 /* A copy that lives as long as `store`. */

@@ -8,16 +8,22 @@ const sb_str process_keys[] = {
     NAME("container.id"), NAME("k8s.pod.name"), {0},
 };
 
-const sb_str kind_key_ends[] = {
-    NAME("span.type"), NAME("span.kind"), NAME("spanType"), NAME("entity.type"), {0},
-};
-
 const sb_str framework_words[] = {
     NAME("agent"), NAME("framework"), NAME("langchain"), NAME("langgraph"), NAME("crewai"),
     NAME("autogen"), NAME("ag2"), NAME("llamaindex"), NAME("llama_index"), NAME("llama-index"),
     NAME("haystack"), NAME("dspy"), NAME("agno"), NAME("kernel"), NAME("mastra"), NAME("genkit"),
     NAME("spring"), NAME("pydantic"), NAME("mirascope"), NAME("beeai"), NAME("letta"),
     NAME("pipecat"), {0},
+};
+
+const sb_str placeholders[] = {
+    NAME("unknown"), NAME("none"), NAME("null"), NAME("undefined"), NAME("n/a"), NAME("other"),
+    NAME("_other"), NAME("default"), {0},
+};
+
+const sb_str call_words[] = {
+    NAME("llm"), NAME("chat"), NAME("completion"), NAME("completions"), NAME("generate"),
+    NAME("generation"), NAME("inference"), NAME("model"), {0},
 };
 
 const sb_str graph_libraries[] = {NAME("langgraph"), {0}};
