@@ -176,6 +176,8 @@ static const struct usage_key usage_keys[] = {
     /* The coding CLIs. */
     {NAME("input_token_count"), MEANS_INPUT},
     {NAME("output_token_count"), MEANS_OUTPUT},
+    {NAME("tokens_in"), MEANS_INPUT},
+    {NAME("tokens_out"), MEANS_OUTPUT},
     {NAME("cached_token_count"), MEANS_CACHE_READ, SIGN_CACHE_INSIDE},
     {NAME("cache_creation_tokens"), MEANS_CACHE_WRITE},
     {NAME("cached_creation_tokens"), MEANS_CACHE_WRITE},

@@ -102,6 +102,8 @@ const struct mark common_kinds[] = {
     {NAME("chain"), ROLE_FRAMEWORK},
     {NAME("workflow"), ROLE_FRAMEWORK},
     {NAME("default"), ROLE_FRAMEWORK},
+    {NAME("function"), ROLE_FRAMEWORK},
+    {NAME("flow"), ROLE_FRAMEWORK},
     {NAME("task"), ROLE_FRAMEWORK, QUIRK_INNER},
     {NAME("step"), ROLE_FRAMEWORK, QUIRK_INNER},
     {NAME("llm_call"), ROLE_MODEL, QUIRK_NEEDS_REPLY},
@@ -152,6 +154,9 @@ static const struct mark event_names[] = {
     {NAME("gemini_cli.api_error"), ROLE_MODEL, QUIRK_FAILURE, .agent = "gemini-cli"},
     {NAME("gemini_cli.tool_call"), ROLE_TOOL, .agent = "gemini-cli"},
     {NAME("gemini_cli.agent.finish"), ROLE_RUN, .agent = "gemini-cli"},
+
+    {NAME("task.tokens"), ROLE_MODEL, QUIRK_CACHE_APART | QUIRK_THOUGHTS_APART, "cline", "cline"},
+    {NAME("task.tool_used"), ROLE_TOOL, 0, "cline", "cline"},
     {{0}},
 };
 
@@ -214,6 +219,9 @@ const struct spelling span_spellings[] = {
     {NAME("anthropic.request.id"), FACT_REQUEST_ID},
     {NAME("openai.request.id"), FACT_REQUEST_ID},
 
+    {NAME("invocation_parameters"), FACT_SETTINGS, .is_end = true},
+    {NAME("invocation_params"), FACT_SETTINGS, .is_end = true},
+
     {NAME("gcp.vertex.agent.llm_response"), FACT_REPLY},
     {NAME("output.value"), FACT_REPLY},
     {NAME("gen_ai.completion"), FACT_REPLY},
@@ -222,6 +230,10 @@ const struct spelling span_spellings[] = {
     {NAME("genkit:output"), FACT_REPLY},
     {NAME("response_data"), FACT_REPLY},
     {NAME("llm.output"), FACT_REPLY, .is_end = true},
+    {NAME("response"), FACT_REPLY, .is_end = true},
+    {NAME("output"), FACT_REPLY, .is_end = true},
+    {NAME("outputs"), FACT_REPLY, .is_end = true},
+    {NAME("output_json"), FACT_REPLY, .is_end = true},
     {NAME("llm.output_messages.0.message.role"), FACT_REPLY_PART},
     {NAME("llm.output_messages.0.message.content"), FACT_REPLY_PART},
     {NAME("llm.choices.0.completion.text"), FACT_REPLY_PART},
@@ -271,6 +283,7 @@ const struct spelling span_spellings[] = {
     {NAME("entity.name"), FACT_ENTITY_NAME},
     {NAME("entity.1.name"), FACT_ENTITY_NAME},
     {NAME("name"), FACT_ENTITY_NAME},
+    {NAME("guard.name"), FACT_ENTITY_NAME, .is_end = true},
 
     {NAME("langsmith.metadata.langgraph_node"), FACT_GRAPH_NODE},
     {NAME("traceloop.association.properties.langgraph_node"), FACT_GRAPH_NODE},
@@ -291,7 +304,7 @@ const struct spelling span_spellings[] = {
     {{0}},
 };
 
-/* The coding CLIs: Claude Code, Codex and Gemini. */
+/* The coding CLIs: Claude Code, Codex, Gemini and Cline. */
 const struct spelling log_spellings[] = {
     {NAME("event.name"), FACT_MARK, event_names},
     {NAME("cost_usd"), FACT_ESTIMATE},
@@ -300,6 +313,7 @@ const struct spelling log_spellings[] = {
     {NAME("request_id"), FACT_REQUEST_ID},
 
     {NAME("function_name"), FACT_TOOL_NAME},
+    {NAME("tool"), FACT_TOOL_NAME},
     {NAME("tool_use_id"), FACT_TOOL_ID},
     {NAME("call_id"), FACT_TOOL_ID},
     {NAME("use_id"), FACT_TOOL_ID},
@@ -312,6 +326,7 @@ const struct spelling log_spellings[] = {
     {NAME("agent_type"), FACT_AGENT_NAME},
     {NAME("agent_id"), FACT_RUN_ID},
     {NAME("conversation.id"), FACT_SESSION_ID},
+    {NAME("ulid"), FACT_SESSION_ID},
     {NAME("role"), FACT_CALLER},
     {NAME("prompt_id"), FACT_PROMPT_ID},
     {NAME("event.kind"), FACT_STREAM_EVENT},

@@ -24,11 +24,12 @@ enum fact {
     FACT_STOP_REASON,
     FACT_RESPONSE_ID,
     FACT_REQUEST_ID,
-    FACT_REPLY,         /* A payload, of which only ids and usage are read. */
-    FACT_REPLY_PART,    /* Only its presence is used. */
-    FACT_COST,          /* What was billed. */
-    FACT_ESTIMATE,      /* A cost from a client library's own table. */
-    FACT_USAGE_TEXT,    /* A usage object, as JSON or as Python prints a dict. */
+    FACT_SETTINGS,   /* A request's, as JSON or as Python prints a dict. Only the model is read. */
+    FACT_REPLY,      /* A payload, of which only ids and usage are read. */
+    FACT_REPLY_PART, /* Only its presence is used. */
+    FACT_COST,       /* What was billed. */
+    FACT_ESTIMATE,   /* A cost from a client library's own table. */
+    FACT_USAGE_TEXT, /* A usage object, as JSON or as Python prints a dict. */
     FACT_METADATA_TEXT, /* JSON that may hold one. */
     FACT_IS_STREAM,
     FACT_TOOLS_OFFERED, /* Their number. */
@@ -53,6 +54,9 @@ enum fact {
     FACT_EVENT, /* The whole event, in the wire form. */
     FACT_COUNT
 };
+
+#define FACTS_OF_OBJECTS                                                                           \
+    (UINT64_C(1) << FACT_SETTINGS | UINT64_C(1) << FACT_REPLY | UINT64_C(1) << FACT_USAGE_TEXT)
 
 /* Bits that say how a producer departs from the conventions. */
 enum {
@@ -120,8 +124,9 @@ struct synonym {
 /* Each table ends with a zeroed row. */
 extern const struct mark common_kinds[]; /* They serve where a dialect has no such value. */
 extern const struct spelling span_spellings[];
-extern const struct spelling log_spellings[]; /* For log records, besides those of spans. */
-extern const sb_str usage_prefixes[];         /* What follows one is a key of a usage object. */
+extern const struct spelling
+    log_spellings[]; /* For log records, besides those of spans. The first is the mark. */
+extern const sb_str usage_prefixes[]; /* What follows one is a key of a usage object. */
 extern const struct scope_quirks scope_quirks[];
 extern const struct synonym stop_reasons[];
 

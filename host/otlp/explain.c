@@ -25,7 +25,6 @@ static const char *const rules[] = {
     [RULE_NO_OUTCOME] = "it has neither usage nor an error",
     [RULE_NO_REPLY] = "it has no usage, error or reply, so it only prepares a request",
     [RULE_STREAM_EVENT] = "it is a warm-up, or a failure that the end of its stream repeats",
-    [RULE_UNREAD_COUNTS] = "it counts tokens, but no known dialect makes it a model call",
     [RULE_STOCK_WRAPPER] = "it is a framework's wrapper round its agents, with the default name",
     [RULE_INNER] = "it is a node of a graph, or a step of a run",
     [RULE_NAMED_AS_AGENT] = "it has the name of its agent",
@@ -95,5 +94,7 @@ void request_explain(const struct otlp_request *request, const struct item *item
     if (item->mark)
         g_string_append_printf(out, " (%s = %s)", item_key(item, FACT_MARK).ptr,
                                item->mark->value.ptr);
+    if (step->has_unread_counts)
+        sb_text_puts(out, "; it counts tokens, but no known dialect makes it a model call");
     sb_text_puts(out, "\n");
 }

@@ -184,6 +184,13 @@ static void read_span_member(const struct reader *reader, struct item *item, sb_
         item->status = read_status(reader, value);
 }
 
+static sb_str read_text(const struct reader *reader, const struct json *object)
+{
+    const struct json *text = json_member(reader->parser, object, "stringValue");
+
+    return text && json_is_string(text) ? text_of(reader, text) : (sb_str){0};
+}
+
 static void read_log_member(const struct reader *reader, struct item *item, sb_str name,
                             const struct json *value)
 {
@@ -191,6 +198,8 @@ static void read_log_member(const struct reader *reader, struct item *item, sb_s
         item->end_ns = read_number(reader, value);
     else if (is(name, "observedTimeUnixNano"))
         item->observed_ns = read_number(reader, value);
+    else if (is(name, "body"))
+        item->body = read_text(reader, value);
     else if (is(name, "eventName"))
         item_set_event_name(item, text_of(reader, value));
 }

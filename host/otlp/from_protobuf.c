@@ -33,6 +33,7 @@ enum {
     STATUS_CODE = WIRE_VARINT(3),
 
     LOG_TIME = WIRE_FIXED64(1),
+    LOG_BODY = WIRE_BYTES(5),
     LOG_ATTRIBUTE = WIRE_BYTES(6),
     LOG_TRACE_ID = WIRE_BYTES(9),
     LOG_SPAN_ID = WIRE_BYTES(10),
@@ -153,6 +154,11 @@ static void read_span(struct item *item, struct wire wire)
     }
 }
 
+static sb_str read_text(struct wire value)
+{
+    return wire_find(&value, VALUE_STRING) ? value.bytes : (sb_str){0};
+}
+
 static void read_log_record(struct item *item, struct wire wire)
 {
     struct ids *ids = &item->ids;
@@ -168,6 +174,8 @@ static void read_log_record(struct item *item, struct wire wire)
             item->end_ns = wire.number;
         else if (wire.tag == LOG_OBSERVED_TIME)
             item->observed_ns = wire.number;
+        else if (wire.tag == LOG_BODY)
+            item->body = read_text(wire_enter(&wire));
         else if (wire.tag == LOG_EVENT_NAME)
             item_set_event_name(item, wire.bytes);
     }

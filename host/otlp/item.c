@@ -182,8 +182,7 @@ void item_add(struct item *item, unsigned rank, sb_str key, const struct any *va
         unquoted = (struct any){ANY_TEXT, .text = {value->text.ptr + 1, value->text.len - 2}};
         value = &unquoted;
     }
-    if (row->is_end && is_printed_object(value) && row->fact != FACT_USAGE_TEXT &&
-        row->fact != FACT_REPLY)
+    if (row->is_end && is_printed_object(value) && !(FACTS_OF_OBJECTS >> row->fact & 1))
         return;
     if (row->fact == FACT_MARK) {
         if (!take_mark(item, rank, value))
@@ -288,8 +287,21 @@ bool item_has_tokens(const struct item *item)
     return false;
 }
 
+/* Before the conventions had a field for an event's name, some producers sent it as the body. */
+static void mark_by_body(struct item *item)
+{
+    const struct spelling *row = spelling_by_rank[first_log_rank];
+
+    item->mark = find_mark(item, row->marks, &(struct any){ANY_TEXT, .text = item->body});
+    item->ranks[FACT_MARK] = (uint8_t)first_log_rank;
+    if (item->mark)
+        item->name = item->mark->value;
+}
+
 void item_finish(struct item *item)
 {
+    if (item->is_log && !item->name.ptr)
+        mark_by_body(item);
     if (item->loose_count == 0 || item_has_tokens(item) || item_has(item, FACT_USAGE_TEXT))
         return;
     for (size_t i = 0; i < item->loose_count && item->usage_count < ITEM_MAX_USAGE; i++)

@@ -58,6 +58,7 @@ struct item {
     const struct options *options;
     sb_str scope;
     sb_str name;
+    sb_str body; /* A log record's. It may be a prompt, so it is only compared. */
     sb_str exception_type;
     uint64_t start_ns;
     uint64_t end_ns; /* For a log record, its time. */
@@ -99,7 +100,7 @@ void item_add_from_event(struct item *item, sb_str key, const struct any *value)
 /* Takes a log record's own field for what may also come as the attribute event.name. */
 void item_set_event_name(struct item *item, sb_str name);
 
-/* Call it after the last attribute. Loose counts become the usage, if there is no other. */
+/* Call it after the last attribute. Loose counts and the body then stand in for what it lacks. */
 void item_finish(struct item *item);
 
 /* The attribute that a fact, which the item must have, came from. */

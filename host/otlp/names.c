@@ -107,10 +107,16 @@ static bool is_framework(sb_str name)
     return false;
 }
 
+/* Such as "custom" or "openai-compatible", which say only that the client does not know. */
+static bool is_placeholder(sb_str name)
+{
+    return text_is_among_any_case(name, placeholders) || usage_mentions(name, "compat");
+}
+
 static sb_str tidy_provider(struct otlp_request *request, sb_str name, unsigned quirks)
 {
     name = text_mend(request->text, name, TEXT_MAX_NAME);
-    if (name.len == 0 || is_framework(name) || text_is_among_any_case(name, placeholders))
+    if (name.len == 0 || is_framework(name) || is_placeholder(name))
         return (sb_str){0};
 
     const char *dot = memchr(name.ptr, '.', name.len);

@@ -88,17 +88,43 @@ static sb_str printed_response_id(sb_str text)
     return found;
 }
 
+static sb_str printed_last_member(sb_str text, const char *name)
+{
+    sb_str last = {0};
+
+    while ((text = printed_member(text, name)).ptr)
+        last = text;
+    return last;
+}
+
 struct payload payload_read_printed(struct otlp_request *request, sb_str text)
 {
     struct payload payload = {0};
-    sb_str last = {0};
+    sb_str last = printed_last_member(text, "usage");
 
-    for (sb_str rest = text; (rest = printed_member(rest, "usage")).ptr;)
-        last = rest;
     if (!last.ptr)
         return payload;
     const struct json *usage = request_parse_printed(request, last);
     if (usage && usage->kind == JSON_OBJECT)
         payload = (struct payload){printed_response_id(text), usage};
     return payload;
+}
+
+sb_str payload_read_model(struct otlp_request *request, sb_str settings)
+{
+    const struct json *root = request_parse(request, settings);
+    sb_str model = {0};
+
+    if (root) {
+        const struct json *value = json_member(request->parser, root, "model");
+
+        if (value && json_is_string(value))
+            model = json_text(request->parser, value);
+    } else {
+        model = printed_string(printed_last_member(settings, "model"));
+    }
+    /* A printed prompt may have such a member too, so no sentence is kept. */
+    if (model.len == 0 || memchr(model.ptr, ' ', model.len))
+        return (sb_str){0};
+    return text_keep(request->text, text_mend(request->text, model, TEXT_MAX_NAME));
 }

@@ -17,4 +17,7 @@ struct payload {
 struct payload payload_read_json(struct otlp_request *request, sb_str text);
 struct payload payload_read_printed(struct otlp_request *request, sb_str text);
 
+/* The model that a request's settings name, or null. It lives as long as `request`. */
+sb_str payload_read_model(struct otlp_request *request, sb_str settings);
+
 #endif

@@ -91,8 +91,11 @@ bool rank_is_bare_usage(sb_str key)
 {
     if (sb_str_equal(key, sb_str_of("speed")))
         return true;
-    return (text_ends_with(key, "_tokens") || text_ends_with(key, "_token_count")) &&
-           !memchr(key.ptr, '.', key.len) && !text_starts_with(key, "max_");
+    bool is_count = text_ends_with(key, "_tokens") || text_ends_with(key, "_token_count") ||
+                    text_ends_with(key, "Tokens") || text_ends_with(key, "TokenCount") ||
+                    text_ends_with(key, "tokensIn") || text_ends_with(key, "tokensOut");
+
+    return is_count && !memchr(key.ptr, '.', key.len) && !text_starts_with(key, "max");
 }
 
 unsigned rank_in_log(sb_str key)

@@ -204,7 +204,7 @@ static bool seems_a_call(const struct step *step)
 {
     if (step->rule == RULE_NO_REPLY)
         return (step->end_ns - step->start_ns) / NS_PER_MS > LONGEST_PREPARATION_MS;
-    return step->rule == RULE_UNREAD_COUNTS;
+    return step->has_unread_counts;
 }
 
 static void ignore(struct otlp_request *request, const struct step *step)
@@ -213,8 +213,10 @@ static void ignore(struct otlp_request *request, const struct step *step)
     /* A span that means nothing may still lead from a call to its run. */
     if (!step->is_log)
         add_link(request, step);
-    if (!seems_a_call(step))
-        return;
+}
+
+static void note_ignored_scope(struct otlp_request *request)
+{
     if (!request->ignored_scopes)
         request->ignored_scopes = g_new0(struct ignored_scopes, 1);
     ignored_scopes_add(request->ignored_scopes, request->scope, 1);
@@ -262,6 +264,8 @@ void request_add(struct otlp_request *request, struct item *item)
         else
             keep(request, step, item);
     }
+    if (seems_a_call(step))
+        note_ignored_scope(request);
     if (request->explanation)
         request_explain(request, item, step);
     if (step->quirks & QUIRKS_SUM_ON_RUN && step->role == ROLE_RUN && item_has_tokens(item))

@@ -96,8 +96,8 @@ static bool may_be_call(const struct item *item)
 {
     if (item->is_log)
         return false;
-    if (item_has(item, FACT_RESPONSE_ID) || is_named_after_model(item) ||
-        text_starts_among(item->name, call_span_starts))
+    if (item_has(item, FACT_RESPONSE_ID) || item_has(item, FACT_SETTINGS) ||
+        is_named_after_model(item) || text_starts_among(item->name, call_span_starts))
         return true;
     return !item->has_mark_key && (!item->usage_is_loose || name_has_word(item->name, call_words));
 }
@@ -114,17 +114,22 @@ static bool is_llm_step_with_reply(const struct item *item)
     return !item->is_log && item_has(item, FACT_REPLY) && text_ends_with(item->name, ".llm");
 }
 
+/* Counts that are no call's are mostly the sum of the calls under a framework's span. */
 static void weigh_unmarked(struct step *step, const struct item *item)
 {
     bool has_tokens = item_has_tokens(item);
+    bool has_model = item_has(item, FACT_MODEL) || item_has(item, FACT_SETTINGS);
 
-    if (has_tokens && item_has(item, FACT_MODEL) && may_be_call(item))
+    if (has_tokens && has_model && may_be_call(item)) {
         step_decide(step, ROLE_MODEL, RULE_COUNTS);
-    else if (is_llm_step_with_reply(item))
+        return;
+    }
+    if (is_llm_step_with_reply(item)) {
         step_decide(step, ROLE_MODEL, RULE_LLM_STEP);
-    else if (has_tokens || item->has_foreign_count)
-        step_decide(step, ROLE_NONE, RULE_UNREAD_COUNTS);
-    else if (!item->is_log && is_of_framework(step, item))
+        return;
+    }
+    step->has_unread_counts = has_tokens || item->has_foreign_count;
+    if (!item->is_log && (step->has_unread_counts || is_of_framework(step, item)))
         step_decide(step, ROLE_FRAMEWORK, RULE_FRAMEWORK);
 }
 

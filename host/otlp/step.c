@@ -4,6 +4,7 @@
 #include "common/decimal.h"
 #include "otlp/miscounts.h"
 #include "otlp/names.h"
+#include "otlp/payload.h"
 
 #include <signalbus/text.h>
 
@@ -163,6 +164,8 @@ static void split_model_name(struct step *step, sb_str name)
 static void read_model_call(struct step *step, struct item *item, struct otlp_request *request)
 {
     step->name = name_of_fact(request, item, FACT_MODEL);
+    if (!step->name.ptr && item_has_tokens(item))
+        step->name = payload_read_model(request, item_text(item, FACT_SETTINGS));
     step->stop_reason = read_stop_reason(item);
     step->model.provider = name_of_provider(request, item, step);
     if (step->quirks & QUIRK_NAMED_AS_MODEL)

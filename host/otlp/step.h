@@ -34,7 +34,6 @@ enum rule {
     RULE_NO_OUTCOME,
     RULE_NO_REPLY,
     RULE_STREAM_EVENT,
-    RULE_UNREAD_COUNTS,
     RULE_STOCK_WRAPPER,
     RULE_INNER,
     RULE_NAMED_AS_AGENT,
@@ -59,6 +58,7 @@ struct step {
     bool is_log;
     bool in_trace; /* It is a span, or tells of one. */
     bool failed;
+    bool has_unread_counts; /* It counts tokens, but no rule makes it a model call. */
 
     /* Its run has `run_id` if that is set, or else the id `run_key` if that is. */
     sb_str run_id;

@@ -18,7 +18,7 @@ const sb_str framework_words[] = {
 
 const sb_str placeholders[] = {
     NAME("unknown"), NAME("none"), NAME("null"), NAME("undefined"), NAME("n/a"), NAME("other"),
-    NAME("_other"), NAME("default"), {0},
+    NAME("_other"), NAME("default"), NAME("custom"), {0},
 };
 
 const sb_str call_words[] = {
