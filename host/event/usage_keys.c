@@ -141,6 +141,9 @@ static const struct usage_key usage_keys[] = {
     {NAME("cached_input_tokens"), MEANS_CACHE_READ, SIGN_CACHE_BY_MAKER},
     {NAME("cached_prompt_tokens"), MEANS_CACHE_READ, SIGN_CACHE_INSIDE},
     {NAME("raw"), MEANS_RAW},
+    /* Genkit. */
+    {NAME("cached_content_tokens"), MEANS_CACHE_READ, SIGN_CACHE_INSIDE},
+    {NAME("thoughts_tokens"), MEANS_REASONING},
     /* Langfuse, whose counts do not overlap. */
     {NAME("input"), MEANS_INPUT},
     {NAME("output"), MEANS_OUTPUT},

@@ -284,6 +284,7 @@ const struct spelling span_spellings[] = {
     {NAME("entity.1.name"), FACT_ENTITY_NAME},
     {NAME("name"), FACT_ENTITY_NAME},
     {NAME("guard.name"), FACT_ENTITY_NAME, .is_end = true},
+    {NAME("operation.name"), FACT_OPERATION},
 
     {NAME("langsmith.metadata.langgraph_node"), FACT_GRAPH_NODE},
     {NAME("traceloop.association.properties.langgraph_node"), FACT_GRAPH_NODE},

@@ -39,6 +39,7 @@ enum fact {
     FACT_SUCCESS,
     FACT_AGENT_NAME,
     FACT_ENTITY_NAME, /* Of the tool or the agent that the span itself stands for. */
+    FACT_OPERATION,   /* Datadog has that name here, if the span's own is a stock one. */
     FACT_RUN_ID,
     FACT_SESSION_ID,
     FACT_CALLER,    /* Gemini CLI: "subagent" if one made the call, */
@@ -147,6 +148,7 @@ extern const sb_str
     made_up_id_starts[];                /* How frameworks start the ids that they put in instead. */
 extern const sb_str reply_usage_keys[]; /* The members of a reply that are its usage. */
 extern const sb_str flat_usage_names[]; /* The same, inside the key of an attribute. */
-extern const sb_str reply_content_keys[]; /* The members that a model or a user wrote. */
+extern const sb_str reply_envelope_keys[]; /* Members that show an object to be a reply. */
+extern const sb_str reply_content_keys[];  /* The members that a model or a user wrote. */
 
 #endif

@@ -93,11 +93,22 @@ static bool is_same_word(sb_str a, sb_str b)
     return a.len == b.len && (name_equal(a, b) || g_ascii_strncasecmp(a.ptr, b.ptr, a.len) == 0);
 }
 
+/* A producer may give a kind a version: tool.v2. */
+static sb_str without_version(sb_str word)
+{
+    if (word.len > strlen(".v2") && g_ascii_isdigit(word.ptr[word.len - 1]) &&
+        text_ends_with((sb_str){word.ptr, word.len - 1}, ".v"))
+        word.len -= strlen(".v2");
+    return word;
+}
+
 static const struct mark *find_mark(const struct item *item, const struct mark *mark,
                                     const struct any *value)
 {
-    for (; value->kind == ANY_TEXT && mark->value.ptr; mark++) {
-        if (is_same_word(mark->value, value->text) &&
+    if (value->kind != ANY_TEXT)
+        return NULL;
+    for (sb_str word = without_version(value->text); mark->value.ptr; mark++) {
+        if (is_same_word(mark->value, word) &&
             (!mark->scope || text_starts_with(item->scope, mark->scope)))
             return mark;
     }

@@ -86,6 +86,16 @@ static bool is_sentence(sb_str name)
     return words > MOST_WORDS;
 }
 
+/* Such as "CrewAI Agent", which every agent of that framework has. */
+static bool is_stock_name(sb_str name)
+{
+    size_t len = 0;
+
+    while (len < name.len && name.ptr[len] != ' ')
+        len++;
+    return len < name.len && text_is_among_any_case((sb_str){name.ptr, len}, framework_words);
+}
+
 sb_str name_of_span(struct otlp_request *request, const struct item *item)
 {
     sb_str name = name_of_fact(request, item, FACT_ENTITY_NAME);
@@ -94,7 +104,10 @@ sb_str name_of_span(struct otlp_request *request, const struct item *item)
         return name;
     if (name.ptr)
         return without_method(name);
-    name = without_module(without_method(without_operation(item->name, item)));
+    name = without_operation(item->name, item);
+    if (item_has(item, FACT_OPERATION) && is_stock_name(name))
+        name = item_text(item, FACT_OPERATION);
+    name = without_module(without_method(name));
     return is_sentence(name) ? sb_str_of("") : text_mend(request->text, name, TEXT_MAX_NAME);
 }
 

@@ -22,10 +22,12 @@ static void read_members(struct payload *payload, struct json_parser *parser,
     sb_str model = {0};
     sb_str id = {0};
     const struct json *usage = NULL;
+    bool has_envelope = false;
 
     JSON_FOR_EACH_MEMBER (key, object) {
         sb_str name = {key->text, key->len};
 
+        has_envelope |= text_is_among(name, reply_envelope_keys);
         if (key[1].kind == JSON_OBJECT && text_is_among(name, reply_usage_keys)) {
             usage = usage ? usage : key + 1;
         } else if (key[1].kind == JSON_STRING) {
@@ -39,6 +41,9 @@ static void read_members(struct payload *payload, struct json_parser *parser,
     if (usage && (id.ptr || !payload->usage)) {
         payload->usage = usage;
         payload->model = model;
+        payload->has_envelope = has_envelope;
+    } else if (usage && !payload->inner_usage) {
+        payload->inner_usage = usage;
     }
     if ((usage || model.ptr) && !payload->response_id.ptr)
         payload->response_id = id;

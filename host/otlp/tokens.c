@@ -282,7 +282,8 @@ static void read_usage(struct step *step, const struct item *item, struct otlp_r
 }
 
 /* A payload may be a model's own words, so it can only say more about the span's counts, and
- * stands alone only beside a provider's id, or beside the model that its span lacks. */
+ * stands alone only beside a provider's id, the model that its span lacks, or a reply's envelope.
+ */
 static bool is_better(const struct step *tried, const struct step *step, bool stands_alone)
 {
     const sb_usage *fuller = &tried->model.usage;
@@ -316,11 +317,12 @@ static void take_payload(struct step *step, const struct item *item, struct otlp
             text_keep(request->text, text_mend(request->text, payload.model, TEXT_MAX_NAME));
     if (!step->model.response_id.ptr && text_is_identifier(payload.response_id))
         step->model.response_id = text_keep(request->text, payload.response_id);
-    if (payload.usage && wants_usage(step)) {
+    const struct json *usages[] = {payload.usage, payload.inner_usage};
+    for (size_t i = 0; i < G_N_ELEMENTS(usages) && usages[i] && wants_usage(step); i++) {
         struct step tried = *step;
 
-        read_usage(&tried, item, request, payload.usage);
-        if (is_better(&tried, step, gives_model || payload.response_id.ptr))
+        read_usage(&tried, item, request, usages[i]);
+        if (is_better(&tried, step, gives_model || payload.response_id.ptr || payload.has_envelope))
             *step = tried;
     }
 }

@@ -70,6 +70,11 @@ const sb_str reply_usage_keys[] = {
 
 const sb_str flat_usage_names[] = {NAME(".usage."), NAME(".usage_metadata."), {0}};
 
+const sb_str reply_envelope_keys[] = {
+    NAME("finish_reason"), NAME("finishReason"), NAME("stop_reason"), NAME("stopReason"),
+    NAME("choices"), NAME("candidates"), {0},
+};
+
 const sb_str reply_content_keys[] = {
     NAME("content"), NAME("text"), NAME("parts"), NAME("choices"), NAME("candidates"),
     NAME("tool_calls"), NAME("args"), NAME("arguments"), NAME("input"), NAME("parsed"), {0},
