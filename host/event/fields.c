@@ -57,7 +57,7 @@ const struct field event_fields[] = {
     {NAME("turns"),                 33, FIELD_COUNT,  0,             {CALL(turns), RUN(turns)}},
     {NAME("response_id"),           36, FIELD_TEXT,   COMMON,        {CALL(response_id)}},
     {NAME("request_id"),            37, FIELD_TEXT,   COMMON,        {CALL(request_id), FAILED(request_id)}},
-    {NAME("library"),               38, FIELD_TEXT,   COMMON,        {CALL(library), FAILED(library), RUN(library)}},
+    {NAME("library"),               38, FIELD_TEXT,   COMMON,        {CALL(library), FAILED(library), TOOL(library), RUN(library)}},
     {NAME("process"),               39, FIELD_TEXT,   COMMON,        {CALL(process), FAILED(process)}},
     {NAME("amends"),                42, FIELD_TEXT,   ID,            {AMENDMENT(amends)}},
     {NAME("revision"),              43, FIELD_COUNT,  0,             {AMENDMENT(revision)}},

@@ -144,6 +144,7 @@ static const struct usage_key usage_keys[] = {
     /* Genkit. */
     {NAME("cached_content_tokens"), MEANS_CACHE_READ, SIGN_CACHE_INSIDE},
     {NAME("thoughts_tokens"), MEANS_REASONING},
+    {NAME("output_characters"), MEANS_NOTHING},
     /* Langfuse, whose counts do not overlap. */
     {NAME("input"), MEANS_INPUT},
     {NAME("output"), MEANS_OUTPUT},

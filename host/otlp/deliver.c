@@ -168,6 +168,8 @@ static void deliver_tool_call(const struct delivery *delivery)
     start_tool_event(&event, SB_KIND_TOOL_CALL_COMPLETE, delivery);
     if (step->session_id.len > 0)
         event.traits |= EVENT_IN_SESSION;
+    else
+        event.tool.library = step->library;
     event.tool.duration_ms = delivery->duration_ms;
     event.tool.success = !step->failed;
     event.tool.error = step->error;

@@ -42,8 +42,6 @@ static void read_members(struct payload *payload, struct json_parser *parser,
         payload->usage = usage;
         payload->model = model;
         payload->has_envelope = has_envelope;
-    } else if (usage && !payload->inner_usage) {
-        payload->inner_usage = usage;
     }
     if ((usage || model.ptr) && !payload->response_id.ptr)
         payload->response_id = id;

@@ -9,8 +9,6 @@
 struct payload {
     sb_str response_id;
     const struct json *usage;
-    const struct json
-        *inner_usage;  /* A later one, as in a provider's reply inside a framework's. */
     sb_str model;      /* The one beside `usage`. */
     bool has_envelope; /* Beside `usage` is a member that only a reply has, such as its stop reason.
                         */

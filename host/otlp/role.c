@@ -32,6 +32,17 @@ static bool is_instant(const struct item *item)
     return item->status != STATUS_ERROR && item->end_ns - item->start_ns < NS_PER_MS;
 }
 
+/* Such as "run_agent_step forecaster". The agent's own name may have any word in it. */
+static bool is_named_as_step(const struct item *item)
+{
+    const char *space = item->name.len > 0 ? memchr(item->name.ptr, ' ', item->name.len) : NULL;
+
+    if (!space || text_starts_with(item->name, "invoke_agent "))
+        return false;
+    sb_str operation = {item->name.ptr, (size_t)(space - item->name.ptr)};
+    return memchr(operation.ptr, '_', operation.len) && name_has_word(operation, step_words);
+}
+
 /* Some producers call anything an agent: what starts one, a turn with no name, a graph's node. */
 static bool may_be_no_agent(const struct step *step, const struct item *item)
 {
@@ -41,7 +52,7 @@ static bool may_be_no_agent(const struct step *step, const struct item *item)
         return false;
     if (!step->agent_name.ptr && sb_str_equal(item->name, sb_str_of("invoke_agent")))
         return true;
-    return text_is_among(item_text(item, FACT_PROVIDER), graph_libraries);
+    return is_named_as_step(item) || text_is_among(item_text(item, FACT_PROVIDER), graph_libraries);
 }
 
 /* Every span inside an agent may carry the agent's name, but only its own has that name too. */

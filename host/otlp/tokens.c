@@ -317,11 +317,10 @@ static void take_payload(struct step *step, const struct item *item, struct otlp
             text_keep(request->text, text_mend(request->text, payload.model, TEXT_MAX_NAME));
     if (!step->model.response_id.ptr && text_is_identifier(payload.response_id))
         step->model.response_id = text_keep(request->text, payload.response_id);
-    const struct json *usages[] = {payload.usage, payload.inner_usage};
-    for (size_t i = 0; i < G_N_ELEMENTS(usages) && usages[i] && wants_usage(step); i++) {
+    if (payload.usage && wants_usage(step)) {
         struct step tried = *step;
 
-        read_usage(&tried, item, request, usages[i]);
+        read_usage(&tried, item, request, payload.usage);
         if (is_better(&tried, step, gives_model || payload.response_id.ptr || payload.has_envelope))
             *step = tried;
     }

@@ -160,6 +160,12 @@ static void lengthen_audio(struct counts *counts, int64_t least_seconds)
     }
 }
 
+/* Some frameworks also count the characters of the text that is billed as tokens. */
+static bool restates_input(const struct bill *bill, const struct unit *unit)
+{
+    return bill->all_input > 0 && sb_str_equal(unit->name, sb_str_of("input_characters"));
+}
+
 G_GNUC_NO_INLINE static void bill_units(struct bill *bill, const sb_usage *usage)
 {
     const struct rates *rates = bill->terms->rates;
@@ -174,7 +180,7 @@ G_GNUC_NO_INLINE static void bill_units(struct bill *bill, const sb_usage *usage
         add_line(&lines, &counts, rates->of[i].unit, &rates->of[i]);
     add_crossings(bill, &lines, &counts);
     for (uint32_t i = 0; i < counts.count; i++) {
-        if (!rates_covering(rates, counts.of[i].unit))
+        if (!rates_covering(rates, counts.of[i].unit) && !restates_input(bill, counts.of[i].unit))
             add_line(&lines, &counts, counts.of[i].unit, NULL);
     }
     qsort(lines.of, lines.count, sizeof *lines.of, deepest_first);

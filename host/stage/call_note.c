@@ -9,6 +9,7 @@ enum {
     SEED_PROCESS,
     SEED_LIBRARY,
     SEED_TOOL_RUN,
+    SEED_TOOL_SERVICE,
 };
 
 static uint64_t hash_of(sb_str text, uint64_t seed)
@@ -53,6 +54,17 @@ bool event_lacks_run(const struct event *event)
 
     return event->traits & EVENT_INFERRED ||
            (agent_id.len > 0 && sb_str_equal(agent_id, event->base.trace_id));
+}
+
+sb_str tool_name_bare(sb_str name)
+{
+    const size_t head = strlen("mcp__");
+
+    if (name.len <= head || memcmp(name.ptr, "mcp__", head) != 0)
+        return name;
+    const char *bars = memmem(name.ptr + head, name.len - head, "__", strlen("__"));
+    size_t prefix = bars ? (size_t)(bars - name.ptr) + strlen("__") : 0;
+    return (sb_str){name.ptr + prefix, name.len - prefix};
 }
 
 static int64_t start_of(const struct event *event)
@@ -107,14 +119,14 @@ static struct identity identity_of_model_call(const struct event *event)
     if (!identity.library)
         identity.request = 0;
     identity.counts = identity.process ? counts_of(event) : 0;
-    identity.uncached = identity.process && !has_failed ? uncached_counts_of(event) : 0;
+    identity.other_counts = identity.process && !has_failed ? uncached_counts_of(event) : 0;
     identity.reporter = (service ^ identity.process ^ identity.library) | 1;
     return identity;
 }
 
 /* Its run stands for the process, and its name and outcome for the counts. It names no library,
  * but one that gives tool_use_ids is another than one that does not. */
-static struct identity identity_of_tool(const sb_tool_call_complete *tool)
+static struct identity identity_of_session_tool(const sb_tool_call_complete *tool)
 {
     uint64_t process = hash_of(tool->agent_id, SEED_TOOL_RUN);
     uint64_t library =
@@ -128,12 +140,34 @@ static struct identity identity_of_tool(const sb_tool_call_complete *tool)
     };
 }
 
+/* Its service stands for the process. One name may be called without pause, so the keys also have
+ * the time. Two tools that end within TOOL_SLACK_NS of each other share one. */
+static struct identity identity_of_library_tool(const sb_tool_call_complete *tool)
+{
+    uint64_t process = hash_of(tool->base.service, SEED_TOOL_SERVICE) | 1;
+    uint64_t library = hash_of(tool->library, SEED_LIBRARY);
+    uint64_t name = hash_of(tool_name_bare(tool->tool_name), tool->success != 0);
+    int64_t slot = tool->base.ts_ns / (4 * TOOL_SLACK_NS);
+    int64_t earlier_slot = (tool->base.ts_ns - TOOL_SLACK_NS) / (4 * TOOL_SLACK_NS);
+
+    return (struct identity){
+        .process = process,
+        .library = library,
+        .counts = hash_64(&slot, sizeof slot, name),
+        .other_counts = slot == earlier_slot ? 0 : hash_64(&earlier_slot, sizeof slot, name),
+        .reporter = (process ^ library) | 1,
+    };
+}
+
 struct identity identity_of(const struct event *event)
 {
     if (kind_is_model_call(event->base.kind))
         return identity_of_model_call(event);
-    return event_is_tool_without_shared_id(event) ? identity_of_tool(&event->tool)
-                                                  : (struct identity){0};
+    if (event_is_tool_without_shared_id(event))
+        return identity_of_session_tool(&event->tool);
+    if (event->base.kind == SB_KIND_TOOL_CALL_COMPLETE && event->tool.library.len > 0)
+        return identity_of_library_tool(&event->tool);
+    return (struct identity){0};
 }
 
 /* Whether more can be learned of it. An amendment names it by its id. */
@@ -145,7 +179,7 @@ static bool is_worth_remembering(const struct event *event)
         return false;
     if (kind == SB_KIND_TOOL_CALL_COMPLETE)
         return (event_is_traced(event) && event->base.parent_span_id.len > 0) ||
-               event_is_tool_without_shared_id(event);
+               event->tool.library.len > 0 || event_is_tool_without_shared_id(event);
     return EVENT_AMENDED_KINDS & 1U << kind;
 }
 

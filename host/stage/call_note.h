@@ -3,8 +3,12 @@
 #ifndef HOST_STAGE_CALL_NOTE_H
 #define HOST_STAGE_CALL_NOTE_H
 
+#include "common/clock.h"
 #include "event/call_sum.h"
 #include "event/link.h"
+
+/* How far apart two libraries may see one tool call end. */
+#define TOOL_SLACK_NS (INT64_C(100) * NS_PER_MS)
 
 /* Hashes by which copies of a call find each other. Each is 0 if the event has no such thing. */
 struct identity {
@@ -12,14 +16,15 @@ struct identity {
     uint64_t request;
     uint64_t process;
     uint64_t library;
-    uint64_t counts;   /* Its input alone, since its output may not be final. */
-    uint64_t uncached; /* Its other input and its output, if it has or may lack cache counts. */
+    uint64_t counts; /* Its input alone, since its output may not be final. */
+    /* Its other input and its output, if it has or may lack cache counts. A tool's has a time. */
+    uint64_t other_counts;
     uint64_t reporter; /* Its service, library and process. Never 0. */
     bool is_in_session;
     bool is_total; /* It stands for all the calls that its process made in its time. */
 };
 
-/* All 0 unless it is a model call, or a tool call without a shared id. */
+/* All 0 unless it is a model call, or a tool call with a library or without a shared id. */
 struct identity identity_of(const struct event *event);
 
 struct call_note {
@@ -38,6 +43,9 @@ struct call_note {
 
 /* Fills a struct call_note. False if the stage has nothing to do with the event. */
 bool call_note_take(const struct event *event, void *room);
+
+/* As its MCP server knows it: `search` for mcp__SERVER__search. */
+sb_str tool_name_bare(sb_str name);
 
 /* 0 for no agent_id. */
 uint64_t run_key_of(sb_str service, sb_str agent_id);

@@ -263,14 +263,16 @@ static void admit_repeat(struct calls *calls, const struct call_note *note, bool
     }
 }
 
-/* It may be the last of those that a call above it adds up. */
-static void mark_if_part(struct calls *calls, const struct call_note *note)
+/* It may be the last of those that a call above it adds up, or show the run above to be a copy. */
+static void mark_above(struct calls *calls, const struct call_note *note)
 {
     const struct span *span =
         note->is_traced ? recent_find(&calls->history, note->link.span) : NULL;
 
     if (span && span_distant_call(calls, span))
         mark_stale(calls, span, NULL);
+    if (span && calls->passage->is_copy)
+        mark_run_above(calls, span);
 }
 
 static void admit_call(struct calls *calls, const struct call_note *note, bool follows_start)
@@ -288,7 +290,7 @@ static void admit_call(struct calls *calls, const struct call_note *note, bool f
         report_add_lead(calls, passage->replacement ? passage->replacement : passage->record, note,
                         run);
     }
-    mark_if_part(calls, note);
+    mark_above(calls, note);
 }
 
 static void admit(void *state, struct passage *passage, const void *room)

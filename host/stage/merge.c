@@ -128,6 +128,8 @@ static void take_names(struct event *kept, const struct event *other, bool prefe
 
     merge_text(&kept->base.extra, other->base.extra, prefers_other);
     if (kept->base.kind == SB_KIND_TOOL_CALL_COMPLETE) {
+        merge_text(&kept->tool.tool_name, other->tool.tool_name,
+                   other->tool.tool_name.len > kept->tool.tool_name.len);
         merge_text(&kept->tool.tool_use_id, other->tool.tool_use_id, prefers_other);
         return;
     }

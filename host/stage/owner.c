@@ -123,7 +123,15 @@ struct owner owner_of_span(struct calls *calls, const struct span *span, uint32_
     return (struct owner){!guess && outermost && outermost->is_overdue ? outermost : guess};
 }
 
-/* Of two that are equally sure, the outer copy's wins. */
+static bool is_an_agent(const struct calls *calls, const struct run *run)
+{
+    const struct record *form = run_form(calls, run);
+
+    return form && !(form->traits & EVENT_RUN_IF_OUTERMOST);
+}
+
+/* Of two that are equally sure, an agent's span wins over a framework's, and then the outer copy's.
+ */
 struct owner owner_of_call(struct calls *calls, const struct report *lead)
 {
     struct owner best = {0};
@@ -133,7 +141,9 @@ struct owner owner_of_call(struct calls *calls, const struct report *lead)
         struct owner owner = owner_of_span(calls, recent_at(&calls->history, copy->span),
                                            copy->kind, copy->start_ns, copy->end_ns);
         int64_t length_ns = copy->end_ns - copy->start_ns;
-        int verdicts[] = {COMPARE(owner.is_sure, best.is_sure), COMPARE(length_ns, best_length_ns)};
+        int verdicts[] = {COMPARE(owner.is_sure, best.is_sure),
+                          COMPARE(is_an_agent(calls, owner.run), is_an_agent(calls, best.run)),
+                          COMPARE(length_ns, best_length_ns)};
 
         if (owner.run && (!best.run || merge_decide(verdicts, G_N_ELEMENTS(verdicts)) > 0)) {
             best = owner;

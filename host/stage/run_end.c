@@ -96,8 +96,10 @@ static bool fill_totals(const struct calls *calls, const struct run *run, struct
 }
 
 struct survey {
+    const struct run *run;
     sb_str name;
     bool has_run;
+    bool has_copy;     /* Of a model call that counts for another run. */
     bool has_namesake; /* With no tool call between them, which would make it a sub-agent. */
 };
 
@@ -106,6 +108,12 @@ static bool survey_span(struct calls *calls, const struct span *span, void *data
     struct survey *survey = data;
     const struct record *form = run_form(calls, span_run(calls, span));
 
+    if (kind_is_model_call(span->kind)) {
+        const struct report *lead = report_lead(calls, recent_at(&calls->history, span->item));
+        const struct run *owner = lead && lead->next_copy ? run_at(calls, lead->run) : NULL;
+
+        survey->has_copy |= owner && owner->span && owner != survey->run;
+    }
     if (!form || form->traits & EVENT_RUN_IF_OUTERMOST)
         return span->kind != SB_KIND_TOOL_CALL_COMPLETE;
     survey->has_run = true;
@@ -121,11 +129,12 @@ static bool is_step(struct calls *calls, const struct span *span, const struct e
            owner_of_span(calls, span, SB_KIND_AGENT_RUN_COMPLETE, 0, 0).run;
 }
 
-/* A span with no calls of its own may be a mere wrapper round the run. */
+/* A span with no calls of its own may be a mere wrapper round the run, or another library's copy of
+ * it. */
 static bool counts_as_run(struct calls *calls, const struct run *run, const struct event *event)
 {
     const struct span *span = recent_at(&calls->history, run->span);
-    struct survey survey = {event->run.agent_name};
+    struct survey survey = {run, event->run.agent_name};
 
     if (run->sum.calls > 0 || !run->span)
         return true;
@@ -134,6 +143,8 @@ static bool counts_as_run(struct calls *calls, const struct run *run, const stru
     if (event->traits & EVENT_RUN_IF_OUTERMOST)
         return false;
     span_walk(calls, span, survey_span, &survey);
+    if (survey.has_copy)
+        return false;
     if (event->traits & EVENT_RUN_IF_NEAREST)
         return run->is_overdue && !survey.has_run && !is_step(calls, span, event);
     /* Another host has judged a run that comes with its total. */

@@ -26,9 +26,9 @@ static uint64_t counts_key(const struct identity *identity, uint64_t library)
     return identity->process ^ library ^ identity->counts;
 }
 
-static uint64_t uncached_key(const struct identity *identity, uint64_t library)
+static uint64_t other_counts_key(const struct identity *identity, uint64_t library)
 {
-    return identity->uncached ? identity->process ^ library ^ identity->uncached : 0;
+    return identity->other_counts ? identity->process ^ library ^ identity->other_counts : 0;
 }
 
 uint64_t copies_counts_key(const struct identity *identity)
@@ -85,8 +85,8 @@ void copies_index(struct calls *calls, const struct report *copy, const struct i
         return;
     add_library(calls, identity);
     recent_add_alias(&calls->history, copies_counts_key(identity), copy->entry.ref);
-    if (identity->uncached)
-        recent_add_alias(&calls->history, uncached_key(identity, identity->library),
+    if (identity->other_counts)
+        recent_add_alias(&calls->history, other_counts_key(identity, identity->library),
                          copy->entry.ref);
 }
 
@@ -181,7 +181,7 @@ static bool texts_conflict(sb_str a, sb_str b)
 static bool can_nest(const struct event *a, const struct event *b)
 {
     if (a->base.kind == SB_KIND_TOOL_CALL_COMPLETE)
-        return sb_str_equal(a->tool.tool_name, b->tool.tool_name) &&
+        return sb_str_equal(tool_name_bare(a->tool.tool_name), tool_name_bare(b->tool.tool_name)) &&
                !texts_conflict(a->tool.tool_use_id, b->tool.tool_use_id);
     return model_is_embedding(a->call.model) == model_is_embedding(b->call.model);
 }
@@ -304,7 +304,8 @@ static bool counts_agree(const struct event *a, const struct event *b)
 static bool forms_agree(const struct event *a, const struct event *b, bool shares_id)
 {
     if (a->base.kind == SB_KIND_TOOL_CALL_COMPLETE)
-        return can_nest(a, b);
+        return can_nest(a, b) &&
+               (!a->tool.library.ptr || ABS(a->base.ts_ns - b->base.ts_ns) <= TOOL_SLACK_NS);
     if (!model_names_agree(a->call.model, b->call.model))
         return false;
     if (a->base.kind == SB_KIND_MODEL_CALL_FAILED)
@@ -347,7 +348,7 @@ static void search_process(struct search *search, const struct identity *identit
         if (process->libraries[i] == identity->library)
             continue;
         search_key(search, counts_key(identity, process->libraries[i]), false);
-        search_key(search, uncached_key(identity, process->libraries[i]), false);
+        search_key(search, other_counts_key(identity, process->libraries[i]), false);
     }
 }
 

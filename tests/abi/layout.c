@@ -211,6 +211,7 @@ AT(sb_model_call_complete, library, 424);
 AT(sb_model_call_complete, process, 440);
 AT(sb_model_call_complete, parent_agent_id, 456);
 AT(sb_model_call_complete, root_agent_id, 472);
+AT(sb_tool_call_complete, library, 256);
 AT(sb_agent_run_complete, cost_note, 296);
 AT(sb_agent_run_complete, library, 312);
 AT(sb_agent_run_complete, parent_agent_id, 328);

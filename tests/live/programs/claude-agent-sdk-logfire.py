@@ -1,6 +1,6 @@
 # install: claude-agent-sdk logfire
 # runs: invoke_agent
-# tools: mcp__weather__get_weather get_weather
+# tools: mcp__weather__get_weather
 # note: doubtful count: calls
 import asyncio
 

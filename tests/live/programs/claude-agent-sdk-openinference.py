@@ -1,6 +1,6 @@
 # install: claude-agent-sdk openinference-instrumentation-claude-agent-sdk
 # runs: ClaudeAgentSDK.ClaudeSDKClient.receive_response
-# tools: mcp__weather__get_weather get_weather
+# tools: mcp__weather__get_weather
 # lacks: true output
 # note: doubtful count: calls
 import asyncio

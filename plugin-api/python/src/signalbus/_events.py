@@ -144,6 +144,7 @@ class ToolCallComplete(_ToolEvent):
     duration_ms: float = 0.0
     success: bool = True
     error: BaseException | str | None = None
+    library: str | None = None
 
 
 @dataclass(kw_only=True)

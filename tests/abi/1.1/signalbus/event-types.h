@@ -129,6 +129,8 @@ typedef struct sb_tool_call_complete {
     double duration_ms;
     int64_t success; /* 0 or 1. */
     sb_str error;    /* May be null. */
+    /* Since 1.1. */
+    sb_str library; /* What reported it. May be null. */
 } sb_tool_call_complete;
 
 /* A run ended, for any reason. Its totals repeat its calls: never add both. */
