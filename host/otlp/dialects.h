@@ -139,6 +139,9 @@ extern const sb_str call_words[]; /* A span with one of these in its name may be
 extern const sb_str step_words[]; /* An operation with one of these in it is part of a run. */
 extern const sb_str graph_libraries[]; /* As a span names one for its provider. */
 extern const sb_str stock_wrappers[];  /* Default names of spans that only hold agents. */
+extern const sb_str stock_teams[];     /* The same, of spans that say they are agents. */
+extern const sb_str end_phases[];      /* Of work whose every phase is a span: those that end it, */
+extern const sb_str other_phases[];    /* and the others. */
 extern const sb_str call_span_starts[];
 extern const sb_str tool_span_starts[];
 extern const sb_str api_names[];      /* What may follow a provider's name and a dot. */

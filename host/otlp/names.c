@@ -96,12 +96,27 @@ static bool is_stock_name(sb_str name)
     return len < name.len && text_is_among_any_case((sb_str){name.ptr, len}, framework_words);
 }
 
+sb_str name_of_phase(const struct item *item)
+{
+    sb_str name = item_text(item, FACT_ENTITY_NAME);
+
+    if (!name.ptr || !(text_is_among(name, end_phases) || text_is_among(name, other_phases)))
+        return (sb_str){0};
+    sb_str last = name_last_part(item->name);
+    bool is_numbered = last.len > name.len && last.ptr[name.len] == '-';
+    return is_numbered && memcmp(last.ptr, name.ptr, name.len) == 0 ? name : (sb_str){0};
+}
+
 sb_str name_of_span(struct otlp_request *request, const struct item *item)
 {
     sb_str name = name_of_fact(request, item, FACT_ENTITY_NAME);
 
     if (item->is_log)
         return name;
+    if (name_of_phase(item).ptr) {
+        name = (sb_str){item->name.ptr, item->name.len - name_last_part(item->name).len - 1};
+        return text_mend(request->text, name_last_part(name), TEXT_MAX_NAME);
+    }
     if (name.ptr)
         return without_method(name);
     name = without_operation(item->name, item);

@@ -151,6 +151,25 @@ static const struct origin *origin_with_labels(struct otlp_request *request,
     return differs ? make_origin(request, values) : request->origin;
 }
 
+static bool is_separator(char c)
+{
+    return c == '.' || c == '-' || c == '_';
+}
+
+/* A library's port to JavaScript has its name with other separators, after an owner and a slash. */
+static bool scope_starts_with(sb_str name, const char *prefix)
+{
+    const char *slash = text_starts_with(name, "@") ? memchr(name.ptr, '/', name.len) : NULL;
+    size_t at = slash && *prefix != '@' ? (size_t)(slash + 1 - name.ptr) : 0;
+
+    for (; *prefix; prefix++, at++) {
+        if (at == name.len ||
+            (name.ptr[at] != *prefix && !(is_separator(name.ptr[at]) && is_separator(*prefix))))
+            return false;
+    }
+    return true;
+}
+
 void request_start_scope(struct otlp_request *request, sb_str name)
 {
     request->scope = name;
@@ -158,7 +177,7 @@ void request_start_scope(struct otlp_request *request, sb_str name)
         name.len > 0 ? text_mend(request->text, name, TEXT_MAX_NAME) : sb_str_of("otlp");
     request->scope_quirks = text_starts_among(name, framework_words) ? QUIRK_OF_FRAMEWORK : 0;
     for (const struct scope_quirks *row = scope_quirks; row->prefix; row++) {
-        if (text_starts_with(name, row->prefix))
+        if (scope_starts_with(name, row->prefix))
             request->scope_quirks |= row->quirks;
     }
     request->cache_convention = options_cache_convention(request->options, name);

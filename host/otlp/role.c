@@ -46,7 +46,8 @@ static bool is_named_as_step(const struct item *item)
 /* Some producers call anything an agent: what starts one, a turn with no name, a graph's node. */
 static bool may_be_no_agent(const struct step *step, const struct item *item)
 {
-    if (text_ends_with(step->agent_name, "Runner"))
+    if (text_ends_with(step->agent_name, "Runner") ||
+        text_is_among_any_case(step->agent_name, stock_teams))
         return true;
     if (!step_has_parent(step))
         return false;
@@ -161,10 +162,21 @@ static bool is_loop(const struct item *item)
     return !item->is_log && item_has(item, FACT_TURNS);
 }
 
+/* Of a call's phases only its end counts, and a run has a span of its own. */
+static bool is_mere_phase(const struct item *item)
+{
+    sb_str phase = name_of_phase(item);
+
+    return phase.ptr && item->mark &&
+           (item->mark->role == ROLE_RUN || !text_is_among(phase, end_phases));
+}
+
 void step_read_role(struct step *step, const struct item *item, struct otlp_request *request)
 {
     if (step->quirks & QUIRK_OWN_EVENTS && (!item->is_log || step->quirks & QUIRK_OF_ITS_SPAN))
         step_decide(step, ROLE_NONE, RULE_OWN_EVENTS);
+    else if (is_mere_phase(item))
+        step_decide(step, ROLE_NONE, RULE_INNER);
     else if (item_has(item, FACT_TOOL_NAME) && is_plain_step(step, item))
         step_decide(step, ROLE_TOOL, RULE_NAMES_TOOL);
     else if (item->mark)

@@ -177,9 +177,11 @@ static void read_model_call(struct step *step, struct item *item, struct otlp_re
 
     bool was_billed = step->model.grade != USAGE_MISSING || step->model.picousd > 0;
     bool has_outcome = was_billed || step->failed;
+    /* Some producers call any search for documents an embedding. */
+    bool is_retrieval = step->quirks & QUIRK_EMBEDDING && !step->name.ptr;
     if (!step->failed && step->quirks & QUIRK_PARTIAL_CALLS)
         step_decide(step, ROLE_NONE, RULE_IN_TOTAL);
-    else if (!has_outcome && step->quirks & QUIRK_NEEDS_OUTCOME)
+    else if (!has_outcome && (step->quirks & QUIRK_NEEDS_OUTCOME || is_retrieval))
         step_decide(step, ROLE_NONE, RULE_NO_OUTCOME);
     else if (!has_outcome && step->quirks & QUIRK_NEEDS_REPLY && !has_reply(step, item))
         step_decide(step, ROLE_NONE, RULE_NO_REPLY);

@@ -32,6 +32,11 @@ const sb_str graph_libraries[] = {NAME("langgraph"), {0}};
 
 const sb_str stock_wrappers[] = {NAME("Agent workflow"), NAME("agents.task"), {0}};
 
+const sb_str stock_teams[] = {NAME("crew"), NAME("team"), NAME("swarm"), NAME("workflow"), {0}};
+
+const sb_str end_phases[] = {NAME("success"), NAME("error"), {0}};
+const sb_str other_phases[] = {NAME("start"), NAME("retry"), NAME("finish"), {0}};
+
 const sb_str call_span_starts[] = {
     NAME("call_llm"), NAME("llm_call"), NAME("llm.call"), NAME("llm_request"), NAME("llm.request"),
     {0},
