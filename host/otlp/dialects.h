@@ -135,8 +135,9 @@ extern const struct synonym stop_reasons[];
 extern const sb_str process_keys[];    /* Resource attributes that tell processes apart. */
 extern const sb_str framework_words[]; /* A name with one of these in it is no provider's. */
 extern const sb_str placeholders[];    /* What producers write for a name that they lack. */
-extern const sb_str call_words[]; /* A span with one of these in its name may be a model call. */
-extern const sb_str step_words[]; /* An operation with one of these in it is part of a run. */
+extern const sb_str call_words[];  /* A span with one of these in its name may be a model call. */
+extern const sb_str agent_words[]; /* The same, for a run. */
+extern const sb_str step_words[];  /* An operation with one of these in it is part of a run. */
 extern const sb_str graph_libraries[]; /* As a span names one for its provider. */
 extern const sb_str stock_wrappers[];  /* Default names of spans that only hold agents. */
 extern const sb_str stock_teams[];     /* The same, of spans that say they are agents. */

@@ -19,6 +19,7 @@ static const char *const rules[] = {
     [RULE_MARK] = "its mark says so",
     [RULE_NAMES_TOOL] = "it is a step that names a tool",
     [RULE_COUNTS] = "it has a model and token counts",
+    [RULE_AGENT_COUNTS] = "it is an agent's total, which stands for its calls unless they have spans",
     [RULE_LLM_STEP] = "it has a reply, and its name ends in .llm",
     [RULE_OWN_EVENTS] = "it repeats a log event of the same program",
     [RULE_IN_TOTAL] = "its counts are not final, and its run's total has them",

@@ -126,6 +126,16 @@ sb_str name_of_span(struct otlp_request *request, const struct item *item)
     return is_sentence(name) ? sb_str_of("") : text_mend(request->text, name, TEXT_MAX_NAME);
 }
 
+/* The conventions name a call's span "OPERATION MODEL". The reply may add a date to the model. */
+bool name_is_of_model(const struct item *item)
+{
+    const char *space = item->name.len > 0 ? memrchr(item->name.ptr, ' ', item->name.len) : NULL;
+    size_t len = space ? (size_t)(item->name.ptr + item->name.len - space - 1) : 0;
+    sb_str model = item_text(item, FACT_MODEL);
+
+    return len > 0 && len <= model.len && memcmp(space + 1, model.ptr, len) == 0;
+}
+
 static bool is_framework(sb_str name)
 {
     for (const sb_str *word = framework_words; word->ptr; word++) {

@@ -16,6 +16,9 @@ static inline sb_str name_of_fact(struct otlp_request *request, const struct ite
 /* Of the tool or agent that a span itself stands for. */
 sb_str name_of_span(struct otlp_request *request, const struct item *item);
 
+/* Whether a span's name ends with its model. */
+bool name_is_of_model(const struct item *item);
+
 /* Null unless the span stands for one phase of some work, as "tool.search.start-1" does. */
 sb_str name_of_phase(const struct item *item);
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "common/clock.h"
+#include "event/usage_reading.h"
 #include "otlp/miscounts.h"
 #include "otlp/printed.h"
 #include "transform/transformer.h"
@@ -219,10 +220,12 @@ static void add_link(struct otlp_request *request, const struct step *step)
     g_array_append_val(request->links, link);
 }
 
-static bool seems_a_call(const struct step *step)
+/* A stream's span may end as soon as the stream is open. */
+static bool seems_a_call(const struct step *step, const struct item *item)
 {
     if (step->rule == RULE_NO_REPLY)
-        return (step->end_ns - step->start_ns) / NS_PER_MS > LONGEST_PREPARATION_MS;
+        return (step->end_ns - step->start_ns) / NS_PER_MS > LONGEST_PREPARATION_MS ||
+               usage_mentions(item->name, "stream");
     return step->has_unread_counts;
 }
 
@@ -262,6 +265,15 @@ static void add_sum(struct otlp_request *request, struct step run, const struct 
         request->step_count++;
 }
 
+/* Round the step that was kept last. */
+static void add_wrapper(struct otlp_request *request, const struct item *item)
+{
+    struct step *wrapper = next_step(request);
+
+    step_wrap(wrapper, wrapper - 1, item, request);
+    request->step_count++;
+}
+
 void request_add(struct otlp_request *request, struct item *item)
 {
     struct step *step = next_step(request);
@@ -283,12 +295,14 @@ void request_add(struct otlp_request *request, struct item *item)
         else
             keep(request, step, item);
     }
-    if (seems_a_call(step))
+    if (seems_a_call(step, item))
         note_ignored_scope(request);
     if (request->explanation)
         request_explain(request, item, step);
     if (step->quirks & QUIRKS_SUM_ON_RUN && step->role == ROLE_RUN && item_has_tokens(item))
         add_sum(request, *step, item);
+    else if (step->rule == RULE_AGENT_COUNTS)
+        add_wrapper(request, item);
     if (request->step_count + request->links->len > MOST_STEPS)
         request->cause = TOO_MANY;
 }

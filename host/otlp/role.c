@@ -92,16 +92,6 @@ static void weigh_run(struct step *step, const struct item *item, struct otlp_re
         step->agent_name = own_name;
 }
 
-/* The conventions name a call's span "OPERATION MODEL". The reply may add a date to the model. */
-static bool is_named_after_model(const struct item *item)
-{
-    const char *space = item->name.len > 0 ? memrchr(item->name.ptr, ' ', item->name.len) : NULL;
-    size_t len = space ? (size_t)(item->name.ptr + item->name.len - space - 1) : 0;
-    sb_str model = item_text(item, FACT_MODEL);
-
-    return len > 0 && len <= model.len && memcmp(space + 1, model.ptr, len) == 0;
-}
-
 /* Spans made by hand often name no operation. One that names an operation unknown to us may be
  * a step that adds up its calls, unless it has a reply of its own or a call's name. */
 static bool may_be_call(const struct item *item)
@@ -109,7 +99,7 @@ static bool may_be_call(const struct item *item)
     if (item->is_log)
         return false;
     if (item_has(item, FACT_RESPONSE_ID) || item_has(item, FACT_SETTINGS) ||
-        is_named_after_model(item) || text_starts_among(item->name, call_span_starts))
+        name_is_of_model(item) || text_starts_among(item->name, call_span_starts))
         return true;
     return !item->has_mark_key && (!item->usage_is_loose || name_has_word(item->name, call_words));
 }
@@ -126,6 +116,12 @@ static bool is_llm_step_with_reply(const struct item *item)
     return !item->is_log && item_has(item, FACT_REPLY) && text_ends_with(item->name, ".llm");
 }
 
+static bool is_named_as_agent(const struct item *item)
+{
+    return name_has_word(item->name, agent_words) && !name_has_word(item->name, call_words) &&
+           !item_has(item, FACT_RESPONSE_ID) && !name_is_of_model(item);
+}
+
 /* Counts that are no call's are mostly the sum of the calls under a framework's span. */
 static void weigh_unmarked(struct step *step, const struct item *item)
 {
@@ -133,7 +129,7 @@ static void weigh_unmarked(struct step *step, const struct item *item)
     bool has_model = item_has(item, FACT_MODEL) || item_has(item, FACT_SETTINGS);
 
     if (has_tokens && has_model && may_be_call(item)) {
-        step_decide(step, ROLE_MODEL, RULE_COUNTS);
+        step_decide(step, ROLE_MODEL, is_named_as_agent(item) ? RULE_AGENT_COUNTS : RULE_COUNTS);
         return;
     }
     if (is_llm_step_with_reply(item)) {

@@ -140,7 +140,8 @@ static void detach_log(struct step *step, const struct item *item, struct otlp_r
 static bool has_reply(const struct step *step, const struct item *item)
 {
     return step->model.response_id.ptr || item_has(item, FACT_STOP_REASON) ||
-           item_has(item, FACT_REPLY_PART);
+           item_has(item, FACT_REPLY_PART) ||
+           (item_has(item, FACT_REPLY) && name_is_of_model(item));
 }
 
 static bool ends_real_stream(const struct step *step, const struct item *item)
@@ -274,4 +275,27 @@ void step_read(struct step *step, struct item *item, struct otlp_request *reques
         read_tool_call(step, item, request);
     else
         read_run(step, item);
+}
+
+void step_wrap(struct step *wrapper, struct step *total, const struct item *item,
+               struct otlp_request *request)
+{
+    uint64_t span = ~total->key;
+
+    *wrapper = (struct step){
+        .origin = total->origin,
+        .library = total->library,
+        .ids = total->ids,
+        .start_ns = total->start_ns,
+        .end_ns = total->end_ns,
+        .role = ROLE_FRAMEWORK,
+        .rule = RULE_FRAMEWORK,
+        .in_trace = true,
+        .failed = has_failed(item, total->quirks),
+        .agent_name = total->agent_name.ptr ? total->agent_name : name_of_span(request, item),
+    };
+    memcpy(wrapper->ids.span, &span, sizeof wrapper->ids.span);
+    memcpy(total->ids.parent, &span, sizeof total->ids.parent);
+    wrapper->key = step_key(wrapper, wrapper->ids.span);
+    read_run(wrapper, item);
 }

@@ -28,6 +28,7 @@ enum rule {
     RULE_MARK,
     RULE_NAMES_TOOL,
     RULE_COUNTS,
+    RULE_AGENT_COUNTS,
     RULE_LLM_STEP,
     RULE_OWN_EVENTS,
     RULE_IN_TOTAL,
@@ -101,6 +102,10 @@ void step_read_role(struct step *step, const struct item *item, struct otlp_requ
 
 /* The part that reads a model call's usage, cost and ids. */
 void step_read_usage(struct step *step, const struct item *item, struct otlp_request *request);
+
+/* For RULE_AGENT_COUNTS: makes a span for the run, and puts it above `total`. */
+void step_wrap(struct step *wrapper, struct step *total, const struct item *item,
+               struct otlp_request *request);
 
 static inline bool id_is_set(const uint8_t *id, size_t size)
 {

@@ -83,7 +83,7 @@ static uint64_t counts_of(const struct event *event)
         return 1;
     const sb_usage *usage = event->call.usage;
     if (!usage)
-        return 0;
+        return NO_COUNTS;
     int64_t input = usage_all_input(usage);
     return hash_64(&input, sizeof input, 0);
 }

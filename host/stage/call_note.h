@@ -10,6 +10,10 @@
 /* How far apart two libraries may see one tool call end. */
 #define TOOL_SLACK_NS (INT64_C(100) * NS_PER_MS)
 
+enum {
+    NO_COUNTS = 2 /* As identity.counts, for a model call without a usage. */
+};
+
 /* Hashes by which copies of a call find each other. Each is 0 if the event has no such thing. */
 struct identity {
     uint64_t response;

@@ -39,9 +39,11 @@ struct report {
     uint32_t lead;
     uint32_t next_copy;
     uint32_t span;
+    uint32_t earlier;        /* The last model call that its library had reported in its process. */
     uint32_t input_revision; /* Of the last amendment to it that came as input. */
     uint8_t kind;
     bool is_withdrawn; /* By that amendment. */
+    bool is_listed;    /* So `earlier` is set. */
     bool is_late;      /* Its call was forgotten before it came, so it is never shown. */
 
     /* Only for a lead. */
@@ -224,8 +226,8 @@ void report_settle(struct calls *calls, struct report *lead);
 /* The key under which a copy is found by its counts. */
 uint64_t copies_counts_key(const struct identity *identity);
 
-/* Lets later copies find this one. */
-void copies_index(struct calls *calls, const struct report *copy, const struct identity *identity);
+/* Lets later copies find this one, which is ready to be changed. */
+void copies_index(struct calls *calls, struct report *copy, const struct identity *identity);
 
 /* copies.c */
 

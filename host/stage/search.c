@@ -19,6 +19,7 @@ static const int64_t UNTIMED_PROCESS_SLACK_NS = INT64_C(30) * NS_PER_SECOND;
 struct process {
     struct recent_entry entry;
     uint64_t libraries[MOST_LIBRARIES]; /* 0 after the last. */
+    uint32_t latest[MOST_LIBRARIES]; /* Each one's last model call, which leads to the earlier. */
 };
 
 static uint64_t counts_key(const struct identity *identity, uint64_t library)
@@ -36,24 +37,40 @@ uint64_t copies_counts_key(const struct identity *identity)
     return counts_key(identity, identity->library);
 }
 
-static void add_library(struct calls *calls, const struct identity *identity)
+static struct process *open_process(struct recent *history, uint64_t key)
 {
-    struct recent *history = &calls->history;
-    struct process *process = recent_find(history, identity->process);
+    struct process *process = recent_find(history, key);
 
     if (!process) {
-        process = recent_add(history, identity->process, sizeof *process);
+        process = recent_add(history, key, sizeof *process);
         *process = (struct process){process->entry};
     } else if (recent_is_getting_old(history, &process->entry)) {
         process = recent_renew(history, &process->entry, sizeof *process);
     }
-    for (size_t i = 0; i < MOST_LIBRARIES && process->libraries[i] != identity->library; i++) {
-        if (!process->libraries[i]) {
-            HISTORY_CHANGE(calls, process);
-            process->libraries[i] = identity->library;
-            return;
-        }
+    return process;
+}
+
+static void add_to_library(struct calls *calls, struct report *copy,
+                           const struct identity *identity)
+{
+    struct process *process = open_process(&calls->history, identity->process);
+    size_t i = 0;
+
+    while (i < MOST_LIBRARIES && process->libraries[i] &&
+           process->libraries[i] != identity->library)
+        i++;
+    if (i == MOST_LIBRARIES)
+        return;
+    if (!process->libraries[i]) {
+        HISTORY_CHANGE(calls, process);
+        process->libraries[i] = identity->library;
     }
+    if (copy->kind != SB_KIND_MODEL_CALL_COMPLETE || copy->is_listed)
+        return;
+    HISTORY_CHANGE(calls, process);
+    copy->is_listed = true;
+    copy->earlier = process->latest[i];
+    process->latest[i] = copy->entry.ref;
 }
 
 static bool has_counts_key(const struct identity *identity)
@@ -72,7 +89,7 @@ static bool has_session_key(const struct identity *identity)
     return identity->process && (identity->is_in_session || identity->is_total);
 }
 
-void copies_index(struct calls *calls, const struct report *copy, const struct identity *identity)
+void copies_index(struct calls *calls, struct report *copy, const struct identity *identity)
 {
     if (identity->response)
         recent_add_alias(&calls->history, identity->response, copy->entry.ref);
@@ -83,7 +100,7 @@ void copies_index(struct calls *calls, const struct report *copy, const struct i
                          copy->entry.ref);
     if (!has_counts_key(identity))
         return;
-    add_library(calls, identity);
+    add_to_library(calls, copy, identity);
     recent_add_alias(&calls->history, copies_counts_key(identity), copy->entry.ref);
     if (identity->other_counts)
         recent_add_alias(&calls->history, other_counts_key(identity, identity->library),
@@ -296,6 +313,8 @@ static bool leaves_cache_out(const struct event *poor, const struct event *rich)
 
 static bool counts_agree(const struct event *a, const struct event *b)
 {
+    if (says_nothing(a) || says_nothing(b))
+        return true;
     if (has_equal_input(a, b))
         return has_equal_counts(a, b) || has_unsure_output(a) || has_unsure_output(b);
     return leaves_cache_out(a, b) || leaves_cache_out(b, a);
@@ -317,27 +336,59 @@ static bool forms_agree(const struct event *a, const struct event *b, bool share
     return !texts_conflict(a->call.request_id, b->call.request_id) && counts_agree(a, b);
 }
 
+static void try_copy(struct search *search, const struct report *copy, bool shares_id)
+{
+    const struct report *self = &search->self;
+
+    if (copy->reporter == self->reporter ||
+        !(shares_id ? times_meet(copy, self) : is_inside(copy, self) || is_inside(self, copy)))
+        return;
+    const struct report *lead = search_candidate(search, copy);
+    if (!lead || shares_reporter(search, lead, false))
+        return;
+    const struct event *form = search_read_lead(search, lead);
+    if (forms_agree(search_own_event(search), form, shares_id))
+        consider(search, copy, form, MERGE_PEER);
+}
+
 static void search_key(struct search *search, uint64_t key, bool is_id)
 {
     const struct recent *history = &search->calls->history;
     const struct recent_alias *alias = key ? recent_find(history, key) : NULL;
-    const struct report *self = &search->self;
 
     for (int i = 0; alias && i < MOST_LOOKED_AT;
          alias = recent_search(history, alias->entry.next_in_bucket, key), i++) {
         const struct report *copy = recent_at(history, alias->target);
 
         search->knows_key |= report_lead(search->calls, copy) != NULL;
-        if (!copy || copy->reporter == self->reporter ||
-            !(is_id ? times_meet(copy, self) : is_inside(copy, self) || is_inside(self, copy)))
-            continue;
-        const struct report *lead = search_candidate(search, copy);
-        if (!lead || shares_reporter(search, lead, false))
-            continue;
-        const struct event *form = search_read_lead(search, lead);
-        if (forms_agree(search_own_event(search), form, is_id))
-            consider(search, copy, form, MERGE_PEER);
+        if (copy)
+            try_copy(search, copy, is_id);
     }
+}
+
+static void search_list(struct search *search, uint32_t latest)
+{
+    const struct recent *history = &search->calls->history;
+    const struct report *copy = recent_at(history, latest);
+
+    for (int i = 0; copy && i < MOST_LOOKED_AT; copy = recent_at(history, copy->earlier), i++)
+        try_copy(search, copy, false);
+}
+
+/* A report without counts may be the copy of any call in its time. */
+static void search_library(struct search *search, const struct identity *identity, uint64_t library,
+                           uint32_t latest)
+{
+    const struct identity blank = {.process = identity->process, .counts = NO_COUNTS};
+
+    if (identity->counts == NO_COUNTS) {
+        search_list(search, latest);
+        return;
+    }
+    search_key(search, counts_key(identity, library), false);
+    search_key(search, other_counts_key(identity, library), false);
+    if (!search->best && search->self.kind == SB_KIND_MODEL_CALL_COMPLETE)
+        search_key(search, counts_key(&blank, library), false);
 }
 
 static void search_process(struct search *search, const struct identity *identity)
@@ -345,10 +396,8 @@ static void search_process(struct search *search, const struct identity *identit
     const struct process *process = recent_find(&search->calls->history, identity->process);
 
     for (size_t i = 0; process && i < MOST_LIBRARIES && process->libraries[i]; i++) {
-        if (process->libraries[i] == identity->library)
-            continue;
-        search_key(search, counts_key(identity, process->libraries[i]), false);
-        search_key(search, other_counts_key(identity, process->libraries[i]), false);
+        if (process->libraries[i] != identity->library)
+            search_library(search, identity, process->libraries[i], process->latest[i]);
     }
 }
 
