@@ -356,6 +356,8 @@ const struct scope_quirks scope_quirks[] = {
     {"pydantic-ai", QUIRK_OMITS_ZEROS},
     {"@arizeai/openinference-instrumentation-anthropic", QUIRK_OMITS_ZEROS},
     {"openlit", QUIRK_ESTIMATES},
+    {"@openlit/", QUIRK_ESTIMATES},
+    {"openlit.instrumentation.claude_agent_sdk", QUIRK_TOTAL_ONLY | QUIRK_PARTIAL_CALLS},
     {"openlit.instrumentation.google_ai_studio", QUIRK_THOUGHTS_APART},
     {"openlit.instrumentation.vertexai", QUIRK_OMITS_THOUGHTS},
     {"gcp.vertex.agent", QUIRK_REASONING_TWICE},

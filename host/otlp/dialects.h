@@ -90,8 +90,6 @@ enum {
     QUIRK_TOTAL_ONLY = 1 << 23,      /* It has no spans for calls. Its run's span has their sum. */
     QUIRK_PARTIAL_CALLS = 1 << 24,   /* With the above: it has such spans, but no final counts. */
     QUIRKS_SUM_ON_RUN = QUIRK_LAST_CALL_ONLY | QUIRK_TOTAL_ONLY,
-    QUIRKS_MISCOUNTING = QUIRK_THOUGHTS_APART | QUIRK_OMITS_THOUGHTS | QUIRK_REASONING_TWICE |
-                         QUIRK_STREAM_TOO_LONG | QUIRK_LAST_CALL_ONLY,
 };
 
 /* One value of a FACT_MARK attribute. */
@@ -137,7 +135,8 @@ extern const sb_str framework_words[]; /* A name with one of these in it is no p
 extern const sb_str placeholders[];    /* What producers write for a name that they lack. */
 extern const sb_str call_words[];  /* A span with one of these in its name may be a model call. */
 extern const sb_str agent_words[]; /* The same, for a run. */
-extern const sb_str step_words[];  /* An operation with one of these in it is part of a run. */
+extern const sb_str tool_words[];
+extern const sb_str step_words[];      /* An operation with one of these in it is part of a run. */
 extern const sb_str graph_libraries[]; /* As a span names one for its provider. */
 extern const sb_str stock_wrappers[];  /* Default names of spans that only hold agents. */
 extern const sb_str stock_teams[];     /* The same, of spans that say they are agents. */

@@ -5,6 +5,10 @@
 
 #define DOUBTFUL_OUTPUT COST_NOTE_DOUBTFUL_COUNT ": output_tokens"
 
+enum {
+    SHORTEST_TOOL_CALL = 10 /* In tokens. */
+};
+
 /* The producer's own estimate was made from the wrong counts. */
 static void drop_estimate(struct step *step)
 {
@@ -63,10 +67,21 @@ static void mark_as_loop(struct step *step, struct otlp_request *request)
     doubt(step, COST_NOTE_TOTAL_OF_CALLS);
 }
 
+/* Claude's stream starts with a count of a few tokens, which some producers never replace. */
+static bool has_first_count(const struct step *step)
+{
+    return step->model.usage.output_tokens < SHORTEST_TOOL_CALL &&
+           step->model.grade == USAGE_SURE &&
+           sb_str_equal(step->stop_reason, sb_str_of("tool_use")) &&
+           usage_mentions(step->name, "claude");
+}
+
 void miscount_repair(struct step *step, const struct item *item, struct otlp_request *request)
 {
     if (step->model.grade == USAGE_MISSING || step->quirks & QUIRK_EMBEDDING)
         return;
+    if (has_first_count(step))
+        doubt(step, COST_NOTE_MISSING_COUNT ": output_tokens");
     if (step->quirks & QUIRK_THOUGHTS_APART && step->model.usage.reasoning_tokens > 0)
         drop_estimate(step);
     if (step->quirks & QUIRK_OMITS_THOUGHTS && step->model.usage.reasoning_tokens == 0)

@@ -5,7 +5,7 @@
 
 #include "otlp/step.h"
 
-/* For a model call with any of QUIRKS_MISCOUNTING, once its usage is read. */
+/* For a model call, once its usage is read. */
 void miscount_repair(struct step *step, const struct item *item, struct otlp_request *request);
 
 /* Reads the sum on the span of a run with any of QUIRKS_SUM_ON_RUN as a report of its calls.

@@ -60,6 +60,20 @@ static sb_str without_operation(sb_str name, const struct item *item)
     return (sb_str){name.ptr + len + 1, name.len - len - 1};
 }
 
+/* Some say what it is first: "Tool: search", or "agent run: 'support'". */
+static sb_str without_label(sb_str name)
+{
+    const char *colon = name.len > 0 ? memmem(name.ptr, name.len, ": ", strlen(": ")) : NULL;
+    sb_str label = {name.ptr, colon ? (size_t)(colon - name.ptr) : 0};
+
+    if (!name_has_word(label, agent_words) && !name_has_word(label, tool_words))
+        return name;
+    name = (sb_str){colon + strlen(": "), name.len - label.len - strlen(": ")};
+    if (name.len > 2 && text_starts_with(name, "'") && text_ends_with(name, "'"))
+        return (sb_str){name.ptr + 1, name.len - 2};
+    return name;
+}
+
 /* Libraries that wrap a method name the span "OBJECT.METHOD". */
 static sb_str without_method(sb_str name)
 {
@@ -119,7 +133,7 @@ sb_str name_of_span(struct otlp_request *request, const struct item *item)
     }
     if (name.ptr)
         return without_method(name);
-    name = without_operation(item->name, item);
+    name = without_label(without_operation(item->name, item));
     if (item_has(item, FACT_OPERATION) && is_stock_name(name))
         name = item_text(item, FACT_OPERATION);
     name = without_module(without_method(name));

@@ -1,5 +1,6 @@
 /* Decides what a span or a log record stands for, from its own attributes alone. */
 #include "common/clock.h"
+#include "event/usage_reading.h"
 #include "otlp/names.h"
 
 static sb_str metadata_text(struct json_parser *parser, const struct json *root, const char *key)
@@ -53,7 +54,8 @@ static bool may_be_no_agent(const struct step *step, const struct item *item)
         return false;
     if (!step->agent_name.ptr && sb_str_equal(item->name, sb_str_of("invoke_agent")))
         return true;
-    return is_named_as_step(item) || text_is_among(item_text(item, FACT_PROVIDER), graph_libraries);
+    return is_named_as_step(item) || usage_mentions(step->agent_name, "middleware.") ||
+           text_is_among(item_text(item, FACT_PROVIDER), graph_libraries);
 }
 
 /* Every span inside an agent may carry the agent's name, but only its own has that name too. */

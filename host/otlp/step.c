@@ -173,8 +173,7 @@ static void read_model_call(struct step *step, struct item *item, struct otlp_re
         split_model_name(step, name_of_span(request, item));
     step->model.tier = name_of_fact(request, item, FACT_TIER);
     step_read_usage(step, item, request);
-    if (step->quirks & QUIRKS_MISCOUNTING)
-        miscount_repair(step, item, request);
+    miscount_repair(step, item, request);
 
     bool was_billed = step->model.grade != USAGE_MISSING || step->model.picousd > 0;
     bool has_outcome = was_billed || step->failed;

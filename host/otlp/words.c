@@ -28,6 +28,8 @@ const sb_str call_words[] = {
 
 const sb_str agent_words[] = {NAME("agent"), NAME("workflow"), NAME("crew"), {0}};
 
+const sb_str tool_words[] = {NAME("tool"), {0}};
+
 const sb_str step_words[] = {NAME("step"), NAME("iteration"), NAME("cycle"), {0}};
 
 const sb_str graph_libraries[] = {NAME("langgraph"), {0}};
