@@ -22,8 +22,9 @@ INSTALLED = ROOT / "build/live"
 DROPPED = re.compile(
     r"^(input\.value|llm\.(input_m|tools|prompt)|gen_ai\.(prompt|input\.|system_i|tool\.def))"
     r"|llm_request|[.:_]input$|nputs$|^events$|stacktrace|^(host|os|process)\.(?!pid)|^code\.|^vcs\."
-    r"|schema|[._]parameters$"
+    r"|schema|[._]parameters$|^_llmobs$|^_dd\.tags|(device|distinct)_id$"
 )
+EVENT_NAME = re.compile(r"\w+\.[\w.-]+")
 PROSE = re.compile(r"""(?<![\\\w])(\w+[,.:]? ){6}[^"'\\]*""")
 PATH = re.compile(r"""(?<![\w/:.])/(tmp|var|home|root|usr|opt|work)/[^\s"'\\]*""")
 
@@ -87,19 +88,24 @@ def run_program(program, folder):
     }
 
 
+def is_name(body):
+    return EVENT_NAME.fullmatch(body.get("stringValue", ""))
+
+
 def scrub(value):
     if isinstance(value, str):
         return PROSE.sub("[cut]", PATH.sub("/path", value))
     if isinstance(value, list):
         return [scrub(item) for item in value if not DROPPED.search(item.get("key", ""))]
     if isinstance(value, dict):
-        return {key: scrub(item) for key, item in value.items() if key != "body"}
+        return {key: scrub(item) for key, item in value.items() if key != "body" or is_name(item)}
     return value
 
 
 def releases(program):
     installed = INSTALLED / program.stem
-    names = [re.sub(r"\[.*|(?<=.)[@<>].*", "", name) for name in header(program, "install").split()]
+    words = [word for word in header(program, "install").split() if not word.startswith("-")]
+    names = [re.sub(r"\[.*|(?<=.)[@<>].*", "", word) for word in words]
     for name in names:
         if program.suffix == ".py":
             pattern = f"lib/*/site-packages/{name.replace('-', '_')}-*.dist-info"
