@@ -23,7 +23,7 @@ struct search {
 /* Sets `best` and `mode`. False if no other call fits. */
 bool search_find(struct search *search);
 
-/* The same, if the searcher's counts are just the sum of several calls at any depth under it. */
+/* The same, if the searcher's counts are just the sum of the calls at any depth under it. */
 bool search_parts(struct search *search);
 
 const struct event *search_own_event(const struct search *search);

@@ -48,13 +48,13 @@ bool search_parts(struct search *search)
         return false;
     span_walk(search->calls, span, add_part, &parts);
     g_autoptr(GHashTable) leads = parts.leads;
-    if (!parts.taker || g_hash_table_size(leads) < 2 || g_hash_table_contains(leads, search->lead))
+    if (!parts.taker || g_hash_table_contains(leads, search->lead))
         return false;
     const sb_usage *usage = search_own_event(search)->call.usage;
     if (!usage || (uint64_t)usage_all_input(usage) != parts.input ||
         (uint64_t)usage->output_tokens != parts.output)
         return false;
     search->best = parts.taker;
-    search->mode = MERGE_OTHER_IS_SUM;
+    search->mode = g_hash_table_size(leads) > 1 ? MERGE_OTHER_IS_SUM : MERGE_PEER;
     return true;
 }
