@@ -221,7 +221,7 @@ void report_settle(struct calls *calls, struct report *lead);
     for (struct report *copy = (struct report *)(lead); copy;                                      \
          (copy) = recent_at(&(calls)->history, (copy)->next_copy))
 
-/* search.c */
+/* search.c and search_process.c */
 
 /* The key under which a copy is found by its counts. */
 uint64_t copies_counts_key(const struct identity *identity);

@@ -78,11 +78,22 @@ static int name_grade(const sb_model_call_complete *call)
     }
 }
 
+/* In one process, only the provider's own client has the id of the request. */
+static int compare_clients(const sb_model_call_complete *a, const sb_model_call_complete *b)
+{
+    bool are_rivals = a->provider.len > 0 && b->provider.len > 0 &&
+                      !sb_str_equal(a->provider, b->provider) &&
+                      sb_str_equal(a->process, b->process);
+
+    return are_rivals ? COMPARE(a->request_id.len > 0, b->request_id.len > 0) : 0;
+}
+
 /* The longer name of a model is the one with its date. */
 static bool has_better_name(const sb_model_call_complete *other, const sb_model_call_complete *kept)
 {
     int verdicts[] = {
         COMPARE(name_grade(other), name_grade(kept)),
+        compare_clients(other, kept),
         merge_compare_text(other->model, kept->model),
         merge_compare_text(other->provider, kept->provider),
     };
@@ -158,10 +169,10 @@ static bool take_output(struct event *kept, const sb_usage *lesser)
 }
 
 /* True if that may change the price. */
-static bool take_model_names(sb_model_call_complete *call, const sb_model_call_complete *lesser)
+static bool take_model_names(sb_model_call_complete *call, const sb_model_call_complete *lesser,
+                             bool prefers_lesser)
 {
     sb_model_call_complete before = *call;
-    bool prefers_lesser = has_better_name(lesser, call);
 
     merge_text(&call->model, lesser->model, prefers_lesser);
     merge_text(&call->provider, lesser->provider, prefers_lesser);
@@ -202,13 +213,14 @@ void merge_bills(struct event *kept, const struct event *other, enum merge_mode 
     bool disagree = mode == MERGE_PEER && outputs_disagree(&kept->call, &other->call);
     sb_model_call_complete lesser = prefers_other ? kept->call : other->call;
     sb_usage lesser_usage = lesser.usage ? *lesser.usage : (sb_usage){0};
+    bool prefers_lesser_name = has_better_name(&lesser, prefers_other ? &other->call : &kept->call);
 
     if (prefers_other)
         take_usage(kept, other);
     bool has_grown = kept->call.usage && take_output(kept, &lesser_usage);
     if (disagree)
         dispute(kept);
-    bool has_new_names = take_model_names(&kept->call, &lesser);
+    bool has_new_names = take_model_names(&kept->call, &lesser, prefers_lesser_name);
     if (is_billed(&lesser) && (!is_billed(&kept->call) || has_grown))
         take_cost(kept, &lesser);
     else if (!is_billed(&kept->call) && (has_grown || disagree || has_new_names))

@@ -6,6 +6,10 @@
 #include "stage/calls.h"
 #include "stage/merge.h"
 
+enum {
+    MOST_LOOKED_AT = 2048 /* For one key, so that an id that never changes cannot stall us. */
+};
+
 /* One copy's search for its call. */
 struct search {
     struct calls *calls;
@@ -36,5 +40,28 @@ const struct event *search_read_lead(const struct search *search, const struct r
 
 /* Whether several spans directly under it are of its own kind, so that it may be their sum. */
 bool span_has_many_inner(const struct calls *calls, const struct span *outer);
+
+/* Makes `copy`, whose call is now `form`, the best if no nearer one is known. */
+void search_consider(struct search *search, const struct report *copy, const struct event *form,
+                     enum merge_mode mode);
+
+/* Considers one report if it fits, or each that has the key. */
+void search_try(struct search *search, const struct report *copy, bool shares_id);
+void search_key(struct search *search, uint64_t key, bool is_id);
+
+/* Whether their times are near enough for reports that share an id. */
+bool reports_meet(const struct report *a, const struct report *b);
+
+/* The span above its own, or 0. */
+uint32_t report_parent(const struct calls *calls, const struct report *copy);
+
+/* search_process.c */
+
+void search_index_in_process(struct calls *calls, struct report *copy,
+                             const struct identity *identity);
+void search_process(struct search *search, const struct identity *identity);
+
+/* For a report from the searcher's own library. */
+void search_try_stream(struct search *search, const struct report *copy);
 
 #endif

@@ -24,7 +24,11 @@ def in_every_order(host, reports):
     """The outcome of each order of (scope, span) pairs, each order under a service of its own."""
     orders = list(itertools.permutations(reports))
     requests = [
-        export([item], scope=scope, resource={"service.name": f"order-{number}"})
+        export(
+            [json.loads(json.dumps(item).replace("ORDER", str(number)))],
+            scope=scope,
+            resource={"service.name": f"order-{number}"},
+        )
         for number, order in enumerate(orders)
         for scope, item in order
     ]
@@ -218,3 +222,34 @@ def test_a_log_records_body_may_be_its_name_and_is_never_shown(host, scope, coun
     assert len(calls) == count
     (host.folder / "logs.json").write_text(json.dumps(request))
     assert "SECRET" not in host.command("explain", "logs.json").stdout + host.read("events.jsonl")
+
+
+@pytest.mark.parametrize("parent", [0, 1])
+def test_the_start_and_the_end_of_a_stream_are_one_call(host, parent):
+    during = {2: (0, 1), 3: (2, 2), 4: (3, 4), 5: (5, 5)}
+    reports = [
+        (
+            "logfire",
+            chat(number, COUNTS if start == end else {}, parent=parent, during=(start, end)),
+        )
+        for number, (start, end) in during.items()
+    ]
+    for calls, _, _ in in_every_order(host, reports):
+        assert [call["cost_source"] for call in calls] == ["computed"] * 2
+
+
+def test_a_call_without_counts_is_not_the_start_of_the_next(host):
+    calls, _, _ = outcome(
+        host, export([chat(2, parent=1), chat(3, COUNTS, parent=1, during=(1, 2))])
+    )
+    assert len(calls) == 2
+
+
+def test_the_providers_own_client_knows_the_provider(host):
+    own = {"gen_ai.provider.name": "anthropic", "anthropic.request.id": "req_ORDER"}
+    reports = [
+        ("framework", chat(1, COUNTS | {"gen_ai.provider.name": "aws.bedrock"})),
+        ("client", chat(2, COUNTS | own, parent=1)),
+    ]
+    for [call], _, _ in in_every_order(host, reports):
+        assert (call["provider"], call["cost_usd"]) == ("anthropic", 0.000288)
