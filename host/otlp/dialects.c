@@ -179,6 +179,7 @@ const struct spelling span_spellings[] = {
     {NAME("spanKind"), ANY_KIND},
     {NAME("entity.type"), ANY_KIND},
     {NAME("observation.type"), ANY_KIND},
+    {NAME("type"), FACT_TYPE},
 
     {NAME("gen_ai.response.model"), FACT_MODEL},
     {NAME("ai.response.model"), FACT_MODEL},

@@ -18,6 +18,7 @@ enum role {
 /* What an attribute tells. */
 enum fact {
     FACT_MARK, /* Its value says what the role is. */
+    FACT_TYPE, /* Any span may have one, so it is a mark only if more agrees. */
     FACT_MODEL,
     FACT_PROVIDER,
     FACT_TIER,

@@ -61,8 +61,10 @@ static void add_loose_count(struct item *item, size_t prefix_len, sb_str key,
                             const struct any *value)
 {
     sb_str rest = {key.ptr + prefix_len, key.len - prefix_len};
-    const struct usage_key *row = usage_key_find_path(rest);
 
+    if (text_ends_with(rest, "_used"))
+        rest.len -= strlen("_used");
+    const struct usage_key *row = usage_key_find_path(rest);
     for (size_t i = 0; row && i < item->loose_count; i++) {
         if (item->loose[i].row && item->loose[i].row->meaning == row->meaning)
             return;
@@ -309,8 +311,28 @@ static void mark_by_body(struct item *item)
         item->name = item->mark->value;
 }
 
+/* A model call must also name its model. Any other span must have the type as its first word. */
+static void mark_by_type(struct item *item)
+{
+    const struct mark *mark = find_mark(item, common_kinds, &item->facts[FACT_TYPE]);
+
+    if (!mark)
+        return;
+    size_t len = mark->value.len;
+    bool is_named_so = item->name.len > len && item->name.ptr[len] == ' ' &&
+                       is_same_word(mark->value, (sb_str){item->name.ptr, len});
+    if (mark->role == ROLE_MODEL ? !item_has(item, FACT_MODEL) : !is_named_so)
+        return;
+    item->mark = mark;
+    item->given |= UINT64_C(1) << FACT_MARK;
+    item->ranks[FACT_MARK] = item->ranks[FACT_TYPE];
+    item->facts[FACT_MARK] = item->facts[FACT_TYPE];
+}
+
 void item_finish(struct item *item)
 {
+    if (!item->is_log && !item->mark && item_has(item, FACT_TYPE))
+        mark_by_type(item);
     if (item->is_log && !item->name.ptr)
         mark_by_body(item);
     if (item->loose_count == 0 || item_has_tokens(item) || item_has(item, FACT_USAGE_TEXT))

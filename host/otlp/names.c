@@ -48,14 +48,14 @@ static sb_str without_module(sb_str name)
     return class.len > 0 && g_ascii_isupper(*class.ptr) ? last : name;
 }
 
-/* The conventions name a span "OPERATION NAME". */
+/* The conventions name a span "OPERATION NAME". A remark in brackets is no name. */
 static sb_str without_operation(sb_str name, const struct item *item)
 {
     sb_str operation = item_text(item, FACT_MARK);
     size_t len = operation.len;
 
-    if (len == 0 || name.len <= len + 1 || name.ptr[len] != ' ' ||
-        memcmp(name.ptr, operation.ptr, len) != 0)
+    if (len == 0 || name.len <= len + 1 || name.ptr[len] != ' ' || name.ptr[len + 1] == '(' ||
+        g_ascii_strncasecmp(name.ptr, operation.ptr, len) != 0)
         return name;
     return (sb_str){name.ptr + len + 1, name.len - len - 1};
 }

@@ -125,7 +125,10 @@ static inline unsigned find_end_rank(sb_str key)
 
 static inline bool ends_as_count(sb_str key)
 {
-    return text_ends_with(key, "okens") && !memmem(key.ptr, key.len, "max", strlen("max"));
+    bool is_count = text_ends_with(key, "okens") || text_ends_with(key, "okens_used") ||
+                    text_ends_with(key, "oken_count") || text_ends_with(key, "okenCount");
+
+    return is_count && !memmem(key.ptr, key.len, "max", strlen("max"));
 }
 
 /* LiteLLM repeats each reply under llm.PROVIDER, beside the span that we read. */

@@ -33,15 +33,19 @@ static bool is_instant(const struct item *item)
     return item->status != STATUS_ERROR && item->end_ns - item->start_ns < NS_PER_MS;
 }
 
-/* Such as "run_agent_step forecaster". The agent's own name may have any word in it. */
-static bool is_named_as_step(const struct item *item)
+/* Such as "run_agent_step NAME" or "invoke_agent NAME step_1". NAME may have any word in it. */
+static bool is_named_as_step(sb_str span_name, sb_str agent)
 {
-    const char *space = item->name.len > 0 ? memchr(item->name.ptr, ' ', item->name.len) : NULL;
+    const char *found =
+        agent.len > 0 && span_name.len > agent.len
+            ? memmem(span_name.ptr, MIN(span_name.len, TEXT_MAX_NAME), agent.ptr, agent.len)
+            : NULL;
 
-    if (!space || text_starts_with(item->name, "invoke_agent "))
+    if (!found)
         return false;
-    sb_str operation = {item->name.ptr, (size_t)(space - item->name.ptr)};
-    return memchr(operation.ptr, '_', operation.len) && name_has_word(operation, step_words);
+    sb_str before = {span_name.ptr, (size_t)(found - span_name.ptr)};
+    sb_str after = {found + agent.len, span_name.len - before.len - agent.len};
+    return name_has_word(before, step_words) || name_has_word(after, step_words);
 }
 
 /* Some producers call anything an agent: what starts one, a turn with no name, a graph's node. */
@@ -54,7 +58,8 @@ static bool may_be_no_agent(const struct step *step, const struct item *item)
         return false;
     if (!step->agent_name.ptr && sb_str_equal(item->name, sb_str_of("invoke_agent")))
         return true;
-    return is_named_as_step(item) || usage_mentions(step->agent_name, "middleware.") ||
+    return is_named_as_step(item->name, step->agent_name) ||
+           usage_mentions(step->agent_name, "middleware.") ||
            text_is_among(item_text(item, FACT_PROVIDER), graph_libraries);
 }
 

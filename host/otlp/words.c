@@ -79,7 +79,7 @@ const sb_str reply_usage_keys[] = {
     NAME("usage"), NAME("token_usage"), NAME("usage_metadata"), NAME("usageMetadata"), {0},
 };
 
-const sb_str flat_usage_names[] = {NAME(".usage."), NAME(".usage_metadata."), {0}};
+const sb_str flat_usage_names[] = {NAME(".usage."), NAME(".usage_metadata."), NAME(".token_usage."), {0}};
 
 const sb_str reply_envelope_keys[] = {
     NAME("finish_reason"), NAME("finishReason"), NAME("stop_reason"), NAME("stopReason"),

@@ -130,8 +130,7 @@ static bool is_an_agent(const struct calls *calls, const struct run *run)
     return form && !(form->traits & EVENT_RUN_IF_OUTERMOST);
 }
 
-/* Of two that are equally sure, an agent's span wins over a framework's, and then the outer copy's.
- */
+/* Of equally sure owners, an agent's span wins over a framework's, and then the outer copy's. */
 struct owner owner_of_call(struct calls *calls, const struct report *lead)
 {
     struct owner best = {0};

@@ -112,6 +112,7 @@ def test_a_tool_has_its_own_name(host, pairs, sent, name):
     ("agent_name", "span_name", "runs"),
     [
         ("shop", "run_agent_step shop", ["shop"]),
+        ("shop", "invoke_agent shop step_1", ["shop"]),
         ("NotesMiddleware.before_agent", "invoke_agent", ["shop"]),
         ("step_planner", "invoke_agent step_planner", ["shop", "step_planner"]),
     ],
@@ -253,3 +254,17 @@ def test_the_providers_own_client_knows_the_provider(host):
     ]
     for [call], _, _ in in_every_order(host, reports):
         assert (call["provider"], call["cost_usd"]) == ("anthropic", 0.000288)
+
+
+def test_a_bare_type_is_a_mark_only_if_more_agrees(host):
+    counts = {"prompt_tokens_used": 100, "completion_tokens_used": 10, "cached_tokens_used": 60}
+    spans = [
+        span(2, {"type": "generation", "model_name": "gpt-5-mini", **counts}, parent=1),
+        span(3, {"type": "tool"}, parent=1, name="Tool search"),
+        span(4, {"type": "tool"}, parent=1, name="sell hammer"),
+        span(5, {"type": "generation"}, parent=1, status={"code": 2}),
+        span(1, {"type": "agent"}, name="Agent support"),
+    ]
+    [call], [found], [run] = outcome(host, export(spans))
+    assert (counts_of(call), found["tool_name"]) == ([40, 60, 10], "search")
+    assert (run["agent_name"], run["turns"]) == ("support", 1)
