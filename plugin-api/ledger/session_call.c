@@ -12,10 +12,8 @@ static void add_key(struct session_call *found, const sb_model_call_complete *ca
                         GINT64_TO_LE(usage->cache_write_tokens)};
     XXH128_hash_t hash =
         XXH3_128bits_withSeed(counts, sizeof counts, XXH3_64bits(run.ptr, run.len));
-    sb_key key = {hash.high64, hash.low64};
-    bool is_from_file = g_str_has_suffix(call->library.ptr, "/session");
 
-    found->keys[found->key_count] = is_from_file ? key : session_call_other_key(key);
+    found->keys[found->key_count] = (sb_key){hash.high64, hash.low64};
     found->key_count++;
 }
 
@@ -29,6 +27,7 @@ struct session_call session_call_of(const sb_model_call_complete *call)
     if (!sb_str_equal(call->process, call->agent_id) &&
         !sb_str_equal(call->process, call->root_agent_id))
         return found;
+    found.is_from_file = g_str_has_suffix(call->library.ptr, "/session");
     add_key(&found, call, call->agent_id);
     if (call->root_agent_id.len > 0)
         add_key(&found, call, call->root_agent_id);

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "ledger/amend.h"
-#include "ledger/keys.h"
+#include "ledger/pairing.h"
 #include "ledger/reprice.h"
 #include "ledger/retention.h"
 #include "ledger/schema.h"
@@ -21,7 +21,7 @@ struct ledger_writer {
     struct stat left_as; /* The file when its log was last emptied. */
     bool has_log;        /* Some of what was written may be in the write-ahead log alone. */
     struct retention retention;
-    bool seeks_copies;
+    struct pairing pairing;
     bool summaries_due;
     struct repricing repricing; /* Not begun while its `db` is NULL. */
     struct ledger_prices prices;
@@ -32,10 +32,10 @@ struct ledger_writer {
     int64_t data_version;
 };
 
-struct ledger_writer *writer_new(const char *path, int64_t keep_ms, bool seeks_copies)
+struct ledger_writer *writer_new(const char *path, int64_t keep_ms, bool is_daemon)
 {
     struct ledger_writer writer = {g_strdup(path), .retention.keep_ms = keep_ms,
-                                   .seeks_copies = seeks_copies, .summaries_due = true};
+                                   .pairing.is_daemon = is_daemon, .summaries_due = true};
 
     return g_memdup2(&writer, sizeof writer);
 }
@@ -181,20 +181,10 @@ static void outdate_summaries(struct db *db, GArray *added)
     }
 }
 
-/* False if the entry is to be left out, as a copy. */
-static bool note_session_call(struct ledger_writer *writer, const struct ledger_entry *entry)
+static bool admit(struct ledger_writer *writer, const struct ledger_entry *entry)
 {
-    const struct session_call *call = &entry->session_call;
-
-    if (entry->numbers[NUMBER_KIND] == ENTRY_WITHDRAWN)
-        return true;
-    for (int i = 0; writer->seeks_copies && i < call->key_count; i++) {
-        if (keys_have(keys_of(writer), session_call_other_key(call->keys[i])))
-            return false;
-    }
-    for (int i = 0; i < call->key_count; i++)
-        keys_add(keys_of(writer), call->keys[i], entry->numbers[NUMBER_TS]);
-    return true;
+    return entry->session_call.key_count == 0 ||
+           pairing_admit(&writer->pairing, writer->db, keys_of(writer), entry);
 }
 
 /* False if it changed nothing. */
@@ -206,7 +196,7 @@ static bool store_entry(struct ledger_writer *writer, struct inserter *inserter,
                   .high = (uint64_t)numbers[NUMBER_KEY_HIGH]};
 
     if (!entry->time_may_differ || keys_add(keys_of(writer), key, numbers[NUMBER_TS]))
-        return note_session_call(writer, entry) && entry_insert(inserter, entry);
+        return admit(writer, entry) && entry_insert(inserter, entry);
     return entry->is_amendment && amend_entry(inserter, entry);
 }
 

@@ -9,9 +9,8 @@
 
 struct ledger_writer;
 
-/* Does not touch the file. `keep_ms` is 0 to keep entries for ever. With `seeks_copies`, it leaves
- * out a coding CLI's call that the file has from that CLI's other source. */
-struct ledger_writer *writer_new(const char *path, int64_t keep_ms, bool seeks_copies);
+/* Does not touch the file. `keep_ms` is 0 to keep entries for ever. */
+struct ledger_writer *writer_new(const char *path, int64_t keep_ms, bool is_daemon);
 void writer_free(struct ledger_writer *writer);
 
 /* The clock by which entries age. If it is zero when the file is opened, the file's own is taken.

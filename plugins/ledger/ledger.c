@@ -230,7 +230,7 @@ static sb_status init(const sb_host *host, void **user)
 
     *user = ledger;
     ledger->writer = writer_new(host->option(host, "file").text.ptr,
-                                host->option(host, "retention").integer, !host->durable);
+                                host->option(host, "retention").integer, host->durable);
     entry_batch_init(&ledger->waiting);
     sb_status status = start(host, ledger);
     if (status != SB_OK)
