@@ -21,10 +21,23 @@ static bool texts_conflict(sb_str a, sb_str b)
     return a.len > 0 && b.len > 0 && !sb_str_equal(a, b);
 }
 
+static bool tool_names_agree(sb_str a, sb_str b)
+{
+    return sb_str_equal(a, b) || sb_str_equal(a, tool_name_bare(b)) ||
+           sb_str_equal(tool_name_bare(a), b);
+}
+
+bool may_add_up(const struct event *outer, const struct event *inner)
+{
+    return outer->call.usage->output_tokens > inner->call.usage->output_tokens &&
+           model_names_agree(outer->call.model, inner->call.model) &&
+           !texts_conflict(outer->call.response_id, inner->call.response_id);
+}
+
 bool agree_as_nest(const struct event *a, const struct event *b)
 {
     if (a->base.kind == SB_KIND_TOOL_CALL_COMPLETE)
-        return sb_str_equal(tool_name_bare(a->tool.tool_name), tool_name_bare(b->tool.tool_name)) &&
+        return tool_names_agree(a->tool.tool_name, b->tool.tool_name) &&
                !texts_conflict(a->tool.tool_use_id, b->tool.tool_use_id);
     return model_is_embedding(a->call.model) == model_is_embedding(b->call.model);
 }
@@ -69,7 +82,7 @@ bool agree_as_copies(const struct event *a, const struct event *b, bool shares_i
 {
     if (a->base.kind == SB_KIND_TOOL_CALL_COMPLETE)
         return agree_as_nest(a, b) &&
-               (!a->tool.library.ptr || ABS(a->base.ts_ns - b->base.ts_ns) <= TOOL_SLACK_NS);
+               (!a->tool.library.ptr || ABS(a->base.ts_ns - b->base.ts_ns) <= LIBRARY_SLACK_NS);
     if (!model_names_agree(a->call.model, b->call.model))
         return false;
     if (a->base.kind == SB_KIND_MODEL_CALL_FAILED)

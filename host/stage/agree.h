@@ -17,4 +17,7 @@ bool agree_as_copies(const struct event *a, const struct event *b, bool shares_i
 /* Whether it is a model call with neither a usage nor a cost. */
 bool call_says_nothing(const struct event *event);
 
+/* Whether `outer` may be a sum that has `inner` in it. Both have a usage. */
+bool may_add_up(const struct event *outer, const struct event *inner);
+
 #endif

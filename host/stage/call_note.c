@@ -141,14 +141,14 @@ static struct identity identity_of_session_tool(const sb_tool_call_complete *too
 }
 
 /* Its service stands for the process. One name may be called without pause, so the keys also have
- * the time. Two tools that end within TOOL_SLACK_NS of each other share one. */
+ * the time. Two tools that end within LIBRARY_SLACK_NS of each other share one. */
 static struct identity identity_of_library_tool(const sb_tool_call_complete *tool)
 {
     uint64_t process = hash_of(tool->base.service, SEED_TOOL_SERVICE) | 1;
     uint64_t library = hash_of(tool->library, SEED_LIBRARY);
     uint64_t name = hash_of(tool_name_bare(tool->tool_name), tool->success != 0);
-    int64_t slot = tool->base.ts_ns / (4 * TOOL_SLACK_NS);
-    int64_t earlier_slot = (tool->base.ts_ns - TOOL_SLACK_NS) / (4 * TOOL_SLACK_NS);
+    int64_t slot = tool->base.ts_ns / (4 * LIBRARY_SLACK_NS);
+    int64_t earlier_slot = (tool->base.ts_ns - LIBRARY_SLACK_NS) / (4 * LIBRARY_SLACK_NS);
 
     return (struct identity){
         .process = process,

@@ -7,8 +7,8 @@
 #include "event/call_sum.h"
 #include "event/link.h"
 
-/* How far apart two libraries may see one tool call end. */
-#define TOOL_SLACK_NS (INT64_C(100) * NS_PER_MS)
+/* How far apart two libraries may see one call end. */
+#define LIBRARY_SLACK_NS (INT64_C(100) * NS_PER_MS)
 
 enum {
     NO_COUNTS = 2 /* As identity.counts, for a model call without a usage. */

@@ -65,6 +65,12 @@ static bool mark_stale(struct calls *calls, const struct span *span, void *data)
     return true;
 }
 
+static void mark_empty_twin(struct calls *calls, const struct span *span)
+{
+    if (span->kind == SB_KIND_AGENT_RUN_COMPLETE && span->first_child)
+        run_mark_stale(calls, span_twin_run(calls, span, false));
+}
+
 /* The run above may have turned out to be a wrapper. */
 static void mark_run_above(struct calls *calls, const struct span *span)
 {
@@ -88,6 +94,7 @@ static void mark_spans(struct calls *calls)
         mark_stale(calls, span, NULL);
         span_walk(calls, span, mark_stale, NULL);
         mark_run_above(calls, span);
+        mark_empty_twin(calls, span);
     }
     g_array_set_size(calls->stale_spans, 0);
 }
@@ -269,7 +276,7 @@ static void mark_above(struct calls *calls, const struct call_note *note)
     const struct span *span =
         note->is_traced ? recent_find(&calls->history, note->link.span) : NULL;
 
-    if (span && span_distant_call(calls, span))
+    if (span && span_outer_call(calls, span))
         mark_stale(calls, span, NULL);
     if (span && calls->passage->is_copy)
         mark_run_above(calls, span);

@@ -44,6 +44,7 @@ struct report {
     uint8_t kind;
     bool is_withdrawn; /* By that amendment. */
     bool is_listed;    /* So `earlier` is set. */
+    bool is_blank;     /* A model call without counts. */
     bool is_late;      /* Its call was forgotten before it came, so it is never shown. */
 
     /* Only for a lead. */
@@ -221,7 +222,7 @@ void report_settle(struct calls *calls, struct report *lead);
     for (struct report *copy = (struct report *)(lead); copy;                                      \
          (copy) = recent_at(&(calls)->history, (copy)->next_copy))
 
-/* search.c and search_process.c */
+/* search.c */
 
 /* The key under which a copy is found by its counts. */
 uint64_t copies_counts_key(const struct identity *identity);
@@ -263,8 +264,12 @@ void trace_mark_awaited(struct calls *calls, const struct trace *trace);
 void span_walk(struct calls *calls, const struct span *span,
                bool (*visit)(struct calls *calls, const struct span *span, void *data), void *data);
 
-/* The nearest model call above a model call's span, unless that is its parent. */
-struct span *span_distant_call(const struct calls *calls, const struct span *span);
+/* The nearest model call above a model call's span. */
+struct span *span_outer_call(const struct calls *calls, const struct span *span);
+
+/* A run of the same name that is beside the span's own and ends with it, or NULL. It has spans
+ * under it if `is_full`, and otherwise none. */
+struct run *span_twin_run(struct calls *calls, const struct span *span, bool is_full);
 
 /* NULL unless it is a run's. */
 struct run *span_run(const struct calls *calls, const struct span *span);
@@ -329,8 +334,25 @@ static inline const struct record *run_form(const struct calls *calls, const str
     return run ? recent_at(&calls->runs, run->form) : NULL;
 }
 
+/* False for NULL, and for a framework's span that only stands in for a run. */
+static inline bool run_is_an_agent(const struct calls *calls, const struct run *run)
+{
+    const struct record *form = run_form(calls, run);
+
+    return form && !(form->traits & EVENT_RUN_IF_OUTERMOST);
+}
+
 void run_mark_stale(struct calls *calls, struct run *run);
 void run_mark_members_stale(struct calls *calls, const struct run *run);
+
+/* Whether two runs, which may be NULL, have one agent's name. */
+enum kinship {
+    KIN_NONE,
+    KIN_IN_LIBRARY,
+    KIN_ACROSS_LIBRARIES
+};
+
+enum kinship run_kinship(struct calls *calls, const struct run *a, const struct run *b);
 
 /* run_end.c */
 

@@ -1,4 +1,5 @@
 /* Makes one call of the reports that a search brings together. */
+#include "stage/agree.h"
 #include "stage/model_names.h"
 #include "stage/search.h"
 
@@ -49,6 +50,9 @@ void copies_unite(struct calls *calls, struct report *copy, const struct event *
 
     for (struct report *own; (own = report_lead(calls, recent_at(&calls->history, ref)));) {
         search.lead = own;
+        /* Or a report without counts would join any two calls. */
+        if (call_says_nothing(event))
+            search.event = draft_read(&calls->other, report_form(calls, own));
         if (!own->is_shown || !search_find(&search))
             return;
         unite_two(calls, own, &search);
@@ -80,7 +84,7 @@ void copies_drop_sums(struct calls *calls)
         const struct report *copy =
             recent_at(&calls->history, g_array_index(calls->stale_reports, uint32_t, i));
         const struct span *span = copy ? recent_at(&calls->history, copy->span) : NULL;
-        struct span *outer = span ? span_distant_call(calls, span) : NULL;
+        struct span *outer = span ? span_outer_call(calls, span) : NULL;
 
         if (!outer)
             continue;
@@ -117,7 +121,8 @@ bool copies_absorb(struct calls *calls, const struct call_note *note)
                  .end_ns = record->ts_ns,
                  .reporter = note->identity.reporter,
                  .span = span ? span->entry.ref : 0,
-                 .kind = record->kind},
+                 .kind = record->kind,
+                 .is_blank = note->identity.counts == NO_COUNTS},
     };
 
     if (!search_find(&search))

@@ -123,11 +123,14 @@ struct owner owner_of_span(struct calls *calls, const struct span *span, uint32_
     return (struct owner){!guess && outermost && outermost->is_overdue ? outermost : guess};
 }
 
-static bool is_an_agent(const struct calls *calls, const struct run *run)
+/* Two libraries' spans for one run must not share its calls, so the same one wins each time. */
+static int compare_namesakes(struct calls *calls, const struct run *a, const struct run *b)
 {
-    const struct record *form = run_form(calls, run);
-
-    return form && !(form->traits & EVENT_RUN_IF_OUTERMOST);
+    if (run_kinship(calls, a, b) != KIN_ACROSS_LIBRARIES)
+        return 0;
+    int verdicts[] = {COMPARE(a->end_ns - a->start_ns, b->end_ns - b->start_ns),
+                      COMPARE(a->entry.key, b->entry.key)};
+    return merge_decide(verdicts, G_N_ELEMENTS(verdicts));
 }
 
 /* Of equally sure owners, an agent's span wins over a framework's, and then the outer copy's. */
@@ -140,9 +143,10 @@ struct owner owner_of_call(struct calls *calls, const struct report *lead)
         struct owner owner = owner_of_span(calls, recent_at(&calls->history, copy->span),
                                            copy->kind, copy->start_ns, copy->end_ns);
         int64_t length_ns = copy->end_ns - copy->start_ns;
-        int verdicts[] = {COMPARE(owner.is_sure, best.is_sure),
-                          COMPARE(is_an_agent(calls, owner.run), is_an_agent(calls, best.run)),
-                          COMPARE(length_ns, best_length_ns)};
+        int verdicts[] = {
+            COMPARE(owner.is_sure, best.is_sure),
+            COMPARE(run_is_an_agent(calls, owner.run), run_is_an_agent(calls, best.run)),
+            compare_namesakes(calls, owner.run, best.run), COMPARE(length_ns, best_length_ns)};
 
         if (owner.run && (!best.run || merge_decide(verdicts, G_N_ELEMENTS(verdicts)) > 0)) {
             best = owner;
@@ -247,7 +251,35 @@ static bool set_parent(sb_agent_run_complete *event, sb_str parent, sb_str root)
     return set_text(&event->root_agent_id, root.len > 0 ? root : parent) || has_new_parent;
 }
 
-bool owner_place_run(struct calls *calls, struct run *run, struct draft *draft)
+/* What it takes may live only until the next call. */
+static bool take_labels(struct calls *calls, struct draft *draft, const struct record *form,
+                        const sb_event *outdated)
+{
+    const sb_agent_run_complete *owner = transformer_screen(
+        calls->passage->transformer, &draft->event, read_run(&calls->owner, form));
+
+    return merge_labels(&draft->event.base, draft->labels, &owner->base, outdated);
+}
+
+/* The spans that wrap a run are no runs, but their labels are meant for it. */
+static bool take_labels_of_wrapper(struct calls *calls, const struct run *run, struct draft *draft)
+{
+    const struct span *span = recent_at(&calls->history, run->span);
+
+    for (int depth = 0; span && depth < DEEPEST_TRACE; depth++) {
+        span = recent_at(&calls->history, span->parent);
+        const struct run *above = span ? span_run(calls, span) : NULL;
+        const struct record *form = run_form(calls, above);
+
+        if (above && above->counts_as_run)
+            return false;
+        if (form && take_labels(calls, draft, form, NULL))
+            return true;
+    }
+    return false;
+}
+
+static bool place_under_parent(struct calls *calls, struct run *run, struct draft *draft)
 {
     sb_agent_run_complete *event = &draft->event.run;
     struct run *parent = find_parent(calls, run, event);
@@ -264,13 +296,23 @@ bool owner_place_run(struct calls *calls, struct run *run, struct draft *draft)
     const struct record *form = run_form(calls, parent);
     if (!form || parent->is_session)
         return set_parent(event, event->parent_agent_id, event->root_agent_id);
-    const sb_agent_run_complete *owner = read_run(&calls->owner, form);
     /* What is left of a parent that turned out to be a mere wrapper. */
     if (!parent->counts_as_run)
         return set_parent(event, (sb_str){0}, (sb_str){0});
     const struct record *former_form = former != parent ? run_form(calls, former) : NULL;
     const sb_event *outdated = former_form ? &read_run(&calls->other, former_form)->base : NULL;
-    owner = transformer_screen(calls->passage->transformer, &draft->event, owner);
-    bool has_new_labels = merge_labels(&event->base, draft->labels, &owner->base, outdated);
+    bool has_new_labels = take_labels(calls, draft, form, outdated);
+    const sb_agent_run_complete *owner = &calls->owner.event.run;
     return set_parent(event, owner->agent_id, owner->root_agent_id) || has_new_labels;
+}
+
+bool owner_place_run(struct calls *calls, struct run *run, struct draft *draft)
+{
+    bool has_changed = place_under_parent(calls, run, draft) ||
+                       (run->counts_as_run && take_labels_of_wrapper(calls, run, draft));
+
+    /* It takes labels from one span at a time. */
+    if (has_changed && run->span)
+        run_mark_stale(calls, run);
+    return has_changed;
 }

@@ -129,6 +129,12 @@ static bool is_step(struct calls *calls, const struct span *span, const struct e
            owner_of_span(calls, span, SB_KIND_AGENT_RUN_COMPLETE, 0, 0).run;
 }
 
+/* Two spans may be opened for one run, side by side, and only one of them gets its work. */
+static bool is_empty_twin(struct calls *calls, const struct span *span)
+{
+    return !span->first_child && span_twin_run(calls, span, true);
+}
+
 /* A span with no calls of its own may be a mere wrapper round the run, or another library's copy of
  * it. */
 static bool counts_as_run(struct calls *calls, const struct run *run, const struct event *event)
@@ -140,10 +146,10 @@ static bool counts_as_run(struct calls *calls, const struct run *run, const stru
         return true;
     if (!span)
         return run->counts_as_run;
-    if (event->traits & EVENT_RUN_IF_OUTERMOST)
+    if (event->traits & EVENT_RUN_IF_OUTERMOST || run->is_withdrawn)
         return false;
     span_walk(calls, span, survey_span, &survey);
-    if (survey.has_copy)
+    if (survey.has_copy || is_empty_twin(calls, span))
         return false;
     if (event->traits & EVENT_RUN_IF_NEAREST)
         return run->is_overdue && !survey.has_run && !is_step(calls, span, event);

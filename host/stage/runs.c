@@ -1,4 +1,5 @@
 /* The runs that are remembered: their sums, their members and their forms. */
+#include "base/hash.h"
 #include "common/clock.h"
 #include "stage/calls.h"
 
@@ -206,4 +207,34 @@ struct run *run_describe(struct calls *calls, const struct record *form,
         run_mark_members_stale(calls, run);
     }
     return run;
+}
+
+/* One form is read at a time, so its texts are compared by their hashes. */
+struct run_names {
+    uint64_t agent;
+    uint64_t library;
+};
+
+static uint64_t hash_of(sb_str text)
+{
+    return text.len > 0 ? hash_64(text.ptr, text.len, 0) : 0;
+}
+
+static struct run_names names_of(struct calls *calls, const struct run *run)
+{
+    const sb_agent_run_complete *event = &draft_read(&calls->owner, run_form(calls, run))->run;
+
+    return (struct run_names){hash_of(event->agent_name), hash_of(event->library)};
+}
+
+enum kinship run_kinship(struct calls *calls, const struct run *a, const struct run *b)
+{
+    if (a == b || !run_form(calls, a) || !run_form(calls, b))
+        return KIN_NONE;
+    struct run_names first = names_of(calls, a);
+    struct run_names second = names_of(calls, b);
+
+    if (first.agent != second.agent)
+        return KIN_NONE;
+    return first.library == second.library ? KIN_IN_LIBRARY : KIN_ACROSS_LIBRARIES;
 }

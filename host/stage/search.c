@@ -8,6 +8,7 @@ enum {
 };
 
 static const int64_t PROCESS_SLACK_NS = INT64_C(20) * NS_PER_MS;
+static const int64_t LONGEST_OPENING_NS = INT64_C(500) * NS_PER_MS;
 static const int64_t CLOCK_SLACK_NS = INT64_C(5) * NS_PER_SECOND; /* Between machines. */
 /* A copy with no duration may have been written down some time after its call. */
 static const int64_t UNTIMED_SLACK_NS = INT64_C(600) * NS_PER_SECOND;
@@ -26,6 +27,7 @@ static bool has_session_key(const struct identity *identity)
 
 void copies_index(struct calls *calls, struct report *copy, const struct identity *identity)
 {
+    copy->is_blank = identity->counts == NO_COUNTS;
     if (identity->response)
         recent_add_alias(&calls->history, identity->response, copy->entry.ref);
     if (identity->request)
@@ -70,29 +72,39 @@ uint32_t report_parent(const struct calls *calls, const struct report *copy)
     return span ? span->parent : 0;
 }
 
-/* A library tells of a call once, so two of its reports are two calls. In a nest, that holds only
- * for spans with one parent, since a library may trace two layers. */
-static bool shares_reporter(const struct search *search, const struct report *lead, bool is_nest)
+bool reports_are_siblings(const struct calls *calls, const struct report *a, const struct report *b)
 {
-    const struct calls *calls = search->calls;
-
-    REPORT_FOR_EACH_COPY (theirs, calls, lead) {
-        REPORT_FOR_EACH_COPY (ours, calls, search->lead) {
-            if (ours->reporter == theirs->reporter &&
-                (!is_nest || report_parent(calls, ours) == report_parent(calls, theirs)))
-                return true;
-        }
-    }
-    return false;
+    return a->span && b->span && report_parent(calls, a) == report_parent(calls, b);
 }
 
-/* Of several that fit, equal counts win, and then the nearest in time. */
+/* A report without counts may have joined by mistake, so it keeps out none that has them. */
+static bool is_rival(const struct report *ours, const struct report *theirs)
+{
+    return ours->reporter == theirs->reporter && (ours->is_blank || !theirs->is_blank);
+}
+
+const struct report *search_rival(const struct search *search, const struct report *lead,
+                                  search_exception *is_excepted)
+{
+    REPORT_FOR_EACH_COPY (theirs, search->calls, lead) {
+        REPORT_FOR_EACH_COPY (ours, search->calls, search->lead) {
+            if (is_rival(ours, theirs) && !(is_excepted && is_excepted(search, ours, theirs)))
+                return theirs;
+        }
+    }
+    return NULL;
+}
+
+/* Of several that fit, equal counts win, then a span beside its own, and then the nearest in time.
+ */
 void search_consider(struct search *search, const struct report *copy, const struct event *form,
                      enum merge_mode mode)
 {
     const struct report *self = &search->self;
-    int64_t distance = ABS(copy->end_ns - self->end_ns) / 2;
+    int64_t distance = ABS(copy->end_ns - self->end_ns) / 4;
 
+    if (!reports_are_siblings(search->calls, copy, self))
+        distance += INT64_MAX / 4;
     if (!agree_in_counts(search_own_event(search), form))
         distance += INT64_MAX / 2;
     if (search->best && distance >= search->best_distance)
@@ -105,70 +117,6 @@ void search_consider(struct search *search, const struct report *copy, const str
 const struct event *search_read_lead(const struct search *search, const struct report *lead)
 {
     return draft_read(&search->calls->was, report_form(search->calls, lead));
-}
-
-bool span_has_many_inner(const struct calls *calls, const struct span *outer)
-{
-    const struct span *child = recent_at(&calls->history, outer->first_child);
-    int count = 0;
-
-    for (int i = 0; child && count < 2 && i < MOST_LOOKED_AT; i++) {
-        if (child->kind == outer->kind)
-            count++;
-        child = recent_at(&calls->history, child->next_sibling);
-    }
-    return count > 1;
-}
-
-static bool has_copy_under(const struct calls *calls, const struct report *lead,
-                           const struct span *outer)
-{
-    REPORT_FOR_EACH_COPY (copy, calls, lead) {
-        if (report_parent(calls, copy) == outer->entry.ref)
-            return true;
-    }
-    return false;
-}
-
-static void try_nest(struct search *search, const struct span *neighbour, const struct span *outer)
-{
-    if (neighbour->kind != search->self.kind)
-        return;
-    const struct report *copy = recent_at(&search->calls->history, neighbour->item);
-    const struct report *lead = search_candidate(search, copy);
-    if (!lead || shares_reporter(search, lead, true))
-        return;
-    const struct event *form = search_read_lead(search, lead);
-    const struct event *own = search_own_event(search);
-    bool is_inner = neighbour == outer;
-    bool differs = merge_counts_conflict(own, form);
-    /* A sum gives way to one call only, even if another library reports the next. */
-    if (differs && has_copy_under(search->calls, is_inner ? lead : search->lead, outer))
-        return;
-    /* Several inner spans with the outer one's input are copies from several libraries. */
-    bool is_sum = !call_says_nothing(is_inner ? own : form) && !agree_in_input(own, form) &&
-                  (differs || span_has_many_inner(search->calls, outer));
-    enum merge_mode sum_mode = is_inner ? MERGE_KEPT_IS_SUM : MERGE_OTHER_IS_SUM;
-
-    if (agree_as_nest(own, form))
-        search_consider(search, copy, form, is_sum ? sum_mode : MERGE_PEER);
-}
-
-static void search_nest(struct search *search)
-{
-    const struct recent *history = &search->calls->history;
-    const struct span *span = recent_at(history, search->self.span);
-
-    if (!span)
-        return;
-    const struct span *parent = recent_at(history, span->parent);
-    if (parent)
-        try_nest(search, parent, parent);
-    const struct span *child = recent_at(history, span->first_child);
-    for (int i = 0; child && i < MOST_LOOKED_AT; i++) {
-        try_nest(search, child, span);
-        child = recent_at(history, child->next_sibling);
-    }
 }
 
 bool reports_meet(const struct report *a, const struct report *b)
@@ -188,6 +136,40 @@ static bool is_inside(const struct report *inner, const struct report *outer)
            inner->end_ns - outer->end_ns <= slack_ns;
 }
 
+/* Some frameworks end a stream's span before its first chunk is asked for, and add counts later. */
+static bool may_open(const struct report *early, const struct report *late)
+{
+    return early->end_ns - early->start_ns < LONGEST_OPENING_NS &&
+           early->start_ns <= late->start_ns &&
+           late->start_ns - early->end_ns <= UNTIMED_PROCESS_SLACK_NS &&
+           late->end_ns - late->start_ns > early->end_ns - early->start_ns;
+}
+
+static bool may_be_lazy_stream(const struct search *search, const struct report *copy)
+{
+    const struct report *self = &search->self;
+
+    return self->kind == SB_KIND_MODEL_CALL_COMPLETE &&
+           (may_open(copy, self) || may_open(self, copy)) &&
+           reports_are_siblings(search->calls, copy, self);
+}
+
+/* With no counts to compare, they must also start or end together. */
+static bool meet_in_process(const struct report *a, const struct report *b)
+{
+    if (!is_inside(a, b) && !is_inside(b, a))
+        return false;
+    return !(a->is_blank || b->is_blank) || ABS(a->start_ns - b->start_ns) <= LIBRARY_SLACK_NS ||
+           ABS(a->end_ns - b->end_ns) <= LIBRARY_SLACK_NS;
+}
+
+/* A shared id counts for more than a report without counts that the searcher has met before. */
+static bool yields_to_id(const struct search *search, const struct report *ours,
+                         const struct report *theirs)
+{
+    return ours->is_blank && ours->span != search->self.span;
+}
+
 void search_try(struct search *search, const struct report *copy, bool shares_id)
 {
     const struct report *self = &search->self;
@@ -197,13 +179,15 @@ void search_try(struct search *search, const struct report *copy, bool shares_id
             search_try_stream(search, copy);
         return;
     }
-    if (!(shares_id ? reports_meet(copy, self) : is_inside(copy, self) || is_inside(self, copy)))
+    bool meets = shares_id ? reports_meet(copy, self) : meet_in_process(copy, self);
+    if (!meets && (shares_id || !may_be_lazy_stream(search, copy)))
         return;
     const struct report *lead = search_candidate(search, copy);
-    if (!lead || shares_reporter(search, lead, false))
+    if (!lead || search_rival(search, lead, shares_id ? yields_to_id : NULL))
         return;
     const struct event *form = search_read_lead(search, lead);
-    if (agree_as_copies(search_own_event(search), form, shares_id))
+    const struct event *own = search_own_event(search);
+    if (agree_as_copies(own, form, shares_id) && (meets || agree_in_counts(own, form)))
         search_consider(search, copy, form, MERGE_PEER);
 }
 
@@ -244,7 +228,7 @@ static void search_session(struct search *search, const struct identity *identit
             !(is_total ? ends_during(copy, &search->self) : ends_during(&search->self, copy)))
             continue;
         const struct report *lead = search_candidate(search, copy);
-        if (!lead || shares_reporter(search, lead, false))
+        if (!lead || search_rival(search, lead, NULL))
             continue;
         bool has_given_way = (is_total ? search->lead : lead)->next_copy != 0;
         if (!has_given_way)

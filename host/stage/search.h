@@ -38,8 +38,15 @@ struct report *search_candidate(const struct search *search, const struct report
 /* It lives until the next is read. */
 const struct event *search_read_lead(const struct search *search, const struct report *lead);
 
-/* Whether several spans directly under it are of its own kind, so that it may be their sum. */
-bool span_has_many_inner(const struct calls *calls, const struct span *outer);
+/* Whether two reports from one library may be one call after all. */
+typedef bool search_exception(const struct search *search, const struct report *ours,
+                              const struct report *theirs);
+
+/* A library tells of a call once, so two of its reports are two calls. This gives the copy of
+ * `lead` that shows it to be another call than the searcher's, or NULL. `is_excepted` may be NULL.
+ */
+const struct report *search_rival(const struct search *search, const struct report *lead,
+                                  search_exception *is_excepted);
 
 /* Makes `copy`, whose call is now `form`, the best if no nearer one is known. */
 void search_consider(struct search *search, const struct report *copy, const struct event *form,
@@ -54,6 +61,20 @@ bool reports_meet(const struct report *a, const struct report *b);
 
 /* The span above its own, or 0. */
 uint32_t report_parent(const struct calls *calls, const struct report *copy);
+
+/* Whether both are spans, under one parent or under none. */
+bool reports_are_siblings(const struct calls *calls, const struct report *a,
+                          const struct report *b);
+
+/* search_nest.c */
+
+void search_nest(struct search *search);
+
+/* Whether one's span is above the other's. A library may trace two layers of one call. */
+search_exception reports_are_layers;
+
+/* Whether several spans directly under it are of its own kind, so that it may be their sum. */
+bool span_has_many_inner(const struct calls *calls, const struct span *outer);
 
 /* search_process.c */
 

@@ -54,7 +54,10 @@ bool search_parts(struct search *search)
     if (!usage || (uint64_t)usage_all_input(usage) != parts.input ||
         (uint64_t)usage->output_tokens != parts.output)
         return false;
+    bool is_sum = g_hash_table_size(leads) > 1;
+    if (!is_sum && search_rival(search, parts.taker, reports_are_layers))
+        return false;
     search->best = parts.taker;
-    search->mode = g_hash_table_size(leads) > 1 ? MERGE_OTHER_IS_SUM : MERGE_PEER;
+    search->mode = is_sum ? MERGE_OTHER_IS_SUM : MERGE_PEER;
     return true;
 }

@@ -47,6 +47,19 @@ static struct process *open_process(struct recent *history, uint64_t key)
     return process;
 }
 
+/* Returns the place that is free. */
+static size_t drop_first_library(struct calls *calls, struct process *process)
+{
+    const size_t last = MOST_LIBRARIES - 1;
+
+    HISTORY_CHANGE(calls, process);
+    memmove(process->libraries, process->libraries + 1, last * sizeof *process->libraries);
+    memmove(process->latest, process->latest + 1, last * sizeof *process->latest);
+    process->libraries[last] = 0;
+    process->latest[last] = 0;
+    return last;
+}
+
 static void add_to_library(struct calls *calls, struct report *copy,
                            const struct identity *identity)
 {
@@ -57,7 +70,7 @@ static void add_to_library(struct calls *calls, struct report *copy,
            process->libraries[i] != identity->library)
         i++;
     if (i == MOST_LIBRARIES)
-        return;
+        i = drop_first_library(calls, process);
     if (!process->libraries[i]) {
         HISTORY_CHANGE(calls, process);
         process->libraries[i] = identity->library;
@@ -89,7 +102,7 @@ void search_index_in_process(struct calls *calls, struct report *copy,
 
 static bool is_instant(const struct report *copy)
 {
-    return copy->start_ns == copy->end_ns;
+    return copy->end_ns - copy->start_ns < NS_PER_MS;
 }
 
 static bool has_one_part(const struct calls *calls, const struct report *lead, uint64_t reporter)
@@ -109,8 +122,8 @@ void search_try_stream(struct search *search, const struct report *copy)
     const struct calls *calls = search->calls;
     const struct report *self = &search->self;
 
-    if (!copy->span || is_instant(copy) == is_instant(self) || !reports_meet(copy, self) ||
-        report_parent(calls, copy) != report_parent(calls, self))
+    if (is_instant(copy) == is_instant(self) || !reports_meet(copy, self) ||
+        !reports_are_siblings(calls, copy, self))
         return;
     const struct report *lead = search_candidate(search, copy);
     if (!lead || !has_one_part(calls, lead, self->reporter) ||

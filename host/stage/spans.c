@@ -2,6 +2,7 @@
 #include "stage/calls.h"
 
 enum {
+    MOST_SIBLINGS = 32,
     MOST_AWAITED = 1 << 14 /* That one run looks at, so that a vast trace cannot stall us. */
 };
 
@@ -114,7 +115,7 @@ void span_walk(struct calls *calls, const struct span *span,
     walk(calls, span, 1, span->entry.ref, visit, data);
 }
 
-struct span *span_distant_call(const struct calls *calls, const struct span *span)
+struct span *span_outer_call(const struct calls *calls, const struct span *span)
 {
     if (span->kind != SB_KIND_MODEL_CALL_COMPLETE)
         return NULL;
@@ -122,7 +123,7 @@ struct span *span_distant_call(const struct calls *calls, const struct span *spa
 
     for (int depth = 0; above && depth < DEEPEST_TRACE; depth++) {
         if (above->kind == span->kind)
-            return depth > 0 ? above : NULL;
+            return above;
         above = recent_at(&calls->history, above->parent);
     }
     return NULL;
@@ -131,4 +132,22 @@ struct span *span_distant_call(const struct calls *calls, const struct span *spa
 struct run *span_run(const struct calls *calls, const struct span *span)
 {
     return span->kind == SB_KIND_AGENT_RUN_COMPLETE ? run_at(calls, span->item) : NULL;
+}
+
+struct run *span_twin_run(struct calls *calls, const struct span *span, bool is_full)
+{
+    const struct span *parent = recent_at(&calls->history, span->parent);
+    const struct span *sibling = parent ? recent_at(&calls->history, parent->first_child) : NULL;
+    const struct run *own = span_run(calls, span);
+
+    for (int i = 0; own && sibling && i < MOST_SIBLINGS; i++) {
+        struct run *run = span_run(calls, sibling);
+
+        if (run && (sibling->first_child != 0) == is_full &&
+            ABS(run->end_ns - own->end_ns) <= LIBRARY_SLACK_NS &&
+            run_kinship(calls, own, run) != KIN_NONE)
+            return run;
+        sibling = recent_at(&calls->history, sibling->next_sibling);
+    }
+    return NULL;
 }
