@@ -14,6 +14,7 @@ enum {
     /* A rewrite in place has ended after so long a pause, or else is a busy log's new start. */
     REWRITE_PAUSE_MS = 500,
     LONGEST_REWRITE_MS = 10000,
+    DOCUMENT_HEAD_BYTES = 256,
 };
 
 /* One look at a file. */
@@ -246,6 +247,14 @@ static void start_new_or_edited(struct visit *visit, struct match match)
     g_bytes_unref(first.format_state);
 }
 
+/* It cannot be read on from its middle, and need not be, since all its events have ids. */
+static bool is_session_document(struct visit *visit)
+{
+    char start[DOCUMENT_HEAD_BYTES];
+
+    return session_is_document((sb_str){start, view_read(&visit->view, start, sizeof start, 0)});
+}
+
 static void refuse_output(struct visit *visit)
 {
     log_complain(&visit->follower->complaint,
@@ -384,6 +393,8 @@ void recognise(struct follower *follower, struct followed *file)
         note_surveyed(&visit);
     } else if (outputs_have_first_line(&follower->known.outputs, &visit.view)) {
         refuse_output(&visit);
+    } else if (is_session_document(&visit)) {
+        start_content(&visit, NULL, (struct point){0}, (struct position){0});
     } else {
         start_new_or_edited(&visit, match);
     }

@@ -102,3 +102,11 @@ enum session_format session_format_of(struct json_parser *parser, const struct j
     }
     return SESSION_NONE;
 }
+
+bool session_is_document(sb_str start)
+{
+    const sb_str opening = NAME("{\n  \"sessionId\": ");
+
+    return start.len >= opening.len && memcmp(start.ptr, opening.ptr, opening.len) == 0 &&
+           memmem(start.ptr, start.len, "\"projectHash\"", strlen("\"projectHash\""));
+}

@@ -73,6 +73,9 @@ GBytes *session_save(const struct session *session);
 /* Takes any bytes. What session_save() did not write gives a fresh state. */
 void session_restore(struct session *session, sb_str saved);
 
+/* Whether a file that starts so is one JSON value, which its CLI writes anew at each change. */
+bool session_is_document(sb_str start);
+
 /* Whether a file of this name, in a folder, may be a session's. */
 bool session_is_log_name(const char *name);
 

@@ -80,15 +80,41 @@ def test_a_session_that_also_came_by_otlp_counts_once(host, name, order):
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["files first", "otlp first"])
-@pytest.mark.parametrize("name", [*CURRENT, "codex-0.131.0", "gemini-cli-0.36.0"])
-def test_run_adds_no_call_that_a_daemon_has_put_in_the_ledger(host, name, order):
-    first, second = ["files", "otlp.jsonl.gz"][::order]
+@pytest.mark.parametrize("commands", ["emit run", "run emit", "run run"])
+@pytest.mark.parametrize("name", sorted(path.name for path in DATA.iterdir() if path.is_dir()))
+def test_a_call_counts_once_in_a_ledger_that_hosts_share(host, name, commands, order):
     host.configure("[plugin ledger]\nfile = ledger.db\n").start()
-    host.command("emit", DATA / name / first)
-    host.drain()
     for _ in range(2):
-        host.command("run", DATA / name / second)
+        for command, part in zip(
+            commands.split(), ["files", "otlp.jsonl.gz"][::order], strict=True
+        ):
+            host.command(command, DATA / name / part)
+            host.drain()
         assert reported_usage(host) == true_usage(calls_of(name))
+
+
+def test_a_shared_ledger_keeps_the_tier_that_only_the_file_has(host):
+    host.configure("[plugin ledger]\nfile = ledger.db\n")
+    costs = []
+    for part in ("otlp.jsonl.gz", "files"):
+        host.command("run", DATA / "codex" / part)
+        costs.append(sum(row["cost_usd"] or 0 for row in report(host, "service")))
+    assert costs == [0.050276, 0.055361]
+
+
+@pytest.mark.parametrize(("seconds", "output"), [(0, 100), (0, 5000), (86400, 100)])
+def test_a_shared_ledger_pairs_a_call_with_one_copy_at_most(host, seconds, output):
+    def told(source, number, seconds=0, output=100):
+        names = {"agent_id": "s", "process": "s", "library": f"claude-code/{source}"}
+        counts = {"input_tokens": 1000, "output_tokens": output}
+        return call(id=f"{source}{number}", ts=1798795800 + seconds, usage=counts, **names)
+
+    host.configure("[plugin ledger]\nfile = ledger.db\n")
+    host.command("run", stdin=lines([told("log", 0)]))
+    others = [told("session", number, seconds, output) for number in (1, 2)]
+    host.command("run", stdin=lines([*others, told("session", 0)]))
+    [row] = report(host, "model")
+    assert (row["calls"], row["output_tokens"]) == (3, 100 + 2 * output)
 
 
 def tool_counts(host):
@@ -184,19 +210,28 @@ def test_a_followed_folder_outlasts_kills_at_any_line(host, transform):
     assert_no_text_is_kept(host)
 
 
-def test_a_followed_file_that_gemini_writes_anew_counts_once(host):
+@pytest.mark.parametrize("is_down", [False, True])
+def test_a_followed_file_that_gemini_writes_anew_counts_once(host, is_down):
+    def delivered():
+        events = host.read_json("out.jsonl")
+        return [len(of_type(events, kind)) for kind in ("ModelCallComplete", "ToolCallComplete")]
+
     [path] = (DATA / "gemini-cli-0.36.0/files").rglob("*.json")
     session = json.loads(path.read_text())
     (host.folder / "logs").mkdir()
     host.configure(PLUGINS, "follow = logs").start()
-    for count in (2, 4, len(session["messages"])):
+    for count in range(2, len(session["messages"]) + 1):
         messages = session["messages"][:count]
-        text = json.dumps({**session, "messages": messages}, indent=2)
-        (host.folder / "logs/session.json").write_text(text)
-        wanted = sum("tokens" in message for message in messages)
-        wait_for(
-            lambda n=wanted: len(of_type(host.read_json("out.jsonl"), "ModelCallComplete")) == n
-        )
+        now = {**session, "lastUpdated": messages[-1]["timestamp"], "messages": messages}
+        if is_down:
+            host.stop()
+        (host.folder / "logs/session.json").write_text(json.dumps(now, indent=2))
+        if is_down:
+            host.start()
+        calls = sum("tokens" in message for message in messages)
+        tools = sum(len(message.get("toolCalls", [])) for message in messages)
+        wait_for(lambda wanted=(calls, tools): tuple(delivered()) == wanted)
+    assert "refused" not in host.read("stderr")
 
 
 def claude(kind, **fields):
