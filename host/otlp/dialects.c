@@ -88,6 +88,8 @@ static const struct mark genkit_types[] = {
 static const struct mark logfire_templates[] = {
     {NAME("Agent run: {name!r}"), ROLE_RUN},
     {NAME("Function: {name}"), ROLE_TOOL},
+    {NAME("Responses API with {gen_ai.request.model!r}"), ROLE_MODEL, QUIRK_NEEDS_OUTCOME},
+    {NAME("Chat completion with {gen_ai.request.model!r}"), ROLE_MODEL, QUIRK_NEEDS_OUTCOME},
     {{0}},
 };
 
@@ -249,6 +251,9 @@ const struct spelling span_spellings[] = {
     {NAME("langsmith.metadata.usage_metadata"), FACT_USAGE_TEXT},
     {NAME("mlflow.chat.tokenUsage"), FACT_USAGE_TEXT},
     {NAME("response.usage"), FACT_USAGE_TEXT, .is_end = true},
+    {NAME("gen_ai.usage"), FACT_USAGE_TEXT},
+    {NAME("llm.usage"), FACT_USAGE_TEXT},
+    {NAME("token_usage"), FACT_USAGE_TEXT, .is_end = true},
     {NAME("ai.response.providerMetadata"), FACT_METADATA_TEXT},
 
     {NAME("gen_ai.is_streaming"), FACT_IS_STREAM},
@@ -286,6 +291,7 @@ const struct spelling span_spellings[] = {
     {NAME("name"), FACT_ENTITY_NAME},
     {NAME("guard.name"), FACT_ENTITY_NAME, .is_end = true},
     {NAME("operation.name"), FACT_OPERATION},
+    {NAME("graph.node.id"), FACT_NODE_ID},
 
     {NAME("langsmith.metadata.langgraph_node"), FACT_GRAPH_NODE},
     {NAME("traceloop.association.properties.langgraph_node"), FACT_GRAPH_NODE},
@@ -363,6 +369,8 @@ const struct scope_quirks scope_quirks[] = {
     {"openlit.instrumentation.vertexai", QUIRK_OMITS_THOUGHTS},
     {"gcp.vertex.agent", QUIRK_REASONING_TWICE},
     {"opentelemetry.instrumentation.anthropic", QUIRK_STREAM_TOO_LONG},
+    {"opentelemetry.instrumentation.langchain", QUIRK_HIDES_CACHE},
+    {"langsmith", QUIRK_OK_AT_START},
     {"@voltagent/", QUIRK_LAST_CALL_ONLY | QUIRK_OMITS_ZEROS},
     {"openinference.instrumentation.claude_agent_sdk", QUIRK_TOTAL_ONLY},
     {"logfire.claude_agent_sdk", QUIRK_TOTAL_ONLY | QUIRK_PARTIAL_CALLS},

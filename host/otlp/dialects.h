@@ -41,6 +41,7 @@ enum fact {
     FACT_AGENT_NAME,
     FACT_ENTITY_NAME, /* Of the tool or the agent that the span itself stands for. */
     FACT_OPERATION,   /* Datadog has that name here, if the span's own is a stock one. */
+    FACT_NODE_ID,     /* If the span's name is this too, it is no prompt. */
     FACT_RUN_ID,
     FACT_SESSION_ID,
     FACT_CALLER,    /* Gemini CLI: "subagent" if one made the call, */
@@ -90,6 +91,8 @@ enum {
                                         Its run's span has their sum. */
     QUIRK_TOTAL_ONLY = 1 << 23,      /* It has no spans for calls. Its run's span has their sum. */
     QUIRK_PARTIAL_CALLS = 1 << 24,   /* With the above: it has such spans, but no final counts. */
+    QUIRK_HIDES_CACHE = 1 << 25,     /* It reports a reply from a cache as a call without an id. */
+    QUIRK_OK_AT_START = 1 << 26,     /* Its status is set too early, so an exception decides. */
     QUIRKS_SUM_ON_RUN = QUIRK_LAST_CALL_ONLY | QUIRK_TOTAL_ONLY,
 };
 
@@ -138,6 +141,8 @@ extern const sb_str call_words[];  /* A span with one of these in its name may b
 extern const sb_str agent_words[]; /* The same, for a run. */
 extern const sb_str tool_words[];
 extern const sb_str step_words[];      /* An operation with one of these in it is part of a run. */
+extern const sb_str limit_words[];     /* A count under a prefix with one of these is no usage. */
+extern const sb_str stock_non_tools[]; /* Spans that only gather the results of tools. */
 extern const sb_str graph_libraries[]; /* As a span names one for its provider. */
 extern const sb_str stock_wrappers[];  /* Default names of spans that only hold agents. */
 extern const sb_str stock_teams[];     /* The same, of spans that say they are agents. */

@@ -23,6 +23,7 @@ static const char *const rules[] = {
     [RULE_LLM_STEP] = "it has a reply, and its name ends in .llm",
     [RULE_OWN_EVENTS] = "it repeats a log event of the same program",
     [RULE_IN_TOTAL] = "its counts are not final, and its run's total has them",
+    [RULE_CACHE_HIT] = "its reply came from the framework's cache",
     [RULE_NO_OUTCOME] = "it has neither usage nor an error",
     [RULE_NO_REPLY] = "it has no usage, error or reply, so it only prepares a request",
     [RULE_STREAM_EVENT] = "it is a warm-up, or a failure that the end of its stream repeats",

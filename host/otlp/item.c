@@ -2,7 +2,9 @@
 
 #include "base/hash.h"
 #include "base/name.h"
+#include "common/clock.h"
 #include "common/decimal.h"
+#include "otlp/names.h"
 #include "otlp/rank.h"
 #include "otlp/text.h"
 
@@ -56,18 +58,24 @@ static void add_usage(struct item *item, size_t prefix_len, sb_str key, const st
     item->usage_count++;
 }
 
-/* Of two with one meaning, the first stands. */
+/* Of two with one meaning, the first stands, unless the second is said to be usage. */
 static void add_loose_count(struct item *item, size_t prefix_len, sb_str key,
                             const struct any *value)
 {
+    sb_str prefix = {key.ptr, prefix_len};
     sb_str rest = {key.ptr + prefix_len, key.len - prefix_len};
 
+    if (name_has_word(prefix, limit_words))
+        return;
     if (text_ends_with(rest, "_used"))
         rest.len -= strlen("_used");
     const struct usage_key *row = usage_key_find_path(rest);
     for (size_t i = 0; row && i < item->loose_count; i++) {
-        if (item->loose[i].row && item->loose[i].row->meaning == row->meaning)
-            return;
+        if (!item->loose[i].row || item->loose[i].row->meaning != row->meaning)
+            continue;
+        if (text_ends_with(prefix, "usage."))
+            item->loose[i] = (struct usage_attribute){row, rest, *value};
+        return;
     }
     if (item->loose_count < ITEM_MAX_LOOSE)
         item->loose[item->loose_count++] = (struct usage_attribute){row, rest, *value};
@@ -289,6 +297,11 @@ sb_str item_key(const struct item *item, enum fact fact)
     return spelling_by_rank[item->ranks[fact]]->key;
 }
 
+bool item_is_instant(const struct item *item)
+{
+    return item->status != STATUS_ERROR && item->end_ns - item->start_ns < NS_PER_MS;
+}
+
 bool item_has_tokens(const struct item *item)
 {
     for (size_t i = 0; i < MIN(item->usage_count, ITEM_MAX_USAGE); i++) {
@@ -329,8 +342,20 @@ static void mark_by_type(struct item *item)
     item->facts[FACT_MARK] = item->facts[FACT_TYPE];
 }
 
+/* Google's ADK, before it followed the conventions: "agent_run [NAME]". */
+static void take_type_from_name(struct item *item)
+{
+    sb_str key = sb_str_of("type");
+
+    if (text_starts_with(item->name, "agent_run ["))
+        item_add(item, item_rank(item, key), key,
+                 &(struct any){ANY_TEXT, .text = sb_str_of("agent_run")});
+}
+
 void item_finish(struct item *item)
 {
+    if (!item->is_log && !item->mark)
+        take_type_from_name(item);
     if (!item->is_log && !item->mark && item_has(item, FACT_TYPE))
         mark_by_type(item);
     if (item->is_log && !item->name.ptr)

@@ -106,6 +106,9 @@ void item_finish(struct item *item);
 /* The attribute that a fact, which the item must have, came from. */
 sb_str item_key(const struct item *item, enum fact fact);
 
+/* Whether it succeeded sooner than any model answers. */
+bool item_is_instant(const struct item *item);
+
 /* Whether it counts input or output tokens. */
 bool item_has_tokens(const struct item *item);
 

@@ -67,13 +67,17 @@ static void mark_as_loop(struct step *step, struct otlp_request *request)
     doubt(step, COST_NOTE_TOTAL_OF_CALLS);
 }
 
-/* Claude's stream starts with a count of a few tokens, which some producers never replace. */
+/* Claude's stream starts with a count of a few tokens. Some producers never replace it, and none
+ * can if the stream is abandoned. */
 static bool has_first_count(const struct step *step)
 {
-    return step->model.usage.output_tokens < SHORTEST_TOOL_CALL &&
-           step->model.grade == USAGE_SURE &&
-           sb_str_equal(step->stop_reason, sb_str_of("tool_use")) &&
-           usage_mentions(step->name, "claude");
+    int64_t output = step->model.usage.output_tokens;
+
+    if (output >= SHORTEST_TOOL_CALL || step->model.grade != USAGE_SURE ||
+        !usage_mentions(step->name, "claude"))
+        return false;
+    return sb_str_equal(step->stop_reason, sb_str_of("tool_use")) ||
+           (output == 1 && !step->stop_reason.ptr && !step->is_log);
 }
 
 void miscount_repair(struct step *step, const struct item *item, struct otlp_request *request)

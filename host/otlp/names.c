@@ -8,7 +8,7 @@ enum {
 
 sb_str name_last_part(sb_str name)
 {
-    const char *dot = name.len > 1 ? memrchr(name.ptr + 1, '.', name.len - 1) : NULL;
+    const char *dot = name.ptr && name.len > 1 ? memrchr(name.ptr + 1, '.', name.len - 1) : NULL;
 
     return dot ? (sb_str){dot + 1, (size_t)(name.ptr + name.len - dot - 1)} : (sb_str){0};
 }
@@ -49,15 +49,29 @@ static sb_str without_module(sb_str name)
 }
 
 /* The conventions name a span "OPERATION NAME". A remark in brackets is no name. */
-static sb_str without_operation(sb_str name, const struct item *item)
+static sb_str without_operation(sb_str name, sb_str operation)
 {
-    sb_str operation = item_text(item, FACT_MARK);
     size_t len = operation.len;
 
     if (len == 0 || name.len <= len + 1 || name.ptr[len] != ' ' || name.ptr[len + 1] == '(' ||
         g_ascii_strncasecmp(name.ptr, operation.ptr, len) != 0)
         return name;
-    return (sb_str){name.ptr + len + 1, name.len - len - 1};
+    name = (sb_str){name.ptr + len + 1, name.len - len - 1};
+    if (name.len > 2 && text_starts_with(name, "[") && text_ends_with(name, "]"))
+        return (sb_str){name.ptr + 1, name.len - 2};
+    return name;
+}
+
+/* Such as Flow_UUID, which would make each run another agent's. */
+static sb_str without_uuid(sb_str name)
+{
+    char uuid[sizeof "01234567-89ab-cdef-0123-456789abcdef"] = "";
+    const size_t len = sizeof uuid - 1;
+
+    if (name.len <= len + 1 || name.ptr[name.len - len - 1] != '_')
+        return name;
+    memcpy(uuid, name.ptr + name.len - len, len);
+    return g_uuid_string_is_valid(uuid) ? (sb_str){name.ptr, name.len - len - 1} : name;
 }
 
 /* Some say what it is first: "Tool: search", or "agent run: 'support'". */
@@ -66,7 +80,7 @@ static sb_str without_label(sb_str name)
     const char *colon = name.len > 0 ? memmem(name.ptr, name.len, ": ", strlen(": ")) : NULL;
     sb_str label = {name.ptr, colon ? (size_t)(colon - name.ptr) : 0};
 
-    if (!name_has_word(label, agent_words) && !name_has_word(label, tool_words))
+    if (!colon || !(name_has_word(label, agent_words) || name_has_word(label, tool_words)))
         return name;
     name = (sb_str){colon + strlen(": "), name.len - label.len - strlen(": ")};
     if (name.len > 2 && text_starts_with(name, "'") && text_ends_with(name, "'"))
@@ -133,11 +147,14 @@ sb_str name_of_span(struct otlp_request *request, const struct item *item)
     }
     if (name.ptr)
         return without_method(name);
-    name = without_label(without_operation(item->name, item));
+    name = without_operation(item->name, item_text(item, FACT_MARK));
+    name = without_label(without_operation(name, sb_str_of("invoke_agent")));
     if (item_has(item, FACT_OPERATION) && is_stock_name(name))
         name = item_text(item, FACT_OPERATION);
-    name = without_module(without_method(name));
-    return is_sentence(name) ? sb_str_of("") : text_mend(request->text, name, TEXT_MAX_NAME);
+    name = without_uuid(without_module(without_method(name)));
+    if (is_sentence(name) && !sb_str_equal(name, item_text(item, FACT_NODE_ID)))
+        return sb_str_of("");
+    return text_mend(request->text, name, TEXT_MAX_NAME);
 }
 
 /* The conventions name a call's span "OPERATION MODEL". The reply may add a date to the model. */
@@ -192,14 +209,19 @@ static sb_str recall_provider(struct otlp_request *request, sb_str sent, unsigne
     return known->name;
 }
 
-/* Such as localhost:4000. A client gives it for any server that it does not know. */
+/* Such as localhost:4000, 10.0.0.1 or a URL. A client gives it for a server that it does not know.
+ */
 static bool is_address(sb_str name)
 {
     size_t len = name.len;
 
     while (len > 0 && g_ascii_isdigit(name.ptr[len - 1]))
         len--;
-    return len > 0 && len < name.len && name.ptr[len - 1] == ':';
+    if (text_starts_with(name, "http://") || text_starts_with(name, "https://"))
+        return true;
+    if (len == 0 || len == name.len)
+        return false;
+    return name.ptr[len - 1] == ':' || (name.ptr[len - 1] == '.' && g_ascii_isdigit(*name.ptr));
 }
 
 /* The scope must agree, since a gateway's service may well be named after its provider. */

@@ -15,6 +15,15 @@ static bool is_response_id(sb_str name, sb_str value)
     return is(name, "response_id") || is(name, "responseId");
 }
 
+/* LangChain adds a total_cost of 0 to the usage of a reply from its cache, and to no other. */
+static bool tells_of_cache(struct json_parser *parser, sb_str name, const struct json *usage)
+{
+    const struct json *cost =
+        is(name, "usage_metadata") ? json_member(parser, usage, "total_cost") : NULL;
+
+    return cost && cost->kind == JSON_NUMBER && is(json_text(parser, cost), "0");
+}
+
 /* A reply is an object with a usage or a model. */
 static void read_members(struct payload *payload, struct json_parser *parser,
                          const struct json *object)
@@ -30,6 +39,7 @@ static void read_members(struct payload *payload, struct json_parser *parser,
         has_envelope |= text_is_among(name, reply_envelope_keys);
         if (key[1].kind == JSON_OBJECT && text_is_among(name, reply_usage_keys)) {
             usage = usage ? usage : key + 1;
+            payload->is_cached |= tells_of_cache(parser, name, key + 1);
         } else if (key[1].kind == JSON_STRING) {
             if (is(name, "model") || is(name, "model_name"))
                 model = json_text(parser, key + 1);

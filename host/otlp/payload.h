@@ -10,8 +10,8 @@ struct payload {
     sb_str response_id;
     const struct json *usage;
     sb_str model;      /* The one beside `usage`. */
-    bool has_envelope; /* Beside `usage` is a member that only a reply has, such as its stop reason.
-                        */
+    bool has_envelope; /* Beside `usage` is a member that only a reply has. */
+    bool is_cached;    /* The framework had it in its cache. */
 };
 
 /* Each uses the parser of the request. The first passes over what a model or a user wrote; the

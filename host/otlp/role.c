@@ -1,5 +1,4 @@
 /* Decides what a span or a log record stands for, from its own attributes alone. */
-#include "common/clock.h"
 #include "event/usage_reading.h"
 #include "otlp/names.h"
 
@@ -27,20 +26,13 @@ static bool read_graph(struct step *step, const struct item *item, struct otlp_r
     return metadata_text(request->parser, root, "langgraph_node").ptr != NULL;
 }
 
-/* No model answers so soon. */
-static bool is_instant(const struct item *item)
-{
-    return item->status != STATUS_ERROR && item->end_ns - item->start_ns < NS_PER_MS;
-}
-
 /* Such as "run_agent_step NAME" or "invoke_agent NAME step_1". NAME may have any word in it. */
 static bool is_named_as_step(sb_str span_name, sb_str agent)
 {
+    if (!agent.ptr || agent.len == 0 || span_name.len <= agent.len)
+        return false;
     const char *found =
-        agent.len > 0 && span_name.len > agent.len
-            ? memmem(span_name.ptr, MIN(span_name.len, TEXT_MAX_NAME), agent.ptr, agent.len)
-            : NULL;
-
+        memmem(span_name.ptr, MIN(span_name.len, TEXT_MAX_NAME), agent.ptr, agent.len);
     if (!found)
         return false;
     sb_str before = {span_name.ptr, (size_t)(found - span_name.ptr)};
@@ -81,14 +73,16 @@ static void weigh_run(struct step *step, const struct item *item, struct otlp_re
         step_decide(step, ROLE_NONE, RULE_STOCK_WRAPPER);
         return;
     }
-    if (step->quirks & QUIRK_INNER && step_has_parent(step)) {
+    bool is_inner = step->quirks & QUIRK_INNER && step_has_parent(step);
+    /* A graph that is started in a tool of another is called a step. */
+    if (is_inner && !is_in_graph) {
         step_decide(step, ROLE_NONE, RULE_INNER);
         return;
     }
     sb_str own_name = name_of_span(request, item);
     if (step->agent_name.ptr && sb_str_equal(step->agent_name, own_name))
         step_decide(step, ROLE_RUN, RULE_NAMED_AS_AGENT);
-    else if (step_has_parent(step) && (is_in_graph || (is_run && is_instant(item))))
+    else if (step_has_parent(step) && (is_in_graph || (is_run && item_is_instant(item))))
         step_decide(step, ROLE_NONE, RULE_INNER);
     else if (is_run)
         step_decide(step, ROLE_RUN,

@@ -44,6 +44,8 @@ static bool has_failed(const struct item *item, unsigned quirks)
 {
     int64_t success;
 
+    if (quirks & QUIRK_OK_AT_START && item->exception_type.ptr)
+        return true;
     if (item->status != STATUS_UNSET)
         return item->status == STATUS_ERROR;
     if (item_number(item, FACT_SUCCESS, 0, &success))
@@ -151,6 +153,14 @@ static bool ends_real_stream(const struct step *step, const struct item *item)
     return sb_str_equal(item_text(item, FACT_STREAM_EVENT), sb_str_of("response.completed"));
 }
 
+/* A framework's cache gives a reply again with its old counts, and nothing is billed. */
+static bool is_cache_hit(const struct step *step, const struct item *item)
+{
+    return step->model.is_said_cached ||
+           (step->quirks & QUIRK_HIDES_CACHE && !step->model.response_id.ptr &&
+            step->model.grade != USAGE_MISSING && item_is_instant(item));
+}
+
 static void split_model_name(struct step *step, sb_str name)
 {
     const char *slash = name.len > 0 ? memchr(name.ptr, '/', name.len) : NULL;
@@ -179,7 +189,9 @@ static void read_model_call(struct step *step, struct item *item, struct otlp_re
     bool has_outcome = was_billed || step->failed;
     /* Some producers call any search for documents an embedding. */
     bool is_retrieval = step->quirks & QUIRK_EMBEDDING && !step->name.ptr;
-    if (!step->failed && step->quirks & QUIRK_PARTIAL_CALLS)
+    if (is_cache_hit(step, item))
+        step_decide(step, ROLE_NONE, RULE_CACHE_HIT);
+    else if (!step->failed && step->quirks & QUIRK_PARTIAL_CALLS)
         step_decide(step, ROLE_NONE, RULE_IN_TOTAL);
     else if (!has_outcome && (step->quirks & QUIRK_NEEDS_OUTCOME || is_retrieval))
         step_decide(step, ROLE_NONE, RULE_NO_OUTCOME);
@@ -204,6 +216,8 @@ static void read_tool_call(struct step *step, const struct item *item, struct ot
         step->name = name_of_span(request, item);
     step->tool.id = name_of_fact(request, item, FACT_TOOL_ID);
     step->tool.input = read_tool_input(request, item);
+    if (text_is_among(step->name, stock_non_tools))
+        step_decide(step, ROLE_NONE, RULE_INNER);
 }
 
 static void read_run(struct step *step, const struct item *item)

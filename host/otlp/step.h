@@ -32,6 +32,7 @@ enum rule {
     RULE_LLM_STEP,
     RULE_OWN_EVENTS,
     RULE_IN_TOTAL,
+    RULE_CACHE_HIT,
     RULE_NO_OUTCOME,
     RULE_NO_REPLY,
     RULE_STREAM_EVENT,
@@ -79,6 +80,7 @@ struct step {
             sb_usage usage;
             enum usage_grade grade;
             bool is_estimate;
+            bool is_said_cached;
             int64_t picousd;
         } model;
         struct {

@@ -312,6 +312,7 @@ static void take_payload(struct step *step, const struct item *item, struct otlp
 {
     bool gives_model = !step->name.ptr && payload.model.len > 0;
 
+    step->model.is_said_cached |= payload.is_cached;
     if (gives_model)
         step->name =
             text_keep(request->text, text_mend(request->text, payload.model, TEXT_MAX_NAME));

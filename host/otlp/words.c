@@ -32,6 +32,13 @@ const sb_str tool_words[] = {NAME("tool"), {0}};
 
 const sb_str step_words[] = {NAME("step"), NAME("iteration"), NAME("cycle"), {0}};
 
+const sb_str limit_words[] = {
+    NAME("limit"), NAME("limits"), NAME("ratelimit"), NAME("budget"), NAME("quota"),
+    NAME("remaining"), {0},
+};
+
+const sb_str stock_non_tools[] = {NAME("(merged tools)"), {0}};
+
 const sb_str graph_libraries[] = {NAME("langgraph"), {0}};
 
 const sb_str stock_wrappers[] = {NAME("Agent workflow"), NAME("agents.task"), {0}};

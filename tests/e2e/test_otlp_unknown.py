@@ -1,42 +1,15 @@
 """The rules that read a producer whose dialect is not known, and where each one stops."""
 
-import itertools
 import json
 
 import pytest
-from amended import final
-from otlp_sender import START_NS, agent, chat, of_type, run_requests, span, tool, usage
+from otlp_outcome import in_every_order, outcome
+from otlp_sender import START_NS, agent, chat, span, tool, usage
 from otlp_wire import attributes, export
 
 MODEL = {"acme.model": "gpt-5-mini"}
 LOOSE = {"acme.input_tokens": 100, "acme.outputTokens": 10, "acme.cached_tokens": 60}
 COUNTS = usage(100, 10, read=60)
-
-
-def outcome(host, *requests):
-    """The calls, tools and runs that are left in the end."""
-    events = final(run_requests(host, requests))
-    kinds = ("ModelCallComplete", "ToolCallComplete", "AgentRunComplete")
-    return [of_type(events, kind) for kind in kinds]
-
-
-def in_every_order(host, reports):
-    """The outcome of each order of (scope, span) pairs, each order under a service of its own."""
-    orders = list(itertools.permutations(reports))
-    requests = [
-        export(
-            [json.loads(json.dumps(item).replace("ORDER", str(number)))],
-            scope=scope,
-            resource={"service.name": f"order-{number}"},
-        )
-        for number, order in enumerate(orders)
-        for scope, item in order
-    ]
-    parts = outcome(host, *requests)
-    return [
-        [[event for event in part if event["service"] == f"order-{number}"] for part in parts]
-        for number in range(len(orders))
-    ]
 
 
 def counts_of(call):
@@ -76,8 +49,10 @@ def test_a_call_that_names_no_model_has_that_of_its_settings(host, settings, mod
     assert call["model"] == model
 
 
-@pytest.mark.parametrize("provider", ["unknown", "Custom", "openai-compatible"])
-def test_a_placeholder_is_no_provider(host, provider):
+@pytest.mark.parametrize(
+    "provider", ["unknown", "Custom", "openai-compatible", "10.0.0.1", "https://gateway/v1"]
+)
+def test_a_placeholder_or_an_address_is_no_provider(host, provider):
     [call], _, _ = outcome(host, export([chat(1, COUNTS | {"gen_ai.provider.name": provider})]))
     assert (call.get("provider"), call["cost_source"]) == (None, "computed")
 
@@ -268,3 +243,74 @@ def test_a_bare_type_is_a_mark_only_if_more_agrees(host):
     [call], [found], [run] = outcome(host, export(spans))
     assert (counts_of(call), found["tool_name"]) == ([40, 60, 10], "search")
     assert (run["agent_name"], run["turns"]) == ("support", 1)
+
+
+def test_of_counts_under_other_prefixes_the_usage_wins_and_a_limit_is_none(host):
+    pairs = {"acme.limit.output_tokens": 4000, "acme.session.input_tokens": 9000}
+    pairs |= {"acme.usage.input_tokens": 100, "acme.output_tokens": 10}
+    [call], _, _ = outcome(host, export([span(1, MODEL | pairs, name="llm")]))
+    assert counts_of(call) == [100, 0, 10]
+
+
+@pytest.mark.parametrize("key", ["gen_ai.usage", "llm.usage", "acme.token_usage"])
+def test_a_usage_may_be_text(host, key):
+    text = json.dumps({"prompt_tokens": 100, "completion_tokens": 10})
+    [call], _, _ = outcome(host, export([chat(1, {key: text})]))
+    assert counts_of(call) == [100, 0, 10]
+
+
+@pytest.mark.parametrize(("more", "count"), [({"total_cost": 0}, 0), ({}, 1)])
+def test_a_reply_from_langchains_cache_is_no_call(host, more, count):
+    message = {"usage_metadata": {"input_tokens": 100, "output_tokens": 10, **more}}
+    reply = json.dumps({"generations": [[{"message": {"kwargs": message}}]]})
+    calls, _, _ = outcome(host, export([chat(1, COUNTS | {"output.value": reply})]))
+    assert len(calls) == count
+
+
+@pytest.mark.parametrize(
+    ("scope", "seconds", "count"),
+    [("langchain", 0.0004, 0), ("langchain", 0.5, 1), ("llamaindex", 0.0004, 1)],
+)
+def test_openllmetry_shows_a_cached_reply_only_by_its_speed(host, scope, seconds, count):
+    spans = [chat(1, COUNTS, during=(0, seconds))]
+    calls, _, _ = outcome(host, export(spans, scope=f"opentelemetry.instrumentation.{scope}"))
+    assert len(calls) == count
+
+
+ROLE = "Market Research Analyst for the Nordic Region"
+AGENT_KIND = {"openinference.span.kind": "AGENT"}
+
+
+@pytest.mark.parametrize(
+    ("pairs", "sent", "name"),
+    [
+        ({}, "agent_run [triage]", "triage"),
+        (AGENT_KIND, "invoke_agent triage", "triage"),
+        (AGENT_KIND, "Flow_efdb453b-da84-4e29-becc-4622dbbb5bbc.kickoff", "Flow"),
+        (AGENT_KIND | {"graph.node.id": ROLE}, f"{ROLE}._execute_core", ROLE),
+        (AGENT_KIND, f"{ROLE}._execute_core", ""),
+    ],
+)
+def test_a_run_takes_its_name_from_its_span(host, pairs, sent, name):
+    _, _, [run] = outcome(host, export([chat(2, COUNTS, parent=1), span(1, pairs, name=sent)]))
+    assert (run["agent_name"] or "") == name
+
+
+def test_the_span_that_gathers_parallel_tools_is_no_tool(host):
+    _, tools, _ = outcome(host, export([tool(1), tool(2, {"gen_ai.tool.name": "(merged tools)"})]))
+    assert [found["tool_name"] for found in tools] == ["search"]
+
+
+@pytest.mark.parametrize(("reason", "source"), [(None, "guessed"), ("length", "computed")])
+def test_an_abandoned_stream_of_claudes_has_only_its_first_count(host, reason, source):
+    pairs = usage(100, 1, read=60) | ({"gen_ai.response.finish_reasons": reason} if reason else {})
+    [call], _, _ = outcome(host, export([chat(1, pairs)]))
+    assert call["cost_source"] == source
+
+
+@pytest.mark.parametrize(("scope", "success"), [("langsmith", False), ("other", True)])
+def test_an_exception_outweighs_a_status_that_was_set_too_early(host, scope, success):
+    raised = {"name": "exception", "attributes": attributes({"exception.type": "Exception"})}
+    spans = [tool(1, status={"code": 1}, events=[raised])]
+    _, [found], _ = outcome(host, export(spans, scope=scope))
+    assert found["success"] == success
