@@ -126,7 +126,7 @@ struct owner owner_of_span(struct calls *calls, const struct span *span, uint32_
 /* Two libraries' spans for one run must not share its calls, so the same one wins each time. */
 static int compare_namesakes(struct calls *calls, const struct run *a, const struct run *b)
 {
-    if (run_kinship(calls, a, b) != KIN_ACROSS_LIBRARIES)
+    if (!a || !b || run_kinship(calls, a, b) != KIN_ACROSS_LIBRARIES)
         return 0;
     int verdicts[] = {COMPARE(a->end_ns - a->start_ns, b->end_ns - b->start_ns),
                       COMPARE(a->entry.key, b->entry.key)};
