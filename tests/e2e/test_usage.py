@@ -190,9 +190,9 @@ def test_a_spans_usage_attributes_are_all_accounted_for(host):
         {"gen_ai.usage.details.hologram_tokens": 3},
         {"llm.token_count.prompt_details.hologram": 2.5},
         {"ai.usage.holograms": "3"},
-        {"gen_ai.usage.holograms": 0, "gen_ai.usage.queue_time": 0.5, "llm.usage.total_tokens": 11},
+        {"gen_ai.usage.holograms": 0, "gen_ai.usage.queue_time": 0.5, "llm.usage.total_tokens": 12},
     ]
-    spans = [chat(n + 1, {**usage(10, 1, 0), **pairs}) for n, pairs in enumerate(more)]
+    spans = [chat(n + 1, {**usage(10, 2, 0), **pairs}) for n, pairs in enumerate(more)]
     calls = of_type(
         run_requests(host, [export([*spans, chat(9, usage(10, 1))])]), "ModelCallComplete"
     )
