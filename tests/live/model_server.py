@@ -21,6 +21,7 @@ RATES = {
     "claude-sonnet-4-6": ("3", "0.3", "3.75", "15"),
     "gemini-2.5-flash": ("0.3", "0.03", "0", "2.5"),
 }
+BILLING = threading.Lock()
 COUNTS = ("input", "cache_read", "cache_write", "output")
 APIS = {
     "/chat/completions": chat_reply,
@@ -72,8 +73,10 @@ class Handler(BaseHTTPRequestHandler):
             return
         model = next(name for name in RATES if name in request.get("model", self.path))
         tool = choose_tool(request, is_first=not calls)
-        calls.append(bill(model, len(calls) + 1))
-        whole, stream = make_reply(uuid.uuid4().hex[:24], calls[-1], tool, self.server.answer)
+        with BILLING:
+            call = bill(model, len(calls) + 1)
+            calls.append(call)
+        whole, stream = make_reply(uuid.uuid4().hex[:24], call, tool, self.server.answer)
         time.sleep(0.02)
         if request.get("stream") or "streamGenerate" in self.path:
             self.stream(stream)
@@ -95,8 +98,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(text)))
+        request_id = f"req_{uuid.uuid4().hex[:24]}"
         for header in ("request-id", "x-request-id"):
-            self.send_header(header, f"req_{id(self.server):x}_{len(self.server.calls)}")
+            self.send_header(header, request_id)
         self.end_headers()
         self.wfile.write(text.encode())
 
