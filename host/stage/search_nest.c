@@ -101,6 +101,13 @@ static void try_crosswise(struct search *search, const struct report *rival, boo
     }
 }
 
+/* A library that fails to close a span puts the next calls under it. Clocks may differ otherwise.
+ */
+static bool starts_after(const struct report *inner, const struct report *outer)
+{
+    return inner->reporter == outer->reporter && inner->start_ns > outer->end_ns;
+}
+
 /* `outer` is the searcher's span, or else that of `copy`. */
 static void weigh(struct search *search, const struct report *copy, const struct report *lead,
                   const struct span *outer)
@@ -113,6 +120,9 @@ static void weigh(struct search *search, const struct report *copy, const struct
     bool differs = merge_counts_conflict(own, form);
 
     if (!agree_as_nest(own, form) || (differs && !may_add_up(outer_call, inner_call)))
+        return;
+    if (differs &&
+        (is_inner ? starts_after(&search->self, copy) : starts_after(copy, &search->self)))
         return;
     /* A sum gives way to one call only, even if another library reports the next. */
     if (differs && has_copy_under(search->calls, is_inner ? lead : search->lead, outer))

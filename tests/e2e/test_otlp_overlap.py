@@ -169,3 +169,12 @@ def test_an_archive_does_not_bring_back_a_parent_that_was_withdrawn(host):
     host.configure(EVENTS_TO_FILE).run(archive)
     [left] = final(host.read_json("events.jsonl"))
     assert (left["id"], left.get("parent_agent_id")) == ("inner", None)
+
+
+def test_a_call_that_starts_after_its_parent_has_ended_is_no_part_of_it(host):
+    reports = [
+        ("tracer", chat(1, usage(9000, 200), during=(0, 1))),
+        ("tracer", chat(2, usage(100, 10), parent=1, during=(2, 3))),
+    ]
+    for calls, _, _ in in_every_order(host, reports):
+        assert outputs_of(calls) == [10, 200]
