@@ -152,6 +152,8 @@ static const struct usage_key usage_keys[] = {
     {NAME("input_cached_tokens"), MEANS_CACHE_READ},
     {NAME("input_cache_read"), MEANS_CACHE_READ},
     {NAME("input_cache_creation"), MEANS_CACHE_WRITE},
+    {NAME("input_cache_creation_5m"), MEANS_CACHE_WRITE_5M},
+    {NAME("input_cache_creation_1h"), MEANS_CACHE_WRITE_1H},
     {NAME("output_reasoning"), MEANS_THOUGHTS},
     /* The attributes of OpenTelemetry and of OpenInference. */
     {NAME("cache_read.input_tokens"), MEANS_CACHE_READ},

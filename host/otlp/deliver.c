@@ -119,7 +119,7 @@ static void describe_completion(struct event *event, const struct delivery *deli
     event->call.total_tokens = usage_all_input(usage) + usage->output_tokens;
     if (step->model.grade == USAGE_UNSURE)
         event->base.flags |= SB_EVENT_USAGE_UNSURE;
-    if (step->model.picousd > 0) {
+    if (step->model.picousd > 0 || step->model.is_free) {
         event_set_cost(event, step->model.picousd, SB_COST_REPORTED);
         event->call.cost_is_estimate = step->model.is_estimate;
     }

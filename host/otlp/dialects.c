@@ -244,6 +244,7 @@ const struct spelling span_spellings[] = {
     {NAME("gen_ai.cost.total_cost"), FACT_COST},
     {NAME("llm.cost.total"), FACT_COST},
     {NAME("operation.cost"), FACT_ESTIMATE},
+    {NAME("hidden_params"), FACT_GATEWAY_NOTES},
 
     {NAME("gen_ai.usage.raw"), FACT_USAGE_TEXT},
     {NAME("metadata.usage_object"), FACT_USAGE_TEXT},
@@ -370,6 +371,10 @@ const struct scope_quirks scope_quirks[] = {
     {"gcp.vertex.agent", QUIRK_REASONING_TWICE},
     {"opentelemetry.instrumentation.anthropic", QUIRK_STREAM_TOO_LONG},
     {"opentelemetry.instrumentation.langchain", QUIRK_HIDES_CACHE},
+    {"openlit.instrumentation.langchain", QUIRK_HIDES_CACHE | QUIRK_LOGS_HITS},
+    {"openinference.instrumentation.litellm", QUIRK_HIDES_CACHE},
+    {"opentelemetry.instrumentation.ag2", QUIRK_ESTIMATES | QUIRK_ROUGH_COST},
+    {"mlflow.tracing", QUIRK_HIDES_WRITES},
     {"langsmith", QUIRK_OK_AT_START},
     {"@voltagent/", QUIRK_LAST_CALL_ONLY | QUIRK_OMITS_ZEROS},
     {"openinference.instrumentation.claude_agent_sdk", QUIRK_TOTAL_ONLY},

@@ -32,6 +32,7 @@ enum fact {
     FACT_ESTIMATE,   /* A cost from a client library's own table. */
     FACT_USAGE_TEXT, /* A usage object, as JSON or as Python prints a dict. */
     FACT_METADATA_TEXT, /* JSON that may hold one. */
+    FACT_GATEWAY_NOTES, /* JSON that says whether LiteLLM answered from its cache. */
     FACT_IS_STREAM,
     FACT_TOOLS_OFFERED, /* Their number. */
     FACT_TOOL_NAME,
@@ -91,8 +92,11 @@ enum {
                                         Its run's span has their sum. */
     QUIRK_TOTAL_ONLY = 1 << 23,      /* It has no spans for calls. Its run's span has their sum. */
     QUIRK_PARTIAL_CALLS = 1 << 24,   /* With the above: it has such spans, but no final counts. */
-    QUIRK_HIDES_CACHE = 1 << 25,     /* It reports a reply from a cache as a call without an id. */
+    QUIRK_HIDES_CACHE = 1 << 25,     /* A cached reply looks like a call with no id or cost. */
     QUIRK_OK_AT_START = 1 << 26,     /* Its status is set too early, so an exception decides. */
+    QUIRK_HIDES_WRITES = 1 << 27,    /* For LangChain's Claude, its cache writes are always 0. */
+    QUIRK_ROUGH_COST = 1 << 28,      /* Its estimate ignores cached input. */
+    QUIRK_LOGS_HITS = 1 << 29,       /* It also logs a cached reply, as it logs a call. */
     QUIRKS_SUM_ON_RUN = QUIRK_LAST_CALL_ONLY | QUIRK_TOTAL_ONLY,
 };
 
@@ -148,6 +152,7 @@ extern const sb_str stock_wrappers[];  /* Default names of spans that only hold 
 extern const sb_str stock_teams[];     /* The same, of spans that say they are agents. */
 extern const sb_str end_phases[];      /* Of work whose every phase is a span: those that end it, */
 extern const sb_str other_phases[];    /* and the others. */
+extern const sb_str model_classes[];   /* Spans that are one request, or a look into a cache. */
 extern const sb_str call_span_starts[];
 extern const sb_str tool_span_starts[];
 extern const sb_str api_names[];      /* What may follow a provider's name and a dot. */

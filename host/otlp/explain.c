@@ -60,6 +60,8 @@ static void put_model_call(const struct otlp_request *request, const struct step
                                " cache write, %" PRId64 " out",
                                usage->input_tokens, usage->cache_read_tokens,
                                usage->cache_write_tokens, usage->output_tokens);
+    if (step->model.is_free)
+        sb_text_puts(request->explanation, ", free from a cache");
     put_text(request, ", doubt ", usage->doubt);
     put_text(request, ", response ", step->model.response_id);
     put_text(request, ", request ", step->model.request_id);

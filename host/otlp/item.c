@@ -395,3 +395,10 @@ bool item_number(const struct item *item, enum fact fact, int scale, int64_t *nu
         return false;
     return !decimal.negative && decimal_scale(decimal, scale, number);
 }
+
+bool item_is_positive(const struct item *item, enum fact fact)
+{
+    int64_t trillionths;
+
+    return item_number(item, fact, DECIMAL_PICO, &trillionths) && trillionths > 0;
+}

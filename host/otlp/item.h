@@ -127,4 +127,6 @@ static inline sb_str item_text(const struct item *item, enum fact fact)
 /* The fact times 10^scale, also from text. False if it is missing, negative or no number. */
 bool item_number(const struct item *item, enum fact fact, int scale, int64_t *number);
 
+bool item_is_positive(const struct item *item, enum fact fact);
+
 #endif

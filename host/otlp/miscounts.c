@@ -6,7 +6,8 @@
 #define DOUBTFUL_OUTPUT COST_NOTE_DOUBTFUL_COUNT ": output_tokens"
 
 enum {
-    SHORTEST_TOOL_CALL = 10 /* In tokens. */
+    SHORTEST_TOOL_CALL = 10, /* Both are in tokens. */
+    SHORTEST_CACHED_PROMPT = 1024
 };
 
 /* The producer's own estimate was made from the wrong counts. */
@@ -50,13 +51,6 @@ static void remove_second_reasoning(struct step *step, const struct item *item)
     doubt(step, DOUBTFUL_OUTPUT);
 }
 
-static bool is_positive(const struct item *item, enum fact fact)
-{
-    int64_t value;
-
-    return item_number(item, fact, 0, &value) && value > 0;
-}
-
 /* The run's span id serves as the id under which a loop's span and its sum find each other. */
 static void mark_as_loop(struct step *step, struct otlp_request *request)
 {
@@ -80,21 +74,35 @@ static bool has_first_count(const struct step *step)
            (output == 1 && !step->stop_reason.ptr && !step->is_log);
 }
 
+/* LangChain gives Claude's cache writes by lifetime, with a total of 0, and MLflow keeps only that.
+ * They are then a part of the input. */
+static bool may_hide_cache_writes(const struct step *step, const struct item *item)
+{
+    const sb_usage *usage = &step->model.usage;
+
+    return step->quirks & QUIRK_HIDES_WRITES && step->model.grade == USAGE_SURE &&
+           text_starts_with(item->name, "ChatAnthropic") && usage->cache_write_tokens == 0 &&
+           usage_all_input(usage) >= SHORTEST_CACHED_PROMPT;
+}
+
 void miscount_repair(struct step *step, const struct item *item, struct otlp_request *request)
 {
     if (step->model.grade == USAGE_MISSING || step->quirks & QUIRK_EMBEDDING)
         return;
     if (has_first_count(step))
         doubt(step, COST_NOTE_MISSING_COUNT ": output_tokens");
-    if (step->quirks & QUIRK_THOUGHTS_APART && step->model.usage.reasoning_tokens > 0)
+    if (may_hide_cache_writes(step, item))
+        doubt(step, COST_NOTE_MISSING_COUNT ": cache_write_tokens");
+    if (step->quirks & QUIRK_ROUGH_COST ||
+        (step->quirks & QUIRK_THOUGHTS_APART && step->model.usage.reasoning_tokens > 0))
         drop_estimate(step);
     if (step->quirks & QUIRK_OMITS_THOUGHTS && step->model.usage.reasoning_tokens == 0)
         doubt(step, COST_NOTE_MISSING_COUNT ": output_tokens");
     if (step->quirks & QUIRK_REASONING_TWICE)
         remove_second_reasoning(step, item);
-    if (step->quirks & QUIRK_STREAM_TOO_LONG && is_positive(item, FACT_IS_STREAM))
+    if (step->quirks & QUIRK_STREAM_TOO_LONG && item_is_positive(item, FACT_IS_STREAM))
         doubt(step, DOUBTFUL_OUTPUT);
-    if (step->quirks & QUIRK_LAST_CALL_ONLY && is_positive(item, FACT_TOOLS_OFFERED) &&
+    if (step->quirks & QUIRK_LAST_CALL_ONLY && item_is_positive(item, FACT_TOOLS_OFFERED) &&
         step_has_parent(step))
         mark_as_loop(step, request);
 }

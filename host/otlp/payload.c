@@ -1,5 +1,6 @@
 #include "otlp/payload.h"
 
+#include "common/decimal.h"
 #include "otlp/printed.h"
 
 static bool is(sb_str name, const char *word)
@@ -15,13 +16,19 @@ static bool is_response_id(sb_str name, sb_str value)
     return is(name, "response_id") || is(name, "responseId");
 }
 
+bool payload_says_free(struct json_parser *parser, const struct json *object, const char *key)
+{
+    const struct json *cost = json_member(parser, object, key);
+    struct decimal amount;
+
+    return cost && cost->kind == JSON_NUMBER && decimal_parse(json_text(parser, cost), &amount) &&
+           amount.digits == 0;
+}
+
 /* LangChain adds a total_cost of 0 to the usage of a reply from its cache, and to no other. */
 static bool tells_of_cache(struct json_parser *parser, sb_str name, const struct json *usage)
 {
-    const struct json *cost =
-        is(name, "usage_metadata") ? json_member(parser, usage, "total_cost") : NULL;
-
-    return cost && cost->kind == JSON_NUMBER && is(json_text(parser, cost), "0");
+    return is(name, "usage_metadata") && payload_says_free(parser, usage, "total_cost");
 }
 
 /* A reply is an object with a usage or a model. */

@@ -22,4 +22,7 @@ struct payload payload_read_printed(struct otlp_request *request, sb_str text);
 /* The model that a request's settings name, or null. It lives as long as `request`. */
 sb_str payload_read_model(struct otlp_request *request, sb_str settings);
 
+/* Whether that member of the object is the number 0. */
+bool payload_says_free(struct json_parser *parser, const struct json *object, const char *key);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "common/decimal.h"
+#include "otlp/cache_hits.h"
 #include "otlp/miscounts.h"
 #include "otlp/names.h"
 #include "otlp/payload.h"
@@ -143,7 +144,8 @@ static bool has_reply(const struct step *step, const struct item *item)
 {
     return step->model.response_id.ptr || item_has(item, FACT_STOP_REASON) ||
            item_has(item, FACT_REPLY_PART) ||
-           (item_has(item, FACT_REPLY) && name_is_of_model(item));
+           (item_has(item, FACT_REPLY) &&
+            (name_is_of_model(item) || text_is_among(item->name, model_classes)));
 }
 
 static bool ends_real_stream(const struct step *step, const struct item *item)
@@ -153,12 +155,11 @@ static bool ends_real_stream(const struct step *step, const struct item *item)
     return sb_str_equal(item_text(item, FACT_STREAM_EVENT), sb_str_of("response.completed"));
 }
 
-/* A framework's cache gives a reply again with its old counts, and nothing is billed. */
-static bool is_cache_hit(const struct step *step, const struct item *item)
+static void make_free(struct step *step)
 {
-    return step->model.is_said_cached ||
-           (step->quirks & QUIRK_HIDES_CACHE && !step->model.response_id.ptr &&
-            step->model.grade != USAGE_MISSING && item_is_instant(item));
+    step->model.is_free = true;
+    step->model.is_estimate = false;
+    step->model.picousd = 0;
 }
 
 static void split_model_name(struct step *step, sb_str name)
@@ -189,7 +190,10 @@ static void read_model_call(struct step *step, struct item *item, struct otlp_re
     bool has_outcome = was_billed || step->failed;
     /* Some producers call any search for documents an embedding. */
     bool is_retrieval = step->quirks & QUIRK_EMBEDDING && !step->name.ptr;
-    if (is_cache_hit(step, item))
+    enum cache_hit hit = cache_hit_of(step, item, request);
+    if (hit == HIT_WITH_COPIES)
+        make_free(step);
+    else if (hit == HIT_ALONE)
         step_decide(step, ROLE_NONE, RULE_CACHE_HIT);
     else if (!step->failed && step->quirks & QUIRK_PARTIAL_CALLS)
         step_decide(step, ROLE_NONE, RULE_IN_TOTAL);

@@ -81,6 +81,7 @@ struct step {
             enum usage_grade grade;
             bool is_estimate;
             bool is_said_cached;
+            bool is_free; /* Its cost of 0 is a billed amount. */
             int64_t picousd;
         } model;
         struct {

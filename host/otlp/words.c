@@ -37,6 +37,14 @@ const sb_str limit_words[] = {
     NAME("remaining"), {0},
 };
 
+/* LangChain's and DSPy's. */
+const sb_str model_classes[] = {
+    NAME("ChatOpenAI"), NAME("AzureChatOpenAI"), NAME("ChatAnthropic"), NAME("ChatBedrock"),
+    NAME("ChatBedrockConverse"), NAME("ChatGoogleGenerativeAI"), NAME("ChatVertexAI"),
+    NAME("ChatMistralAI"), NAME("ChatGroq"), NAME("ChatCohere"), NAME("ChatDeepSeek"),
+    NAME("ChatXAI"), NAME("LM.__call__"), NAME("LM.acall"), {0},
+};
+
 const sb_str stock_non_tools[] = {NAME("(merged tools)"), {0}};
 
 const sb_str graph_libraries[] = {NAME("langgraph"), {0}};

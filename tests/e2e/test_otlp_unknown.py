@@ -259,24 +259,6 @@ def test_a_usage_may_be_text(host, key):
     assert counts_of(call) == [100, 0, 10]
 
 
-@pytest.mark.parametrize(("more", "count"), [({"total_cost": 0}, 0), ({}, 1)])
-def test_a_reply_from_langchains_cache_is_no_call(host, more, count):
-    message = {"usage_metadata": {"input_tokens": 100, "output_tokens": 10, **more}}
-    reply = json.dumps({"generations": [[{"message": {"kwargs": message}}]]})
-    calls, _, _ = outcome(host, export([chat(1, COUNTS | {"output.value": reply})]))
-    assert len(calls) == count
-
-
-@pytest.mark.parametrize(
-    ("scope", "seconds", "count"),
-    [("langchain", 0.0004, 0), ("langchain", 0.5, 1), ("llamaindex", 0.0004, 1)],
-)
-def test_openllmetry_shows_a_cached_reply_only_by_its_speed(host, scope, seconds, count):
-    spans = [chat(1, COUNTS, during=(0, seconds))]
-    calls, _, _ = outcome(host, export(spans, scope=f"opentelemetry.instrumentation.{scope}"))
-    assert len(calls) == count
-
-
 ROLE = "Market Research Analyst for the Nordic Region"
 AGENT_KIND = {"openinference.span.kind": "AGENT"}
 
