@@ -178,4 +178,6 @@ async def check_class(event):
     )
     done = host.command("run", ROOT / "conf/events.jsonl", status=1)
     assert done.stdout == "Cost: $0.018648 498\nCost: $0.005820 637\nCost: $0.008400 841\n"
-    assert re.findall("failed on (.*)", done.stderr) == ["ToolCallComplete seq 13: AssertionError:"]
+    assert re.findall("failed on (.*)", done.stderr) == [
+        "ToolCallComplete seq 13: AssertionError at handlers.py:18:"
+    ]
