@@ -33,6 +33,8 @@ def check_calls(calls, truth):
     if not shows(truth, "cache_counts"):
         billed = [(sum(call[:3]), 0, 0, call[3]) for call in billed]
         assert {call["cost_source"] for call in calls} == {"guessed"}
+    if not shows(truth, "cache_writes"):
+        billed = [(call[0] + call[2], call[1], 0, call[3]) for call in billed]
     if not shows(truth, "cached_input"):
         billed = [(call[0], 0, 0, call[3]) for call in billed]
     if truth.get("cost_note") == "doubtful count: calls":
@@ -49,7 +51,7 @@ def check_cost(rows, calls, truth):
         assert {call.get("cost_note") for call in calls} == {truth.get("cost_note")}
         sources = {"guessed"} if "cost_note" in truth else {"computed", "reported"}
         assert {call["cost_source"] for call in calls} <= sources
-        if not (shows(truth, "cached_input") and shows(truth, "true_output")):
+        if not all(shows(truth, what) for what in ("cache_writes", "cached_input", "true_output")):
             return
         for costs in (calls, rows):
             total = sum(Decimal(str(one["cost_usd"])) for one in costs)

@@ -1,4 +1,6 @@
 # install: mlflow langchain langchain-anthropic
+# lacks: cache writes
+# note: missing count: cache_write_tokens
 import os
 
 endpoint = os.environ["OTEL_EXPORTER_OTLP_ENDPOINT"] + "/v1/traces"
