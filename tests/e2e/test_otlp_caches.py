@@ -128,6 +128,15 @@ def test_mlflow_loses_langchains_cache_writes(host, name, prompt, note):
     assert call.get("cost_note") == note
 
 
+def test_cache_writes_that_mlflow_reports_are_priced_exactly(host):
+    counts = {"input_tokens": 3410, "output_tokens": 101, "total_tokens": 3511}
+    counts |= {"cache_read_input_tokens": 2100, "cache_creation_input_tokens": 300}
+    spans = [chat(1, {"mlflow.chat.tokenUsage": json.dumps(counts)}, name="ChatAnthropic")]
+    [call], _, _ = outcome(host, export(spans, scope="mlflow.tracing.provider"))
+    assert (call["usage"]["input_tokens"], call["usage"]["cache_write_tokens"]) == (1010, 300)
+    assert (call["cost_usd"], call["cost_source"]) == (0.0063, "computed")
+
+
 def test_ag2s_cost_ignores_cached_input_and_is_not_used(host):
     spans = [chat(1, usage(100, 10), cost=0.5)]
     [call], _, _ = outcome(host, export(spans, scope="opentelemetry.instrumentation.ag2"))
